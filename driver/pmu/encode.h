@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMC_PMU_ENCODE_H
+#define PMC_PMU_ENCODE_H
+
+#include "detect.h"
+
+#define PMC_NR_PRESETS		(PMC_PRESET_L1I_MISSES + 1)
+#define PMC_MAX_TERMS		2
+
+/* The select bits that the driver alone sets. */
+#define PMC_SELECT_USER		BIT_ULL(16)
+#define PMC_SELECT_KERNEL	BIT_ULL(17)
+#define PMC_SELECT_ENABLE	BIT_ULL(22)
+
+/* Joins an odd AMD counter to the even one below it. */
+#define PMC_SELECT_MERGE	(PMC_SELECT_EVENT_HIGH | PMC_SELECT_EVENT | PMC_SELECT_ENABLE)
+
+/* What one counter counts. A fixed counter takes only the mode from @select. */
+struct pmc_term {
+	u64 select[PMC_MAX_CORE_TYPES];	/* with mode and enable; 0: nothing on that type */
+	u16 counters;			/* those that can take it, on every core type */
+	bool paired;			/* the next counter must hold PMC_SELECT_MERGE */
+};
+
+/* A hardware event: one term, or the sum or difference of two. */
+struct pmc_encoding {
+	struct pmc_term terms[PMC_MAX_TERMS];
+	u8 nr_terms;
+	u8 core_types;			/* bit n: pmc_pmu.cores[n] has the event */
+	bool subtract;
+};
+
+/*
+ * Encode a preset or raw @event in @mode (PMC_EVENT_USER, PMC_EVENT_KERNEL or
+ * both), honouring its config, counters and core_type. @smt says whether cores
+ * may have active siblings. Returns a PMC_REASON_*. A wrong request is
+ * reported before an absent event.
+ */
+u32 pmc_encode(const struct pmc_pmu *pmu, const struct pmc_event *event, u32 mode, bool smt,
+	       struct pmc_encoding *encoding);
+
+const char *pmc_preset_name(unsigned int preset);
+
+#endif /* PMC_PMU_ENCODE_H */

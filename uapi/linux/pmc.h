@@ -1,0 +1,469 @@
+/* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR MIT) */
+/*
+ * The interface of /dev/pmc.
+ *
+ * An open descriptor holds at most one set of events:
+ *
+ *	open -> CONFIGURE -> ATTACH... -> START / STOP / RESET / READ... -> close
+ *
+ * Every argument struct starts with its own size and grows only at its end,
+ * and every array comes with the size of its elements. The driver fills a
+ * shorter input with zeroes, accepts a longer one if the excess is zero (E2BIG
+ * otherwise), and zeroes the excess of a longer output. Sizes are multiples of
+ * 8, at least those of the first release (EINVAL) and at most
+ * PMC_MAX_STRUCT_SIZE (E2BIG). Unknown flags and non-zero padding are EINVAL.
+ * Fields marked "out" are ignored on input. The layout is the same for 32-bit
+ * and 64-bit callers.
+ */
+#ifndef _UAPI_LINUX_PMC_H
+#define _UAPI_LINUX_PMC_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define PMC_MAX_STRUCT_SIZE	4096
+#define PMC_MAX_EVENTS		64	/* in one set */
+#define PMC_MAX_SETS_PER_TARGET	32
+#define PMC_MAX_EXIT_RECORDS	65536
+#define PMC_MAX_CORE_TYPES	4
+
+/* These count the terminating NUL. */
+#define PMC_NAME_SIZE		64
+#define PMC_LABEL_SIZE		96
+#define PMC_COMM_SIZE		16
+
+/* In a mask of counters, general counter n is bit n and fixed counter n is bit 32 + n. */
+#define PMC_FIRST_FIXED_BIT	32
+
+/* Why a request was refused, or a reading is not exact. Later releases add reasons. */
+#define PMC_REASON_NONE			0
+/* The event is absent from this CPU: EOPNOTSUPP, or PMC_STATUS_NOT_SUPPORTED. */
+#define PMC_REASON_NO_PMU		1	/* CPUID shows no counters */
+#define PMC_REASON_UNSUPPORTED_CPU	2	/* a PMU that pmc does not drive */
+#define PMC_REASON_PMU_UNRESPONSIVE	3	/* the registers fault or ignore writes */
+#define PMC_REASON_CPUID_BIT		4	/* CPUID marks the event unavailable */
+#define PMC_REASON_VECTOR_LENGTH	5	/* it lies past CPUID's vector of events */
+#define PMC_REASON_ERRATUM		6
+#define PMC_REASON_UNKNOWN_MODEL	7	/* model-specific, and no table knows the model */
+#define PMC_REASON_NO_SUCH_EVENT	8
+#define PMC_REASON_EXTRA_MSR		9	/* it needs a second register */
+#define PMC_REASON_NOT_PER_CORE		10	/* it counts a unit that cores share */
+#define PMC_REASON_NO_SUCH_CORE_TYPE	11
+/* The request is wrong: EINVAL unless stated. */
+#define PMC_REASON_MALFORMED		32	/* a size, flag, kind, number or padding */
+#define PMC_REASON_SELECT_BITS		33	/* outside PMC_SELECT_*, or a reserved code */
+#define PMC_REASON_NEEDS_CORE_TYPE	34	/* a model-specific raw event on a hybrid CPU */
+#define PMC_REASON_BAD_COUNTERS		35	/* none of the given counters can count it */
+#define PMC_REASON_BAD_GROUP		36	/* a group's events are not adjacent */
+#define PMC_REASON_BAD_NAME		37
+#define PMC_REASON_BAD_LABEL		38
+#define PMC_REASON_DUPLICATE_LABEL	39
+#define PMC_REASON_WRONG_SCOPE		40	/* a CPU for a set of threads, or the reverse */
+#define PMC_REASON_NOT_CONFIGURED	41	/* EBADFD */
+#define PMC_REASON_CONFIGURED		42	/* EBADFD: the descriptor is in use already */
+#define PMC_REASON_NO_SUCH_TARGET	43	/* ESRCH for a task, ENODEV for a CPU */
+#define PMC_REASON_ALREADY_ATTACHED	44	/* EEXIST */
+/* Something is taken or used up. */
+#define PMC_REASON_TOO_MANY_EVENTS	64	/* ENOSPC: they, or one group, can never fit */
+#define PMC_REASON_COUNTERS_HELD	65	/* EBUSY: another set has the counters */
+#define PMC_REASON_PMU_RESERVED		66	/* EBUSY: perf or the NMI watchdog has the PMU */
+#define PMC_REASON_PMU_IN_USE		67	/* EBUSY: someone else has enabled a counter */
+#define PMC_REASON_NAME_TAKEN		68	/* EEXIST */
+#define PMC_REASON_LIMIT		69	/* E2BIG: past a PMC_MAX_* limit */
+#define PMC_REASON_QUOTA		70	/* EDQUOT: the user's share of memory is spent */
+#define PMC_REASON_NO_MEMORY		71	/* ENOMEM, or a child went uncounted */
+/* The caller lacks a right: EACCES. */
+#define PMC_REASON_KERNEL_MODE_DENIED	96
+#define PMC_REASON_CPU_DENIED		97
+#define PMC_REASON_TASK_DENIED		98
+/* Readings only. */
+#define PMC_REASON_ROTATED		128	/* it shared its counter over time */
+#define PMC_REASON_OTHER_CORE_TYPE	129	/* the target ran where the event is lacking */
+#define PMC_REASON_PRIVILEGED_EXEC	130	/* a target left the owner's reach at exec */
+#define PMC_REASON_FOREIGN_WRITE	131	/* someone else wrote the PMU's registers */
+#define PMC_REASON_NO_TARGET		132	/* nothing was ever attached */
+
+/**
+ * struct pmc_refusal - why an ioctl failed
+ * @reason: PMC_REASON_*; PMC_REASON_NONE after success
+ * @event: index of the event at fault, or -1
+ * @holder_pid: for PMC_REASON_COUNTERS_HELD and PMC_REASON_NAME_TAKEN, the
+ *	process that made the set in the way; 0 outside the caller's pid namespace
+ * @padding: zero
+ * @holder_comm: that process's command name
+ * @holder_name: that set's name, or empty
+ *
+ * Written whenever the enclosing struct's size is valid and it can be read.
+ */
+struct pmc_refusal {
+	__u32 reason;
+	__s32 event;
+	__s32 holder_pid;
+	__u32 padding;
+	char holder_comm[PMC_COMM_SIZE];
+	char holder_name[PMC_NAME_SIZE];
+};
+
+/* Kinds of event. Zero is none, so that a blank event is an error. */
+#define PMC_KIND_PRESET		1
+#define PMC_KIND_RAW		2
+#define PMC_KIND_SOFTWARE	3
+
+#define PMC_PRESET_CYCLES			0
+#define PMC_PRESET_INSTRUCTIONS			1
+#define PMC_PRESET_CACHE_REFERENCES		2
+#define PMC_PRESET_CACHE_MISSES			3
+#define PMC_PRESET_BRANCHES			4
+#define PMC_PRESET_BRANCH_MISSES		5
+#define PMC_PRESET_BUS_CYCLES			6
+#define PMC_PRESET_STALLED_CYCLES_FRONTEND	7
+#define PMC_PRESET_STALLED_CYCLES_BACKEND	8
+#define PMC_PRESET_REF_CYCLES			9
+#define PMC_PRESET_BRANCHES_TAKEN		10
+#define PMC_PRESET_BRANCHES_NOT_TAKEN		11
+#define PMC_PRESET_BRANCH_MISSES_TAKEN		12
+#define PMC_PRESET_BRANCH_MISSES_NOT_TAKEN	13
+#define PMC_PRESET_FP_INSTRUCTIONS		14
+#define PMC_PRESET_DTLB_MISSES			15
+#define PMC_PRESET_ITLB_MISSES			16
+#define PMC_PRESET_TLB_MISSES			17
+#define PMC_PRESET_L1D_LOADS			18
+#define PMC_PRESET_L1D_LOAD_MISSES		19
+#define PMC_PRESET_L1D_STORES			20
+#define PMC_PRESET_L1I_MISSES			21
+
+#define PMC_SOFTWARE_TASK_CLOCK		0	/* ns on a CPU; for a CPU, ns online */
+#define PMC_SOFTWARE_CONTEXT_SWITCHES	1
+#define PMC_SOFTWARE_CPU_MIGRATIONS	2
+#define PMC_SOFTWARE_PAGE_FAULTS	3
+#define PMC_SOFTWARE_MINOR_FAULTS	4
+#define PMC_SOFTWARE_MAJOR_FAULTS	5
+
+/* The bits that a raw event may set, where the select register has them. */
+#define PMC_SELECT_EVENT	0x00000000ffULL
+#define PMC_SELECT_UMASK	0x000000ff00ULL
+#define PMC_SELECT_EDGE		0x0000040000ULL
+#define PMC_SELECT_INVERT	0x0000800000ULL
+#define PMC_SELECT_CMASK	0x00ff000000ULL
+#define PMC_SELECT_EVENT_HIGH	0x0f00000000ULL	/* AMD only: event bits 11:8 */
+
+/*
+ * With neither mode, a hardware event counts user mode on a thread and both
+ * modes on a CPU. Software events take no mode.
+ */
+#define PMC_EVENT_USER		(1U << 0)
+#define PMC_EVENT_KERNEL	(1U << 1)
+
+/**
+ * struct pmc_event - something to count
+ * @kind: PMC_KIND_*
+ * @flags: PMC_EVENT_*
+ * @config: PMC_PRESET_*, PMC_SOFTWARE_* or PMC_SELECT_* bits, by @kind
+ * @counters: use only these counters; 0 leaves the choice to the driver
+ * @core_type: count only on cores of this &pmc_core_type.id; 0 for all
+ * @group: adjacent events with the same non-zero number rotate together
+ * @label: the event's file name in a named set: not empty, unique, and without
+ *	'/', control characters or a leading '.'. Otherwise only NUL-terminated.
+ *
+ * For a software event, @flags, @counters and @core_type are zero.
+ */
+struct pmc_event {
+	__u32 kind;
+	__u32 flags;
+	__aligned_u64 config;
+	__aligned_u64 counters;
+	__u32 core_type;
+	__u32 group;
+	char label[PMC_LABEL_SIZE];
+};
+
+#define PMC_VENDOR_UNKNOWN	0
+#define PMC_VENDOR_INTEL	1
+#define PMC_VENDOR_AMD		2
+#define PMC_VENDOR_HYGON	3
+#define PMC_VENDOR_ZHAOXIN	4
+
+/* Errata that the driver works around, or for which it withholds events. */
+#define PMC_ERRATUM_FIXED_COUNT	(1U << 0)	/* CPUID reports too few fixed counters */
+#define PMC_ERRATUM_AAJ79	(1U << 1)	/* event 3C/01 is wrongly advertised */
+#define PMC_ERRATUM_AAJ80	(1U << 2)	/* event C5/00 is unreliable */
+#define PMC_ERRATUM_AAK100	(1U << 3)	/* new events need a reset sequence */
+#define PMC_ERRATUM_HT_LEAK	(1U << 4)	/* events D0-D3 leak to the SMT sibling */
+#define PMC_ERRATUM_TSX_PMC3	(1U << 5)	/* TSX corrupts counter 3 */
+#define PMC_ERRATUM_OVERCOUNT	(1U << 6)	/* far transfers add to instruction counts */
+
+#define PMC_INFO_HYBRID		(1U << 0)
+#define PMC_INFO_HYPERVISOR	(1U << 1)
+
+/* What the driver can do beyond counting threads. */
+#define PMC_FEATURE_CPUS	(1ULL << 0)
+#define PMC_FEATURE_ROTATION	(1ULL << 1)
+#define PMC_FEATURE_NAMED_SETS	(1ULL << 2)
+#define PMC_FEATURE_ROWS	(1ULL << 3)
+
+/**
+ * struct pmc_core_type - one kind of core
+ * @id: EAX of CPUID leaf 0x1A on a hybrid CPU (top byte 0x40 for a P-core, 0x20
+ *	for an E-core); 0 on any other
+ * @padding: zero
+ * @name: the microarchitecture, or "unknown"
+ */
+struct pmc_core_type {
+	__u32 id;
+	__u32 padding;
+	char name[32];
+};
+
+/**
+ * struct pmc_info - argument of PMC_IOC_INFO; all but @size is out
+ * @size: of this struct
+ * @flags: PMC_INFO_*
+ * @features: PMC_FEATURE_*
+ * @counters: the counters that the driver uses
+ * @reason: why there is no hardware counting, or PMC_REASON_NONE
+ * @vendor: PMC_VENDOR_*
+ * @family: as in /proc/cpuinfo
+ * @model: as in /proc/cpuinfo
+ * @stepping: as in /proc/cpuinfo
+ * @version: Intel's architectural version; on AMD 0 for the legacy counters, 1
+ *	for PerfCtrExtCore and 2 for PerfMonV2
+ * @general_width: in bits
+ * @fixed_width: in bits
+ * @errata: PMC_ERRATUM_*
+ * @nr_presets: the driver knows the PMC_PRESET_* numbers below this
+ * @nr_software: the driver knows the PMC_SOFTWARE_* numbers below this
+ * @nr_core_types: used entries of @core_types, at least 1
+ * @name: the processor's code name, or "unknown"
+ * @core_types: the kinds of core seen so far
+ */
+struct pmc_info {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 features;
+	__aligned_u64 counters;
+	__u32 reason;
+	__u32 vendor;
+	__u32 family;
+	__u32 model;
+	__u32 stepping;
+	__u32 version;
+	__u32 general_width;
+	__u32 fixed_width;
+	__u32 errata;
+	__u32 nr_presets;
+	__u32 nr_software;
+	__u32 nr_core_types;
+	char name[32];
+	struct pmc_core_type core_types[PMC_MAX_CORE_TYPES];
+};
+
+#define PMC_QUERY_SUBTRACT	(1U << 0)	/* first term minus second, not plus */
+
+/**
+ * struct pmc_query - argument of PMC_IOC_QUERY: how would an event be counted?
+ * @size: of this struct
+ * @event_size: sizeof(struct pmc_event)
+ * @event: address of the event
+ * @reason: out: why the event is absent or wrong, or PMC_REASON_NONE
+ * @flags: out: PMC_QUERY_*
+ * @nr_terms: out: how many counts make up the event: 1 or 2; 0 for software
+ * @core_types: out: bit n is set if &pmc_info.core_types[n] has the event
+ * @counters: out: for each term, the counters that can take it
+ * @select: out: for each term and core type, the PMC_SELECT_* bits
+ *
+ * It needs no right and leaves the PMU alone. An absent event is no failure.
+ */
+struct pmc_query {
+	__u32 size;
+	__u32 event_size;
+	__aligned_u64 event;
+	__u32 reason;
+	__u32 flags;
+	__u32 nr_terms;
+	__u32 core_types;
+	__aligned_u64 counters[2];
+	__aligned_u64 select[2][PMC_MAX_CORE_TYPES];
+};
+
+#define PMC_CONFIG_CPUS		(1U << 0)	/* the targets are CPUs, not threads */
+#define PMC_CONFIG_ALLOW_ABSENT	(1U << 1)	/* keep events that this CPU lacks */
+#define PMC_CONFIG_ROTATE	(1U << 2)	/* share counters over time if need be */
+
+/**
+ * struct pmc_config - argument of PMC_IOC_CONFIGURE: make a stopped, empty set
+ * @size: of this struct
+ * @flags: PMC_CONFIG_*
+ * @events: address of the events
+ * @nr_events: 1 to PMC_MAX_EVENTS
+ * @event_size: sizeof(struct pmc_event)
+ * @exit_records: keep the rows of up to this many exited threads
+ * @padding: zero
+ * @name: show the set in sysfs under this name, or empty. Letters, digits and
+ *	"_-.", starting with neither '-' nor '.'.
+ * @refusal: out
+ *
+ * A set with a hardware event keeps the PMU from perf until it is closed.
+ */
+struct pmc_config {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 events;
+	__u32 nr_events;
+	__u32 event_size;
+	__u32 exit_records;
+	__u32 padding;
+	char name[PMC_NAME_SIZE];
+	struct pmc_refusal refusal;
+};
+
+#define PMC_TARGET_THREAD	1	/* id: a thread; 0 for the caller */
+#define PMC_TARGET_PROCESS	2	/* id: each thread of a process; 0 for the caller's */
+#define PMC_TARGET_CPU		3	/* id: an online CPU */
+#define PMC_TARGET_ALL_CPUS	4	/* id: 0; CPUs that come online later too */
+
+/* For threads and processes only. */
+#define PMC_ATTACH_INHERIT	(1U << 0)	/* count later threads and children too */
+#define PMC_ATTACH_FROM_EXEC	(1U << 1)	/* each counts only from its next exec */
+
+/**
+ * struct pmc_attach - argument of PMC_IOC_ATTACH: add targets to a set
+ * @size: of this struct
+ * @flags: PMC_ATTACH_*
+ * @target: PMC_TARGET_*
+ * @id: in the caller's pid namespace
+ * @refusal: out
+ *
+ * Targets count while the set is started. A target that the set has already is
+ * passed over; if all are, the call fails with EEXIST. On failure none is added.
+ *
+ * To count a command exactly, attach the calling thread with both flags, start
+ * the set, then fork and exec: the caller itself never counts.
+ */
+struct pmc_attach {
+	__u32 size;
+	__u32 flags;
+	__u32 target;
+	__s32 id;
+	struct pmc_refusal refusal;
+};
+
+/* These come with a value. */
+#define PMC_STATUS_EXACT		0
+#define PMC_STATUS_ESTIMATED		1	/* scaled up from a part of the time */
+#define PMC_STATUS_PARTIAL		2	/* some core types are left out */
+#define PMC_STATUS_INCOMPLETE		3	/* some threads are left out */
+/* These come with PMC_NO_VALUE. */
+#define PMC_STATUS_INVALID		4
+#define PMC_STATUS_NOT_COUNTED		5
+#define PMC_STATUS_NOT_SUPPORTED	6
+
+#define PMC_NO_VALUE	(~0ULL)
+
+/**
+ * struct pmc_reading - an event's total since the last reset
+ * @value: the total, scaled up if the event was rotated, or PMC_NO_VALUE
+ * @counted: the total as counted, never scaled
+ * @enabled_ns: how long the targets ran while the set was started
+ * @running_ns: the part of @enabled_ns in which the event was counted
+ * @status: PMC_STATUS_*; where several apply, the highest
+ * @reason: PMC_REASON_* for @status
+ */
+struct pmc_reading {
+	__aligned_u64 value;
+	__aligned_u64 counted;
+	__aligned_u64 enabled_ns;
+	__aligned_u64 running_ns;
+	__u32 status;
+	__u32 reason;
+};
+
+/**
+ * struct pmc_totals - argument of PMC_IOC_READ: the sum over all targets
+ * @size: of this struct
+ * @flags: zero
+ * @readings: address of the readings, filled in the order of the events
+ * @nr_readings: room at @readings; ENOSPC if less than the set's events
+ * @reading_size: sizeof(struct pmc_reading)
+ */
+struct pmc_totals {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 readings;
+	__u32 nr_readings;
+	__u32 reading_size;
+};
+
+#define PMC_ROW_EXITED		(1U << 0)
+
+/**
+ * struct pmc_row - one target of a set
+ * @serial: never reused within the set, unlike a thread's id
+ * @flags: PMC_ROW_*
+ * @cpu: the CPU, or -1 for a thread
+ * @pid: the process, in the pid namespace of the set's maker, or -1 for a CPU
+ * @tid: the thread, likewise
+ * @comm: the thread's name
+ */
+struct pmc_row {
+	__aligned_u64 serial;
+	__u32 flags;
+	__s32 cpu;
+	__s32 pid;
+	__s32 tid;
+	char comm[PMC_COMM_SIZE];
+};
+
+#define PMC_ROWS_CONSUME	(1U << 0)	/* drop the exit records that are returned */
+
+/**
+ * struct pmc_rows - argument of PMC_IOC_READ_ROWS: the totals of each target
+ * @size: of this struct
+ * @flags: PMC_ROWS_*
+ * @rows: address of the rows
+ * @readings: address of the readings: for each row in turn, one for each event
+ * @row_size: sizeof(struct pmc_row)
+ * @reading_size: sizeof(struct pmc_reading)
+ * @nr_rows: room for this many rows and their readings. Out: how many there
+ *	are; if they do not fit, the call fails with ENOSPC and takes none.
+ * @padding: zero
+ * @lost: out: exited threads for which the queue had no room since the last
+ *	reset. The set's totals include them.
+ *
+ * Exited threads come first, in the order of their exit. Threads that still
+ * wait for their exec, and CPUs that have not been online, have no row.
+ */
+struct pmc_rows {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 rows;
+	__aligned_u64 readings;
+	__u32 row_size;
+	__u32 reading_size;
+	__u32 nr_rows;
+	__u32 padding;
+	__aligned_u64 lost;
+};
+
+/*
+ * The numbers carry no size, so that they outlast a struct's growth. A module
+ * outside the kernel cannot reserve its magic; 0xD7 had no known user.
+ *
+ * START, STOP and RESET take the argument 0; starting a started set and
+ * stopping a stopped one do nothing. RESET zeroes the totals and the times,
+ * drops the exit records, and clears PMC_STATUS_INVALID.
+ *
+ * poll() gives POLLIN while there are exit records, and POLLHUP once the last
+ * thread of a set has exited.
+ */
+#define PMC_IOC_MAGIC		0xD7
+#define PMC_IOC_INFO		_IO(PMC_IOC_MAGIC, 0x00)
+#define PMC_IOC_QUERY		_IO(PMC_IOC_MAGIC, 0x01)
+#define PMC_IOC_CONFIGURE	_IO(PMC_IOC_MAGIC, 0x02)
+#define PMC_IOC_ATTACH		_IO(PMC_IOC_MAGIC, 0x03)
+#define PMC_IOC_START		_IO(PMC_IOC_MAGIC, 0x04)
+#define PMC_IOC_STOP		_IO(PMC_IOC_MAGIC, 0x05)
+#define PMC_IOC_RESET		_IO(PMC_IOC_MAGIC, 0x06)
+#define PMC_IOC_READ		_IO(PMC_IOC_MAGIC, 0x07)
+#define PMC_IOC_READ_ROWS	_IO(PMC_IOC_MAGIC, 0x08)
+
+#endif /* _UAPI_LINUX_PMC_H */
