@@ -2,9 +2,11 @@
 /*
  * The interface of /dev/pmc.
  *
- * An open descriptor holds at most one set of events:
+ * An open descriptor holds one set of events, or its process's published
+ * counters, or nothing:
  *
  *	open -> CONFIGURE -> ATTACH... -> START / STOP / RESET / READ... -> close
+ *	open -> DECLARE... -> mmap -> close
  *
  * Every argument struct starts with its own size and grows only at its end,
  * and every array comes with the size of its elements. The driver fills a
@@ -26,11 +28,13 @@
 #define PMC_MAX_SETS_PER_TARGET	32
 #define PMC_MAX_EXIT_RECORDS	65536
 #define PMC_MAX_CORE_TYPES	4
+#define PMC_MAX_APP_COUNTERS	64	/* that one process declares */
 
 /* These count the terminating NUL. */
 #define PMC_NAME_SIZE		64
 #define PMC_LABEL_SIZE		96
 #define PMC_COMM_SIZE		16
+#define PMC_APP_NAME_SIZE	48
 
 /* In a mask of counters, general counter n is bit n and fixed counter n is bit 32 + n. */
 #define PMC_FIRST_FIXED_BIT	32
@@ -82,6 +86,9 @@
 #define PMC_REASON_PRIVILEGED_EXEC	130	/* a target left the owner's reach at exec */
 #define PMC_REASON_FOREIGN_WRITE	131	/* someone else wrote the PMU's registers */
 #define PMC_REASON_NO_TARGET		132	/* nothing was ever attached */
+#define PMC_REASON_UNDECLARED		133	/* nobody published it; ENOENT from READ_APP */
+#define PMC_REASON_KINDS_DIFFER		134	/* processes published it as different kinds */
+#define PMC_REASON_PER_PROCESS		135	/* a published counter has no value in a row */
 
 /**
  * struct pmc_refusal - why an ioctl failed
@@ -108,6 +115,7 @@ struct pmc_refusal {
 #define PMC_KIND_PRESET		1
 #define PMC_KIND_RAW		2
 #define PMC_KIND_SOFTWARE	3
+#define PMC_KIND_APP		4	/* a counter that the targets' processes publish */
 
 #define PMC_PRESET_CYCLES			0
 #define PMC_PRESET_INSTRUCTIONS			1
@@ -164,8 +172,10 @@ struct pmc_refusal {
  * @group: adjacent events with the same non-zero number rotate together
  * @label: the event's file name in a named set: not empty, unique, and without
  *	'/', control characters or a leading '.'. Otherwise only NUL-terminated.
+ * @app_name: the published counter, in any letter case; empty for other kinds
  *
- * For a software event, @flags, @counters and @core_type are zero.
+ * For a software event or a published counter, @flags, @counters and @core_type
+ * are zero. For a published counter, @config is zero too.
  */
 struct pmc_event {
 	__u32 kind;
@@ -175,6 +185,7 @@ struct pmc_event {
 	__u32 core_type;
 	__u32 group;
 	char label[PMC_LABEL_SIZE];
+	char app_name[PMC_APP_NAME_SIZE];
 };
 
 #define PMC_VENDOR_UNKNOWN	0
@@ -200,6 +211,8 @@ struct pmc_event {
 #define PMC_FEATURE_ROTATION	(1ULL << 1)
 #define PMC_FEATURE_NAMED_SETS	(1ULL << 2)
 #define PMC_FEATURE_ROWS	(1ULL << 3)
+#define PMC_FEATURE_PAGE	(1ULL << 4)
+#define PMC_FEATURE_APP		(1ULL << 5)
 
 /**
  * struct pmc_core_type - one kind of core
@@ -266,7 +279,7 @@ struct pmc_info {
  * @event: address of the event
  * @reason: out: why the event is absent or wrong, or PMC_REASON_NONE
  * @flags: out: PMC_QUERY_*
- * @nr_terms: out: how many counts make up the event: 1 or 2; 0 for software
+ * @nr_terms: out: how many counts make up the event: 1 or 2; 0 unless hardware
  * @core_types: out: bit n is set if &pmc_info.core_types[n] has the event
  * @counters: out: for each term, the counters that can take it
  * @select: out: for each term and core type, the PMC_SELECT_* bits
@@ -367,6 +380,13 @@ struct pmc_attach {
  * @running_ns: the part of @enabled_ns in which the event was counted
  * @status: PMC_STATUS_*; where several apply, the highest
  * @reason: PMC_REASON_* for @status
+ * @app_kind: PMC_APP_SUM, _GAUGE or _MARK once a published counter is declared;
+ *	otherwise 0
+ * @padding: zero
+ *
+ * A published sum gives its growth while the set was started, added over the
+ * processes. A gauge or a mark gives its latest value in that time: gauges are
+ * added, and of marks the largest is taken.
  */
 struct pmc_reading {
 	__aligned_u64 value;
@@ -375,6 +395,8 @@ struct pmc_reading {
 	__aligned_u64 running_ns;
 	__u32 status;
 	__u32 reason;
+	__u32 app_kind;
+	__u32 padding;
 };
 
 /**
@@ -444,6 +466,127 @@ struct pmc_rows {
 	__aligned_u64 lost;
 };
 
+/* Offsets for mmap(). Each is one page, MAP_SHARED, and absent from a forked child. */
+#define PMC_MMAP_PAGE		0x000000	/* struct pmc_page, read-only */
+#define PMC_MMAP_APP		0x100000	/* __u64 values[], indexed by number */
+
+/**
+ * struct pmc_page_event - an event's total is offset + ((rdpmc(index) - base) & mask)
+ * @offset: the total when the counter read @base
+ * @base: the counter's value then
+ * @mask: the counter's width
+ * @index: for ECX
+ * @padding: zero
+ */
+struct pmc_page_event {
+	__aligned_u64 offset;
+	__aligned_u64 base;
+	__aligned_u64 mask;
+	__u32 index;
+	__u32 padding;
+};
+
+/**
+ * struct pmc_page - a set's totals without a system call
+ * @sequence: changes whenever the rest does
+ * @nr_events: the set's events, if rdpmc can give them all exactly; else 0
+ * @padding: zero
+ * @events: in the order of the set's events; the elements never grow
+ *
+ * Only a set whose one target is the calling thread, without PMC_ATTACH_*
+ * flags, can be mapped (EINVAL), and only that thread may use the page. It
+ * reads @sequence, then @nr_events, then the events, and starts again if
+ * @sequence has changed. If @nr_events is 0 it uses PMC_IOC_READ instead.
+ *
+ * The mapping lets the process execute rdpmc. Map before PMC_IOC_START, which
+ * brings that right into force. The page changes only while its thread is
+ * interrupted, so a reader needs no barrier but the compiler's. An index that
+ * was read too early still names a counter that exists.
+ */
+struct pmc_page {
+	__u32 sequence;
+	__u32 nr_events;
+	__u32 padding[6];
+	struct pmc_page_event events[PMC_MAX_EVENTS];
+};
+
+/* Kinds of published counter. */
+#define PMC_APP_SUM	1	/* only grows */
+#define PMC_APP_GAUGE	2	/* a present level */
+#define PMC_APP_MARK	3	/* the highest level so far */
+
+/* The standard counters, with their names. All are sums but the one mark. */
+#define PMC_APP_BYTECODES		0	/* bytecodes */
+#define PMC_APP_THREAD_SWITCHES		1	/* thread-switches */
+#define PMC_APP_OBJECTS_ALLOCATED	2	/* objects-allocated */
+#define PMC_APP_BYTES_ALLOCATED		3	/* bytes-allocated */
+#define PMC_APP_BYTES_FREED		4	/* bytes-freed */
+#define PMC_APP_GC_RUNS			5	/* gc-runs */
+#define PMC_APP_GC_DEFERRALS		6	/* gc-deferrals: objects offered to a mark queue */
+#define PMC_APP_GC_DEFERRALS_MAX	7	/* gc-deferrals-max: that queue's mark */
+#define PMC_APP_GC_RESCANS		8	/* gc-rescans: passes after it overflowed */
+/* Other names are numbered from here, in the order of their declaration. */
+#define PMC_APP_FIRST_CUSTOM		64
+#define PMC_APP_ALL			(~0U)
+
+/**
+ * struct pmc_declare - argument of PMC_IOC_DECLARE: publish one more counter
+ * @size: of this struct
+ * @flags: zero
+ * @kind: PMC_APP_SUM, _GAUGE or _MARK; for a standard name, its standard kind
+ * @number: out: the counter's number, and its place in PMC_MMAP_APP
+ * @name: as for a set's name; unique in the process whatever its letter case
+ * @refusal: out
+ *
+ * A process publishes through one descriptor (PMC_REASON_ALREADY_ATTACHED for a
+ * second), on which no other process may declare or map (EACCES). Publishing
+ * ends when the descriptor is closed and unmapped.
+ */
+struct pmc_declare {
+	__u32 size;
+	__u32 flags;
+	__u32 kind;
+	__u32 number;
+	char name[PMC_APP_NAME_SIZE];
+	struct pmc_refusal refusal;
+};
+
+/**
+ * struct pmc_app_value - a published counter as it stands
+ * @value: its value
+ * @number: its number
+ * @kind: PMC_APP_SUM, _GAUGE or _MARK
+ * @name: as declared; a standard name in lower case
+ */
+struct pmc_app_value {
+	__aligned_u64 value;
+	__u32 number;
+	__u32 kind;
+	char name[PMC_APP_NAME_SIZE];
+};
+
+/**
+ * struct pmc_app_query - argument of PMC_IOC_READ_APP, on any descriptor
+ * @size: of this struct
+ * @flags: zero
+ * @pid: a process that the caller could attach to; 0 for its own
+ * @number: one counter, or PMC_APP_ALL for all in the order of declaration
+ * @values: address of the values
+ * @nr_values: room at @values. Out: how many there are; ENOSPC if more.
+ * @value_size: sizeof(struct pmc_app_value)
+ * @refusal: out
+ */
+struct pmc_app_query {
+	__u32 size;
+	__u32 flags;
+	__s32 pid;
+	__u32 number;
+	__aligned_u64 values;
+	__u32 nr_values;
+	__u32 value_size;
+	struct pmc_refusal refusal;
+};
+
 /*
  * The numbers carry no size, so that they outlast a struct's growth. A module
  * outside the kernel cannot reserve its magic; 0xD7 had no known user.
@@ -465,5 +608,7 @@ struct pmc_rows {
 #define PMC_IOC_RESET		_IO(PMC_IOC_MAGIC, 0x06)
 #define PMC_IOC_READ		_IO(PMC_IOC_MAGIC, 0x07)
 #define PMC_IOC_READ_ROWS	_IO(PMC_IOC_MAGIC, 0x08)
+#define PMC_IOC_DECLARE		_IO(PMC_IOC_MAGIC, 0x09)
+#define PMC_IOC_READ_APP	_IO(PMC_IOC_MAGIC, 0x0a)
 
 #endif /* _UAPI_LINUX_PMC_H */
