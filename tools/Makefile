@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# make -C tools [BUILD=/absolute/dir] [WERROR=1] [all | lib | pmcctl | examples]
+
+BUILD ?= $(abspath ../build)
+OBJ := $(BUILD)/obj/tools
+SONAME := libpmc.so.1
+
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wundef \
+	    $(if $(WERROR),-Werror)
+COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -I../uapi -Ilib $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+
+objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1)))
+LIB_OBJECTS := $(call objects,lib/*.c)
+PMCCTL_OBJECTS := $(call objects,pmcctl/*.c)
+PMCCTL_PACKAGES := json-c smartcols
+
+# An example is one file, or a folder of them.
+EXAMPLES := $(sort $(basename $(notdir $(wildcard examples/*.c))) \
+	    $(notdir $(patsubst %/,%,$(dir $(wildcard examples/*/*.c)))))
+ifneq ($(shell $(PKG_CONFIG) --exists lua5.4 && echo found),found)
+EXAMPLES := $(filter-out lua-host,$(EXAMPLES))
+endif
+
+.PHONY: all lib pmcctl examples
+all: lib pmcctl examples
+lib: $(if $(LIB_OBJECTS),$(BUILD)/libpmc.a $(BUILD)/libpmc.so)
+pmcctl: $(if $(PMCCTL_OBJECTS),$(BUILD)/pmcctl)
+examples: $(addprefix $(BUILD)/examples/,$(EXAMPLES))
+
+$(OBJ)/lib/%.o: PART_CFLAGS = -fPIC -fvisibility=hidden -fno-semantic-interposition
+$(OBJ)/pmcctl/%.o: PART_CFLAGS = $(shell $(PKG_CONFIG) --cflags $(PMCCTL_PACKAGES))
+$(OBJ)/examples/lua-host.o: PART_CFLAGS = $(shell $(PKG_CONFIG) --cflags lua5.4)
+$(BUILD)/examples/lua-host: PART_LIBS = $(shell $(PKG_CONFIG) --libs lua5.4)
+
+$(OBJ)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(COMPILE) $(PART_CFLAGS) -c -o $@ $<
+
+$(BUILD)/libpmc.a: $(LIB_OBJECTS)
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+# Its thread destructors and fork handlers must outlive a dlclose().
+$(BUILD)/$(SONAME): $(LIB_OBJECTS) lib/libpmc.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(LIB_OBJECTS) \
+		-Wl,-soname,$(SONAME),--version-script,lib/libpmc.map,-z,defs,-z,now,-z,nodelete
+
+$(BUILD)/libpmc.so: $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+$(BUILD)/pmcctl: $(PMCCTL_OBJECTS) $(BUILD)/libpmc.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(PMCCTL_PACKAGES)) -lm
+
+.SECONDARY:
+.SECONDEXPANSION:
+$(BUILD)/examples/%: $$(call objects,examples/$$*.c examples/$$*/*.c) $(BUILD)/libpmc.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PART_LIBS)
+
+-include $(patsubst %.o,%.d,$(call objects,*/*.c examples/*/*.c))

@@ -1,0 +1,399 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libpmc: exact performance counters through /dev/pmc.
+ *
+ * A function that fails returns -1 or NULL, sets errno, and leaves a sentence
+ * for pmc_error(). Functions that free or close accept NULL. Any thread may use
+ * any object; only freeing one, or changing an event list, needs it alone.
+ *
+ * Structs grow at their end in later releases. So a struct that the caller
+ * provides comes with its size, and one that the library lends is reached by
+ * pointer, never as an array. The PMC_* constants and the structs that are not
+ * defined here are the driver's own, from <linux/pmc.h>.
+ */
+#ifndef LIBPMC_H
+#define LIBPMC_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "linux/pmc.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+struct pmc_events;
+struct pmc_row_list;
+struct pmc_set;
+
+/* Errors */
+
+/* Reasons that only the library gives, beside the driver's PMC_REASON_*. */
+#define PMC_REASON_SYSTEM		1024	/* errno says it all */
+#define PMC_REASON_NO_MODULE		1025	/* ENOENT, ENODEV or ENXIO */
+#define PMC_REASON_NO_ACCESS		1026	/* EACCES or EPERM, opening /dev/pmc */
+#define PMC_REASON_UNKNOWN_EVENT	1027	/* EINVAL */
+#define PMC_REASON_SYNTAX		1028	/* EINVAL */
+#define PMC_REASON_UNBALANCED		1029	/* EINVAL: a region's end has no begin */
+
+/**
+ * pmc_error() - describe the calling thread's last failure
+ *
+ * Return: one sentence with the cause and the cure, without a capital or a
+ * full stop. It lasts until the thread's next failure.
+ */
+const char *pmc_error(void);
+
+/**
+ * pmc_error_reason() - classify the calling thread's last failure
+ *
+ * Return: a PMC_REASON_*.
+ */
+unsigned int pmc_error_reason(void);
+
+/**
+ * pmc_error_event() - find the event behind the calling thread's last failure
+ *
+ * Return: its index in the list, or -1.
+ */
+int pmc_error_event(void);
+
+/**
+ * pmc_status_name() - name a status for programs
+ * @status: a PMC_STATUS_*
+ *
+ * Return: a word that never changes, such as "not-supported", or "unknown".
+ */
+const char *pmc_status_name(unsigned int status);
+
+/**
+ * pmc_status_text() - explain a status to people
+ * @status: a PMC_STATUS_*
+ *
+ * Return: a clause, never NULL.
+ */
+const char *pmc_status_text(unsigned int status);
+
+/**
+ * pmc_reason_name() - name a reason for programs
+ * @reason: a PMC_REASON_*
+ *
+ * Return: a word that never changes, such as "no-pmu", or "unknown".
+ */
+const char *pmc_reason_name(unsigned int reason);
+
+/**
+ * pmc_reason_text() - explain a reason to people
+ * @reason: a PMC_REASON_*
+ *
+ * Return: a clause, never NULL.
+ */
+const char *pmc_reason_text(unsigned int reason);
+
+/* Counting the calling thread */
+
+/**
+ * pmc_open() - make a stopped set that counts the calling thread alone
+ * @events: as for pmc_events_add(); one that this CPU lacks is an error
+ *
+ * Return: the set, or NULL.
+ */
+struct pmc_set *pmc_open(const char *events);
+
+/**
+ * pmc_start() - start or resume counting
+ * @set: the set
+ *
+ * Return: 0 or -1.
+ */
+int pmc_start(struct pmc_set *set);
+
+/**
+ * pmc_stop() - stop counting and keep the totals
+ * @set: the set
+ *
+ * Return: 0 or -1.
+ */
+int pmc_stop(struct pmc_set *set);
+
+/**
+ * pmc_reset() - zero the totals; a started set goes on counting
+ * @set: the set
+ *
+ * Return: 0 or -1.
+ */
+int pmc_reset(struct pmc_set *set);
+
+/**
+ * pmc_read() - get the totals, without a system call where that is possible
+ * @set: the set, started or stopped
+ * @values: filled in the order of the events; PMC_NO_VALUE where there is none
+ * @count: room at @values, at least the number of events (ENOSPC)
+ *
+ * Return: 0 if all are exact, 1 if some are not (see pmc_read_full()), or -1.
+ */
+int pmc_read(struct pmc_set *set, uint64_t *values, size_t count);
+
+/**
+ * pmc_close() - free a set and give its counters back
+ * @set: the set
+ */
+void pmc_close(struct pmc_set *set);
+
+/* Event lists */
+
+/**
+ * struct pmc_event_info - one event of a list
+ * @name: as typed, without spaces and its group's modifier; or its name= term
+ * @canonical: the one spelling of the event, without modifiers: "cycles" for
+ *	"TOT_CYC:u", "r1a8" for "cpu/event=0xa8,umask=1/"
+ * @aliases: its other names, separated by ", "; or ""
+ * @description: what it counts, or ""
+ * @unit: "ns" for a time, otherwise ""
+ * @config: PMC_PRESET_*, PMC_SOFTWARE_* or PMC_SELECT_* bits, by @kind
+ * @counters: the counters that it is pinned to, or 0
+ * @kind: PMC_KIND_*
+ * @mode: PMC_EVENT_USER and PMC_EVENT_KERNEL as asked for. 0 is the default:
+ *	user mode on a thread, both on a CPU, none unless @hardware.
+ * @group: the events of one {group} share a non-zero number
+ * @core_type: the &pmc_core_type.id that it is confined to, or 0
+ * @hardware: 1 if it needs a counter, else 0
+ * @absent: a PMC_REASON_* if its name alone shows that it cannot be counted;
+ *	pmc_events_query() has the last word on the others
+ */
+struct pmc_event_info {
+	const char *name;
+	const char *canonical;
+	const char *aliases;
+	const char *description;
+	const char *unit;
+	uint64_t config;
+	uint64_t counters;
+	uint32_t kind;
+	uint32_t mode;
+	uint32_t group;
+	uint32_t core_type;
+	uint32_t hardware;
+	uint32_t absent;
+};
+
+/**
+ * pmc_events_new() - make an empty list
+ *
+ * Return: the list, or NULL.
+ */
+struct pmc_events *pmc_events_new(void);
+
+/**
+ * pmc_events_free() - free a list; sets opened from it do not need it
+ * @events: the list
+ */
+void pmc_events_free(struct pmc_events *events);
+
+/**
+ * pmc_events_add() - parse events and append them
+ * @events: the list
+ * @text: in perf's syntax, as "cycles:u,{branches,branch-misses},r1a8". It may
+ *	also hold libpfm4's names, "app:NAME" and "@FILE".
+ *
+ * The error for an unknown name offers the nearest known ones.
+ *
+ * Return: 0, or -1 with the list unchanged.
+ */
+int pmc_events_add(struct pmc_events *events, const char *text);
+
+/**
+ * pmc_events_copy() - append one event of another list, to build a subset
+ * @events: the list
+ * @from: the other list
+ * @index: the event, which keeps its group number
+ *
+ * Return: 0 or -1.
+ */
+int pmc_events_copy(struct pmc_events *events, const struct pmc_events *from, size_t index);
+
+/**
+ * pmc_events_count() - count a list's events
+ * @events: the list
+ *
+ * Return: their number.
+ */
+size_t pmc_events_count(const struct pmc_events *events);
+
+/**
+ * pmc_events_get() - look at an event
+ * @events: the list
+ * @index: the event
+ *
+ * Return: its description, which lasts as long as the list; NULL past the end.
+ */
+const struct pmc_event_info *pmc_events_get(const struct pmc_events *events, size_t index);
+
+/**
+ * pmc_events_pin() - confine a hardware event to some counters or one core type
+ * @events: the list
+ * @index: the event
+ * @counters: a mask as &pmc_info.counters, or 0 for any
+ * @core_type: a &pmc_core_type.id, or 0 for all
+ *
+ * Return: 0 or -1.
+ */
+int pmc_events_pin(struct pmc_events *events, size_t index, uint64_t counters, uint32_t core_type);
+
+/**
+ * pmc_events_query() - ask whether and how this machine would count an event
+ * @events: the list
+ * @index: the event
+ * @query: filled in; an absent event has a &pmc_query.reason and is no failure
+ * @size: sizeof(*query)
+ *
+ * Return: 0 or -1.
+ */
+int pmc_events_query(const struct pmc_events *events, size_t index, struct pmc_query *query,
+		     size_t size);
+
+#define PMC_FIND_MODEL	(1U << 0)	/* libpfm4's events for this CPU too */
+
+/**
+ * pmc_events_find() - list known events, whether or not this CPU has them
+ * @pattern: text to find in a name, alias or description, in any letter case,
+ *	with the shell's wildcards; NULL for all
+ * @flags: PMC_FIND_*
+ *
+ * The order is presets, software events, standard published counters, then
+ * model-specific events. It needs no module.
+ *
+ * Return: a new list, perhaps empty; or NULL.
+ */
+struct pmc_events *pmc_events_find(const char *pattern, unsigned int flags);
+
+/**
+ * pmc_events_nearest() - list the known events that a name may have meant
+ * @name: the misspelt name
+ *
+ * Return: a new list of at most three, the nearest first; or NULL.
+ */
+struct pmc_events *pmc_events_nearest(const char *name);
+
+/* Counting anything */
+
+/**
+ * pmc_get_info() - describe the PMU and the driver
+ * @info: filled in
+ * @size: sizeof(*info)
+ *
+ * Return: 0 or -1.
+ */
+int pmc_get_info(struct pmc_info *info, size_t size);
+
+/**
+ * pmc_open_events() - make a stopped set with no target yet
+ * @events: 1 to PMC_MAX_EVENTS events
+ * @flags: PMC_CONFIG_*
+ * @name: show the set in sysfs under this name, or NULL. An event's file has
+ *	its &pmc_event_info.name, with '!' for '/'.
+ * @exit_records: keep the rows of up to this many exited threads
+ *
+ * Return: the set, or NULL.
+ */
+struct pmc_set *pmc_open_events(const struct pmc_events *events, unsigned int flags,
+				const char *name, unsigned int exit_records);
+
+/**
+ * pmc_add_target() - make a set count a thread, a process or CPUs
+ * @set: a set from pmc_open_events()
+ * @target: a PMC_TARGET_*
+ * @id: which one; see &struct pmc_attach
+ * @flags: PMC_ATTACH_*
+ *
+ * Return: 0 or -1.
+ */
+int pmc_add_target(struct pmc_set *set, unsigned int target, int id, unsigned int flags);
+
+/**
+ * pmc_get_events() - get a set's events
+ * @set: the set
+ *
+ * Return: a list that lasts as long as the set.
+ */
+const struct pmc_events *pmc_get_events(const struct pmc_set *set);
+
+/**
+ * pmc_get_fd() - get a set's descriptor, for poll()
+ * @set: the set
+ *
+ * Return: a close-on-exec descriptor that the set owns. It gives POLLIN while
+ * there are exit records, and POLLHUP once the last thread has exited.
+ */
+int pmc_get_fd(const struct pmc_set *set);
+
+/**
+ * pmc_read_full() - get the totals with their statuses, reasons and times
+ * @set: the set
+ * @readings: filled in the order of the events
+ * @count: room at @readings, at least the number of events (ENOSPC)
+ * @size: sizeof(*readings)
+ *
+ * Return: 0 if all are exact, 1 if some are not, or -1.
+ */
+int pmc_read_full(struct pmc_set *set, struct pmc_reading *readings, size_t count, size_t size);
+
+/**
+ * pmc_read_rows() - get the totals of each thread or CPU
+ * @set: the set
+ * @flags: PMC_ROWS_*
+ *
+ * Return: the rows, exited threads first; or NULL.
+ */
+struct pmc_row_list *pmc_read_rows(struct pmc_set *set, unsigned int flags);
+
+/**
+ * pmc_rows_count() - count rows
+ * @rows: the rows
+ *
+ * Return: their number.
+ */
+size_t pmc_rows_count(const struct pmc_row_list *rows);
+
+/**
+ * pmc_rows_lost() - count the exited threads that found no room for a row
+ * @rows: the rows
+ *
+ * Return: their number since the last reset. The set's totals include them.
+ */
+uint64_t pmc_rows_lost(const struct pmc_row_list *rows);
+
+/**
+ * pmc_rows_get() - see whose row it is
+ * @rows: the rows
+ * @row: which
+ *
+ * Return: the thread or CPU; NULL past the end.
+ */
+const struct pmc_row *pmc_rows_get(const struct pmc_row_list *rows, size_t row);
+
+/**
+ * pmc_rows_reading() - get one reading of a row
+ * @rows: the rows
+ * @row: which
+ * @event: the event's index in the set
+ *
+ * Return: the reading; NULL past either end.
+ */
+const struct pmc_reading *pmc_rows_reading(const struct pmc_row_list *rows, size_t row,
+					   size_t event);
+
+/**
+ * pmc_rows_free() - free rows
+ * @rows: the rows
+ */
+void pmc_rows_free(struct pmc_row_list *rows);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* LIBPMC_H */
