@@ -44,7 +44,7 @@ struct pmc_file_header {
 #define PMC_TAG_TOTAL		34
 #define PMC_TAG_BUILD_ID	35
 #define PMC_TAG_SYMBOL		36
-#define PMC_TAG_END		37	/* no more cells; a file without it was cut short */
+#define PMC_TAG_END		37
 /* A language runtime adds these. */
 #define PMC_TAG_METHOD		64
 #define PMC_TAG_FLAG		65	/* no more cells: it is there for its header */
@@ -54,6 +54,7 @@ struct pmc_file_header {
 #define PMC_TAG_SWITCH		69
 #define PMC_TAG_CALL		70
 #define PMC_TAG_TYPE		71
+#define PMC_TAG_FIRST_UNCHECKED	0x100	/* from here on, left out of a file's checksum */
 /* pmc will never give a meaning to this tag or a higher one. */
 #define PMC_TAG_FIRST_PRIVATE	0x8000
 
@@ -230,6 +231,20 @@ struct pmc_record_symbol {
 	struct pmc_record head;
 	__aligned_u64 length;
 	char name[];
+};
+
+#define PMC_CHECKSUM_FACTOR	0x9e3779b97f4a7c15ULL
+
+/**
+ * struct pmc_record_end - the last record; a file without it was cut short
+ * @head: no site
+ * @checksum: of the earlier records, or 0 if the writer made none. Starting
+ *	from 0, for each 64-bit word w: sum = (sum ^ sum >> 32 ^ w) *
+ *	PMC_CHECKSUM_FACTOR.
+ */
+struct pmc_record_end {
+	struct pmc_record head;
+	__aligned_u64 checksum;
 };
 
 /**

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: MIT
+/* A record as one line of words. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "error.h"
+#include "record.h"
+
+static void print_site(FILE *line, uint64_t site, bool bytecode)
+{
+	if (!site)
+		fputc('-', line);
+	else if (bytecode)
+		fprintf(line, "%u@%u", PMC_SITE_METHOD(site), PMC_SITE_INDEX(site));
+	else
+		fprintf(line, "%#" PRIx64, site);
+}
+
+static void print_trap(FILE *line, unsigned int trap)
+{
+	unsigned int reason = trap & PMC_TRAP_REASON;
+
+	if (reason == PMC_TRAP_NONE || reason == PMC_TRAP_MANY)
+		fprintf(line, " trap=%s", reason ? "many" : "none");
+	else
+		fprintf(line, " trap=%u", reason);
+	if (trap & PMC_TRAP_RECOMPILED)
+		fputs(",recompiled", line);
+}
+
+static void print_flags(FILE *line, const struct pmc_record *record)
+{
+	static const struct {
+		unsigned int flag;
+		const char *name;
+	} names[] = {
+		{ PMC_RECORD_LOST, "lost" },
+		{ PMC_RECORD_THROTTLED, "throttled" },
+		{ PMC_RECORD_ESTIMATED, "estimated" },
+		{ PMC_RECORD_KERNEL, "kernel" },
+		{ PMC_RECORD_CUT, "cut" },
+	};
+	/* The site's form shows that one. */
+	unsigned int flags = record->flags & ~PMC_RECORD_BYTECODE;
+	const char *separator = "";
+
+	fputs(flags || record->own_flags ? " flags=" : " flags=none", line);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!(flags & names[i].flag))
+			continue;
+		fprintf(line, "%s%s", separator, names[i].name);
+		flags &= ~names[i].flag;
+		separator = ",";
+	}
+	if (flags) {
+		fprintf(line, "%s%#x", separator, flags);
+		separator = ",";
+	}
+	if (record->own_flags)
+		fprintf(line, "%sown:%#x", separator, record->own_flags);
+}
+
+/* Only printable ASCII comes out, so a name can neither break the line nor drive a terminal. */
+static void print_text(FILE *line, const char *text)
+{
+	fputc('"', line);
+	for (; *text; text++) {
+		unsigned char byte = *text;
+
+		if (byte < ' ' || byte > '~')
+			fprintf(line, "\\x%02x", byte);
+		else if (byte == '"' || byte == '\\')
+			fprintf(line, "\\%c", byte);
+		else
+			fputc(byte, line);
+	}
+	fputc('"', line);
+}
+
+static void print_cell(FILE *line, const struct pmc_cell *cell)
+{
+	fprintf(line, " %s=", cell->name);
+	switch (cell->type) {
+	case PMC_CELL_NUMBER:
+		fprintf(line, "%" PRIu64, cell->value);
+		break;
+	case PMC_CELL_SITE:
+		print_site(line, cell->value, true);
+		break;
+	case PMC_CELL_TEXT:
+		print_text(line, cell->data);
+		break;
+	case PMC_CELL_BYTES:
+		for (size_t i = 0; i < cell->value; i++)
+			fprintf(line, "%02x", (unsigned char)cell->data[i]);
+		break;
+	default:
+		fprintf(line, "0x%" PRIx64, cell->value);
+	}
+}
+
+static void print_record(FILE *line, const struct pmc_record *record)
+{
+	const char *type = pmc_tag_name(record->tag);
+	struct pmc_cell cell;
+
+	print_site(line, record->site, record->flags & PMC_RECORD_BYTECODE);
+	if (type)
+		fprintf(line, " %s", type);
+	else
+		fprintf(line, " tag-%u", record->tag);
+	print_trap(line, record->trap);
+	print_flags(line, record);
+	for (size_t i = 0; pmc_record_cell(record, i, &cell, sizeof(cell)) > 0; i++)
+		print_cell(line, &cell);
+}
+
+char *pmc_record_format(const struct pmc_record *record)
+{
+	char *text = NULL;
+	size_t length;
+	FILE *line;
+
+	if (pmc__record_check(record))
+		return NULL;
+	line = open_memstream(&text, &length);
+	if (line) {
+		bool failed;
+
+		print_record(line, record);
+		failed = ferror(line);
+		if (!fclose(line) && !failed && text)
+			return text;
+	}
+	free(text);
+	no_memory();
+	return NULL;
+}

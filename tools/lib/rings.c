@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: MIT
+/* Emptying the driver's rings. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "device.h"
+#include "error.h"
+#include "record.h"
+
+struct losses {
+	uint64_t lost, throttled, lost_others;
+};
+
+struct pmc_rings {
+	char *memory;
+	size_t ring_size;
+	unsigned int nr_rings;
+	pid_t mapper;
+	unsigned int cpu;	/* whose turn it is */
+	bool in_turn;
+	uint64_t turn_end;	/* its head when the turn began */
+	union record_buffer buffer;
+	struct losses reported[];
+};
+
+static size_t mapped_size(size_t nr_rings, size_t ring_size)
+{
+	return nr_rings * (PMC_RING_DATA + ring_size);
+}
+
+static int start_sampling(struct pmc_set *set, struct pmc_sampling *sampling)
+{
+	const struct pmc_event_info *event = pmc_events_get(pmc_get_events(set), sampling->event);
+	int culprit;
+
+	if (!ioctl(pmc_get_fd(set), PMC_IOC_SAMPLE, sampling))
+		return 0;
+	culprit = sampling->refusal.event;
+	sampling->refusal.event = NO_EVENT;
+	pmc__refused(&sampling->refusal,
+		     &(struct request){ .action = "sample", .name = event->name });
+	return pmc__blame(culprit);
+}
+
+static struct pmc_rings *map_rings(int fd, const struct pmc_sampling *sampling)
+{
+	struct pmc_rings *rings = calloc(1, sizeof(*rings) +
+					    sampling->nr_rings * sizeof(*rings->reported));
+
+	if (!rings) {
+		no_memory();
+		return NULL;
+	}
+	rings->ring_size = sampling->ring_size;
+	rings->nr_rings = sampling->nr_rings;
+	rings->mapper = getpid();
+	rings->memory = mmap(NULL, mapped_size(rings->nr_rings, rings->ring_size),
+			     PROT_READ | PROT_WRITE, MAP_SHARED, fd, PMC_MMAP_RINGS);
+	if (rings->memory != MAP_FAILED)
+		return rings;
+	pmc__fail_system("map the rings");
+	free(rings);
+	return NULL;
+}
+
+struct pmc_rings *pmc_rings_open(struct pmc_set *set, size_t event, uint64_t period,
+				 size_t ring_size, unsigned int flags)
+{
+	struct pmc_sampling sampling = {
+		.size = sizeof(sampling),
+		.flags = flags,
+		.period = period,
+		.event = event,
+		.ring_size = ring_size,
+	};
+
+	if (event >= pmc_events_count(pmc_get_events(set)))
+		misuse("the set has no event %zu", event);
+	else if (ring_size < PMC_MIN_RING_SIZE || ring_size > PMC_MAX_RING_SIZE ||
+		 !powerof2(ring_size))
+		misuse("a ring's size is a power of two from %d to %d, not %zu", PMC_MIN_RING_SIZE,
+		       PMC_MAX_RING_SIZE, ring_size);
+	else if (!start_sampling(set, &sampling))
+		return map_rings(pmc_get_fd(set), &sampling);
+	return NULL;
+}
+
+static void copy_out(struct pmc_rings *rings, const struct pmc_ring *ring, size_t size)
+{
+	const char *data = (const char *)ring + PMC_RING_DATA;
+	size_t start = ring->tail & (rings->ring_size - 1);
+	size_t first = MIN(size, rings->ring_size - start);
+
+	memcpy(rings->buffer.bytes, data + start, first);
+	memcpy(rings->buffer.bytes + first, data, size - first);
+}
+
+static int take_record(struct pmc_rings *rings, struct pmc_ring *ring)
+{
+	const struct pmc_record *record = &rings->buffer.record;
+	uint64_t held = rings->turn_end - ring->tail;
+	const char *fault = "runs past the ring's head";
+
+	copy_out(rings, ring, sizeof(*record));
+	if (record->size <= held && held <= rings->ring_size) {
+		copy_out(rings, ring, record->size);
+		fault = pmc__record_fault(record);
+	}
+	if (fault)
+		return pmc__fail(EBADMSG, PMC_REASON_DAMAGED, "a record of CPU %u %s", rings->cpu,
+				 fault);
+	__atomic_store_n(&ring->tail, ring->tail + record->size, __ATOMIC_RELEASE);
+	return 1;
+}
+
+static bool take_loss(struct pmc_rings *rings, const struct pmc_ring *ring, unsigned int cpu)
+{
+	struct losses *before = &rings->reported[cpu];
+	struct losses now = {
+		.lost = __atomic_load_n(&ring->lost, __ATOMIC_RELAXED),
+		.throttled = __atomic_load_n(&ring->throttled, __ATOMIC_RELAXED),
+		.lost_others = __atomic_load_n(&ring->lost_others, __ATOMIC_RELAXED),
+	};
+
+	if (!memcmp(before, &now, sizeof(now)))
+		return false;
+	*(struct pmc_record_loss *)&rings->buffer = (struct pmc_record_loss){
+		.head.tag = PMC_TAG_LOSS,
+		.head.size = sizeof(struct pmc_record_loss),
+		.head.flags = (now.lost || now.lost_others ? PMC_RECORD_LOST : 0) |
+			      (now.throttled ? PMC_RECORD_THROTTLED : 0),
+		.head.time = pmc__record_time(),
+		.cpu = cpu,
+		.lost = now.lost - before->lost,
+		.throttled = now.throttled - before->throttled,
+		.lost_others = now.lost_others - before->lost_others,
+	};
+	*before = now;
+	return true;
+}
+
+int pmc_rings_next(struct pmc_rings *rings, const struct pmc_record **record)
+{
+	*record = &rings->buffer.record;
+	while (rings->cpu < rings->nr_rings) {
+		struct pmc_ring *ring = (void *)(rings->memory +
+						 mapped_size(rings->cpu, rings->ring_size));
+
+		if (!rings->in_turn)
+			rings->turn_end = __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
+		rings->in_turn = ring->tail != rings->turn_end;
+		if (rings->in_turn)
+			return take_record(rings, ring);
+		if (take_loss(rings, ring, rings->cpu++))
+			return 1;
+	}
+	rings->cpu = 0;
+	return 0;
+}
+
+void pmc_rings_close(struct pmc_rings *rings)
+{
+	/* A forked child has no such mapping, and may have something else at its address. */
+	if (rings && rings->mapper == getpid())
+		munmap(rings->memory, mapped_size(rings->nr_rings, rings->ring_size));
+	free(rings);
+}

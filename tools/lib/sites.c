@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: MIT
+/* A runtime's part in a profile: each thread's site, and the spool of names and records. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "device.h"
+#include "error.h"
+#include "record.h"
+
+/* A descriptor that a daemon may close behind our back, and reuse the number of. */
+struct held {
+	int fd;
+	dev_t device;
+	ino_t inode;
+};
+
+__per_thread volatile uint64_t pmc_site;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct held sites = { .fd = -1 }, spool = { .fd = -1 };
+static size_t spooled;
+static pid_t forking_pid;
+
+static void hold(struct held *held, int fd)
+{
+	struct stat status = {};
+
+	fstat(fd, &status);
+	*held = (struct held){ fd, status.st_dev, status.st_ino };
+}
+
+static bool is_held(const struct held *held)
+{
+	struct stat status;
+
+	return held->fd >= 0 && !fstat(held->fd, &status) && status.st_dev == held->device &&
+	       status.st_ino == held->inode;
+}
+
+static int register_sites(void)
+{
+	struct pmc_sites request = {
+		.size = sizeof(request),
+		.offset = (uintptr_t)&pmc_site - (uintptr_t)__builtin_thread_pointer(),
+	};
+	int fd = pmc__open_device();
+
+	if (fd < 0)
+		return -1;
+	if (ioctl(fd, PMC_IOC_SITES, &request)) {
+		pmc__refused(&request.refusal, &(struct request){ .action = "publish sites" });
+		pmc__close(fd);
+		return -1;
+	}
+	hold(&sites, fd);
+	return 0;
+}
+
+/* The variable can outlive its profiler, and then its path may lead to anything. */
+static int open_given_spool(void)
+{
+	const char *path = secure_getenv(PMC_SPOOL_VARIABLE);
+	char link[sizeof(PMC_SPOOL_LINK) + 1] = "";
+
+	if (!path || readlink(path, link, sizeof(link) - 1) < 0 || strcmp(link, PMC_SPOOL_LINK))
+		return -1;
+	return open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+}
+
+static int make_spool(void)
+{
+	int fd = memfd_create(PMC_SPOOL_NAME, MFD_CLOEXEC);
+
+	if (fd < 0)
+		return -1;
+	if (!fcntl(fd, F_SETFL, O_APPEND) &&
+	    write(fd, &pmc__file_header, sizeof(pmc__file_header)) == sizeof(pmc__file_header))
+		return fd;
+	pmc__close(fd);
+	return -1;
+}
+
+static int open_spool(void)
+{
+	int fd = open_given_spool();
+
+	if (fd < 0)
+		fd = make_spool();
+	if (fd < 0)
+		return pmc__fail_system("make a spool for the runtime's records");
+	hold(&spool, fd);
+	return 0;
+}
+
+/* One write, since other processes may append to the same spool. */
+static int append(const struct pmc_record *record)
+{
+	struct pmc_record head = *record;
+	struct iovec parts[] = {
+		{ &head, sizeof(head) },
+		{ (void *)(record + 1), record->size - sizeof(head) },
+	};
+
+	if (spooled + record->size > PMC_MAX_SPOOL_SIZE)
+		return pmc__fail(ENOSPC, PMC_REASON_LIMIT,
+				 "a process may add %d MiB of names and records; add totals less often",
+				 PMC_MAX_SPOOL_SIZE >> 20);
+	if (!is_held(&spool) && open_spool())
+		return -1;
+	head.time = pmc__record_time();
+	head.pid = getpid();
+	errno = ENOSPC;		/* which a short write does not set */
+	if (writev(spool.fd, parts, ARRAY_SIZE(parts)) != record->size)
+		return pmc__fail_system("spool the runtime's record");
+	spooled += record->size;
+	return 0;
+}
+
+static void before_fork(void)
+{
+	pthread_mutex_lock(&lock);
+	forking_pid = getpid();
+}
+
+static void unlock(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+static void in_child(void)
+{
+	struct pmc_record_fork birth = {
+		.head = { .tag = PMC_TAG_FORK, .size = sizeof(birth) },
+		.parent = forking_pid,
+	};
+	int error = errno;
+
+	if (is_held(&sites)) {
+		close(sites.fd);
+		sites.fd = -1;
+		register_sites();
+	}
+	/* A profiler that comes later must learn whose names this process goes by. */
+	if (is_held(&spool))
+		append(&birth.head);
+	errno = error;
+	unlock();
+}
+
+static void follow_forks(void)
+{
+	pthread_atfork(before_fork, unlock, in_child);
+}
+
+static void take_lock(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, follow_forks);
+	pthread_mutex_lock(&lock);
+}
+
+int pmc_sites_enable(void)
+{
+	int result;
+
+	take_lock();
+	result = is_held(&sites) ? 0 : register_sites();
+	unlock();
+	return result;
+}
+
+static bool is_for_runtimes(unsigned int tag)
+{
+	return (tag >= PMC_TAG_METHOD && tag <= PMC_TAG_TYPE) || tag == PMC_TAG_SYMBOL ||
+	       tag >= PMC_TAG_FIRST_PRIVATE;
+}
+
+int pmc_site_record(const struct pmc_record *record)
+{
+	int result;
+
+	if (!is_for_runtimes(record->tag))
+		return misuse("a runtime cannot add a record with tag %u", record->tag);
+	if (pmc__record_check(record))
+		return -1;
+	take_lock();
+	result = append(record);
+	unlock();
+	return result;
+}
+
+static int add_name(const struct pmc_record *record, const char *name)
+{
+	union record_buffer *buffer = malloc(sizeof(*buffer));
+	int result;
+
+	if (!buffer)
+		return no_memory();
+	result = pmc__record_with_text(buffer, record, name) ?: pmc_site_record(&buffer->record);
+	free(buffer);
+	return result;
+}
+
+int pmc_name_method(uint32_t method, const char *name)
+{
+	struct pmc_record head = pmc_site_head(PMC_TAG_METHOD, 0, method, 0);
+
+	return method ? add_name(&head, name) : misuse("methods are numbered from 1");
+}
+
+int pmc_name_type(uint64_t type, const char *name)
+{
+	struct pmc_record_type record = { .head.tag = PMC_TAG_TYPE, .type = type };
+
+	return add_name(&record.head, name);
+}
