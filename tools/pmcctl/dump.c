@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "options.h"
+#include "output.h"
+#include "profile.h"
+
+static const struct syntax syntax = {
+	.help = "Usage: pmcctl dump [-i FILE]\n"
+		"Print each record of a profile: offset, site, type, trap state, flags and cells.\n\n"
+		INPUT_HELP,
+	.letters = "i:",
+	.options = (const struct option[]){ INPUT_OPTION, {} },
+};
+
+int dump_main(int argc, char **argv)
+{
+	const struct pmc_record *record;
+	struct summary summary = {};
+	struct output output = {};
+	struct pmc_reader *reader;
+	const char *path = NULL;
+
+	while (next_option(argc, argv, &syntax) != -1)
+		path = optarg;
+	reader = open_profile(profile_path(path, argc, argv));
+	output_open(&output, STDOUT_FILENO);
+	while (!ferror(output.file) && (record = next_record(reader, &summary))) {
+		char *line = allocated(pmc_record_format(record));
+
+		fprintf(output.file, "0x%06" PRIx64 " %s\n", pmc_reader_offset(reader), line);
+		free(line);
+	}
+	output_flush(&output);
+	if (summary.truncation)
+		warnx("%s", summary.truncation);
+	pmc_reader_close(reader);
+	return EXIT_SUCCESS;
+}
