@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The least period: the machine lives on, and whatever ends meanwhile leaves no kernel message. */
+#include <fcntl.h>
+#include <sys/syslog.h>
+
+#include "helpers/rings.h"
+#include "helpers/test.h"
+
+#define ROUNDS	20
+
+static struct rings open_storm(uint32_t flags)
+{
+	return open_rings(OPEN_SET(flags, PRESET(INSTRUCTIONS, .flags = BOTH_MODES)),
+			  SAMPLING(PMC_MIN_PERIOD, 8 * PMC_MIN_RING_SIZE,
+				   .flags = PMC_SAMPLE_CALLERS));
+}
+
+static struct rings storm_on(uint32_t target, int id, uint32_t flags)
+{
+	struct rings rings = open_storm(target == PMC_TARGET_ALL_CPUS ? PMC_CONFIG_CPUS : 0);
+
+	attach(rings.set, target, id, flags);
+	start_set(rings.set);
+	return rings;
+}
+
+static void wait_for_samples(struct rings *rings, uint64_t count)
+{
+	count += rings->samples;
+	wait_until((drain(rings), rings->samples >= count));
+}
+
+FIXTURE(storm) {
+	int log;
+	pid_t spinner;
+};
+
+FIXTURE_SETUP(storm)
+{
+	self->log = must(open("/dev/kmsg", O_RDONLY | O_NONBLOCK));
+	must(lseek(self->log, 0, SEEK_END));
+	self->spinner = spawn_loop(0);
+}
+
+FIXTURE_TEARDOWN(storm)
+{
+	kill_and_reap(self->spinner);
+}
+
+/* The kernel's notes on slow handlers, which an emulator on a busy host earns, are milder. */
+static bool log_is_quiet(int log)
+{
+	char line[1024];
+	bool quiet = true;
+	ssize_t length;
+
+	while ((length = read(log, line, sizeof(line))) > 0) {
+		if (atoi(line) > LOG_WARNING || memmem(line, length, "hrtimer: interrupt took", 23))
+			continue;
+		printf("# %.*s", (int)length, line);
+		quiet = false;
+	}
+	return quiet;
+}
+
+TEST_F(storm, all_cpus_are_throttled_and_say_so)
+{
+	struct rings rings = storm_on(PMC_TARGET_ALL_CPUS, 0, 0);
+	uint64_t start = clock_ns(CLOCK_MONOTONIC), periods, most;
+
+	run_loop(MANY_TURNS);
+	wait_for_samples(&rings, 500);
+	stop_set(rings.set);
+	most = nr_cpus() * ((clock_ns(CLOCK_MONOTONIC) - start) / PMC_MIN_SAMPLE_GAP_NS + 100);
+	drain(&rings);
+	periods = exact_value(rings.set, 0) / PMC_MIN_PERIOD;
+	EXPECT_LT(0, rings.throttled);
+	EXPECT_GT(most, rings.samples);
+	EXPECT_TRUE(rings.flags & PMC_RECORD_THROTTLED);
+	EXPECT_BETWEEN(periods - nr_cpus(), periods, accounted_periods(&rings));
+	EXPECT_TRUE(log_is_quiet(self->log));
+}
+
+TEST_F(storm, its_owner_can_be_killed)
+{
+	volatile bool *raging = shared_memory(sizeof(*raging));
+	uint64_t sets = driver_stat("sets");
+	pid_t owner = fork_child();
+
+	if (!owner) {
+		struct rings rings = storm_on(PMC_TARGET_ALL_CPUS, 0, 0);
+
+		wait_for_samples(&rings, 100);
+		for (;;)
+			*raging = true;
+	}
+	wait_until(*raging);
+	kill_and_reap(owner);
+	wait_until(driver_stat("sets") == sets);
+	EXPECT_TRUE(log_is_quiet(self->log));
+}
+
+TEST_F(storm, sets_stop_and_close)
+{
+	for (int i = 0; i < ROUNDS; i++) {
+		struct rings rings = i % 2 ? storm_on(PMC_TARGET_ALL_CPUS, 0, 0) :
+					     storm_on(PMC_TARGET_PROCESS, self->spinner, 0);
+
+		wait_for_samples(&rings, 5);
+		for (int j = 0; j < i; j++) {
+			stop_set(rings.set);
+			start_set(rings.set);
+		}
+		close_rings(&rings);
+	}
+	EXPECT_TRUE(log_is_quiet(self->log));
+}
+
+TEST_F(storm, targets_fork_exec_and_exit)
+{
+	struct rings rings = storm_on(PMC_TARGET_THREAD, 0, PMC_ATTACH_INHERIT);
+
+	for (int i = 0; i < 3; i++) {
+		run_forks(ROUNDS, 10000);
+		run_threads(ROUNDS, 10000);
+		drain(&rings);
+	}
+	EXPECT_LT(0, rings.samples);
+	close_rings(&rings);
+	EXPECT_TRUE(log_is_quiet(self->log));
+}
+
+TEST_F(storm, a_cpu_goes_and_comes_back)
+{
+	struct rings rings = storm_on(PMC_TARGET_ALL_CPUS, 0, 0);
+	int cpu = nr_cpus() - 1;
+	uint64_t head;
+
+	set_cpu_online(cpu, false);
+	set_cpu_online(cpu, true);
+	pin(self->spinner, cpu);
+	head = ring_of(&rings, cpu)->head;
+	wait_until((drain(&rings), ring_of(&rings, cpu)->head > head + PMC_MIN_RING_SIZE));
+	close_rings(&rings);
+	EXPECT_TRUE(log_is_quiet(self->log));
+}
+
+TEST_F(storm, the_module_unloads_straight_afterwards)
+{
+	for (int i = 0; i < 3; i++) {
+		struct rings rings = storm_on(PMC_TARGET_ALL_CPUS, 0, 0);
+
+		wait_for_samples(&rings, 50);
+		EXPECT_EQ(EWOULDBLOCK, try_unload_module());
+		close_rings(&rings);
+		/* A thread that was sampled holds the module until it next runs. */
+		wait_until(!try_unload_module());
+		load_module();
+	}
+	EXPECT_TRUE(log_is_quiet(self->log));
+}
+
+TEST_HARNESS_MAIN
