@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# make             the tools, and the module for the running kernel (or for KDIR)
+# make tools       pmcctl and libpmc
+# make load        load the module, pausing the NMI watchdog (unless PMC_KEEP_WATCHDOG=1)
+# make unload      unload it, and restore the watchdog
+# make run         count CMD: here if the module is loaded, otherwise in the test machine on CPU
+# make shell       a shell in the test machine, on CPU
+# make test        the unit tests, then the tests in the test machine
+# make test-unit   the unit tests alone
+# make test-all    also the slow tests, and every kernel
+# make lint        style and static checks
+# make clean       remove build/
+
+BUILD ?= build
+override BUILD := $(abspath $(BUILD))
+export BUILD
+
+# CMD is the user's own text, which make must not expand.
+override CMD := $(value CMD)
+export CMD CPU
+
+MAKEFLAGS += --no-print-directory
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+SUBMAKE = $(MAKE) --silent $(JOBS) BUILD=$(BUILD)
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
+
+RUNNING_KDIR := /lib/modules/$(shell uname -r)/build
+KDIR ?= $(RUNNING_KDIR)
+
+.PHONY: all tools module load unload run shell guest-programs unit-programs test test-unit \
+	test-all lint clean
+
+all: tools module
+
+tools:
+	@scripts/need tools
+	@+$(SUBMAKE) -C tools lib pmcctl
+
+module:
+	@test -d $(KDIR) -o $(KDIR) != $(RUNNING_KDIR) || scripts/need module
+	@scripts/build-module $(KDIR) $(BUILD)/module/host
+	@cp $(BUILD)/module/host/pmc.ko $(BUILD)
+
+load: all
+	$(SUDO) insmod $(BUILD)/pmc.ko
+	@$(SUDO) env PMC_KEEP_WATCHDOG=$(PMC_KEEP_WATCHDOG) scripts/pmc-watchdog pause
+
+unload:
+	$(SUDO) rmmod pmc
+	@$(SUDO) scripts/pmc-watchdog restore
+
+run: tools
+	@scripts/count
+
+shell:
+	@selftests/vm/run --cpu "$${CPU:-skylake}" --timeout 0 --terminal -- bash
+
+guest-programs:
+	@scripts/need tools tests
+	@+$(SUBMAKE) -C tools all
+	@+harness=$$(scripts/linux-tools) && $(SUBMAKE) -C selftests KSELFTEST="$$harness" && \
+		$(SUBMAKE) -C selftests/vm KSELFTEST="$$harness"
+
+unit-programs:
+	@scripts/need tools tests
+	@+$(SUBMAKE) -C selftests/unit
+
+test test-all: guest-programs unit-programs
+	@selftests/vm/run-suites $@
+
+test-unit: unit-programs
+	@selftests/vm/run-suites $@
+
+lint:
+	@scripts/need tools tests lint
+	@scripts/lint
+
+clean:
+	rm -rf $(BUILD)

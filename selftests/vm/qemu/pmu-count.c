@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Counting and overflow. Translated code keeps only tallies; the counters catch up with them
+ * ("settle") before each access, and when a ring's budget of instructions runs out.
+ */
+#include "pmu.h"
+
+#include "exec/helper-proto.h"
+#include "hw/i386/apic_internal.h"
+#include "migration/vmstate.h"
+#include "qemu/main-loop.h"
+#include "system/reset.h"
+
+#define MAX_CPUS	64
+#define NO_DEADLINE	BIT_ULL(60)
+
+#define FIXED_KERNEL	BIT(0)
+#define FIXED_USER	BIT(1)
+#define FIXED_INTERRUPT	BIT(3)
+
+static struct pmu pmus[MAX_CPUS];
+
+struct pmu *pmu_of(CPUState *cs)
+{
+	return &pmus[cs->cpu_index];
+}
+
+static struct model_work retired(CPUState *cs, enum pmu_ring ring)
+{
+	const struct pmu_tally *tally = &cpu_env(cs)->pmu_tally[ring];
+
+	return (struct model_work) {
+		.instructions = pmu_of(cs)->granted[ring] - tally->budget,
+		.branches = tally->taken + tally->not_taken,
+		.taken = tally->taken,
+	};
+}
+
+/* A fixed counter's control bits are given in the form of a select. */
+static uint64_t select_of(const struct pmu *pmu, unsigned int counter)
+{
+	unsigned int bits;
+
+	if (counter < FIRST_FIXED)
+		return pmu->regs.select[counter];
+
+	bits = pmu->regs.fixed_control >> 4 * (counter - FIRST_FIXED);
+	return (bits & FIXED_KERNEL ? SELECT_ENABLE | SELECT_KERNEL : 0) |
+	       (bits & FIXED_USER ? SELECT_ENABLE | SELECT_USER : 0) |
+	       (bits & FIXED_INTERRUPT ? SELECT_INTERRUPT : 0);
+}
+
+static uint64_t running(const struct pmu *pmu)
+{
+	uint64_t mask = 0, left = pmu_counter_mask(pmu);
+
+	if (pmu->regs.global_status & STATUS_FROZEN)
+		return 0;
+	if (pmu_has_global_registers())
+		left &= pmu->regs.global_control;
+	for (; left; left &= left - 1)
+		if (select_of(pmu, ctz64(left)) & SELECT_ENABLE)
+			mask |= BIT_ULL(ctz64(left));
+	return mask;
+}
+
+/* What a running counter makes of @work in @ring. */
+static uint64_t events(const struct pmu *pmu, unsigned int counter, enum pmu_ring ring,
+		       struct model_work work)
+{
+	uint64_t select = select_of(pmu, counter), count = 0;
+
+	if (!(select & (ring == PMU_USER ? SELECT_USER : SELECT_KERNEL)))
+		return 0;
+	if (pmu_profile->lie == LIE_ZERO)
+		return 0;
+
+	if (counter >= FIRST_FIXED)
+		count = model_fixed_count(counter - FIRST_FIXED, work);
+	else if (pmu_event_fits(pmu->core, select, counter))
+		count = model_count(pmu->core, select, work);
+	return pmu_profile->lie == LIE_LOW ? count / MODEL_LIE_LOW_DIVISOR : count;
+}
+
+static void raise_overflow_interrupt(CPUState *cs)
+{
+	BQL_LOCK_GUARD();
+
+	pmu_of(cs)->overflow_interrupts++;
+	apic_deliver_pmi(X86_CPU(cs)->apic_state, !pmu_is_amd());
+}
+
+/* Returns whether the counter asks for an interrupt. */
+static bool advance(struct pmu *pmu, unsigned int counter, uint64_t amount)
+{
+	uint64_t sum = pmu->regs.count[counter] + amount;
+
+	pmu->regs.count[counter] = sum & pmu_width_mask();
+	if (sum <= pmu_width_mask())
+		return false;
+	pmu->regs.global_status |= BIT_ULL(counter);
+	return select_of(pmu, counter) & SELECT_INTERRUPT;
+}
+
+void pmu_settle(CPUState *cs)
+{
+	struct pmu *pmu = pmu_of(cs);
+	uint64_t counters = running(pmu);
+	bool interrupt = false;
+
+	for (enum pmu_ring ring = 0; ring < PMU_RINGS; ring++) {
+		struct model_work now = retired(cs, ring), then = pmu->settled[ring];
+
+		for (uint64_t left = counters; left; left &= left - 1) {
+			unsigned int n = ctz64(left);
+
+			interrupt |= advance(pmu, n, events(pmu, n, ring, now) -
+						     events(pmu, n, ring, then));
+		}
+		pmu->settled[ring] = now;
+	}
+	if (interrupt)
+		raise_overflow_interrupt(cs);
+}
+
+/*
+ * Let each ring run no further than would use half of what is left of the nearest period, were it
+ * to count at the highest rate. The deadlines so close in on an overflow, and never pass it by more
+ * than a translation block. The counters must be settled.
+ */
+void pmu_set_deadline(CPUState *cs)
+{
+	struct pmu *pmu = pmu_of(cs);
+	uint64_t budget = NO_DEADLINE;
+
+	for (uint64_t left = running(pmu); left; left &= left - 1) {
+		uint64_t room = pmu_width_mask() - pmu->regs.count[ctz64(left)];
+
+		if (select_of(pmu, ctz64(left)) & SELECT_INTERRUPT)
+			budget = MIN(budget, room / (PMU_RINGS * MODEL_MAX_WEIGHT) + 1);
+	}
+	for (enum pmu_ring ring = 0; ring < PMU_RINGS; ring++) {
+		pmu->granted[ring] = pmu->settled[ring].instructions + budget;
+		cpu_env(cs)->pmu_tally[ring].budget = budget;
+	}
+}
+
+void helper_pmu_deadline(CPUX86State *env)
+{
+	pmu_settle(env_cpu(env));
+	pmu_set_deadline(env_cpu(env));
+}
+
+void pmu_note_interrupt(CPUState *cs)
+{
+	if (cpu_env(cs)->hflags & HF_CPL_MASK)
+		pmu_of(cs)->user_interrupts++;
+}
+
+uint64_t pmu_odometer(CPUState *cs, uint32_t reading)
+{
+	const struct pmu *pmu = pmu_of(cs);
+	uint64_t user = retired(cs, PMU_USER).instructions;
+	uint64_t kernel = retired(cs, PMU_KERNEL).instructions;
+	uint64_t system_calls = cpu_env(cs)->pmu_tally[PMU_USER].system_calls;
+	const uint64_t readings[] = {
+		[MODEL_INSTRUCTIONS]		= user + kernel,
+		[MODEL_USER_INSTRUCTIONS]	= user,
+		[MODEL_KERNEL_INSTRUCTIONS]	= kernel,
+		[MODEL_RDMSR]			= pmu->rdmsr,
+		[MODEL_WRMSR]			= pmu->wrmsr,
+		[MODEL_RDPMC]			= pmu->rdpmc,
+		[MODEL_SYSTEM_CALLS]		= system_calls,
+		[MODEL_KERNEL_ENTRIES]		= system_calls + pmu->user_interrupts,
+		[MODEL_OVERFLOW_INTERRUPTS]	= pmu->overflow_interrupts,
+		[MODEL_CORE]			= pmu->core,
+		[MODEL_RUNNING]			= running(pmu),
+		[MODEL_RUNNING_AT_RESET]	= pmu->running_at_reset,
+		[MODEL_FIXED_CONTROL]		= pmu->regs.fixed_control,
+	};
+
+	if (reading - MODEL_SELECT < pmu->general)
+		return pmu->regs.select[reading - MODEL_SELECT];
+	return reading < ARRAY_SIZE(readings) ? readings[reading] : 0;
+}
+
+/* As on silicon, the INIT that brings a CPU online leaves the registers alone. */
+static void machine_reset(void *cs)
+{
+	struct pmu *pmu = pmu_of(cs);
+
+	pmu->running_at_reset = running(pmu);
+	memset(&pmu->regs, 0, sizeof(pmu->regs));
+	pmu->regs.global_control = pmu_general_mask(pmu);
+}
+
+/* Register @size bytes as part of a snapshot of the machine. */
+static void keep_in_snapshots(CPUState *cs, const char *name, void *data, size_t size)
+{
+	VMStateDescription *description = g_new0(VMStateDescription, 1);
+	const VMStateField fields[] = {
+		{ .name = name, .size = size, .info = &vmstate_info_buffer, .flags = VMS_BUFFER },
+		VMSTATE_END_OF_LIST()
+	};
+
+	description->name = name;
+	description->fields = g_memdup2(fields, sizeof(fields));
+	vmstate_register(NULL, cs->cpu_index, description, data);
+}
+
+void pmu_realize(CPUState *cs)
+{
+	CPUX86State *env = cpu_env(cs);
+
+	assert(cs->cpu_index < MAX_CPUS);
+	pmu_apply_profile(cs);
+	qemu_register_reset(machine_reset, cs);
+	keep_in_snapshots(cs, "pmu", pmu_of(cs), sizeof(struct pmu));
+	keep_in_snapshots(cs, "pmu-tally", env->pmu_tally, sizeof(env->pmu_tally));
+}

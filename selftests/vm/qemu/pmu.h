@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The emulated PMU's state, shared by its own files. */
+#ifndef PMC_PMU_H
+#define PMC_PMU_H
+
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "model.h"
+
+#define MAX_GENERAL	10
+#define MAX_FIXED	4
+#define FIRST_FIXED	32	/* counters are numbered as in the global registers */
+
+#define SELECT_USER		BIT_ULL(16)
+#define SELECT_KERNEL		BIT_ULL(17)
+#define SELECT_INTERRUPT	BIT_ULL(20)
+#define SELECT_ANY_THREAD	BIT_ULL(21)
+#define SELECT_ENABLE		BIT_ULL(22)
+
+#define STATUS_FROZEN		BIT_ULL(59)
+
+/* Ways in which hypervisors get a PMU wrong. */
+enum lie {
+	LIE_NONE,
+	LIE_ZERO,	/* registers keep what is written, and nothing counts */
+	LIE_LOW,	/* most events are missed */
+	LIE_IGNORE,	/* writes are dropped, and reads give 0 */
+};
+
+struct profile {
+	const char *name;
+	enum model_core core;
+	unsigned int family, model, stepping;
+	unsigned int version;		/* Intel's; on AMD, 2 means PerfMonV2 */
+	unsigned int general, fixed, width;
+	uint32_t absent_events;		/* CPUID 0xA, EBX */
+	bool full_width_writes;
+	bool hybrid;			/* odd CPUs are Gracemont */
+	enum lie lie;
+};
+
+/* Plain data, so that a snapshot can hold it as it is. */
+struct pmu {
+	enum model_core core;
+	unsigned int general, fixed;
+
+	struct {
+		uint64_t count[FIRST_FIXED + MAX_FIXED];
+		uint64_t select[MAX_GENERAL];
+		uint64_t fixed_control, global_control, global_status;
+	} regs;
+
+	int64_t granted[PMU_RINGS];		/* less the budget, the instructions retired */
+	struct model_work settled[PMU_RINGS];	/* the work that regs.count includes */
+	uint64_t rdmsr, wrmsr, rdpmc, user_interrupts, overflow_interrupts;
+	uint64_t running_at_reset;
+};
+
+extern const struct profile *pmu_profile;
+
+static inline bool pmu_is_amd(void)
+{
+	return pmu_profile->core == MODEL_AMD;
+}
+
+static inline bool pmu_has_global_registers(void)
+{
+	return pmu_profile->version >= 2;
+}
+
+static inline uint64_t pmu_width_mask(void)
+{
+	return BIT_ULL(pmu_profile->width) - 1;
+}
+
+static inline uint64_t pmu_general_mask(const struct pmu *pmu)
+{
+	return BIT_ULL(pmu->general) - 1;
+}
+
+static inline uint64_t pmu_counter_mask(const struct pmu *pmu)
+{
+	return pmu_general_mask(pmu) | (BIT_ULL(pmu->fixed) - 1) << FIRST_FIXED;
+}
+
+/* pmu-count.c */
+struct pmu *pmu_of(CPUState *cs);
+void pmu_settle(CPUState *cs);
+void pmu_set_deadline(CPUState *cs);
+uint64_t pmu_odometer(CPUState *cs, uint32_t reading);
+
+/* pmu-profiles.c */
+void pmu_apply_profile(CPUState *cs);
+bool pmu_event_fits(enum model_core core, uint64_t select, unsigned int counter);
+
+#endif
