@@ -94,8 +94,8 @@ static uint64_t status_bits(const struct pmu *pmu)
 {
 	uint64_t bits = pmu_counter_mask(pmu);
 
-	if (pmu_is_amd())
-		return bits;
+	if (pmu_is_amd())	/* branch records frozen */
+		return bits | BIT_ULL(58);
 	if (pmu_profile->version >= 4)
 		return bits | BIT_ULL(55) | MAKE_64BIT_MASK(58, 6);
 	return bits | (pmu_profile->version == 3 ? MAKE_64BIT_MASK(61, 3) : MAKE_64BIT_MASK(62, 2));
