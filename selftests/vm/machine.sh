@@ -38,7 +38,7 @@ make_initramfs() (
 describe_machine() {
 	machine=(
 		-nodefaults -no-user-config -display none -L /usr/share/seabios -L /usr/share/qemu
-		-machine 'pc,smm=off' -m "$memory" -smp "$cpus" -cpu "qemu64,$CPU_FEATURES"
+		-machine pc -m "$memory" -smp "$cpus" -cpu "qemu64,$CPU_FEATURES"
 		-global apic.vapic=off -kernel "$kernel/vmlinux" -initrd "$initramfs/initramfs"
 		-append "${KERNEL_ARGUMENTS[*]}$append"
 		-fsdev 'local,id=host,path=/,security_model=none,readonly=on,multidevs=remap'
