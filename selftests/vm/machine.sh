@@ -60,7 +60,8 @@ follow_console() {
 
 	while IFS= read -r line; do
 		line=${line%$'\r'}
-		if [[ $line == *'vm: ready' ]]; then
+		# A snapshot may have been taken in the middle of that line.
+		if [[ $line == *'vm: ready' || 'vm: ready' == *"$line" ]]; then
 			"$@"
 			continue
 		fi
