@@ -16,6 +16,7 @@ struct pmc_assignment {
 	const struct pmc_term *terms[PMC_MAX_COUNTERS];	/* by counter */
 	u16 available;
 	u16 shared;
+	u16 taken;	/* of @available; @terms is stale outside this and @shared */
 };
 
 void pmc_assign_init(struct pmc_assignment *assignment, u16 available);

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Matches terms to counters. Their masks overlap, so taking the first free
+ * counter can fail where a match exists; then everything is placed afresh.
+ */
+#include <linux/bitops.h>
+#include <linux/string.h>
+
+#include "assign.h"
+
+#define NO_COUNTER	PMC_MAX_COUNTERS
+
+/* The terms to place afresh, those that take a pair first. */
+struct queue {
+	const struct pmc_term *terms[PMC_MAX_COUNTERS];
+	unsigned int length;
+	unsigned int nr_paired;
+};
+
+static unsigned int footprint(const struct pmc_term *term, unsigned int counter)
+{
+	return (term->paired ? 3U : 1U) << counter;
+}
+
+/* Where @term could go, given the @vacant counters. */
+static unsigned int places(const struct pmc_term *term, unsigned int vacant)
+{
+	return term->counters & vacant & (term->paired ? vacant >> 1 : ~0U);
+}
+
+static void put(struct pmc_assignment *assignment, const struct pmc_term *term,
+		unsigned int counter)
+{
+	assignment->terms[counter] = term;
+	assignment->taken |= footprint(term, counter);
+}
+
+/* The highest counters are the fixed ones, then those that constraints name least. */
+static bool put_on_vacant(struct pmc_assignment *assignment, const struct pmc_term *term)
+{
+	unsigned int counters = places(term, assignment->available & ~assignment->taken);
+
+	if (counters)
+		put(assignment, term, __fls(counters));
+	return counters;
+}
+
+/*
+ * Place a term that takes one counter, by moving others along an augmenting
+ * path. Each level uses up a bit of @movable, which bounds the recursion.
+ */
+static bool displace(struct pmc_assignment *assignment, const struct pmc_term *term,
+		     unsigned int *movable)
+{
+	if (put_on_vacant(assignment, term))
+		return true;
+
+	while (term->counters & *movable) {
+		unsigned int counter = __fls(term->counters & *movable);
+
+		*movable &= ~BIT(counter);
+		if (displace(assignment, assignment->terms[counter], movable)) {
+			assignment->terms[counter] = term;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool place_singles(struct pmc_assignment *assignment, const struct queue *queue)
+{
+	unsigned int pairs = assignment->taken, n;
+
+	for (n = queue->nr_paired; n < queue->length; n++) {
+		unsigned int movable = assignment->taken & ~pairs;
+
+		if (!displace(assignment, queue->terms[n], &movable)) {
+			assignment->taken = pairs;
+			return false;
+		}
+	}
+	return true;
+}
+
+/* Pairs do not fit the matching, so try each way to place them. Six counters have six ways. */
+static bool place_from(struct pmc_assignment *assignment, const struct queue *queue,
+		       unsigned int first)
+{
+	unsigned int taken = assignment->taken, counters;
+
+	if (first == queue->nr_paired)
+		return place_singles(assignment, queue);
+
+	counters = places(queue->terms[first], assignment->available & ~taken);
+	for (; counters; counters &= counters - 1) {
+		put(assignment, queue->terms[first], __ffs(counters));
+		if (place_from(assignment, queue, first + 1))
+			return true;
+		assignment->taken = taken;
+	}
+	return false;
+}
+
+static void enqueue(struct queue *queue, const struct pmc_term *term)
+{
+	unsigned int slot = term->paired ? queue->nr_paired++ : queue->length;
+
+	queue->terms[queue->length++] = queue->terms[slot];
+	queue->terms[slot] = term;
+}
+
+/* The lowest of @counters, and the rest of its pair, leave the mask. */
+static unsigned int skip_term(const struct pmc_assignment *assignment, unsigned int counters)
+{
+	unsigned int counter = __ffs(counters);
+
+	return counters & ~footprint(assignment->terms[counter], counter);
+}
+
+static bool place_afresh(struct pmc_assignment *assignment, const struct pmc_term *term)
+{
+	struct pmc_assignment trial = *assignment;
+	unsigned int counters = assignment->taken;
+	struct queue queue = {};
+
+	if (hweight16(assignment->available & ~counters) < (term->paired ? 2 : 1))
+		return false;
+
+	for (; counters; counters = skip_term(assignment, counters))
+		enqueue(&queue, assignment->terms[__ffs(counters)]);
+	enqueue(&queue, term);
+
+	trial.taken = 0;
+	if (!place_from(&trial, &queue, 0))
+		return false;
+	*assignment = trial;
+	return true;
+}
+
+static bool counts_alike(const struct pmc_term *a, const struct pmc_term *b)
+{
+	return !memcmp(a->select, b->select, sizeof(a->select));
+}
+
+void pmc_assign_init(struct pmc_assignment *assignment, u16 available)
+{
+	*assignment = (struct pmc_assignment){ .available = available };
+}
+
+void pmc_assign_share(struct pmc_assignment *assignment, unsigned int counter,
+		      const struct pmc_term *term)
+{
+	assignment->terms[counter] = term;
+	assignment->shared |= BIT(counter);
+}
+
+bool pmc_assign_add(struct pmc_assignment *assignment, const struct pmc_term *term)
+{
+	return pmc_assign_counter(assignment, term) != NO_COUNTER ||
+	       put_on_vacant(assignment, term) || place_afresh(assignment, term);
+}
+
+unsigned int pmc_assign_counter(const struct pmc_assignment *assignment,
+				const struct pmc_term *term)
+{
+	unsigned int counters;
+
+	for (counters = assignment->shared & term->counters; counters; counters &= counters - 1)
+		if (counts_alike(assignment->terms[__ffs(counters)], term))
+			return __ffs(counters);
+
+	/* A term that may yet move suits only those that could follow it anywhere. */
+	for (counters = assignment->taken; counters; counters = skip_term(assignment, counters)) {
+		const struct pmc_term *other = assignment->terms[__ffs(counters)];
+
+		if (other->counters == term->counters && counts_alike(other, term))
+			return __ffs(counters);
+	}
+	return NO_COUNTER;
+}
+
+u16 pmc_assign_taken(const struct pmc_assignment *assignment)
+{
+	return assignment->taken;
+}

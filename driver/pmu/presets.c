@@ -1,0 +1,436 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What each microarchitecture counts, and on which counters. A select reads
+ * 0xUUEE, unit mask then event, as in perf's raw syntax.
+ */
+#include <linux/stddef.h>
+
+#include "presets.h"
+
+static const char *const preset_names[PMC_NR_PRESETS] = {
+	[PMC_PRESET_CYCLES]			= "cycles",
+	[PMC_PRESET_INSTRUCTIONS]		= "instructions",
+	[PMC_PRESET_CACHE_REFERENCES]		= "cache-references",
+	[PMC_PRESET_CACHE_MISSES]		= "cache-misses",
+	[PMC_PRESET_BRANCHES]			= "branches",
+	[PMC_PRESET_BRANCH_MISSES]		= "branch-misses",
+	[PMC_PRESET_BUS_CYCLES]			= "bus-cycles",
+	[PMC_PRESET_STALLED_CYCLES_FRONTEND]	= "stalled-cycles-frontend",
+	[PMC_PRESET_STALLED_CYCLES_BACKEND]	= "stalled-cycles-backend",
+	[PMC_PRESET_REF_CYCLES]			= "ref-cycles",
+	[PMC_PRESET_BRANCHES_TAKEN]		= "branches-taken",
+	[PMC_PRESET_BRANCHES_NOT_TAKEN]		= "branches-not-taken",
+	[PMC_PRESET_BRANCH_MISSES_TAKEN]	= "branch-misses-taken",
+	[PMC_PRESET_BRANCH_MISSES_NOT_TAKEN]	= "branch-misses-not-taken",
+	[PMC_PRESET_FP_INSTRUCTIONS]		= "fp-instructions",
+	[PMC_PRESET_DTLB_MISSES]		= "dTLB-load-misses",
+	[PMC_PRESET_ITLB_MISSES]		= "iTLB-load-misses",
+	[PMC_PRESET_TLB_MISSES]			= "tlb-misses",
+	[PMC_PRESET_L1D_LOADS]			= "L1-dcache-loads",
+	[PMC_PRESET_L1D_LOAD_MISSES]		= "L1-dcache-load-misses",
+	[PMC_PRESET_L1D_STORES]			= "L1-dcache-stores",
+	[PMC_PRESET_L1I_MISSES]			= "L1-icache-load-misses",
+};
+
+const u64 pmc_intel_presets[PMC_NR_PRESETS] = {
+	[PMC_PRESET_CYCLES]		= 0x003c,
+	[PMC_PRESET_INSTRUCTIONS]	= 0x00c0,
+	[PMC_PRESET_CACHE_REFERENCES]	= 0x4f2e,
+	[PMC_PRESET_CACHE_MISSES]	= 0x412e,
+	[PMC_PRESET_BRANCHES]		= 0x00c4,
+	[PMC_PRESET_BRANCH_MISSES]	= 0x00c5,
+	[PMC_PRESET_BUS_CYCLES]		= 0x013c,
+	[PMC_PRESET_REF_CYCLES]		= PMC_FIXED_SELECT(2),
+};
+
+static const u64 amd_presets[PMC_NR_PRESETS] = {
+	[PMC_PRESET_CYCLES]		= 0x0076,
+	[PMC_PRESET_INSTRUCTIONS]	= 0x00c0,
+	[PMC_PRESET_BRANCHES]		= 0x00c2,
+	[PMC_PRESET_BRANCH_MISSES]	= 0x00c3,
+};
+
+/* The groups that make up a table of presets. 0 is an event that the core lacks. */
+#define CACHE(references, misses) \
+	[PMC_PRESET_CACHE_REFERENCES] = (references), [PMC_PRESET_CACHE_MISSES] = (misses)
+#define STALLS(frontend, backend) \
+	[PMC_PRESET_STALLED_CYCLES_FRONTEND] = (frontend), \
+	[PMC_PRESET_STALLED_CYCLES_BACKEND] = (backend)
+#define TAKEN(all, missed) \
+	[PMC_PRESET_BRANCHES_TAKEN] = (all), [PMC_PRESET_BRANCH_MISSES_TAKEN] = (missed)
+#define NOT_TAKEN(all, missed) \
+	[PMC_PRESET_BRANCHES_NOT_TAKEN] = (all), [PMC_PRESET_BRANCH_MISSES_NOT_TAKEN] = (missed)
+#define TLB(data, code) \
+	[PMC_PRESET_DTLB_MISSES] = (data), [PMC_PRESET_ITLB_MISSES] = (code)
+#define L1D(loads, load_misses, stores) \
+	[PMC_PRESET_L1D_LOADS] = (loads), [PMC_PRESET_L1D_LOAD_MISSES] = (load_misses), \
+	[PMC_PRESET_L1D_STORES] = (stores)
+#define L1I(misses)		[PMC_PRESET_L1I_MISSES] = (misses)
+#define FP(instructions)	[PMC_PRESET_FP_INSTRUCTIONS] = (instructions)
+#define REFERENCE(cycles)	[PMC_PRESET_REF_CYCLES] = (cycles)
+
+/* The cycles in which @select does not occur: counter mask 1, inverted. */
+#define WITHOUT(select)		((select) | BIT_ULL(24) | PMC_SELECT_INVERT)
+#define STARTS_OF(select)	((select) | PMC_SELECT_EDGE)
+
+static const u64 core2_presets[PMC_NR_PRESETS] = {
+	TAKEN(0x0cc4, 0x08c4), NOT_TAKEN(0x03c4, 0x02c4),
+	TLB(0x0208, 0x1282), L1D(0x0f40, 0x0140, 0x0f41), L1I(0x0081),
+};
+
+static const u64 nehalem_presets[PMC_NR_PRESETS] = {
+	STALLS(WITHOUT(0x010e), WITHOUT(0x3fb1)),
+	TLB(0x0208, 0x0285), L1D(0x010b, 0x0151, 0x020b), L1I(0x0280),
+};
+
+static const u64 sandy_bridge_presets[PMC_NR_PRESETS] = {
+	STALLS(WITHOUT(0x010e), WITHOUT(0x01b1)), TAKEN(0x20c4, 0x20c5), NOT_TAKEN(0x10c4, 0x10c5),
+	TLB(0x0208, 0x0285), L1D(0x81d0, 0x0151, 0x82d0), L1I(0x0280),
+};
+
+static const u64 ivy_bridge_presets[PMC_NR_PRESETS] = {
+	STALLS(WITHOUT(0x010e), 0), TAKEN(0x20c4, 0x20c5), NOT_TAKEN(0x10c4, 0),
+	TLB(0x8208, 0x0285), L1D(0x81d0, 0x0151, 0x82d0), L1I(0x0280),
+};
+
+static const u64 haswell_presets[PMC_NR_PRESETS] = {
+	TAKEN(0x20c4, 0x20c5), NOT_TAKEN(0x10c4, 0),
+	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x0151, 0x82d0), L1I(0x0280),
+};
+
+static const u64 skylake_presets[PMC_NR_PRESETS] = {
+	TAKEN(0x20c4, 0x20c5), NOT_TAKEN(0x10c4, 0),
+	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x0151, 0x82d0), L1I(0x0283),
+};
+
+static const u64 sunny_cove_presets[PMC_NR_PRESETS] = {
+	TAKEN(0x20c4, 0x20c5), NOT_TAKEN(0x10c4, 0x10c5),
+	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x0151, 0x82d0), L1I(0x0283),
+};
+
+static const u64 golden_cove_presets[PMC_NR_PRESETS] = {
+	TAKEN(0x20c4, 0x20c5), NOT_TAKEN(0x10c4, 0x10c5),
+	TLB(0x0e12, 0x0e11), L1D(0x81d0, 0xe124, 0x82d0), L1I(0xe424),
+};
+
+static const u64 cougar_cove_presets[PMC_NR_PRESETS] = {
+	TAKEN(0xfbc4, 0xfbc5), NOT_TAKEN(0x04c4, 0x04c5),
+	TLB(0x0e12, 0x0e11), L1D(0x81d0, 0xe124, 0x82d0), L1I(0xe424),
+};
+
+static const u64 bonnell_presets[PMC_NR_PRESETS] = {
+	TAKEN(0x0cc4, 0x08c4), NOT_TAKEN(0x03c4, 0x02c4),
+	TLB(0x0508, 0x0282), L1D(0xa140, 0, 0xa240), L1I(0x0280),
+};
+
+static const u64 silvermont_presets[PMC_NR_PRESETS] = {
+	TAKEN(0x80c4, 0),
+	TLB(STARTS_OF(0x0105), STARTS_OF(0x0205)), L1D(0x4004, 0x0104, 0x8004), L1I(0x0280),
+};
+
+static const u64 knights_landing_presets[PMC_NR_PRESETS] = {
+	TLB(STARTS_OF(0x0105), STARTS_OF(0x0205)), L1D(0x4004, 0x0104, 0x8004), L1I(0x0280),
+};
+
+static const u64 goldmont_presets[PMC_NR_PRESETS] = {
+	TAKEN(0x80c4, 0), TLB(0, 0x0481), L1D(0x81d0, 0x08d1, 0x82d0), L1I(0x0280),
+};
+
+static const u64 goldmont_plus_presets[PMC_NR_PRESETS] = {
+	TAKEN(0x80c4, 0), TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x08d1, 0x82d0), L1I(0x0280),
+};
+
+static const u64 tremont_presets[PMC_NR_PRESETS] = {
+	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x08d1, 0x82d0), L1I(0x0280),
+};
+
+static const u64 gracemont_presets[PMC_NR_PRESETS] = {
+	TAKEN(0xc0c4, 0x80c5), TLB(0x0e08, 0x0e85), L1D(0x81d0, 0, 0x82d0), L1I(0x0280),
+};
+
+static const u64 skymont_presets[PMC_NR_PRESETS] = {
+	TAKEN(0xc0c4, 0x80c5), NOT_TAKEN(0x7fc4, 0x7fc5),
+	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0, 0x82d0), L1I(0x0280),
+};
+
+static const u64 darkmont_presets[PMC_NR_PRESETS] = {
+	TAKEN(0xfbc4, 0), NOT_TAKEN(0x04c4, 0x04c5),
+	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0, 0x82d0), L1I(0x0280),
+};
+
+static const u64 k8_presets[PMC_NR_PRESETS] = {
+	CACHE(0x077d, 0x077e), STALLS(0x00d0, 0x00d1), TAKEN(0x00c4, 0x00c5), FP(0x0fcb),
+	TLB(0x0046, 0x0085), L1D(0x0040, 0x0041, 0), L1I(0x0081),
+};
+
+static const u64 k10_presets[PMC_NR_PRESETS] = {
+	CACHE(0x077d, 0x077e), STALLS(0x00d0, 0x00d1), TAKEN(0x00c4, 0x00c5), FP(0x07cb),
+	TLB(0x0746, 0x0385), L1D(0x0040, 0x0041, 0), L1I(0x0081),
+};
+
+static const u64 bobcat_presets[PMC_NR_PRESETS] = {
+	TAKEN(0x00c4, 0x00c5), L1D(0x0040, 0x0041, 0), L1I(0x0081),
+};
+
+static const u64 bulldozer_presets[PMC_NR_PRESETS] = {
+	CACHE(0x077d, 0x077e), STALLS(0x00d0, 0x00d1), TAKEN(0x00c4, 0x00c5), FP(0x07cb),
+	TLB(0x0746, 0x0785), L1D(0x0040, 0x0141, 0), L1I(0x0081),
+};
+
+static const u64 zen1_presets[PMC_NR_PRESETS] = {
+	CACHE(0xff60, 0x0964), STALLS(0x0287, 0x0187), TAKEN(0x00c4, 0x00c5), FP(0x07cb),
+	TLB(0xf045, 0x0085), L1D(0x0040, 0xc860, 0), L1I(0x0081),
+};
+
+static const u64 zen2_presets[PMC_NR_PRESETS] = {
+	CACHE(0xff60, 0x0964), STALLS(0x00a9, 0), TAKEN(0x00c4, 0x00c5), FP(0x07cb),
+	TLB(0xf045, 0xff85), L1D(0x0040, 0xc860, 0), L1I(0x0081),
+};
+
+static const u64 zen4_presets[PMC_NR_PRESETS] = {
+	CACHE(0xff60, 0x0964), STALLS(0x00a9, 0), TAKEN(0x00c4, 0x00c5), FP(0x07cb),
+	TLB(0xf045, 0x0f85), L1D(0x0040, 0xc860, 0), L1I(0x0081), REFERENCE(0x100000120),
+};
+
+/* The events that a rule is about. */
+#define EVENTS(from, to)	.first = (from), .last = (to)
+#define EVENT(number)		EVENTS(number, number)
+#define SELECT(select)		EVENT((select) & 0xff), .umask = (select) >> 8, .umask_bits = 0xff
+
+#define ONLY(counter)		.counters = BIT(counter)
+#define AMONG(low, high)	.counters = GENMASK(high, low)
+#define ANYWHERE		.counters = PMC_GENERAL_MASK
+#define EXTRA_MSR		.reason = PMC_REASON_EXTRA_MSR
+#define NORTHBRIDGE		.reason = PMC_REASON_NOT_PER_CORE
+
+static const struct pmc_rule core2_rules[] = {
+	{ EVENT(0x10), ONLY(0) },
+	{ EVENTS(0x11, 0x13), ONLY(1) },
+	{ EVENT(0x14), ONLY(0) },
+	{ EVENT(0x18), ONLY(0) },
+	{ EVENT(0x19), ONLY(1) },
+	{ EVENT(0xa1), ONLY(0) },
+	{ EVENT(0xc9), ONLY(0) },
+	{ EVENT(0xcb), ONLY(0) },
+	{}
+};
+
+static const struct pmc_rule nehalem_rules[] = {
+	{ SELECT(0x100b), EXTRA_MSR },
+	{ EVENTS(0x40, 0x43), AMONG(0, 1) },
+	{ EVENT(0x48), AMONG(0, 1) },
+	{ EVENT(0x4e), AMONG(0, 1) },
+	{ EVENT(0x51), AMONG(0, 1) },
+	{ EVENT(0x63), AMONG(0, 1) },
+	{ EVENT(0xb7), EXTRA_MSR },
+	{}
+};
+
+static const struct pmc_rule westmere_rules[] = {
+	{ SELECT(0x100b), EXTRA_MSR },
+	{ EVENT(0x51), AMONG(0, 1) },
+	{ EVENT(0x60), ONLY(0) },
+	{ EVENT(0x63), AMONG(0, 1) },
+	{ EVENT(0xb3), ONLY(0) },
+	{ EVENT(0xb7), EXTRA_MSR },
+	{ EVENT(0xbb), EXTRA_MSR },
+	{}
+};
+
+/* What holds from Sandy Bridge to Skylake. These have eight counters when SMT is off. */
+#define BRIDGE_TO_SKYLAKE_RULES \
+	{ EVENT(0xb7), EXTRA_MSR }, \
+	{ EVENT(0xbb), EXTRA_MSR }, \
+	{ SELECT(0x01c0), ONLY(1) }, \
+	{ SELECT(0x01cd), EXTRA_MSR }, \
+	{ EVENTS(0xd0, 0xd3), AMONG(0, 3) }
+
+static const struct pmc_rule sandy_bridge_rules[] = {
+	BRIDGE_TO_SKYLAKE_RULES,
+	{ EVENT(0x48), ONLY(2) },
+	{ SELECT(0x02a3), ONLY(2) },
+	{ SELECT(0x06a3), ONLY(2) },
+	{ EVENT(0xa3), AMONG(0, 3) },
+	{ EVENT(0xcd), ONLY(3) },
+	{}
+};
+
+/* Also Haswell's and Broadwell's, which differ in no event that they share. */
+static const struct pmc_rule ivy_bridge_rules[] = {
+	BRIDGE_TO_SKYLAKE_RULES,
+	{ SELECT(0x0148), ONLY(2) },
+	{ SELECT(0x0279), AMONG(0, 3) },
+	{ SELECT(0x019c), AMONG(0, 3) },
+	{ SELECT(0x08a3), ONLY(2) },
+	{ SELECT(0x0ca3), ONLY(2) },
+	{ EVENT(0xa3), AMONG(0, 3) },
+	{ EVENT(0xcd), ONLY(3) },
+	{}
+};
+
+static const struct pmc_rule skylake_rules[] = {
+	BRIDGE_TO_SKYLAKE_RULES,
+	{ EVENT(0xc6), EXTRA_MSR },
+	{ EVENT(0xcd), AMONG(0, 3) },
+	{}
+};
+
+static const struct pmc_rule sunny_cove_rules[] = {
+	{ EVENTS(0x03, 0x0a), AMONG(0, 3) },
+	{ EVENTS(0x1f, 0x28), AMONG(0, 3) },
+	{ EVENT(0x32), AMONG(0, 3) },
+	{ EVENTS(0x48, 0x56), AMONG(0, 3) },
+	{ EVENTS(0x60, 0x8b), AMONG(0, 3) },
+	{ SELECT(0x04a3), ANYWHERE },
+	{ SELECT(0x10a3), ANYWHERE },
+	{ SELECT(0x14a3), ANYWHERE },
+	{ EVENT(0xa3), AMONG(0, 3) },
+	{ EVENTS(0xa8, 0xb0), AMONG(0, 3) },
+	{ EVENT(0xb7), EXTRA_MSR },
+	{ EVENT(0xbb), EXTRA_MSR },
+	{ EVENTS(0xb8, 0xbd), AMONG(0, 3) },
+	{ EVENT(0xc6), EXTRA_MSR },
+	{ SELECT(0x01cd), EXTRA_MSR },
+	{ EVENTS(0xd0, 0xe6), AMONG(0, 3) },
+	{ EVENTS(0xef, 0xf4), AMONG(0, 3) },
+	{}
+};
+
+/* What holds from Golden Cove on. */
+#define COVE_RULES \
+	{ EVENTS(0x2a, 0x2b), EXTRA_MSR }, \
+	{ SELECT(0x04a4), ONLY(0) }, \
+	{ SELECT(0x08a4), ONLY(0) }, \
+	{ SELECT(0x40ad), EXTRA_MSR }, \
+	{ SELECT(0x04c2), EXTRA_MSR }, \
+	{ EVENT(0xc6), EXTRA_MSR }, \
+	{ SELECT(0x01cd), EXTRA_MSR }
+
+static const struct pmc_rule golden_cove_rules[] = {
+	COVE_RULES,
+	{ EVENT(0x2e), ANYWHERE },
+	{ EVENT(0x3c), ANYWHERE },
+	{ EVENTS(0x01, 0x8f), AMONG(0, 3) },
+	{ SELECT(0x01a3), AMONG(0, 3) },
+	{ SELECT(0x02a3), AMONG(0, 3) },
+	{ SELECT(0x08a3), AMONG(0, 3) },
+	{ SELECT(0x02cd), ONLY(0) },
+	{ EVENT(0xce), ONLY(0) },
+	{ EVENTS(0xd0, 0xdf), AMONG(0, 3) },
+	{}
+};
+
+static const struct pmc_rule lion_cove_rules[] = {
+	COVE_RULES,
+	{ EVENT(0x20), AMONG(0, 3) },
+	{ SELECT(0x0148), ONLY(2) },
+	{ SELECT(0x0175), ONLY(2) },
+	{ SELECT(0x08a3), ONLY(2) },
+	{ SELECT(0x0ca3), ONLY(2) },
+	{ SELECT(0x10a4), ONLY(3) },
+	{ SELECT(0x01b1), ONLY(3) },
+	{ SELECT(0x02cd), AMONG(0, 1) },
+	{ EVENTS(0xd0, 0xdf), AMONG(0, 3) },
+	{ SELECT(0x00e0), AMONG(0, 3) },
+	{}
+};
+
+static const struct pmc_rule atom_rules[] = {
+	{ EVENT(0xb7), EXTRA_MSR },
+	{ SELECT(0x05d0), EXTRA_MSR },
+	{}
+};
+
+#define NORTHBRIDGE_RULES \
+	{ EVENTS(0x0e0, 0x0ff), NORTHBRIDGE }, \
+	{ EVENTS(0x1e0, 0x1ff), NORTHBRIDGE }, \
+	{ EVENTS(0x4e0, 0x4ff), NORTHBRIDGE }
+
+static const struct pmc_rule k8_rules[] = {
+	NORTHBRIDGE_RULES,
+	{}
+};
+
+/* Events 000 and 004 suit more counters with some unit masks; counter 3 is right for all. */
+static const struct pmc_rule bulldozer_rules[] = {
+	NORTHBRIDGE_RULES,
+	{ EVENT(0x000), ONLY(3) },
+	{ EVENTS(0x003, 0x004), ONLY(3) },
+	{ EVENT(0x00b), ONLY(3) },
+	{ EVENT(0x00d), ONLY(3) },
+	{ EVENTS(0x001, 0x01f), AMONG(3, 5) },
+	{ EVENT(0x023), AMONG(0, 2) },
+	{ EVENT(0x02d), ONLY(3) },
+	{ EVENT(0x02e), .counters = BIT(0) | BIT(3) },
+	{ EVENT(0x031), AMONG(0, 2) },
+	{ EVENT(0x043), AMONG(0, 2) },
+	{ EVENTS(0x045, 0x046), AMONG(0, 2) },
+	{ EVENTS(0x054, 0x055), AMONG(0, 2) },
+	{ EVENT(0x08f), ONLY(0) },
+	{ EVENTS(0x060, 0x09f), AMONG(0, 2) },
+	{ EVENTS(0x0d0, 0x0da), AMONG(0, 2) },
+	{ EVENTS(0x187, 0x188), ONLY(0) },
+	{ EVENTS(0x160, 0x19f), AMONG(0, 2) },
+	{ EVENT(0x1c0), AMONG(3, 5) },
+	{ EVENT(0x1d6), ANYWHERE },
+	{ EVENT(0x1d8), ANYWHERE },
+	{ EVENTS(0x1d0, 0x1df), AMONG(0, 2) },
+	{}
+};
+
+/* More floating-point operations can retire in a cycle than one counter can add. */
+static const struct pmc_rule zen_rules[] = {
+	{ EVENT(0x003), ANYWHERE, .paired = true },
+	{}
+};
+
+const struct pmc_uarch pmc_uarchs[PMC_NR_UARCHS] = {
+	[PMC_UNKNOWN]		= { "unknown", NULL, NULL },
+	[PMC_YONAH]		= { "Yonah", NULL, NULL },
+	[PMC_CORE2]		= { "Core 2", core2_presets, core2_rules },
+	[PMC_NEHALEM]		= { "Nehalem", nehalem_presets, nehalem_rules },
+	[PMC_WESTMERE]		= { "Westmere", nehalem_presets, westmere_rules },
+	[PMC_SANDY_BRIDGE]	= { "Sandy Bridge", sandy_bridge_presets, sandy_bridge_rules },
+	[PMC_IVY_BRIDGE]	= { "Ivy Bridge", ivy_bridge_presets, ivy_bridge_rules },
+	[PMC_HASWELL]		= { "Haswell", haswell_presets, ivy_bridge_rules },
+	[PMC_BROADWELL]		= { "Broadwell", haswell_presets, ivy_bridge_rules },
+	[PMC_SKYLAKE]		= { "Skylake", skylake_presets, skylake_rules },
+	[PMC_SUNNY_COVE]	= { "Sunny Cove", sunny_cove_presets, sunny_cove_rules },
+	[PMC_GOLDEN_COVE]	= { "Golden Cove", golden_cove_presets, golden_cove_rules },
+	[PMC_REDWOOD_COVE]	= { "Redwood Cove", golden_cove_presets, golden_cove_rules },
+	[PMC_LION_COVE]		= { "Lion Cove", golden_cove_presets, lion_cove_rules },
+	[PMC_COUGAR_COVE]	= { "Cougar Cove", cougar_cove_presets, lion_cove_rules },
+	[PMC_BONNELL]		= { "Bonnell", bonnell_presets, NULL },
+	[PMC_SILVERMONT]	= { "Silvermont", silvermont_presets, atom_rules },
+	[PMC_KNIGHTS_LANDING]	= { "Knights Landing", knights_landing_presets, atom_rules },
+	[PMC_GOLDMONT]		= { "Goldmont", goldmont_presets, atom_rules },
+	[PMC_GOLDMONT_PLUS]	= { "Goldmont Plus", goldmont_plus_presets, atom_rules },
+	[PMC_TREMONT]		= { "Tremont", tremont_presets, atom_rules },
+	[PMC_GRACEMONT]		= { "Gracemont", gracemont_presets, atom_rules },
+	[PMC_CRESTMONT]		= { "Crestmont", gracemont_presets, atom_rules },
+	[PMC_SKYMONT]		= { "Skymont", skymont_presets, atom_rules },
+	[PMC_DARKMONT]		= { "Darkmont", darkmont_presets, atom_rules },
+	[PMC_K8]		= { "K8", k8_presets, k8_rules },
+	[PMC_K10]		= { "K10", k10_presets, k8_rules },
+	[PMC_BOBCAT]		= { "Bobcat", bobcat_presets, k8_rules },
+	[PMC_BULLDOZER]		= { "Bulldozer", bulldozer_presets, bulldozer_rules },
+	[PMC_JAGUAR]		= { "Jaguar", bobcat_presets, k8_rules },
+	[PMC_ZEN]		= { "Zen", NULL, zen_rules },
+	[PMC_ZEN1]		= { "Zen 1", zen1_presets, zen_rules },
+	[PMC_ZEN2]		= { "Zen 2", zen2_presets, zen_rules },
+	[PMC_ZEN3]		= { "Zen 3", zen2_presets, zen_rules },
+	[PMC_ZEN4]		= { "Zen 4", zen4_presets, zen_rules },
+	[PMC_ZEN5]		= { "Zen 5", zen4_presets, zen_rules },
+};
+
+u64 pmc_preset_select(u8 vendor, const struct pmc_uarch *uarch, unsigned int preset)
+{
+	if (uarch->presets && uarch->presets[preset])
+		return uarch->presets[preset];
+	return vendor == PMC_VENDOR_INTEL ? pmc_intel_presets[preset] : amd_presets[preset];
+}
+
+const char *pmc_preset_name(unsigned int preset)
+{
+	return preset < PMC_NR_PRESETS ? preset_names[preset] : NULL;
+}
