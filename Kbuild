@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+obj-m := pmc.o
+
+pmc-y := $(addprefix driver/, main.o device.o usercopy.o sysfs.o sysfs_set.o sysfs_app.o \
+	set.o attach.o rows.o publish.o subscribe.o thread.o lifecycle.o cpu.o grant.o \
+	ledger.o target.o plan.o event.o software.o assign.o access.o trace.o stats.o)
+pmc-y += $(addprefix driver/pmu/, pmu.o claim.o counters.o intel.o amd.o \
+	detect.o encode.o presets.o)
+
+ccflags-y := -I$(src)/uapi -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
+
+# For driver/compat.h. Stable kernels backport API changes, so ask the headers.
+pmc-probe = $(if $(shell grep -lsw '$(2)' $(srctree)/$(3)),-DHAVE_$(1))
+ccflags-y += $(call pmc-probe,WRMSRQ,wrmsrq_safe,arch/x86/include/asm/msr.h)
+ccflags-y += $(call pmc-probe,HRTIMER_SETUP,hrtimer_setup,include/linux/hrtimer.h)
+ccflags-y += $(call pmc-probe,VM_FLAGS_SET,vm_flags_set,include/linux/mm.h)
+ccflags-y += $(call pmc-probe,REGISTER_SYSCORE,register_syscore,include/linux/syscore_ops.h)
+ccflags-y += $(call pmc-probe,EXIT_GROUP_DEAD,group_dead,include/trace/events/sched.h)
+ccflags-y += $(call pmc-probe,U64_CLONE_FLAGS,u64 clone_flags,include/trace/events/task.h)
+ccflags-y += $(call pmc-probe,LEAVE_MM_VOID,leave_mm(void),arch/x86/include/asm/mmu.h)

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The driver is written for the newest kernel; this gives older ones the same
+ * face. The HAVE_* macros come from Kbuild.
+ */
+#ifndef PMC_COMPAT_H
+#define PMC_COMPAT_H
+
+#include <linux/hrtimer.h>
+#include <linux/mm.h>
+#include <linux/mmu_context.h>
+#include <linux/sched/coredump.h>
+#include <linux/sched/mm.h>
+#include <linux/syscore_ops.h>
+#include <asm/msr.h>
+#include <asm/processor.h>
+
+#if __has_include(<asm/cpuid/api.h>)
+#include <asm/cpuid/api.h>
+#endif
+
+#ifndef CONFIG_X86_64
+#error "pmc needs an x86-64 kernel"
+#endif
+#ifndef CONFIG_PREEMPT_NOTIFIERS
+#error "pmc needs CONFIG_PREEMPT_NOTIFIERS, which CONFIG_KVM selects"
+#endif
+#ifndef CONFIG_PREEMPT_COUNT
+#error "pmc needs CONFIG_PREEMPT_COUNT, which CONFIG_PREEMPT_DYNAMIC selects"
+#endif
+#ifndef CONFIG_TRACEPOINTS
+#error "pmc needs CONFIG_TRACEPOINTS, which CONFIG_FTRACE selects"
+#endif
+
+#ifndef HAVE_WRMSRQ
+#define native_wrmsrq	native_wrmsrl
+#define wrmsrq_safe	wrmsrl_safe
+#define rdmsrq_safe	rdmsrl_safe
+#endif
+
+#ifndef HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+#ifndef HAVE_VM_FLAGS_SET
+static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
+{
+	vma->vm_flags |= flags;
+}
+
+static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
+{
+	vma->vm_flags &= ~flags;
+}
+#endif
+
+#ifndef HAVE_LEAVE_MM_VOID
+#define leave_mm()	leave_mm(smp_processor_id())
+#endif
+
+/* Parameters of tracepoint probes and of syscore callbacks. */
+#ifdef HAVE_EXIT_GROUP_DEAD
+#define PMC_EXIT_PARAMS(task)	task, bool group_dead
+#else
+#define PMC_EXIT_PARAMS(task)	task
+#endif
+
+#ifdef HAVE_U64_CLONE_FLAGS
+#define pmc_clone_flags_t	u64
+#else
+#define pmc_clone_flags_t	unsigned long
+#endif
+
+#ifdef HAVE_REGISTER_SYSCORE
+#define PMC_SYSCORE_PARAMS	void *data
+#else
+#define PMC_SYSCORE_PARAMS	void
+
+struct syscore {
+	struct syscore_ops *ops;
+};
+
+static inline void register_syscore(struct syscore *syscore)
+{
+	register_syscore_ops(syscore->ops);
+}
+
+static inline void unregister_syscore(struct syscore *syscore)
+{
+	unregister_syscore_ops(syscore->ops);
+}
+#endif
+
+/* Whether @task's own user may inspect it. Does not sleep if @task is current. */
+#if __has_include(<linux/sched/exec_state.h>)
+#include <linux/sched/exec_state.h>
+
+static inline bool pmc_task_dumpable(struct task_struct *task)
+{
+	bool dumpable;
+
+	rcu_read_lock();
+	dumpable = rcu_dereference(task->exec_state)->dumpable == TASK_DUMPABLE_OWNER;
+	rcu_read_unlock();
+	return dumpable;
+}
+#else
+static inline bool pmc_task_dumpable(struct task_struct *task)
+{
+	bool dumpable;
+
+	if (task == current)
+		return task->mm && get_dumpable(task->mm) == SUID_DUMP_USER;
+
+	task_lock(task);
+	dumpable = task->mm && get_dumpable(task->mm) == SUID_DUMP_USER;
+	task_unlock(task);
+	return dumpable;
+}
+#endif
+
+#endif /* PMC_COMPAT_H */

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the files of this folder share; nothing outside it includes this. */
+#ifndef PMC_PMU_BACKEND_H
+#define PMC_PMU_BACKEND_H
+
+#include "pmu.h"
+
+struct pmc_counter_registers {
+	u32 select;	/* MSR; general counters only */
+	u32 counter;	/* MSR */
+	u32 rdpmc;	/* ECX */
+	u64 mask;
+};
+
+/* Where everything is. Worked out at load, so that a switch makes no indirect call. */
+struct pmc_registers {
+	struct pmc_counter_registers counters[PMC_MAX_COUNTERS];
+	u32 global_control;	/* 0 if there is none */
+	u32 fixed_control;	/* 0 if there is none */
+	/* The addresses by which the kernel's reservation bitmap knows counter 0. */
+	u32 reserve_select;
+	u32 reserve_counter;
+	u32 reserve_stride;
+};
+
+/**
+ * struct pmc_backend - a vendor's PMU
+ * @locate: fill in the addresses of @pmu's counters
+ * @flush: the sequence that PMC_ERRATUM_AAK100 asks for before new events
+ *	count. It leaves every counter disabled, and selects 0-3 zero.
+ */
+struct pmc_backend {
+	void (*locate)(const struct pmc_pmu *pmu, struct pmc_registers *registers);
+	void (*flush)(const struct pmc_registers *registers);
+};
+
+extern const struct pmc_backend pmc_intel_backend;
+extern const struct pmc_backend pmc_amd_backend;
+
+extern const struct pmc_backend *pmc_backend;
+extern struct pmc_registers pmc_registers;
+
+#define for_each_general_counter(counter) \
+	pmc_for_each_counter(counter, pmc_pmu.counters & PMC_GENERAL_MASK)
+
+bool pmc_counters_in_use(void);
+void pmc_counters_take(void);
+void pmc_counters_return(void);
+bool pmc_claim_probe(void);
+
+#endif /* PMC_PMU_BACKEND_H */

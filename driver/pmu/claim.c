@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Takes the PMU from perf_events for as long as any set has a hardware event.
+ *
+ * perf reserves every general counter in a bitmap while it has a hardware event,
+ * the NMI watchdog's included, and fails with EBUSY if it cannot. On Intel v6 it
+ * names addresses that the bitmap does not cover, and firmware never asks; so
+ * the registers themselves are inspected too.
+ */
+#include <linux/cpu.h>
+#include <linux/mutex.h>
+#include <linux/smp.h>
+#include <asm/nmi.h>
+
+#include "../compat.h"
+#include "backend.h"
+
+static DEFINE_MUTEX(claim_mutex);
+static unsigned int users;
+
+/* Changes under cpus_read_lock(), so hotplug callbacks see it steady. */
+static bool claimed;
+
+static u32 reserved_select(unsigned int counter)
+{
+	return pmc_registers.reserve_select + counter * pmc_registers.reserve_stride;
+}
+
+static u32 reserved_counter(unsigned int counter)
+{
+	return pmc_registers.reserve_counter + counter * pmc_registers.reserve_stride;
+}
+
+static bool reserve_counter(unsigned int counter)
+{
+	if (!reserve_perfctr_nmi(reserved_counter(counter)))
+		return false;
+	if (reserve_evntsel_nmi(reserved_select(counter)))
+		return true;
+
+	release_perfctr_nmi(reserved_counter(counter));
+	return false;
+}
+
+static void release_counters(unsigned int counters)
+{
+	unsigned int counter;
+
+	pmc_for_each_counter(counter, counters & pmc_pmu.counters & PMC_GENERAL_MASK) {
+		release_evntsel_nmi(reserved_select(counter));
+		release_perfctr_nmi(reserved_counter(counter));
+	}
+}
+
+static bool reserve_counters(void)
+{
+	unsigned int counter;
+
+	for_each_general_counter(counter) {
+		if (!reserve_counter(counter)) {
+			release_counters(BIT(counter) - 1);
+			return false;
+		}
+	}
+	return true;
+}
+
+static void inspect_cpu(void *in_use)
+{
+	if (pmc_counters_in_use())
+		WRITE_ONCE(*(bool *)in_use, true);
+}
+
+/* On success the caller holds the reservation. */
+static u32 reserve_idle_pmu(void)
+{
+	bool in_use = false;
+
+	if (!reserve_counters())
+		return PMC_REASON_PMU_RESERVED;
+
+	on_each_cpu(inspect_cpu, &in_use, true);
+	if (in_use) {
+		release_counters(PMC_GENERAL_MASK);
+		return PMC_REASON_PMU_IN_USE;
+	}
+	return PMC_REASON_NONE;
+}
+
+static void take_cpu(void *unused)
+{
+	pmc_counters_take();
+}
+
+static void return_cpu(void *unused)
+{
+	pmc_counters_return();
+}
+
+static u32 claim(void)
+{
+	u32 reason;
+
+	cpus_read_lock();
+	reason = reserve_idle_pmu();
+	if (!reason) {
+		on_each_cpu(take_cpu, NULL, true);
+		claimed = true;
+	}
+	cpus_read_unlock();
+
+	if (reason)
+		pr_info_ratelimited("the PMU is busy: stop perf, or set kernel.nmi_watchdog=0\n");
+	return reason;
+}
+
+static void unclaim(void)
+{
+	cpus_read_lock();
+	claimed = false;
+	on_each_cpu(return_cpu, NULL, true);
+	cpus_read_unlock();
+	release_counters(PMC_GENERAL_MASK);
+}
+
+u32 pmc_claim_get(void)
+{
+	u32 reason = PMC_REASON_NONE;
+
+	mutex_lock(&claim_mutex);
+	if (!users)
+		reason = claim();
+	if (!reason)
+		users++;
+	mutex_unlock(&claim_mutex);
+	return reason;
+}
+
+void pmc_claim_put(void)
+{
+	mutex_lock(&claim_mutex);
+	if (!--users)
+		unclaim();
+	mutex_unlock(&claim_mutex);
+}
+
+/* The bitmap cannot be read, so a free PMU is reserved for a moment. */
+const char *pmc_claim_state(void)
+{
+	const char *state = "free";
+
+	if (pmc_pmu.reason)
+		return "absent";
+
+	mutex_lock(&claim_mutex);
+	if (users)
+		state = "claimed";
+	else if (reserve_idle_pmu())
+		state = "busy";
+	else
+		release_counters(PMC_GENERAL_MASK);
+	mutex_unlock(&claim_mutex);
+	return state;
+}
+
+/* For hotplug and for suspend, both of which can lose the registers. */
+void pmc_claim_cpu_up(void)
+{
+	if (claimed)
+		pmc_counters_take();
+}
+
+void pmc_claim_cpu_down(void)
+{
+	if (claimed)
+		pmc_counters_return();
+}
+
+static bool holds_value(u32 msr, u64 value)
+{
+	u64 old, seen = 0;
+	bool held;
+
+	if (rdmsrq_safe(msr, &old))
+		return false;
+
+	held = !wrmsrq_safe(msr, value) && !rdmsrq_safe(msr, &seen) && seen == value;
+	wrmsrq_safe(msr, old);
+	return held;
+}
+
+static bool registers_exist(void)
+{
+	unsigned int counter;
+	u64 value;
+
+	if (pmc_registers.global_control && rdmsrq_safe(pmc_registers.global_control, &value))
+		return false;
+	if (pmc_registers.fixed_control && rdmsrq_safe(pmc_registers.fixed_control, &value))
+		return false;
+
+	pmc_for_each_counter(counter, pmc_pmu.counters)
+		if (rdmsrq_safe(pmc_registers.counters[counter].counter, &value))
+			return false;
+	for_each_general_counter(counter)
+		if (rdmsrq_safe(pmc_registers.counters[counter].select, &value))
+			return false;
+	return true;
+}
+
+/*
+ * Whether the registers work. A hypervisor may fault on them or ignore writes,
+ * and no CPUID bit vouches for AMD's legacy counters. A PMU that someone is
+ * using is left alone, and taken to work.
+ */
+bool __init pmc_claim_probe(void)
+{
+	const struct pmc_counter_registers *first;
+	bool works;
+
+	if (!registers_exist())
+		return false;
+	if (reserve_idle_pmu())
+		return true;
+
+	first = &pmc_registers.counters[__ffs(pmc_pmu.counters)];
+	preempt_disable();
+	works = holds_value(first->select, PMC_SELECT_USER | 0xc0) &&
+		holds_value(first->counter, 0xabcd);
+	preempt_enable();
+
+	release_counters(PMC_GENERAL_MASK);
+	return works;
+}

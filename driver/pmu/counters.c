@@ -1,0 +1,368 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Starts, stops and reads one CPU's counters. All of it runs with interrupts off.
+ *
+ * MSR writes are what a switch costs. Where global control can gate the counters,
+ * selects therefore stay in the registers between threads, and only those that
+ * differ are written. Totals never go to the hardware: a counter starts from
+ * whatever it holds, and is zeroed when its thread leaves.
+ */
+#include <linux/irqflags.h>
+
+#include "../compat.h"
+#include "backend.h"
+
+/* A fixed counter's field in its control register. */
+#define FIXED_KERNEL		BIT(0)
+#define FIXED_USER		BIT(1)
+#define FIXED_FIELD_BITS	4
+
+/**
+ * struct cpu_counters - what this driver has put in one CPU's registers
+ * @global_control: the counters of the loaded programs
+ * @fixed_control: as last written
+ * @loaded_fixed_control: the fields of the loaded programs
+ * @unchecked: counters that have been loaded since the last check
+ * @loaded: counters that are loaded now
+ * @keep_selects: selects may stay enabled while their counters are not loaded
+ * @halted: the machine is going down; load nothing more
+ * @found_global_control: what the claim found, to be put back
+ * @select: as last written
+ * @baseline: each loaded counter's value when its count was last taken
+ */
+struct cpu_counters {
+	u64 global_control;
+	u32 fixed_control;
+	u32 loaded_fixed_control;
+	u16 unchecked;
+	u16 loaded;
+	bool keep_selects;
+	bool halted;
+	u64 found_global_control;
+	u64 select[PMC_MAX_GENERAL];
+	u64 baseline[PMC_MAX_COUNTERS];
+};
+
+static DEFINE_PER_CPU(struct cpu_counters, cpu_counters);
+
+atomic64_t pmc_foreign_writes;
+
+void pmc_program_clear(struct pmc_program *program)
+{
+	program->counters = 0;
+	program->merged = 0;
+	program->fixed_control = 0;
+	program->global_control = 0;
+}
+
+static u32 fixed_field(unsigned int counter, u64 select)
+{
+	u32 field = (select & PMC_SELECT_USER ? FIXED_USER : 0) |
+		    (select & PMC_SELECT_KERNEL ? FIXED_KERNEL : 0);
+
+	return field << (counter - PMC_FIXED(0)) * FIXED_FIELD_BITS;
+}
+
+void pmc_program_add(struct pmc_program *program, unsigned int counter,
+		     const struct pmc_term *term, unsigned int core_type)
+{
+	u64 select;
+
+	if (core_type == PMC_NO_CORE_TYPE || !term->select[core_type])
+		return;
+
+	select = term->select[core_type];
+	program->counters |= BIT(counter);
+	if (counter >= PMC_FIXED(0))
+		program->fixed_control |= fixed_field(counter, select);
+	else
+		program->select[counter] = select;
+
+	if (term->paired) {
+		program->counters |= BIT(counter + 1);
+		program->merged |= BIT(counter + 1);
+		program->select[counter + 1] = PMC_SELECT_MERGE;
+	}
+	program->global_control = pmc_counters_to_abi(program->counters);
+}
+
+/* Without the tracing hook of native_read_pmc(). */
+static __always_inline u64 read_counter(unsigned int counter)
+{
+	u64 low, high;
+
+	asm volatile("rdpmc" : "=a" (low), "=d" (high)
+		     : "c" (pmc_registers.counters[counter].rdpmc));
+	return high << 32 | low;
+}
+
+static void zero_counter(unsigned int counter)
+{
+	native_wrmsrq(pmc_registers.counters[counter].counter, 0);
+}
+
+static void write_select(struct cpu_counters *cpu, unsigned int counter, u64 select)
+{
+	cpu->select[counter] = select;
+	native_wrmsrq(pmc_registers.counters[counter].select, select);
+}
+
+static void write_fixed_control(struct cpu_counters *cpu, u32 value)
+{
+	cpu->fixed_control = value;
+	native_wrmsrq(pmc_registers.fixed_control, value);
+}
+
+static void write_global_control(u64 value)
+{
+	if (pmc_registers.global_control)
+		native_wrmsrq(pmc_registers.global_control, value);
+}
+
+/* The erratum's sequence overwrites counters that another program may have loaded. */
+static noinline void flush_pmu(struct cpu_counters *cpu)
+{
+	unsigned int counter;
+
+	write_global_control(0);
+	pmc_for_each_counter(counter, cpu->loaded)
+		cpu->baseline[counter] -= read_counter(counter);
+
+	pmc_backend->flush(&pmc_registers);
+
+	for_each_general_counter(counter)
+		write_select(cpu, counter, cpu->select[counter]);
+	pmc_for_each_counter(counter, cpu->loaded)
+		cpu->baseline[counter] += read_counter(counter);
+}
+
+/* Returns whether any differed. The upper half of a pair must be enabled first. */
+static bool write_selects(struct cpu_counters *cpu, const struct pmc_program *program)
+{
+	unsigned int counter;
+	bool changed = false;
+
+	pmc_for_each_counter(counter, program->merged)
+		write_select(cpu, counter, PMC_SELECT_MERGE);
+
+	pmc_for_each_counter(counter, program->counters & PMC_GENERAL_MASK) {
+		if (cpu->select[counter] != program->select[counter]) {
+			write_select(cpu, counter, program->select[counter]);
+			changed = true;
+		}
+	}
+
+	cpu->loaded_fixed_control |= program->fixed_control;
+	if (program->fixed_control && cpu->fixed_control != cpu->loaded_fixed_control) {
+		write_fixed_control(cpu, cpu->loaded_fixed_control);
+		changed = true;
+	}
+	return changed;
+}
+
+void pmc_counters_load(const struct pmc_program *program)
+{
+	struct cpu_counters *cpu = this_cpu_ptr(&cpu_counters);
+	unsigned int counter;
+
+	lockdep_assert_irqs_disabled();
+	if (unlikely(cpu->halted))
+		return;
+
+	if (write_selects(cpu, program) && pmc_pmu.errata & PMC_ERRATUM_AAK100)
+		flush_pmu(cpu);
+
+	/* Someone may have opened the gate since the counters were zeroed. */
+	pmc_for_each_counter(counter, program->counters)
+		cpu->baseline[counter] = read_counter(counter);
+
+	cpu->loaded |= program->counters;
+	cpu->unchecked |= program->counters;
+	cpu->global_control |= program->global_control;
+	write_global_control(cpu->global_control);
+}
+
+/*
+ * Counts are taken long before half a wrap, so a larger step means that someone
+ * has set the counter back.
+ */
+static __always_inline void take_count(struct cpu_counters *cpu, unsigned int counter, u64 *counts)
+{
+	u64 mask = pmc_registers.counters[counter].mask;
+	u64 value = read_counter(counter);
+	u64 step = (value - cpu->baseline[counter]) & mask;
+
+	if (unlikely(step > mask / 2))
+		atomic64_inc(&pmc_foreign_writes);
+	cpu->baseline[counter] = value;
+	counts[counter] += step;
+}
+
+/* Add to @counts, indexed by counter, and go on counting. */
+void pmc_counters_fold(const struct pmc_program *program, u64 *counts)
+{
+	struct cpu_counters *cpu = this_cpu_ptr(&cpu_counters);
+	unsigned int counter;
+
+	lockdep_assert_irqs_disabled();
+	pmc_for_each_counter(counter, program->counters & ~program->merged)
+		take_count(cpu, counter, counts);
+}
+
+static noinline void disable_selects(struct cpu_counters *cpu, const struct pmc_program *program)
+{
+	unsigned int counter;
+
+	pmc_for_each_counter(counter, program->counters & PMC_GENERAL_MASK)
+		write_select(cpu, counter, 0);
+	if (program->fixed_control)
+		write_fixed_control(cpu, cpu->loaded_fixed_control);
+}
+
+/* Stop, add to @counts, and leave nothing for the next thread's rdpmc. */
+void pmc_counters_save(const struct pmc_program *program, u64 *counts)
+{
+	struct cpu_counters *cpu = this_cpu_ptr(&cpu_counters);
+	unsigned int counter;
+
+	lockdep_assert_irqs_disabled();
+
+	cpu->global_control &= ~program->global_control;
+	write_global_control(cpu->global_control);
+	cpu->loaded &= ~program->counters;
+	cpu->loaded_fixed_control &= ~program->fixed_control;
+
+	/* A Merge that stayed would corrupt the next user of the counter below it. */
+	if (!cpu->keep_selects || program->merged)
+		disable_selects(cpu, program);
+
+	pmc_for_each_counter(counter, program->counters & ~program->merged) {
+		take_count(cpu, counter, counts);
+		zero_counter(counter);
+	}
+	pmc_for_each_counter(counter, program->merged)
+		zero_counter(counter);
+}
+
+static bool selects_intact(const struct cpu_counters *cpu)
+{
+	unsigned int counter;
+
+	pmc_for_each_counter(counter, cpu->unchecked & PMC_GENERAL_MASK)
+		if (cpu->select[counter] &&
+		    __rdmsr(pmc_registers.counters[counter].select) != cpu->select[counter])
+			return false;
+
+	return !(cpu->unchecked & ~PMC_GENERAL_MASK) ||
+	       __rdmsr(pmc_registers.fixed_control) == cpu->fixed_control;
+}
+
+/* Extra bits do no harm: a counter's count starts from its baseline. */
+static bool global_control_intact(const struct cpu_counters *cpu)
+{
+	return !pmc_registers.global_control || !cpu->global_control ||
+	       (__rdmsr(pmc_registers.global_control) & cpu->global_control) == cpu->global_control;
+}
+
+static void write_all_controls(struct cpu_counters *cpu)
+{
+	unsigned int counter;
+
+	for_each_general_counter(counter)
+		write_select(cpu, counter, cpu->select[counter]);
+	if (pmc_registers.fixed_control)
+		write_fixed_control(cpu, cpu->fixed_control);
+	write_global_control(cpu->global_control);
+}
+
+/* See that what was used since the last check is still ours, and repair it if not. */
+void pmc_counters_check(void)
+{
+	struct cpu_counters *cpu = this_cpu_ptr(&cpu_counters);
+
+	lockdep_assert_irqs_disabled();
+	if (!cpu->unchecked)
+		return;
+
+	if (unlikely(!selects_intact(cpu) || !global_control_intact(cpu))) {
+		atomic64_inc(&pmc_foreign_writes);
+		write_all_controls(cpu);
+	}
+	cpu->unchecked = cpu->loaded;
+}
+
+/* How user space reads a loaded counter. */
+void pmc_counters_describe(unsigned int counter, struct pmc_page_event *event)
+{
+	event->base = __this_cpu_read(cpu_counters.baseline[counter]);
+	event->mask = pmc_registers.counters[counter].mask;
+	event->index = pmc_registers.counters[counter].rdpmc;
+}
+
+static bool cpu_is_usable(void)
+{
+	return __this_cpu_read(pmc_core_type) != PMC_NO_CORE_TYPE;
+}
+
+bool pmc_counters_in_use(void)
+{
+	unsigned int counter;
+
+	if (!cpu_is_usable())
+		return false;
+
+	for_each_general_counter(counter)
+		if (__rdmsr(pmc_registers.counters[counter].select) & PMC_SELECT_ENABLE)
+			return true;
+	return pmc_registers.fixed_control && __rdmsr(pmc_registers.fixed_control);
+}
+
+static void clear_registers(struct cpu_counters *cpu)
+{
+	unsigned int counter;
+
+	memset(cpu->select, 0, sizeof(cpu->select));
+	cpu->fixed_control = 0;
+	cpu->global_control = 0;
+	cpu->unchecked = 0;
+	write_all_controls(cpu);
+
+	pmc_for_each_counter(counter, pmc_pmu.counters)
+		zero_counter(counter);
+}
+
+/* Both of these need every program saved. */
+void pmc_counters_take(void)
+{
+	struct cpu_counters *cpu = this_cpu_ptr(&cpu_counters);
+
+	if (!cpu_is_usable())
+		return;
+
+	if (pmc_registers.global_control) {
+		cpu->found_global_control = __rdmsr(pmc_registers.global_control);
+		cpu->keep_selects = true;
+	}
+	clear_registers(cpu);
+}
+
+/* A thread may yet run on a CPU that is going offline; it then leaves no select behind. */
+void pmc_counters_return(void)
+{
+	struct cpu_counters *cpu = this_cpu_ptr(&cpu_counters);
+
+	if (!cpu_is_usable())
+		return;
+
+	cpu->keep_selects = false;
+	clear_registers(cpu);
+	write_global_control(cpu->found_global_control);
+}
+
+/* The next kernel blames the firmware for a counter that it finds enabled. */
+void pmc_counters_halt(void)
+{
+	__this_cpu_write(cpu_counters.halted, true);
+	atomic64_inc(&pmc_foreign_writes);
+	pmc_claim_cpu_down();
+}

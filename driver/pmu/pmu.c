@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds this machine's PMU, and the core type of each CPU. */
+#include <linux/cpu.h>
+#include <linux/mutex.h>
+
+#include "../compat.h"
+#include "backend.h"
+
+struct pmc_pmu pmc_pmu __read_mostly;
+struct pmc_registers pmc_registers __ro_after_init;
+const struct pmc_backend *pmc_backend __ro_after_init;
+
+DEFINE_PER_CPU(u8, pmc_core_type) = PMC_NO_CORE_TYPE;
+
+/* Keeps a new core type from appearing in the middle of an encoding. */
+static DEFINE_MUTEX(core_types_mutex);
+
+static struct pmc_cpuid_regs read_cpuid(u32 leaf, u32 subleaf, const void *unused)
+{
+	struct pmc_cpuid_regs regs;
+
+	cpuid_count(leaf, subleaf, &regs.eax, &regs.ebx, &regs.ecx, &regs.edx);
+	return regs;
+}
+
+static void detect_here(struct pmc_pmu *pmu)
+{
+	preempt_disable();
+	pmc_detect(pmu, read_cpuid, NULL);
+	preempt_enable();
+}
+
+/* Runs on each CPU as it comes online. */
+void pmc_pmu_identify_cpu(void)
+{
+	struct pmc_pmu here;
+	int type;
+
+	if (pmc_pmu.reason)
+		return;
+
+	detect_here(&here);
+	mutex_lock(&core_types_mutex);
+	type = pmc_add_core(&pmc_pmu, &here);
+	mutex_unlock(&core_types_mutex);
+
+	if (type < 0)
+		pr_warn("CPU %d is unlike the others; its counters stay unused\n",
+			smp_processor_id());
+	this_cpu_write(pmc_core_type, type < 0 ? PMC_NO_CORE_TYPE : type);
+}
+
+/* SMT can be switched on while a set lives, so ask whether it is possible at all. */
+u32 pmc_pmu_encode(const struct pmc_event *event, u32 mode, struct pmc_encoding *encoding)
+{
+	u32 reason;
+
+	mutex_lock(&core_types_mutex);
+	reason = pmc_encode(&pmc_pmu, event, mode, cpu_smt_possible(), encoding);
+	mutex_unlock(&core_types_mutex);
+	return reason;
+}
+
+static void __init locate_registers(void)
+{
+	unsigned int counter;
+
+	pmc_backend = pmc_pmu.vendor == PMC_VENDOR_INTEL ? &pmc_intel_backend : &pmc_amd_backend;
+	pmc_backend->locate(&pmc_pmu, &pmc_registers);
+
+	pmc_for_each_counter(counter, pmc_pmu.counters) {
+		u8 width = counter < PMC_MAX_GENERAL ? pmc_pmu.general_width : pmc_pmu.fixed_width;
+
+		pmc_registers.counters[counter].mask = GENMASK_ULL(width - 1, 0);
+	}
+}
+
+void __init pmc_pmu_init(void)
+{
+	detect_here(&pmc_pmu);
+	if (!pmc_pmu.reason) {
+		locate_registers();
+		if (!pmc_claim_probe()) {
+			pmc_pmu.reason = PMC_REASON_PMU_UNRESPONSIVE;
+			pmc_pmu.counters = 0;
+		}
+	}
+
+	if (pmc_pmu.reason)
+		pr_info("%s: no usable counters, software events only\n", pmc_pmu.name);
+	else
+		pr_info("%s: %u general and %u fixed counters\n", pmc_pmu.name,
+			hweight16(pmc_pmu.counters & PMC_GENERAL_MASK),
+			hweight16(pmc_pmu.counters >> PMC_MAX_GENERAL));
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The PMU as the rest of the driver sees it. */
+#ifndef PMC_PMU_H
+#define PMC_PMU_H
+
+#include <linux/atomic.h>
+#include <linux/bitops.h>
+#include <linux/percpu.h>
+
+#include "encode.h"
+
+/* For a CPU whose counters cannot be used as the others' are. */
+#define PMC_NO_CORE_TYPE	PMC_MAX_CORE_TYPES
+
+#define pmc_for_each_counter(counter, mask)				\
+	for (unsigned long left = (mask);				\
+	     left && ((counter) = __ffs(left), true); left &= left - 1)
+
+/* The register values for one target. Programs loaded together share no counter. */
+struct pmc_program {
+	u16 counters;
+	u16 merged;		/* upper halves of pairs */
+	u32 fixed_control;
+	u64 global_control;
+	u64 select[PMC_MAX_GENERAL];
+};
+
+/* Constant after load, except that hotplug may append a core type. */
+extern struct pmc_pmu pmc_pmu;
+
+DECLARE_PER_CPU(u8, pmc_core_type);
+
+/* Rises whenever counts are found to be damaged. */
+extern atomic64_t pmc_foreign_writes;
+
+void pmc_pmu_init(void);
+void pmc_pmu_identify_cpu(void);
+u32 pmc_pmu_encode(const struct pmc_event *event, u32 mode, struct pmc_encoding *encoding);
+
+/* The claim against perf_events. These sleep, and return a PMC_REASON_*. */
+u32 pmc_claim_get(void);
+void pmc_claim_put(void);
+const char *pmc_claim_state(void);
+
+/* Everything below acts on this CPU, with interrupts off. */
+void pmc_claim_cpu_up(void);
+void pmc_claim_cpu_down(void);
+
+void pmc_program_clear(struct pmc_program *program);
+void pmc_program_add(struct pmc_program *program, unsigned int counter,
+		     const struct pmc_term *term, unsigned int core_type);
+
+void pmc_counters_load(const struct pmc_program *program);
+void pmc_counters_save(const struct pmc_program *program, u64 *counts);
+void pmc_counters_fold(const struct pmc_program *program, u64 *counts);
+void pmc_counters_check(void);
+void pmc_counters_describe(unsigned int counter, struct pmc_page_event *event);
+void pmc_counters_halt(void);
+
+#endif /* PMC_PMU_H */
