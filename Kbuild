@@ -2,9 +2,13 @@
 
 obj-m := pmc.o
 
-pmc-y := $(addprefix driver/, main.o device.o usercopy.o sysfs.o sysfs_set.o sysfs_app.o \
-	set.o attach.o rows.o publish.o subscribe.o thread.o lifecycle.o cpu.o grant.o \
-	ledger.o target.o plan.o event.o software.o assign.o access.o trace.o stats.o)
+# From the doors down to the hardware; each file calls only those after it.
+pmc-y := $(addprefix driver/, \
+	device.o ioctl.o mmap.o request.o sysfs_set.o sysfs_app.o sysfs.o \
+	rows.o usercopy.o describe.o set.o publish.o subscribe.o attach.o holder.o \
+	lifecycle.o thread.o cpu.o member.o ledger.o reading.o \
+	target.o page.o plan.o context.o event.o assign.o \
+	software.o grant.o access.o quota.o reserve.o trace.o stats.o)
 pmc-y += $(addprefix driver/pmu/, pmu.o claim.o counters.o intel.o amd.o \
 	detect.o encode.o presets.o)
 
@@ -19,3 +23,4 @@ ccflags-y += $(call pmc-probe,REGISTER_SYSCORE,register_syscore,include/linux/sy
 ccflags-y += $(call pmc-probe,EXIT_GROUP_DEAD,group_dead,include/trace/events/sched.h)
 ccflags-y += $(call pmc-probe,U64_CLONE_FLAGS,u64 clone_flags,include/trace/events/task.h)
 ccflags-y += $(call pmc-probe,LEAVE_MM_VOID,leave_mm(void),arch/x86/include/asm/mmu.h)
+ccflags-y += $(call pmc-probe,CONST_OWNERSHIP,kobject_get_ownership.const,include/linux/kobject.h)

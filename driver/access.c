@@ -1,23 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Whom a caller may count, and how much memory a user may hold. */
+/* Whom a caller without CAP_PERFMON may count. */
 #include <linux/capability.h>
 #include <linux/cred.h>
-#include <linux/list.h>
-#include <linux/mutex.h>
 #include <linux/sched/signal.h>
-#include <linux/slab.h>
 
 #include "access.h"
 #include "compat.h"
-
-struct pmc_quota {
-	struct list_head node;
-	kuid_t uid;
-	size_t used;
-};
-
-static LIST_HEAD(quotas);
-static DEFINE_MUTEX(quota_mutex);
 
 static bool same_ids(const struct cred *caller, const struct cred *other)
 {
@@ -26,17 +14,14 @@ static bool same_ids(const struct cred *caller, const struct cred *other)
 	       gid_eq(caller->gid, other->egid) && gid_eq(caller->gid, other->sgid);
 }
 
-/*
- * The rule for a caller without CAP_PERFMON. ptrace_may_access() is not
- * exported, so this is its rule without the LSM hook. The caller holds the
- * task's exec_update_lock, so that no exec changes the answer.
- */
-bool pmc_may_count_task(struct task_struct *task)
+/* ptrace_may_access() is not exported, so this is its rule without the LSM hook. */
+static bool is_peer(struct task_struct *task)
 {
 	const struct cred *caller = current_cred();
 	const struct cred *other;
 	bool peer;
 
+	lockdep_assert_held(&task->signal->exec_update_lock);
 	if (same_thread_group(task, current))
 		return true;
 
@@ -51,61 +36,20 @@ bool pmc_may_count_task(struct task_struct *task)
 	return peer && pmc_task_dumpable(task);
 }
 
-static struct pmc_quota *find_or_add_quota(kuid_t uid)
+/* On success, no exec can change the answer until pmc_access_end(). */
+int pmc_access_begin(struct task_struct *task, bool privileged)
 {
-	struct pmc_quota *quota;
+	int err = down_read_killable(&task->signal->exec_update_lock);
 
-	lockdep_assert_held(&quota_mutex);
+	if (err || privileged || is_peer(task))
+		return err;
 
-	list_for_each_entry(quota, &quotas, node)
-		if (uid_eq(quota->uid, uid))
-			return quota;
-
-	quota = kzalloc(sizeof(*quota), GFP_KERNEL);
-	if (quota) {
-		quota->uid = uid;
-		list_add(&quota->node, &quotas);
-	}
-	return quota;
+	pmc_access_end(task);
+	/* A task that has given up its memory cannot show that it was dumpable. */
+	return READ_ONCE(task->flags) & PF_EXITING ? -ESRCH : -EACCES;
 }
 
-int pmc_charge(struct pmc_charge *charge, size_t bytes)
+void pmc_access_end(struct task_struct *task)
 {
-	struct pmc_quota *quota;
-	int err = 0;
-
-	if (perfmon_capable())
-		return 0;
-	if (bytes > PMC_USER_QUOTA)
-		return -EDQUOT;
-
-	mutex_lock(&quota_mutex);
-	quota = find_or_add_quota(current_uid());
-	if (!quota) {
-		err = -ENOMEM;
-	} else if (quota->used + bytes > PMC_USER_QUOTA) {
-		err = -EDQUOT;
-	} else {
-		quota->used += bytes;
-		charge->quota = quota;
-		charge->bytes = bytes;
-	}
-	mutex_unlock(&quota_mutex);
-	return err;
-}
-
-void pmc_uncharge(struct pmc_charge *charge)
-{
-	struct pmc_quota *quota = charge->quota;
-
-	if (!quota)
-		return;
-
-	mutex_lock(&quota_mutex);
-	quota->used -= charge->bytes;
-	if (!quota->used) {
-		list_del(&quota->node);
-		kfree(quota);
-	}
-	mutex_unlock(&quota_mutex);
+	up_read(&task->signal->exec_update_lock);
 }

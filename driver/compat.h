@@ -64,7 +64,7 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
 #define leave_mm()	leave_mm(smp_processor_id())
 #endif
 
-/* Parameters of tracepoint probes and of syscore callbacks. */
+/* Parameters of tracepoint probes and of other callbacks. */
 #ifdef HAVE_EXIT_GROUP_DEAD
 #define PMC_EXIT_PARAMS(task)	task, bool group_dead
 #else
@@ -75,6 +75,12 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
 #define pmc_clone_flags_t	u64
 #else
 #define pmc_clone_flags_t	unsigned long
+#endif
+
+#ifdef HAVE_CONST_OWNERSHIP
+#define pmc_owned_kobject_t	const struct kobject
+#else
+#define pmc_owned_kobject_t	struct kobject
 #endif
 
 #ifdef HAVE_REGISTER_SYSCORE

@@ -5,16 +5,20 @@
 #include <linux/errno.h>
 #include <linux/pmc.h>
 
-/* Record why a request fails, and pass its errno on. */
+/*
+ * Record why a request fails, and pass its errno on. Where an errno has one usual
+ * reason, returning it is enough: request.c adds that reason.
+ */
 static inline int pmc_refuse(struct pmc_refusal *refusal, u32 reason, int err)
 {
 	refusal->reason = reason;
 	return err;
 }
 
-static inline int pmc_malformed(struct pmc_refusal *refusal)
+static inline int pmc_refuse_event(struct pmc_refusal *refusal, int event, u32 reason, int err)
 {
-	return pmc_refuse(refusal, PMC_REASON_MALFORMED, -EINVAL);
+	refusal->event = event;
+	return pmc_refuse(refusal, reason, err);
 }
 
 /* Reasons below the first wrong request say that the CPU lacks an event. */

@@ -163,6 +163,11 @@ const char *pmc_claim_state(void)
 	return state;
 }
 
+bool pmc_claimed(void)
+{
+	return claimed;
+}
+
 /* For hotplug and for suspend, both of which can lose the registers. */
 void pmc_claim_cpu_up(void)
 {

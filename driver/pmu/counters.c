@@ -205,7 +205,7 @@ void pmc_counters_fold(const struct pmc_program *program, u64 *counts)
 	unsigned int counter;
 
 	lockdep_assert_irqs_disabled();
-	pmc_for_each_counter(counter, program->counters & ~program->merged)
+	pmc_for_each_counter(counter, program->counters & ~program->merged & cpu->loaded)
 		take_count(cpu, counter, counts);
 }
 
@@ -226,6 +226,8 @@ void pmc_counters_save(const struct pmc_program *program, u64 *counts)
 	unsigned int counter;
 
 	lockdep_assert_irqs_disabled();
+	if (unlikely(cpu->halted))
+		return;
 
 	cpu->global_control &= ~program->global_control;
 	write_global_control(cpu->global_control);

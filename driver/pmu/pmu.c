@@ -46,8 +46,19 @@ void pmc_pmu_identify_cpu(void)
 
 	if (type < 0)
 		pr_warn("CPU %d is unlike the others; its counters stay unused\n",
-			smp_processor_id());
+			raw_smp_processor_id());
 	this_cpu_write(pmc_core_type, type < 0 ? PMC_NO_CORE_TYPE : type);
+}
+
+/* That many of pmc_pmu.cores are complete, and stay as they are. */
+unsigned int pmc_pmu_nr_core_types(void)
+{
+	unsigned int count;
+
+	mutex_lock(&core_types_mutex);
+	count = pmc_pmu.nr_cores;
+	mutex_unlock(&core_types_mutex);
+	return count;
 }
 
 /* SMT can be switched on while a set lives, so ask whether it is possible at all. */

@@ -35,12 +35,16 @@ extern atomic64_t pmc_foreign_writes;
 
 void pmc_pmu_init(void);
 void pmc_pmu_identify_cpu(void);
+unsigned int pmc_pmu_nr_core_types(void);
 u32 pmc_pmu_encode(const struct pmc_event *event, u32 mode, struct pmc_encoding *encoding);
 
-/* The claim against perf_events. These sleep, and return a PMC_REASON_*. */
+/* The claim against perf_events. These sleep; the first returns a PMC_REASON_*. */
 u32 pmc_claim_get(void);
 void pmc_claim_put(void);
 const char *pmc_claim_state(void);
+
+/* Steady only in a hotplug callback. */
+bool pmc_claimed(void);
 
 /* Everything below acts on this CPU, with interrupts off. */
 void pmc_claim_cpu_up(void);

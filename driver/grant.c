@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The right to execute rdpmc.
+ *
+ * The kernel sets CR4.PCE from a count in the address space, which perf raises
+ * for each of its mappings, but only when a CPU really changes address space.
+ */
+#include <linux/kthread.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/task.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+
+#include "compat.h"
+#include "grant.h"
+
+/* Ours are counted above perf's, so that a child can be stripped of ours alone. */
+#define GRANT			BIT(16)
+#define MAX_GRANTS		16384
+
+/* A real-time task can starve the worker; reads then go through the ioctl. */
+#define REFRESH_TIMEOUT_MS	20
+
+struct refresher {
+	struct work_struct work;
+	unsigned int runs;
+};
+
+static DEFINE_PER_CPU(struct refresher, refreshers);
+static DECLARE_WAIT_QUEUE_HEAD(refreshed);
+
+bool pmc_grant_held(struct mm_struct *mm)
+{
+	return mm && atomic_read(&mm->context.perf_rdpmc_allowed) >= GRANT;
+}
+
+bool pmc_grant_has_room(struct mm_struct *mm)
+{
+	return atomic_read(&mm->context.perf_rdpmc_allowed) / GRANT < MAX_GRANTS;
+}
+
+void pmc_grant_get(struct mm_struct *mm)
+{
+	atomic_add(GRANT, &mm->context.perf_rdpmc_allowed);
+}
+
+/* Each CPU drops the right at its next change of address space. */
+void pmc_grant_put(struct mm_struct *mm)
+{
+	atomic_sub(GRANT, &mm->context.perf_rdpmc_allowed);
+}
+
+/* fork() copies the count, but not the mappings that it stands for. */
+void pmc_grant_disinherit(struct mm_struct *child)
+{
+	atomic_and(GRANT - 1, &child->context.perf_rdpmc_allowed);
+}
+
+/* A kernel thread borrows the last address space; without this, a return to it is no change. */
+static void drop_borrowed_mm(void)
+{
+	preempt_disable();
+	leave_mm();
+	preempt_enable();
+}
+
+static void refresh_cpu(struct work_struct *work)
+{
+	struct refresher *refresher = container_of(work, struct refresher, work);
+
+	drop_borrowed_mm();
+	WRITE_ONCE(refresher->runs, refresher->runs + 1);
+	wake_up_all(&refreshed);
+}
+
+/* Bring the caller's grant into force on its process's CPUs, waiting only for this one. */
+void pmc_grant_refresh(void)
+{
+	struct refresher *here;
+	unsigned int runs;
+	int cpu;
+
+	preempt_disable();
+	here = this_cpu_ptr(&refreshers);
+	runs = READ_ONCE(here->runs);
+	for_each_cpu_and(cpu, mm_cpumask(current->mm), cpu_online_mask)
+		queue_work_on(cpu, system_highpri_wq, &per_cpu_ptr(&refreshers, cpu)->work);
+	preempt_enable();
+
+	wait_event_timeout(refreshed, READ_ONCE(here->runs) != runs,
+			   msecs_to_jiffies(REFRESH_TIMEOUT_MS));
+}
+
+static struct mm_struct *get_init_process_mm(void)
+{
+	struct mm_struct *mm = NULL;
+	struct task_struct *init;
+
+	rcu_read_lock();
+	init = pid_task(find_pid_ns(1, &init_pid_ns), PIDTYPE_PID);
+	if (init)
+		mm = get_task_mm(init);
+	rcu_read_unlock();
+	return mm;
+}
+
+/*
+ * perf remembers the counters that it has used, the NMI watchdog's too, and
+ * zeroes them when a CPU next enters an address space that has a grant. Make
+ * that happen now, on the CPU of the calling kernel thread. Any address space
+ * would do, and that of process 1 is always there.
+ */
+void pmc_grant_sweep(void)
+{
+	struct mm_struct *mm = get_init_process_mm();
+
+	if (!mm)
+		return;
+
+	pmc_grant_get(mm);
+	drop_borrowed_mm();
+	kthread_use_mm(mm);
+	kthread_unuse_mm(mm);
+	pmc_grant_put(mm);
+	drop_borrowed_mm();
+	mmput(mm);
+}
+
+void __init pmc_grant_init(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		INIT_WORK(&per_cpu_ptr(&refreshers, cpu)->work, refresh_cpu);
+}
+
+void pmc_grant_exit(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		cancel_work_sync(&per_cpu_ptr(&refreshers, cpu)->work);
+}

@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Starts, stops, resets and reads all of a set's contexts.
+ *
+ * Each operation changes what the ledger wants and then syncs its targets: at
+ * once if they are here or switched out, and otherwise with one IPI to each CPU.
+ */
+#include <linux/pid_namespace.h>
+#include <linux/slab.h>
+#include <linux/smp.h>
+
+#include "ledger.h"
+#include "plan.h"
+#include "quota.h"
+#include "refusal.h"
+#include "stats.h"
+#include "target.h"
+
+/* A context pays for a whole thread, which spares the thread an owner. */
+#define THREAD_CHARGE	512
+
+static bool group_seen(const struct pmc_event *events, unsigned int count, u32 group)
+{
+	while (count--)
+		if (events[count].group == group)
+			return true;
+	return false;
+}
+
+static int find_groups(struct pmc_ledger *ledger, const struct pmc_event *events,
+		       struct pmc_refusal *refusal)
+{
+	unsigned int first, end;
+
+	for (first = 0; first < ledger->nr_lines; first = end) {
+		u32 group = events[first].group;
+		bool hardware = false;
+
+		if (group && group_seen(events, first, group))
+			return pmc_refuse_event(refusal, first, PMC_REASON_BAD_GROUP, -EINVAL);
+
+		end = first;
+		do {
+			hardware |= ledger->lines[end++].spec.encoding.nr_terms > 0;
+		} while (group && end < ledger->nr_lines && events[end].group == group);
+
+		if (hardware)
+			ledger->groups[ledger->nr_groups++] = (struct pmc_group) { first, end };
+	}
+	return 0;
+}
+
+/* A wrong request is reported before an absent event, and that before a lack of room. */
+static int compile(struct pmc_ledger *ledger, const struct pmc_event *events, bool allow_absent,
+		   struct pmc_refusal *refusal)
+{
+	int i, err;
+
+	for (i = 0; i < ledger->nr_lines; i++) {
+		u32 reason = pmc_spec_init(&ledger->lines[i].spec, &events[i], ledger->on_cpus);
+
+		if (reason)
+			return pmc_refuse_event(refusal, i, reason, -EINVAL);
+	}
+
+	err = find_groups(ledger, events, refusal);
+	if (err)
+		return err;
+
+	for (i = 0; i < ledger->nr_lines && !allow_absent; i++) {
+		u32 reason = ledger->lines[i].spec.absent;
+
+		if (reason)
+			return pmc_refuse_event(refusal, i, reason, -EOPNOTSUPP);
+	}
+
+	i = pmc_plan_try(ledger);
+	return i < 0 ? 0 : pmc_refuse_event(refusal, i, PMC_REASON_TOO_MANY_EVENTS, -ENOSPC);
+}
+
+static void wake_pollers(struct irq_work *work)
+{
+	wake_up_all(&container_of(work, struct pmc_ledger, wake)->wait);
+}
+
+struct pmc_ledger *pmc_ledger_create(const struct pmc_config *config,
+				     const struct pmc_event *events, struct pmc_quota *quota,
+				     struct pmc_refusal *refusal)
+{
+	struct pmc_ledger *ledger;
+	int err;
+
+	ledger = kzalloc(struct_size(ledger, lines, config->nr_events), GFP_KERNEL_ACCOUNT);
+	if (!ledger)
+		return ERR_PTR(-ENOMEM);
+
+	ledger->nr_lines = config->nr_events;
+	ledger->max_exits = config->exit_records;
+	ledger->on_cpus = config->flags & PMC_CONFIG_CPUS;
+	ledger->rotates = config->flags & PMC_CONFIG_ROTATE;
+	ledger->quota = quota;
+
+	err = compile(ledger, events, config->flags & PMC_CONFIG_ALLOW_ABSENT, refusal);
+	if (!err && !zalloc_cpumask_var(&ledger->visit, GFP_KERNEL))
+		err = -ENOMEM;
+	if (err) {
+		kfree(ledger);
+		return ERR_PTR(err);
+	}
+
+	raw_spin_lock_init(&ledger->lock);
+	INIT_LIST_HEAD(&ledger->contexts);
+	INIT_LIST_HEAD(&ledger->exits);
+	init_waitqueue_head(&ledger->wait);
+	init_irq_work(&ledger->wake, wake_pollers);
+	ledger->pid_ns = get_pid_ns(task_active_pid_ns(current));
+	return ledger;
+}
+
+/* It is closed, and has no context left. */
+void pmc_ledger_destroy(struct pmc_ledger *ledger)
+{
+	pmc_ledger_drop_exits(ledger, ledger->nr_exits);
+	irq_work_sync(&ledger->wake);
+	free_page((unsigned long)ledger->page);
+	free_cpumask_var(ledger->visit);
+	put_pid_ns(ledger->pid_ns);
+	kfree_rcu(ledger, rcu);
+}
+
+static size_t context_charge(const struct pmc_ledger *ledger)
+{
+	return roundup_pow_of_two(pmc_context_size(ledger)) + THREAD_CHARGE;
+}
+
+bool pmc_ledger_charge_context(struct pmc_ledger *ledger)
+{
+	return pmc_quota_charge(ledger->quota, context_charge(ledger));
+}
+
+void pmc_ledger_free_context(struct pmc_context *context)
+{
+	pmc_quota_refund(context->ledger->quota, context_charge(context->ledger));
+	kfree_rcu(context, rcu);
+}
+
+/* Drop the oldest @count. The lock is retaken for each, since there may be very many. */
+void pmc_ledger_drop_exits(struct pmc_ledger *ledger, u32 count)
+{
+	struct pmc_context *record;
+
+	while (count--) {
+		raw_spin_lock(&ledger->lock);
+		record = list_first_entry(&ledger->exits, struct pmc_context, ledger_node);
+		list_del(&record->ledger_node);
+		ledger->nr_exits--;
+		raw_spin_unlock(&ledger->lock);
+
+		pmc_ledger_free_context(record);
+		cond_resched();
+	}
+}
+
+static void visit_cpu(void *data)
+{
+	struct pmc_ledger *ledger = data;
+
+	cpumask_clear_cpu(smp_processor_id(), ledger->visit);
+	pmc_targets_sync();
+}
+
+static noinline void visit_cpus(struct pmc_ledger *ledger)
+{
+	int cpu;
+
+	for_each_cpu(cpu, ledger->visit) {
+		if (!cpu_online(cpu))
+			cpumask_clear_cpu(cpu, ledger->visit);
+		else if (cpu != smp_processor_id())
+			pmc_stat_inc(PMC_STAT_IPIS);
+	}
+	on_each_cpu_mask(ledger->visit, visit_cpu, ledger, true);
+}
+
+static bool needs_sync(const struct pmc_context *context)
+{
+	return context->running || pmc_context_should_run(context) ||
+	       context->generation != context->ledger->generation;
+}
+
+static void sync_or_request(struct pmc_context *context)
+{
+	struct pmc_target *target = context->target;
+
+	if (target->cpu < 0 || target->cpu == smp_processor_id()) {
+		pmc_target_sync(target);
+	} else {
+		target->pending = true;
+		cpumask_set_cpu(target->cpu, context->ledger->visit);
+	}
+}
+
+/* A write that is found anywhere may have hit any set that was started. */
+static void note_foreign_writes(struct pmc_ledger *ledger)
+{
+	if (unlikely(ledger->foreign_writes != atomic64_read(&pmc_foreign_writes)))
+		WRITE_ONCE(ledger->invalid, true);
+}
+
+/* Afterwards every context's totals cover all that happened before the call. */
+void pmc_ledger_sync(struct pmc_ledger *ledger)
+{
+	struct pmc_context *context;
+
+	lockdep_assert_held(&ledger->lock);
+	lockdep_assert_irqs_enabled();
+
+	list_for_each_entry(context, &ledger->contexts, ledger_node) {
+		raw_spin_lock_irq(&context->target->lock);
+		if (needs_sync(context))
+			sync_or_request(context);
+		raw_spin_unlock_irq(&context->target->lock);
+	}
+
+	if (!cpumask_empty(ledger->visit))
+		visit_cpus(ledger);
+	if (ledger->running)
+		note_foreign_writes(ledger);
+}
+
+void pmc_ledger_start(struct pmc_ledger *ledger)
+{
+	raw_spin_lock(&ledger->lock);
+	if (!ledger->running) {
+		WRITE_ONCE(ledger->foreign_writes, atomic64_read(&pmc_foreign_writes));
+		WRITE_ONCE(ledger->running, true);
+		pmc_ledger_sync(ledger);
+	}
+	raw_spin_unlock(&ledger->lock);
+}
+
+void pmc_ledger_stop(struct pmc_ledger *ledger)
+{
+	raw_spin_lock(&ledger->lock);
+	if (ledger->running) {
+		WRITE_ONCE(ledger->running, false);
+		pmc_ledger_sync(ledger);
+		note_foreign_writes(ledger);
+	}
+	raw_spin_unlock(&ledger->lock);
+}
+
+static void zero_contexts(struct pmc_ledger *ledger)
+{
+	WRITE_ONCE(ledger->foreign_writes, atomic64_read(&pmc_foreign_writes));
+	WRITE_ONCE(ledger->invalid, false);
+	WRITE_ONCE(ledger->generation, ledger->generation + 1);
+	pmc_ledger_sync(ledger);
+}
+
+void pmc_ledger_reset(struct pmc_ledger *ledger)
+{
+	unsigned int i;
+	u32 nr_exits;
+
+	raw_spin_lock(&ledger->lock);
+	zero_contexts(ledger);
+	/* That found a foreign write and repaired it, so counts from here on are sound. */
+	if (ledger->invalid)
+		zero_contexts(ledger);
+
+	for (i = 0; i < ledger->nr_lines; i++)
+		ledger->lines[i].retired = (struct pmc_tally) {};
+	ledger->retired_ns = 0;
+	ledger->lost_exits = 0;
+	nr_exits = ledger->nr_exits;
+	raw_spin_unlock(&ledger->lock);
+
+	pmc_ledger_drop_exits(ledger, nr_exits);
+}
+
+static void add_to_totals(struct pmc_ledger *ledger, const struct pmc_context *context)
+{
+	unsigned int i;
+
+	raw_spin_lock_irq(&context->target->lock);
+	ledger->total_ns += context->enabled_ns;
+	for (i = 0; i < ledger->nr_lines; i++)
+		pmc_tally_add(&ledger->lines[i].total, &context->entries[i].tally);
+	raw_spin_unlock_irq(&context->target->lock);
+}
+
+/* Fill in total_ns and each line's total. */
+void pmc_ledger_read(struct pmc_ledger *ledger)
+{
+	const struct pmc_context *context;
+	unsigned int i;
+
+	raw_spin_lock(&ledger->lock);
+	pmc_ledger_sync(ledger);
+
+	ledger->total_ns = ledger->retired_ns;
+	for (i = 0; i < ledger->nr_lines; i++)
+		ledger->lines[i].total = ledger->lines[i].retired;
+	list_for_each_entry(context, &ledger->contexts, ledger_node)
+		add_to_totals(ledger, context);
+	raw_spin_unlock(&ledger->lock);
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The mappings of /dev/pmc. Each holds the descriptor open, so its pages last
+ * as long as it does.
+ */
+#include "compat.h"
+#include "file.h"
+#include "grant.h"
+#include "publish.h"
+#include "set.h"
+
+/* Only after madvise() has thrown the page out. */
+static vm_fault_t fault_page(struct vm_fault *fault)
+{
+	fault->page = virt_to_page(fault->vma->vm_private_data);
+	get_page(fault->page);
+	return 0;
+}
+
+static void get_grant(struct vm_area_struct *vma)
+{
+	pmc_grant_get(vma->vm_mm);
+}
+
+static void put_grant(struct vm_area_struct *vma)
+{
+	pmc_grant_put(vma->vm_mm);
+}
+
+static const struct vm_operations_struct set_page_ops = {
+	.open = get_grant,
+	.close = put_grant,
+	.fault = fault_page,
+};
+
+static const struct vm_operations_struct app_page_ops = {
+	.fault = fault_page,
+};
+
+static int insert_page(struct vm_area_struct *vma, void *page,
+		       const struct vm_operations_struct *ops)
+{
+	int err = vm_insert_page(vma, vma->vm_start, virt_to_page(page));
+
+	if (!err) {
+		vma->vm_private_data = page;
+		vma->vm_ops = ops;
+	}
+	return err;
+}
+
+static int map_set_page(struct pmc_set *set, struct vm_area_struct *vma)
+{
+	void *page;
+	int err;
+
+	if (!set)
+		return -EBADFD;
+	if (vma->vm_flags & VM_WRITE)
+		return -EACCES;
+	if (!pmc_grant_has_room(vma->vm_mm))
+		return -ENOMEM;
+
+	page = pmc_set_page(set);
+	if (IS_ERR(page))
+		return PTR_ERR(page);
+
+	vm_flags_clear(vma, VM_MAYWRITE);
+	err = insert_page(vma, page, &set_page_ops);
+	if (!err)
+		get_grant(vma);
+	return err;
+}
+
+static int map_app_page(struct pmc_publisher *publisher, struct vm_area_struct *vma)
+{
+	if (!publisher)
+		return -EBADFD;
+	if (!pmc_publisher_is_caller(publisher))
+		return -EACCES;
+	return insert_page(vma, publisher->feed.values, &app_page_ops);
+}
+
+int pmc_mmap(struct file *filp, struct vm_area_struct *vma)
+{
+	struct pmc_file *file = filp->private_data;
+
+	if (vma_pages(vma) != 1 || !(vma->vm_flags & VM_MAYSHARE))
+		return -EINVAL;
+
+	/* VM_IO keeps madvise() from undoing VM_DONTCOPY. */
+	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP | VM_IO);
+
+	switch (vma->vm_pgoff) {
+	case PMC_MMAP_PAGE >> PAGE_SHIFT:
+		return map_set_page(pmc_file_set(file), vma);
+	case PMC_MMAP_APP >> PAGE_SHIFT:
+		return map_app_page(pmc_file_publisher(file), vma);
+	default:
+		return -EINVAL;
+	}
+}

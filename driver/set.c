@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A set's life, and what its owner can do with it. */
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/string.h>
+
+#include "attach.h"
+#include "grant.h"
+#include "ledger.h"
+#include "quota.h"
+#include "reading.h"
+#include "refusal.h"
+#include "set.h"
+#include "stats.h"
+#include "subscribe.h"
+
+#define CONFIG_FLAGS	(PMC_CONFIG_CPUS | PMC_CONFIG_ALLOW_ABSENT | PMC_CONFIG_ROTATE)
+
+/* Upper bounds of the memory that a set can come to use, its page and files included. */
+#define SET_CHARGE		SZ_8K
+#define EVENT_CHARGE		SZ_512
+#define NAMED_EVENT_CHARGE	SZ_2K
+
+/* If root has switched rdpmc off, no number of tries will do. */
+#define MAX_REFRESHES	4
+
+/* All that can be checked without the events. */
+int pmc_config_check(struct pmc_config *config)
+{
+	if (config->flags & ~CONFIG_FLAGS || config->padding || !config->nr_events)
+		return -EINVAL;
+	if (config->nr_events > PMC_MAX_EVENTS || config->exit_records > PMC_MAX_EXIT_RECORDS)
+		return pmc_refuse(&config->refusal, PMC_REASON_LIMIT, -E2BIG);
+	if (config->name[0] && !pmc_name_valid(config->name, sizeof(config->name)))
+		return pmc_refuse(&config->refusal, PMC_REASON_BAD_NAME, -EINVAL);
+	return 0;
+}
+
+static int check_labels(struct pmc_config *config, const struct pmc_event *events)
+{
+	unsigned int i, earlier;
+
+	for (i = 0; i < config->nr_events; i++) {
+		if (!pmc_label_valid(events[i].label))
+			return pmc_refuse_event(&config->refusal, i, PMC_REASON_BAD_LABEL, -EINVAL);
+
+		for (earlier = 0; earlier < i; earlier++)
+			if (!strcmp(events[earlier].label, events[i].label))
+				return pmc_refuse_event(&config->refusal, i,
+							PMC_REASON_DUPLICATE_LABEL, -EINVAL);
+	}
+	return 0;
+}
+
+/* Note what the events need, and return whether any is a published counter. */
+static bool survey(struct pmc_set *set)
+{
+	const struct pmc_ledger *ledger = set->ledger;
+	bool published = false;
+	unsigned int i;
+
+	for (i = 0; i < ledger->nr_lines; i++) {
+		const struct pmc_spec *spec = &ledger->lines[i].spec;
+
+		if (spec->kind == PMC_KIND_SOFTWARE && spec->slots[0] != PMC_SLOT_TIME)
+			set->cpu_software = ledger->on_cpus;
+		published |= spec->kind == PMC_KIND_APP;
+	}
+	return published;
+}
+
+/* Take what the set shares with the rest of the system. */
+static int enrol(struct pmc_set *set, struct pmc_config *config)
+{
+	struct pmc_ledger *ledger = set->ledger;
+	u32 reason;
+	int err;
+
+	err = pmc_holder_add(&set->holder, ledger, config->name, &config->refusal);
+	if (err)
+		return err;
+
+	reason = ledger->nr_groups ? pmc_claim_get() : PMC_REASON_NONE;
+	if (reason) {
+		err = pmc_refuse(&config->refusal, reason, -EBUSY);
+		goto remove_holder;
+	}
+
+	err = set->cpu_software ? pmc_software_get() : 0;
+	if (err)
+		goto put_claim;
+	return 0;
+
+put_claim:
+	if (ledger->nr_groups)
+		pmc_claim_put();
+remove_holder:
+	pmc_holder_remove(&set->holder);
+	return err;
+}
+
+static void withdraw(struct pmc_set *set)
+{
+	if (set->cpu_software)
+		pmc_software_put();
+	pmc_holder_remove(&set->holder);
+	if (set->ledger->nr_groups)
+		pmc_claim_put();
+}
+
+static int build(struct pmc_set *set, struct pmc_config *config, const struct pmc_event *events)
+{
+	struct pmc_ledger *ledger;
+	bool published;
+	int err;
+
+	ledger = pmc_ledger_create(config, events, set->quota, &config->refusal);
+	if (IS_ERR(ledger))
+		return PTR_ERR(ledger);
+
+	set->ledger = ledger;
+	published = survey(set);
+	err = config->name[0] ? check_labels(config, events) : 0;
+	if (!err)
+		err = pmc_check_rights(ledger, !set->quota, &config->refusal);
+	if (err)
+		return err;
+
+	if (published) {
+		set->subscriber = pmc_subscriber_create(ledger, events);
+		if (!set->subscriber)
+			return -ENOMEM;
+	}
+	return enrol(set, config);
+}
+
+static void free_set(struct pmc_set *set)
+{
+	if (set->subscriber)
+		pmc_subscriber_destroy(set->subscriber);
+	if (set->ledger)
+		pmc_ledger_destroy(set->ledger);
+	pmc_quota_put(set->quota, set->charge);
+	mutex_destroy(&set->mutex);
+	kfree(set);
+}
+
+/* @config has passed pmc_config_check(). */
+struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event *events)
+{
+	size_t charge = SET_CHARGE +
+			config->nr_events * (config->name[0] ? NAMED_EVENT_CHARGE : EVENT_CHARGE);
+	struct pmc_quota *quota = pmc_quota_get(charge);
+	struct pmc_set *set;
+	int err;
+
+	if (IS_ERR(quota))
+		return ERR_CAST(quota);
+
+	set = kzalloc(struct_size(set, readings, config->nr_events), GFP_KERNEL_ACCOUNT);
+	if (!set) {
+		pmc_quota_put(quota, charge);
+		return ERR_PTR(-ENOMEM);
+	}
+
+	mutex_init(&set->mutex);
+	set->quota = quota;
+	set->charge = charge;
+	err = build(set, config, events);
+	if (err) {
+		free_set(set);
+		return ERR_PTR(err);
+	}
+
+	pmc_stat_inc(PMC_STAT_SETS);
+	return set;
+}
+
+void pmc_set_destroy(struct pmc_set *set)
+{
+	pmc_detach_all(set->ledger);
+	withdraw(set);
+	free_set(set);
+	pmc_stat_dec(PMC_STAT_SETS);
+}
+
+int pmc_set_attach(struct pmc_set *set, struct pmc_attach *attach)
+{
+	int err;
+
+	lockdep_assert_held(&set->mutex);
+
+	err = pmc_attach(&set->holder, attach);
+	if (!err && set->subscriber)
+		pmc_subscriber_scan(set->subscriber);
+	return err;
+}
+
+static void refresh_grant(struct pmc_set *set)
+{
+	if (!READ_ONCE(set->ledger->page) || set->refreshes == MAX_REFRESHES ||
+	    pmc_grant_in_force() || !pmc_grant_held(current->mm))
+		return;
+
+	set->refreshes++;
+	pmc_grant_refresh();
+}
+
+void pmc_set_start(struct pmc_set *set)
+{
+	lockdep_assert_held(&set->mutex);
+
+	refresh_grant(set);
+	if (set->subscriber)
+		pmc_subscriber_run(set->subscriber, true);
+	pmc_ledger_start(set->ledger);
+}
+
+void pmc_set_stop(struct pmc_set *set)
+{
+	lockdep_assert_held(&set->mutex);
+
+	pmc_ledger_stop(set->ledger);
+	if (set->subscriber)
+		pmc_subscriber_run(set->subscriber, false);
+}
+
+void pmc_set_reset(struct pmc_set *set)
+{
+	lockdep_assert_held(&set->mutex);
+
+	pmc_ledger_reset(set->ledger);
+	if (set->subscriber)
+		pmc_subscriber_reset(set->subscriber);
+}
+
+static noinline void mark_all(struct pmc_set *set, u32 status, u32 reason)
+{
+	unsigned int i;
+
+	for (i = 0; i < set->ledger->nr_lines; i++)
+		pmc_reading_mark(&set->readings[i], status, reason);
+}
+
+/* Fill in the set's readings. */
+void pmc_set_read(struct pmc_set *set)
+{
+	struct pmc_ledger *ledger = set->ledger;
+	u32 incomplete;
+	unsigned int i;
+
+	lockdep_assert_held(&set->mutex);
+
+	pmc_ledger_read(ledger);
+	for (i = 0; i < ledger->nr_lines; i++)
+		pmc_reading_make(&set->readings[i], ledger, &ledger->lines[i].spec,
+				 &ledger->lines[i].total, ledger->total_ns);
+
+	incomplete = READ_ONCE(ledger->incomplete);
+	if (unlikely(incomplete))
+		mark_all(set, PMC_STATUS_INCOMPLETE, incomplete);
+	if (unlikely(!READ_ONCE(ledger->serials)))
+		mark_all(set, PMC_STATUS_NOT_COUNTED, PMC_REASON_NO_TARGET);
+	if (set->subscriber)
+		pmc_subscriber_read(set->subscriber, set->readings);
+
+	/* A thread that could read its page came here because its CPU has not seen the grant. */
+	if (ledger->running)
+		refresh_grant(set);
+}
+
+/* Returns the context, if the caller is the only target that the ledger has ever had. */
+static struct pmc_context *own_context(struct pmc_ledger *ledger)
+{
+	struct pmc_context *context;
+
+	context = list_first_entry_or_null(&ledger->contexts, struct pmc_context, ledger_node);
+	if (!context || ledger->serials != 1 || context->row.serial != 1 ||
+	    context->target->task != current || context->inherit || context->dormant)
+		return NULL;
+	return context;
+}
+
+/* The struct pmc_page for the caller to map, or an ERR_PTR(). It lasts as long as the set. */
+void *pmc_set_page(struct pmc_set *set)
+{
+	struct pmc_page *spare = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+	struct pmc_ledger *ledger = set->ledger;
+	struct pmc_context *context;
+
+	if (!spare)
+		return ERR_PTR(-ENOMEM);
+
+	raw_spin_lock(&ledger->lock);
+	context = own_context(ledger);
+	if (context && !ledger->page) {
+		WRITE_ONCE(ledger->page, spare);
+		spare = NULL;
+
+		raw_spin_lock_irq(&context->target->lock);
+		context->target->mapped = true;
+		raw_spin_unlock_irq(&context->target->lock);
+	}
+	raw_spin_unlock(&ledger->lock);
+
+	free_page((unsigned long)spare);
+	return context ? ledger->page : ERR_PTR(-EINVAL);
+}
+
+__poll_t pmc_set_poll(struct pmc_set *set, struct file *file, poll_table *table)
+{
+	struct pmc_ledger *ledger = set->ledger;
+	__poll_t events = 0;
+
+	poll_wait(file, &ledger->wait, table);
+
+	raw_spin_lock(&ledger->lock);
+	if (ledger->nr_exits)
+		events |= EPOLLIN | EPOLLRDNORM;
+	if (ledger->serials && !ledger->nr_contexts)
+		events |= EPOLLHUP;
+	raw_spin_unlock(&ledger->lock);
+	return events;
+}

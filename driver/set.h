@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMC_SET_H
+#define PMC_SET_H
+
+#include <linux/mutex.h>
+#include <linux/poll.h>
+
+#include "holder.h"
+
+/**
+ * struct pmc_set - the events that one descriptor counts
+ * @mutex: held for each operation. A fault can take mmap_lock under it, so
+ *	mmap() must do without.
+ * @ledger: does the counting
+ * @subscriber: for its published counters, or NULL
+ * @holder: its face to other sets
+ * @quota: its maker's
+ * @charge: what it takes from @quota, contexts apart
+ * @cpu_software: it has software events that CPUs must tally
+ * @refreshes: attempts to bring the rdpmc grant into force
+ * @readings: filled by pmc_set_read()
+ */
+struct pmc_set {
+	struct mutex mutex;
+	struct pmc_ledger *ledger;
+	struct pmc_subscriber *subscriber;
+	struct pmc_holder holder;
+	struct pmc_quota *quota;
+	size_t charge;
+	bool cpu_software;
+	u8 refreshes;
+	struct pmc_reading readings[];
+};
+
+int pmc_config_check(struct pmc_config *config);
+struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event *events);
+void pmc_set_destroy(struct pmc_set *set);
+
+/* These need the set's mutex. */
+int pmc_set_attach(struct pmc_set *set, struct pmc_attach *attach);
+void pmc_set_start(struct pmc_set *set);
+void pmc_set_stop(struct pmc_set *set);
+void pmc_set_reset(struct pmc_set *set);
+void pmc_set_read(struct pmc_set *set);
+
+void *pmc_set_page(struct pmc_set *set);
+__poll_t pmc_set_poll(struct pmc_set *set, struct file *file, poll_table *table);
+
+#endif /* PMC_SET_H */
