@@ -61,6 +61,7 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
 #endif
 
 #ifndef HAVE_LEAVE_MM_VOID
+#undef leave_mm
 #define leave_mm()	leave_mm(smp_processor_id())
 #endif
 

@@ -2,7 +2,7 @@
 #ifndef PMC_PLAN_H
 #define PMC_PLAN_H
 
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "context.h"
 

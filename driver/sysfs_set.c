@@ -84,8 +84,8 @@ static ssize_t pid_show(struct kobject *kobj, struct kobj_attribute *attribute, 
 static struct kobj_attribute state_attribute = __ATTR_RO_MODE(state, 0400);
 static struct kobj_attribute pid_attribute = __ATTR_RO_MODE(pid, 0400);
 
-static struct attribute *set_attrs[] = { &state_attribute.attr, &pid_attribute.attr, NULL };
-ATTRIBUTE_GROUPS(set);
+static struct attribute *folder_attrs[] = { &state_attribute.attr, &pid_attribute.attr, NULL };
+ATTRIBUTE_GROUPS(folder);
 
 static void get_ownership(pmc_owned_kobject_t *kobj, kuid_t *uid, kgid_t *gid)
 {
@@ -100,7 +100,7 @@ static void release_folder(struct kobject *kobj)
 
 static const struct kobj_type folder_type = {
 	.sysfs_ops = &kobj_sysfs_ops,
-	.default_groups = set_groups,
+	.default_groups = folder_groups,
 	.get_ownership = get_ownership,
 	.release = release_folder,
 };
