@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "check.h"
+#include "files.h"
+#include "machine.h"
+#include "profile.h"
+#include "set.h"
+
+int nr_cpus(void)
+{
+	const char *last = strchr(read_text("/sys/devices/system/cpu/present"), '-');
+
+	return last ? atoi(last + 1) + 1 : 1;
+}
+
+void set_cpu_online(int cpu, bool online)
+{
+	write_text(online ? "1" : "0", "/sys/devices/system/cpu/cpu%d/online", cpu);
+}
+
+void set_all_cpus_online(void)
+{
+	for (int cpu = 1; cpu < nr_cpus(); cpu++)
+		set_cpu_online(cpu, true);
+}
+
+void set_watchdog(bool on)
+{
+	write_text(on ? "1" : "0", "/proc/sys/kernel/nmi_watchdog");
+}
+
+static int open_msrs(int cpu)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/dev/cpu/%d/msr", cpu);
+	return must(open(path, O_RDWR | O_CLOEXEC));
+}
+
+uint64_t read_msr(int cpu, uint32_t msr)
+{
+	int fd = open_msrs(cpu);
+	uint64_t value;
+
+	must(pread(fd, &value, sizeof(value), msr));
+	close(fd);
+	return value;
+}
+
+void write_msr(int cpu, uint32_t msr, uint64_t value)
+{
+	int fd = open_msrs(cpu);
+
+	must(pwrite(fd, &value, sizeof(value), msr));
+	close(fd);
+}
+
+uint32_t select_msr(unsigned int counter)
+{
+	if (is_intel())
+		return 0x186 + counter;
+	return device_info().version ? 0xc0010200 + 2 * counter : 0xc0010000 + counter;
+}
+
+uint32_t counter_msr(unsigned int counter)
+{
+	if (is_intel())
+		return 0xc1 + counter;
+	return select_msr(counter) + (device_info().version ? 1 : 4);
+}
+
+uint32_t global_control_msr(void)
+{
+	if (device_info().version < 2)
+		return 0;
+	return is_intel() ? 0x38f : 0xc0000301;
+}
+
+unsigned int nr_enabled_counters(int cpu)
+{
+	uint64_t counters = device_info().counters;
+	uint64_t fixed = counters > GENERAL_COUNTERS ? read_msr(cpu, MSR_INTEL_FIXED_CONTROL) : 0;
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < PMC_FIRST_FIXED_BIT; i++)
+		if (counters & GENERAL_COUNTER(i))
+			count += !!(read_msr(cpu, select_msr(i)) & SELECT_ENABLE);
+	for (; fixed; fixed >>= 4)
+		count += !!(fixed & 3);
+	return count;
+}
+
+int perf_open_instructions(void)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_INSTRUCTIONS,
+		.disabled = 1,
+		.inherit = 1,
+		.enable_on_exec = 1,
+		.exclude_kernel = 1,
+	};
+	int event = syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	return event < 0 ? -errno : event;
+}
+
+uint64_t perf_finish(int event)
+{
+	uint64_t count;
+
+	check(read(event, &count, sizeof(count)) == sizeof(count));
+	close(event);
+	return count;
+}
+
+int try_unload_module(void)
+{
+	return syscall(SYS_delete_module, "pmc", O_NONBLOCK) ? errno : 0;
+}
+
+void load_module(void)
+{
+	const char *path = getenv("PMC_MODULE");
+	int fd;
+
+	check(path);
+	fd = must(open(path, O_RDONLY | O_CLOEXEC));
+	must(syscall(SYS_finit_module, fd, "", 0));
+	close(fd);
+}
