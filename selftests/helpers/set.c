@@ -35,13 +35,18 @@ unsigned int nr_general_counters(void)
 	return __builtin_popcountll(device_info().counters & GENERAL_COUNTERS);
 }
 
+struct pmc_query query_request(const struct pmc_event *event)
+{
+	return (struct pmc_query){
+		.size = sizeof(struct pmc_query),
+		.event_size = sizeof(*event),
+		.event = ADDRESS(event),
+	};
+}
+
 struct pmc_query query_event(struct pmc_event event)
 {
-	struct pmc_query query = {
-		.size = sizeof(query),
-		.event_size = sizeof(event),
-		.event = ADDRESS(&event),
-	};
+	struct pmc_query query = query_request(&event);
 	int fd = open_device();
 
 	must(ioctl(fd, PMC_IOC_QUERY, &query));
@@ -60,7 +65,7 @@ struct pmc_config config_of(uint32_t flags, const struct pmc_event *events, unsi
 	};
 }
 
-static void check_accepted(struct answer answer, const char *request)
+void check_accepted(struct answer answer, const char *request)
 {
 	if (answer.error)
 		fprintf(stderr, "# %s: errno %d, reason %u, event %d\n", request, answer.error,
@@ -92,19 +97,36 @@ int open_set(struct pmc_config config)
 	return fd;
 }
 
-int open_known_set(uint32_t flags)
+struct pmc_config named(const char *name, struct pmc_config config)
 {
-	return OPEN_SET(flags, PRESET(INSTRUCTIONS), PRESET(BRANCHES));
+	snprintf(config.name, sizeof(config.name), "%s", name);
+	return config;
 }
 
-struct answer try_attach(int set, uint32_t target, int id, uint32_t flags)
+struct pmc_config with_exit_records(unsigned int count, struct pmc_config config)
 {
-	struct pmc_attach request = {
-		.size = sizeof(request),
+	config.exit_records = count;
+	return config;
+}
+
+int open_known_set(uint32_t flags)
+{
+	return open_set(KNOWN_CONFIG(flags));
+}
+
+struct pmc_attach attach_request(uint32_t target, int id, uint32_t flags)
+{
+	return (struct pmc_attach){
+		.size = sizeof(struct pmc_attach),
 		.flags = flags,
 		.target = target,
 		.id = id,
 	};
+}
+
+struct answer try_attach(int set, uint32_t target, int id, uint32_t flags)
+{
+	struct pmc_attach request = attach_request(target, id, flags);
 	int error = try_ioctl(set, PMC_IOC_ATTACH, &request);
 
 	return (struct answer){ error, request.refusal };
@@ -150,15 +172,20 @@ void reset_set(int set)
 	must(ioctl(set, PMC_IOC_RESET, 0));
 }
 
+struct pmc_totals totals_request(struct pmc_reading *readings, unsigned int room)
+{
+	return (struct pmc_totals){
+		.size = sizeof(struct pmc_totals),
+		.readings = ADDRESS(readings),
+		.nr_readings = room,
+		.reading_size = sizeof(*readings),
+	};
+}
+
 struct pmc_reading reading_of(int set, unsigned int event)
 {
 	struct pmc_reading readings[PMC_MAX_EVENTS];
-	struct pmc_totals totals = {
-		.size = sizeof(totals),
-		.readings = ADDRESS(readings),
-		.nr_readings = PMC_MAX_EVENTS,
-		.reading_size = sizeof(readings[0]),
-	};
+	struct pmc_totals totals = totals_request(readings, PMC_MAX_EVENTS);
 
 	must(ioctl(set, PMC_IOC_READ, &totals));
 	return readings[event];
@@ -175,20 +202,25 @@ uint64_t exact_value(int set, unsigned int event)
 	return reading.value;
 }
 
+struct pmc_rows rows_request(struct pmc_row *rows, struct pmc_reading *readings, unsigned int room)
+{
+	return (struct pmc_rows){
+		.size = sizeof(struct pmc_rows),
+		.rows = ADDRESS(rows),
+		.readings = ADDRESS(readings),
+		.row_size = sizeof(*rows),
+		.reading_size = sizeof(*readings),
+		.nr_rows = room,
+	};
+}
+
 struct table read_rows(int set, uint32_t flags)
 {
 	static struct pmc_reading readings[MAX_ROWS * PMC_MAX_EVENTS];
 	static struct pmc_row rows[MAX_ROWS];
-	struct pmc_rows request = {
-		.size = sizeof(request),
-		.flags = flags,
-		.rows = ADDRESS(rows),
-		.readings = ADDRESS(readings),
-		.row_size = sizeof(rows[0]),
-		.reading_size = sizeof(readings[0]),
-		.nr_rows = MAX_ROWS,
-	};
+	struct pmc_rows request = rows_request(rows, readings, MAX_ROWS);
 
+	request.flags = flags;
 	must(ioctl(set, PMC_IOC_READ_ROWS, &request));
 	return (struct table){ request.nr_rows, request.lost, rows, readings };
 }

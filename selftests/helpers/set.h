@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define ADDRESS(pointer)	((uintptr_t)(pointer))
+#define PAGE_BYTES		4096
 
 /* Further arguments are designated initialisers. */
 #define EVENT(of_kind, number, ...) \
@@ -20,6 +21,10 @@
 	config_of(flags, (struct pmc_event[]){ __VA_ARGS__ },		\
 		  sizeof((struct pmc_event[]){ __VA_ARGS__ }) / sizeof(struct pmc_event))
 #define OPEN_SET(flags, ...)	open_set(CONFIG(flags, __VA_ARGS__))
+
+/* The events whose counts are known. */
+#define KNOWN_CONFIG(flags)	CONFIG(flags, PRESET(INSTRUCTIONS, .label = "instructions"), \
+				       PRESET(BRANCHES, .label = "branches"))
 
 #define GENERAL_COUNTER(n)	(1ULL << (n))
 #define FIXED_COUNTER(n)	(1ULL << (PMC_FIRST_FIXED_BIT + (n)))
@@ -42,21 +47,24 @@ int open_device(void);
 
 /* 0 or the errno. */
 int try_ioctl(int fd, unsigned long command, void *argument);
+void check_accepted(struct answer answer, const char *request);
 
 struct pmc_info device_info(void);
 unsigned int nr_general_counters(void);
+struct pmc_query query_request(const struct pmc_event *event);
 struct pmc_query query_event(struct pmc_event event);
 
 struct pmc_config config_of(uint32_t flags, const struct pmc_event *events, unsigned int count);
+struct pmc_config named(const char *name, struct pmc_config config);
+struct pmc_config with_exit_records(unsigned int count, struct pmc_config config);
 struct answer try_configure(int fd, struct pmc_config config);
 
 /* Configure a new descriptor and close it again. */
 struct answer try_config(struct pmc_config config);
 int open_set(struct pmc_config config);
-
-/* A set of instructions and branches, the events whose counts are known. */
 int open_known_set(uint32_t flags);
 
+struct pmc_attach attach_request(uint32_t target, int id, uint32_t flags);
 struct answer try_attach(int set, uint32_t target, int id, uint32_t flags);
 void attach(int set, uint32_t target, int id, uint32_t flags);
 
@@ -72,10 +80,13 @@ int on_commands(int set);
 void start_set(int set);
 void stop_set(int set);
 void reset_set(int set);
+struct pmc_totals totals_request(struct pmc_reading *readings, unsigned int room);
 struct pmc_reading reading_of(int set, unsigned int event);
 
 /* The value of a reading that must be exact. */
 uint64_t exact_value(int set, unsigned int event);
+
+struct pmc_rows rows_request(struct pmc_row *rows, struct pmc_reading *readings, unsigned int room);
 
 /* The table lasts until the next call. */
 struct table read_rows(int set, uint32_t flags);

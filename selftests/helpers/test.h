@@ -6,6 +6,7 @@
 #include <kselftest_harness.h>
 
 #include "../workloads/counts.h"
+#include "app.h"
 #include "check.h"
 #include "files.h"
 #include "loops.h"
@@ -75,12 +76,14 @@
 
 #define NO_EVENT	(-1)
 
-#define EXPECT_REFUSED(answer, expected_error, expected_reason, expected_event) do {	\
-	struct answer __answer = (answer);						\
+#define EXPECT_REFUSED(outcome, expected_error, expected_reason, expected_event) do {	\
+	struct answer __answer = (outcome);						\
 											\
 	EXPECT_EQ(expected_error, __answer.error);					\
 	EXPECT_EQ(expected_reason, __answer.refusal.reason);				\
 	EXPECT_EQ(expected_event, __answer.refusal.event);				\
 } while (0)
+
+#define EXPECT_ACCEPTED(outcome)	EXPECT_REFUSED(outcome, 0, PMC_REASON_NONE, NO_EVENT)
 
 #endif /* PMC_HELPERS_TEST_H */
