@@ -16,9 +16,10 @@ WORKLOADS := $(patsubst %.c,$(OUT)/%,$(wildcard workloads/*.c))
 HELPERS := $(patsubst %.c,$(OUT)/%.o,$(wildcard helpers/*.c))
 TESTS := $(patsubst %.c,$(OUT)/%,$(wildcard *.c))
 LIB_TESTS := $(filter $(OUT)/lib_%,$(TESTS))
+TESTS_32 := $(OUT)/abi32 $(OUT)/header_only32
 
 .PHONY: all workloads
-all: workloads $(TESTS)
+all: workloads $(TESTS) $(TESTS_32)
 workloads: $(WORKLOADS)
 
 $(WORKLOADS): $(OUT)/%: %.c
@@ -37,5 +38,9 @@ $(LIB_TESTS): $(BUILD)/libpmc.a
 $(TESTS): $(OUT)/%: %.c $(HELPERS)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -pthread $(LDFLAGS) -o $@ $< $(filter %.o %.a,$^) $(LDLIBS)
+
+$(TESTS_32): $(OUT)/%32: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) -m32 -static -o $@ $<
 
 -include $(wildcard $(OUT)/*.d $(OUT)/*/*.d)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -75,6 +76,26 @@ void write_text(const char *text, const char *path, ...)
 	if (fd < 0 || write(fd, text, strlen(text)) < 0)
 		fail_at(__FILE__, __LINE__, last_path);
 	close(fd);
+}
+
+const char *list_directory(const char *path, ...)
+{
+	struct dirent **entries;
+	int count, length = 0;
+
+	FORMAT_PATH(path);
+	count = must(scandir(last_path, &entries, NULL, alphasort));
+	last_text[0] = '\0';
+	for (int i = 0; i < count; i++) {
+		const char *name = entries[i]->d_name;
+
+		check(length + strlen(name) + 2 < sizeof(last_text));
+		if (name[0] != '.')
+			length += sprintf(last_text + length, "%s%s", length ? " " : "", name);
+		free(entries[i]);
+	}
+	free(entries);
+	return last_text;
 }
 
 uint64_t driver_stat(const char *name)

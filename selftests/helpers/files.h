@@ -22,6 +22,9 @@ __printf(1, 2) int try_read(const char *path, ...);
 
 __printf(2, 3) void write_text(const char *text, const char *path, ...);
 
+/* The names in order, with spaces between them. They last as read_text()'s text does. */
+__printf(1, 2) const char *list_directory(const char *path, ...);
+
 /* A file of the driver's stats/ directory. */
 uint64_t driver_stat(const char *name);
 

@@ -97,6 +97,17 @@ unsigned int nr_enabled_counters(int cpu)
 	return count;
 }
 
+void set_user_rdpmc(bool allowed)
+{
+	write_text(allowed ? "1" : "0", "/sys/bus/event_source/devices/%s/rdpmc",
+		   is_hybrid() ? "cpu_core" : "cpu");
+}
+
+uint64_t kernel_memory(void)
+{
+	return 1024 * strtoull(strstr(read_text("/proc/meminfo"), "SUnreclaim:") + 11, NULL, 10);
+}
+
 int perf_open_instructions(void)
 {
 	struct perf_event_attr attr = {

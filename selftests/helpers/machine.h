@@ -21,6 +21,10 @@ int nr_cpus(void);
 void set_cpu_online(int cpu, bool online);
 void set_all_cpus_online(void);
 void set_watchdog(bool on);
+void set_user_rdpmc(bool allowed);
+
+/* The bytes of slab that the kernel cannot reclaim. */
+uint64_t kernel_memory(void);
 
 uint64_t read_msr(int cpu, uint32_t msr);
 void write_msr(int cpu, uint32_t msr, uint64_t value);

@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 
 #include "check.h"
+#include "machine.h"
 #include "set.h"
 
 #define MAX_ROWS	2048
@@ -65,6 +66,23 @@ struct pmc_config config_of(uint32_t flags, const struct pmc_event *events, unsi
 	};
 }
 
+struct pmc_event filler(unsigned int number)
+{
+	struct pmc_event event = RAW(SELECT_INSTRUCTIONS | (number + 1ULL) << 24);
+
+	snprintf(event.label, sizeof(event.label), "filler%u", number);
+	return event;
+}
+
+struct pmc_config fillers(uint32_t flags, unsigned int first, unsigned int count)
+{
+	static struct pmc_event events[PMC_MAX_EVENTS];
+
+	for (unsigned int i = 0; i < count; i++)
+		events[i] = filler(first + i);
+	return config_of(flags, events, count);
+}
+
 void check_accepted(struct answer answer, const char *request)
 {
 	if (answer.error)
@@ -95,6 +113,11 @@ int open_set(struct pmc_config config)
 
 	check_accepted(try_configure(fd, config), "configure");
 	return fd;
+}
+
+struct pmc_event *events_of(struct pmc_config config)
+{
+	return (struct pmc_event *)ADDRESS(config.events);
 }
 
 struct pmc_config named(const char *name, struct pmc_config config)

@@ -54,7 +54,17 @@ unsigned int nr_general_counters(void);
 struct pmc_query query_request(const struct pmc_event *event);
 struct pmc_query query_event(struct pmc_event event);
 
+/*
+ * Raw events that differ from each other and from every preset, and suit any
+ * general counter. The emulator counts model_weight() of each per instruction.
+ */
+struct pmc_event filler(unsigned int number);
+
+/* A configuration of @count of them. It lasts until the next call. */
+struct pmc_config fillers(uint32_t flags, unsigned int first, unsigned int count);
+
 struct pmc_config config_of(uint32_t flags, const struct pmc_event *events, unsigned int count);
+struct pmc_event *events_of(struct pmc_config config);
 struct pmc_config named(const char *name, struct pmc_config config);
 struct pmc_config with_exit_records(unsigned int count, struct pmc_config config);
 struct answer try_configure(int fd, struct pmc_config config);

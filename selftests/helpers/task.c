@@ -46,6 +46,12 @@ void reap(pid_t pid)
 	check(WIFEXITED(status) && !WEXITSTATUS(status));
 }
 
+void stop_child(pid_t pid)
+{
+	must(kill(pid, SIGSTOP));
+	must(waitpid(pid, NULL, WUNTRACED));
+}
+
 void kill_and_reap(pid_t pid)
 {
 	int status;
@@ -61,6 +67,19 @@ bool has_exited(pid_t pid)
 
 	must(waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT));
 	return info.si_pid;
+}
+
+pthread_t start_thread(void *(*function)(void *), void *argument)
+{
+	pthread_t thread;
+
+	check(!pthread_create(&thread, NULL, function, argument));
+	return thread;
+}
+
+void join_thread(pthread_t thread)
+{
+	check(!pthread_join(thread, NULL));
 }
 
 void pin(pid_t tid, int cpu)
@@ -130,6 +149,26 @@ static __attribute__((noreturn)) void exec_workload(char *name, unsigned int cou
 	fail_at(__FILE__, __LINE__, name);
 }
 
+pid_t spawn_sleeper(void (*prepare)(void *), void *argument)
+{
+	int ready[2];
+	char byte = 0;
+	pid_t pid;
+
+	must(pipe2(ready, O_CLOEXEC));
+	pid = fork_child();
+	if (!pid) {
+		prepare(argument);
+		must(write(ready[1], &byte, 1));
+		for (;;)
+			pause();
+	}
+	close(ready[1]);
+	check(read(ready[0], &byte, 1) == 1);
+	close(ready[0]);
+	return pid;
+}
+
 void exec_loop(uint64_t turns)
 {
 	exec_workload("loop", 0, turns);
@@ -170,10 +209,10 @@ static bool sleeps_at_gate(pid_t tid)
 	return !strncmp(read_text("/proc/%d/syscall", tid), read_of_stdin, strlen(read_of_stdin));
 }
 
-struct gated spawn_gated_as(uid_t user, unsigned int threads, uint64_t turns)
+struct gated launch_gated(uid_t user, unsigned int threads, uint64_t turns)
 {
-	pid_t pid, tids[threads];
 	int gate[2];
+	pid_t pid;
 
 	must(pipe2(gate, O_CLOEXEC));
 	pid = fork_child();
@@ -184,16 +223,22 @@ struct gated spawn_gated_as(uid_t user, unsigned int threads, uint64_t turns)
 		exec_workload("threads", threads, turns);
 	}
 	close(gate[0]);
-
-	wait_until(list_threads(pid, tids, threads) == threads);
-	for (unsigned int i = 0; i < threads; i++)
-		wait_until(sleeps_at_gate(tids[i]));
 	return (struct gated){ .pid = pid, .gate = gate[1], .threads = threads };
+}
+
+struct gated await_gated(struct gated gated)
+{
+	pid_t tids[gated.threads];
+
+	wait_until(list_threads(gated.pid, tids, gated.threads) == gated.threads);
+	for (unsigned int i = 0; i < gated.threads; i++)
+		wait_until(sleeps_at_gate(tids[i]));
+	return gated;
 }
 
 struct gated spawn_gated(unsigned int threads, uint64_t turns)
 {
-	return spawn_gated_as(getuid(), threads, turns);
+	return await_gated(launch_gated(getuid(), threads, turns));
 }
 
 /* A byte each: other children may hold the pipe open. */
@@ -225,7 +270,7 @@ void use_private_dev(void)
 	must(chmod("/dev/pmc", 0666));
 }
 
-void become(uid_t user, uint64_t capabilities)
+void keep_capabilities(uint64_t capabilities)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct data[] = {
@@ -233,14 +278,19 @@ void become(uid_t user, uint64_t capabilities)
 		{ .effective = capabilities >> 32, .permitted = capabilities >> 32 },
 	};
 
-	workloads_dir();
-	must(prctl(PR_SET_KEEPCAPS, 1));
-	must(setgroups(0, NULL));
-	must(setresgid(user, user, user));
-	must(setresuid(user, user, user));
 	must(syscall(SYS_capset, &header, data));
 
 	/* A change of ids clears both. */
 	must(prctl(PR_SET_DUMPABLE, 1));
 	must(prctl(PR_SET_PDEATHSIG, SIGKILL));
+}
+
+void become(uid_t user, uint64_t capabilities)
+{
+	workloads_dir();
+	must(prctl(PR_SET_KEEPCAPS, 1));
+	must(setgroups(0, NULL));
+	must(setresgid(user, user, user));
+	must(setresuid(user, user, user));
+	keep_capabilities(capabilities);
 }

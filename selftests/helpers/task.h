@@ -3,6 +3,7 @@
 #ifndef PMC_HELPERS_TASK_H
 #define PMC_HELPERS_TASK_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -25,10 +26,17 @@ pid_t fork_child(void);
 
 /* Wait for a child, which must exit with status 0. */
 void reap(pid_t pid);
+void stop_child(pid_t pid);
 void kill_and_reap(pid_t pid);
 
 /* Whether a child has ended. It is left to be reaped. */
 bool has_exited(pid_t pid);
+
+/* A child that has called @prepare, and sleeps until it is killed. */
+pid_t spawn_sleeper(void (*prepare)(void *), void *argument);
+
+pthread_t start_thread(void *(*function)(void *), void *argument);
+void join_thread(pthread_t thread);
 
 /* Bind a thread, or with 0 the caller, to @cpu. */
 void pin(pid_t tid, int cpu);
@@ -47,7 +55,11 @@ void run_forks(unsigned int children, uint64_t turns);
 void run_threads(unsigned int threads, uint64_t turns);
 
 struct gated spawn_gated(unsigned int threads, uint64_t turns);
-struct gated spawn_gated_as(uid_t user, unsigned int threads, uint64_t turns);
+
+/* Its two halves: start the program, and wait until all its threads are at the gate. */
+struct gated launch_gated(uid_t user, unsigned int threads, uint64_t turns);
+struct gated await_gated(struct gated gated);
+
 void open_gate(struct gated gated);
 
 /* Open the gate and wait for the end. */
@@ -58,5 +70,6 @@ void use_private_dev(void);
 
 /* Take @user as every uid and gid, keeping only the capabilities in the mask @capabilities. */
 void become(uid_t user, uint64_t capabilities);
+void keep_capabilities(uint64_t capabilities);
 
 #endif /* PMC_HELPERS_TASK_H */

@@ -6,6 +6,7 @@
 #include <kselftest_harness.h>
 
 #include "../workloads/counts.h"
+#include "../vm/model.h"
 #include "app.h"
 #include "check.h"
 #include "files.h"
@@ -62,11 +63,26 @@
 	EXPECT_EXACT(loop##_BRANCHES(__VA_ARGS__), reading_of(set, 1));		\
 } while (0)
 
+/* A CPU ran a loop of @count. Anything else may have run there too, but little on the emulator. */
+#define EXPECT_CPU_HOLDS(count, reading) do {					\
+	struct pmc_reading __cpu = (reading);					\
+	uint64_t __least = (count);						\
+	uint64_t __most = is_emulated() ? __least + __least / 100 : ~0ULL;	\
+										\
+	EXPECT_STATUS(__cpu, PMC_STATUS_EXACT, PMC_REASON_NONE);		\
+	EXPECT_BETWEEN(__least, __most, __cpu.value);				\
+} while (0)
+
 #define EXPECT_NEAR(expected, seen, percent) do {			\
 	uint64_t __near = (expected), __off = __near * (percent) / 100;	\
 									\
 	EXPECT_BETWEEN(__near - __off, __near + __off, seen);		\
 } while (0)
+
+/* Run the statements that follow in a child, whose expectations count as the test's. */
+#define IN_CHILD								\
+	for (pid_t __child = fork_child(); !__child || (reap(__child), false);	\
+	     _exit(!_metadata->passed))
 
 /* For tests that rest on the emulator's model, or would disturb a real machine. */
 #define NEED_TEST_MACHINE() do {					\
