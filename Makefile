@@ -7,6 +7,7 @@
 # make run         count CMD: here if the module is loaded, otherwise in the test machine on CPU
 # make shell       a shell in the test machine, on CPU
 # make test        the unit tests, then the tests in the test machine
+#                  (ONLY=PATTERN picks some)
 # make test-unit   the unit tests alone
 # make test-all    also the slow tests, and every kernel
 # make lint        style and static checks
@@ -16,13 +17,14 @@ BUILD ?= build
 override BUILD := $(abspath $(BUILD))
 export BUILD
 
-# CMD is the user's own text, which make must not expand.
+# These are the user's own text, which make must not expand.
 override CMD := $(value CMD)
-export CMD CPU
+override ONLY := $(value ONLY)
+export CMD CPU ONLY
 
 MAKEFLAGS += --no-print-directory
-JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
-SUBMAKE = $(MAKE) --silent $(JOBS) BUILD=$(BUILD)
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+SUBMAKE = $(MAKE) --silent $(PARALLEL) BUILD=$(BUILD)
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
 RUNNING_KDIR := /lib/modules/$(shell uname -r)/build
@@ -67,10 +69,10 @@ unit-programs:
 	@+$(SUBMAKE) -C selftests/unit
 
 test test-all: guest-programs unit-programs
-	@selftests/vm/run-suites $@
+	@selftests/vm/run-suites $@ "$$ONLY"
 
 test-unit: unit-programs
-	@selftests/vm/run-suites $@
+	@selftests/vm/run-suites $@ "$$ONLY"
 
 lint:
 	@scripts/need tools tests lint

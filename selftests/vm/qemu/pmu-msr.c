@@ -94,8 +94,8 @@ static uint64_t status_bits(const struct pmu *pmu)
 {
 	uint64_t bits = pmu_counter_mask(pmu);
 
-	if (pmu_is_amd())	/* branch records frozen */
-		return bits | BIT_ULL(58);
+	if (pmu_is_amd())
+		return bits;
 	if (pmu_profile->version >= 4)
 		return bits | BIT_ULL(55) | MAKE_64BIT_MASK(58, 6);
 	return bits | (pmu_profile->version == 3 ? MAKE_64BIT_MASK(61, 3) : MAKE_64BIT_MASK(62, 2));
@@ -115,7 +115,8 @@ static bool may_write(const struct pmu *pmu, enum kind kind, uint64_t value)
 		return value < BIT_ULL(4 * pmu->fixed) && (has_any_thread() || !(value & 0x4444));
 	case GLOBAL_CONTROL:
 		return !(value & ~pmu_counter_mask(pmu));
-	case STATUS_CLEAR:
+	case STATUS_CLEAR:	/* Linux's AMD handler writes all ones */
+		return pmu_is_amd() || !(value & ~status_bits(pmu));
 	case STATUS_SET:
 		return !(value & ~status_bits(pmu));
 	default:
