@@ -3,7 +3,7 @@
  * What each microarchitecture counts, and on which counters. A select reads
  * 0xUUEE, unit mask then event, as in perf's raw syntax.
  */
-#include <linux/stddef.h>
+#include <linux/kernel.h>
 
 #include "presets.h"
 
@@ -148,6 +148,10 @@ static const u64 gracemont_presets[PMC_NR_PRESETS] = {
 	TAKEN(0xc0c4, 0x80c5), TLB(0x0e08, 0x0e85), L1D(0x81d0, 0, 0x82d0), L1I(0x0280),
 };
 
+static const u64 crestmont_presets[PMC_NR_PRESETS] = {
+	TAKEN(0xc0c4, 0x80c5), TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x40d1, 0x82d0), L1I(0x0280),
+};
+
 static const u64 skymont_presets[PMC_NR_PRESETS] = {
 	TAKEN(0xc0c4, 0x80c5), NOT_TAKEN(0x7fc4, 0x7fc5),
 	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0, 0x82d0), L1I(0x0280),
@@ -169,7 +173,13 @@ static const u64 k10_presets[PMC_NR_PRESETS] = {
 };
 
 static const u64 bobcat_presets[PMC_NR_PRESETS] = {
-	TAKEN(0x00c4, 0x00c5), L1D(0x0040, 0x0041, 0), L1I(0x0081),
+	CACHE(0x037d, 0x037e), TAKEN(0x00c4, 0x00c5), FP(0x03cb),
+	TLB(0x0846, 0x0385), L1D(0x0040, 0x0041, 0), L1I(0x0081),
+};
+
+/* Its L2 cache is shared, and has counters of its own. */
+static const u64 jaguar_presets[PMC_NR_PRESETS] = {
+	TAKEN(0x00c4, 0x00c5), FP(0x03cb), TLB(0x0846, 0x0385), L1D(0x0040, 0x0041, 0), L1I(0x0081),
 };
 
 static const u64 bulldozer_presets[PMC_NR_PRESETS] = {
@@ -179,7 +189,7 @@ static const u64 bulldozer_presets[PMC_NR_PRESETS] = {
 
 static const u64 zen1_presets[PMC_NR_PRESETS] = {
 	CACHE(0xff60, 0x0964), STALLS(0x0287, 0x0187), TAKEN(0x00c4, 0x00c5), FP(0x07cb),
-	TLB(0xf045, 0x0085), L1D(0x0040, 0xc860, 0), L1I(0x0081),
+	TLB(0xf045, 0xff85), L1D(0x0040, 0xc860, 0), L1I(0x0081),
 };
 
 static const u64 zen2_presets[PMC_NR_PRESETS] = {
@@ -219,8 +229,7 @@ static const struct pmc_rule nehalem_rules[] = {
 	{ SELECT(0x100b), EXTRA_MSR },
 	{ EVENTS(0x40, 0x43), AMONG(0, 1) },
 	{ EVENT(0x48), AMONG(0, 1) },
-	{ EVENT(0x4e), AMONG(0, 1) },
-	{ EVENT(0x51), AMONG(0, 1) },
+	{ EVENTS(0x4c, 0x53), AMONG(0, 1) },
 	{ EVENT(0x63), AMONG(0, 1) },
 	{ EVENT(0xb7), EXTRA_MSR },
 	{}
@@ -228,7 +237,8 @@ static const struct pmc_rule nehalem_rules[] = {
 
 static const struct pmc_rule westmere_rules[] = {
 	{ SELECT(0x100b), EXTRA_MSR },
-	{ EVENT(0x51), AMONG(0, 1) },
+	{ EVENTS(0x4c, 0x4e), AMONG(0, 1) },
+	{ EVENTS(0x51, 0x52), AMONG(0, 1) },
 	{ EVENT(0x60), ONLY(0) },
 	{ EVENT(0x63), AMONG(0, 1) },
 	{ EVENT(0xb3), ONLY(0) },
@@ -255,14 +265,13 @@ static const struct pmc_rule sandy_bridge_rules[] = {
 	{}
 };
 
-/* Also Haswell's and Broadwell's, which differ in no event that they share. */
+/* Also for Haswell and Broadwell, whose own limits these include. */
 static const struct pmc_rule ivy_bridge_rules[] = {
 	BRIDGE_TO_SKYLAKE_RULES,
 	{ SELECT(0x0148), ONLY(2) },
 	{ SELECT(0x0279), AMONG(0, 3) },
 	{ SELECT(0x019c), AMONG(0, 3) },
-	{ SELECT(0x08a3), ONLY(2) },
-	{ SELECT(0x0ca3), ONLY(2) },
+	{ EVENT(0xa3), .umask = 0x08, .umask_bits = 0x08, ONLY(2) },
 	{ EVENT(0xa3), AMONG(0, 3) },
 	{ EVENT(0xcd), ONLY(3) },
 	{}
@@ -311,9 +320,9 @@ static const struct pmc_rule golden_cove_rules[] = {
 	{ EVENT(0x2e), ANYWHERE },
 	{ EVENT(0x3c), ANYWHERE },
 	{ EVENTS(0x01, 0x8f), AMONG(0, 3) },
-	{ SELECT(0x01a3), AMONG(0, 3) },
-	{ SELECT(0x02a3), AMONG(0, 3) },
-	{ SELECT(0x08a3), AMONG(0, 3) },
+	{ SELECT(0x04a3), ANYWHERE },
+	{ SELECT(0x10a3), ANYWHERE },
+	{ EVENT(0xa3), AMONG(0, 3) },
 	{ SELECT(0x02cd), ONLY(0) },
 	{ EVENT(0xce), ONLY(0) },
 	{ EVENTS(0xd0, 0xdf), AMONG(0, 3) },
@@ -330,12 +339,14 @@ static const struct pmc_rule lion_cove_rules[] = {
 	{ SELECT(0x10a4), ONLY(3) },
 	{ SELECT(0x01b1), ONLY(3) },
 	{ SELECT(0x02cd), AMONG(0, 1) },
+	{ SELECT(0x87d0), ANYWHERE },
 	{ EVENTS(0xd0, 0xdf), AMONG(0, 3) },
 	{ SELECT(0x00e0), AMONG(0, 3) },
 	{}
 };
 
 static const struct pmc_rule atom_rules[] = {
+	{ EVENT(0x27), EXTRA_MSR },
 	{ EVENT(0xb7), EXTRA_MSR },
 	{ SELECT(0x05d0), EXTRA_MSR },
 	{}
@@ -407,14 +418,14 @@ const struct pmc_uarch pmc_uarchs[PMC_NR_UARCHS] = {
 	[PMC_GOLDMONT_PLUS]	= { "Goldmont Plus", goldmont_plus_presets, atom_rules },
 	[PMC_TREMONT]		= { "Tremont", tremont_presets, atom_rules },
 	[PMC_GRACEMONT]		= { "Gracemont", gracemont_presets, atom_rules },
-	[PMC_CRESTMONT]		= { "Crestmont", gracemont_presets, atom_rules },
+	[PMC_CRESTMONT]		= { "Crestmont", crestmont_presets, atom_rules },
 	[PMC_SKYMONT]		= { "Skymont", skymont_presets, atom_rules },
 	[PMC_DARKMONT]		= { "Darkmont", darkmont_presets, atom_rules },
 	[PMC_K8]		= { "K8", k8_presets, k8_rules },
 	[PMC_K10]		= { "K10", k10_presets, k8_rules },
 	[PMC_BOBCAT]		= { "Bobcat", bobcat_presets, k8_rules },
 	[PMC_BULLDOZER]		= { "Bulldozer", bulldozer_presets, bulldozer_rules },
-	[PMC_JAGUAR]		= { "Jaguar", bobcat_presets, k8_rules },
+	[PMC_JAGUAR]		= { "Jaguar", jaguar_presets, k8_rules },
 	[PMC_ZEN]		= { "Zen", NULL, zen_rules },
 	[PMC_ZEN1]		= { "Zen 1", zen1_presets, zen_rules },
 	[PMC_ZEN2]		= { "Zen 2", zen2_presets, zen_rules },
