@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* /dev/pmc and its answers. */
+#ifndef LIBPMC_DEVICE_H
+#define LIBPMC_DEVICE_H
+
+#include "util.h"
+
+/* What was asked for, so that a refusal can name it. Any of these may be NULL. */
+struct request {
+	const char *action;		/* completes "cannot ..." */
+	const struct pmc_events *events;
+	const char *name;		/* of the set or published counter */
+	const struct pmc_attach *target;
+};
+
+int pmc__open_device(void);
+
+/* Close a descriptor and leave errno alone. */
+void pmc__close(int fd);
+
+/* One ioctl on a descriptor of its own. */
+int pmc__ask(unsigned long command, void *argument, const struct pmc_refusal *refusal,
+	     const struct request *request);
+
+/* Record the failure of an ioctl, whose errno is still set. @refusal may be NULL. */
+__cold int pmc__refused(const struct pmc_refusal *refusal, const struct request *request);
+
+#endif /* LIBPMC_DEVICE_H */

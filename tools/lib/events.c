@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: MIT
+/* A list of events. Each has memory of its own, so that it stays put while the list grows. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "error.h"
+#include "events.h"
+
+#define FIRST_ROOM	8
+
+/* No core has this id, so the driver keeps such an event's place and counts nothing. */
+#define NO_CORE_TYPE	UINT32_MAX
+
+struct pmc_events *pmc_events_new(void)
+{
+	struct pmc_events *events = malloc(sizeof(*events));
+
+	if (events)
+		*events = (struct pmc_events){};
+	else
+		no_memory();
+	return events;
+}
+
+void pmc__truncate(struct pmc_events *events, size_t count)
+{
+	while (events->count > count)
+		free(events->items[--events->count]);
+}
+
+void pmc_events_free(struct pmc_events *events)
+{
+	if (!events)
+		return;
+	pmc__truncate(events, 0);
+	free(events->items);
+	free(events);
+}
+
+static int make_room(struct pmc_events *events)
+{
+	size_t room = 2 * events->room ?: FIRST_ROOM;
+	struct pmc_event_info **items;
+
+	if (events->count < events->room)
+		return 0;
+	items = reallocarray(events->items, room, sizeof(*items));
+	if (!items)
+		return -1;
+	events->items = items;
+	events->room = room;
+	return 0;
+}
+
+int pmc__append(struct pmc_events *events, const struct pmc_event_info *info)
+{
+	size_t name_size = strlen(info->name) + 1;
+	size_t canonical_size = strlen(info->canonical) + 1;
+	struct pmc_event_info *item;
+	char *strings;
+
+	item = make_room(events) ? NULL : malloc(sizeof(*item) + name_size + canonical_size);
+	if (!item)
+		return no_memory();
+	strings = (char *)(item + 1);
+	*item = *info;
+	item->name = memcpy(strings, info->name, name_size);
+	item->canonical = memcpy(strings + name_size, info->canonical, canonical_size);
+	if (item->group > events->last_group)
+		events->last_group = item->group;
+	events->items[events->count++] = item;
+	return 0;
+}
+
+struct pmc_events *pmc__clone(const struct pmc_events *events)
+{
+	struct pmc_events *clone = pmc_events_new();
+
+	for (size_t i = 0; clone && i < events->count; i++) {
+		if (pmc__append(clone, events->items[i])) {
+			pmc_events_free(clone);
+			return NULL;
+		}
+	}
+	return clone;
+}
+
+struct pmc_event_info *pmc__event_at(const struct pmc_events *events, size_t index)
+{
+	if (index < events->count)
+		return events->items[index];
+	misuse("there is no event %zu in a list of %zu", index, events->count);
+	return NULL;
+}
+
+int pmc_events_copy(struct pmc_events *events, const struct pmc_events *from, size_t index)
+{
+	const struct pmc_event_info *info = pmc__event_at(from, index);
+
+	return info ? pmc__append(events, info) : -1;
+}
+
+size_t pmc_events_count(const struct pmc_events *events)
+{
+	return events->count;
+}
+
+const struct pmc_event_info *pmc_events_get(const struct pmc_events *events, size_t index)
+{
+	return index < events->count ? events->items[index] : NULL;
+}
+
+int pmc_events_pin(struct pmc_events *events, size_t index, uint64_t counters, uint32_t core_type)
+{
+	struct pmc_event_info *info = pmc__event_at(events, index);
+
+	if (!info)
+		return -1;
+	if (!info->hardware) {
+		misuse("'%s' uses no counter, so it cannot be pinned", info->name);
+		return pmc__blame(index);
+	}
+	info->counters = counters;
+	info->core_type = core_type;
+	return 0;
+}
+
+void pmc__to_driver_event(const struct pmc_event_info *info, struct pmc_event *event)
+{
+	*event = (struct pmc_event){ .group = info->group };
+	if (info->absent) {
+		event->kind = PMC_KIND_PRESET;
+		event->core_type = NO_CORE_TYPE;
+		return;
+	}
+	event->kind = info->kind;
+	event->flags = info->mode;
+	event->config = info->config;
+	event->counters = info->counters;
+	event->core_type = info->core_type;
+	if (info->kind == PMC_KIND_APP)
+		strncpy(event->app_name, info->canonical + APP_PREFIX_LENGTH,
+			sizeof(event->app_name) - 1);
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: MIT */
+/* Event lists, and the parts that turn text into them. */
+#ifndef LIBPMC_EVENTS_H
+#define LIBPMC_EVENTS_H
+
+#include "util.h"
+
+/* The longest event as typed, or as libpfm4 spells it, with its NUL. */
+#define EVENT_TEXT_SIZE	512
+
+#define APP_PREFIX	"app:"
+#define APP_PREFIX_LENGTH	(sizeof(APP_PREFIX) - 1)
+
+#define SELECT_BITS	(PMC_SELECT_EVENT | PMC_SELECT_UMASK | PMC_SELECT_EDGE | \
+			 PMC_SELECT_INVERT | PMC_SELECT_CMASK | PMC_SELECT_EVENT_HIGH)
+#define SELECT_USER		(1ULL << 16)
+#define SELECT_KERNEL		(1ULL << 17)
+#define SELECT_INTERRUPT	(1ULL << 20)
+#define SELECT_ANY_THREAD	(1ULL << 21)
+#define SELECT_ENABLE		(1ULL << 22)
+/* The bits of a select register that are the driver's to set. */
+#define SELECT_CONTROL	(SELECT_USER | SELECT_KERNEL | SELECT_INTERRUPT | SELECT_ENABLE)
+
+struct pmc_events {
+	struct pmc_event_info **items;
+	size_t count;
+	size_t room;
+	uint32_t last_group;
+};
+
+/* An event being put together, with room for the strings that are not constants. */
+struct draft {
+	struct pmc_event_info info;
+	char canonical[EVENT_TEXT_SIZE];
+	char label[EVENT_TEXT_SIZE];
+};
+
+/* A character of a name, without its letter case or the difference between '_' and '-'. */
+static inline char pmc__fold(char c)
+{
+	if (c >= 'A' && c <= 'Z')
+		return c - 'A' + 'a';
+	return c == '_' ? '-' : c;
+}
+
+/* events.c. Appending copies the name and the canonical name; the other strings must last. */
+int pmc__append(struct pmc_events *events, const struct pmc_event_info *info);
+void pmc__truncate(struct pmc_events *events, size_t count);
+struct pmc_events *pmc__clone(const struct pmc_events *events);
+struct pmc_event_info *pmc__event_at(const struct pmc_events *events, size_t index);
+void pmc__to_driver_event(const struct pmc_event_info *info, struct pmc_event *event);
+
+/* names.c: the names that are built in. The table ends with a NULL name. */
+extern const struct pmc_event_info pmc__known_events[];
+const struct pmc_event_info *pmc__find_known(const char *name, size_t length);
+const struct pmc_event_info *pmc__preset(unsigned int preset);
+/* Step through a list of aliases. Returns the length of the one at *@alias, or 0 at the end. */
+size_t pmc__next_alias(const char **alias, size_t previous_length);
+
+/* event.c: one event, with no white space around its punctuation. */
+int pmc__parse_event(const char *text, struct draft *draft);
+int pmc__parse_modifiers(const char *modifiers, const char *event, uint32_t *mode);
+
+/* terms.c: PMU/TERM,.../MODIFIERS. */
+int pmc__parse_terms(const char *text, struct draft *draft);
+
+/* event.c, for terms.c: an event with no PMU around it. */
+int pmc__parse_plain(const char *text, struct draft *draft);
+int pmc__make_raw(uint64_t select, const char *text, struct draft *draft);
+
+/* find.c */
+__cold int pmc__unknown_event(const char *name);
+
+#endif /* LIBPMC_EVENTS_H */

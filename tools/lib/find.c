@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: MIT
+/* Searching the known events: by pattern, and by likeness to a misspelt name. */
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "error.h"
+#include "model.h"
+
+#define MAX_NEAREST	3
+#define MAX_COMPARED	96	/* characters of a name */
+#define LEAST_PART	3	/* characters that suggest a longer name which holds them */
+#define FAR		UINT32_MAX
+
+static struct pmc_events *all_events(unsigned int flags)
+{
+	struct pmc_events *events = pmc_events_new();
+	int error = !events;
+
+	for (const struct pmc_event_info *info = pmc__known_events; !error && info->name; info++)
+		error = pmc__append(events, info);
+	if (!error && (!(flags & PMC_FIND_MODEL) || !pmc__list_model_events(events)))
+		return events;
+	pmc_events_free(events);
+	return NULL;
+}
+
+static bool matches(const char *pattern, const struct pmc_event_info *info)
+{
+	return !fnmatch(pattern, info->name, FNM_CASEFOLD) ||
+	       !fnmatch(pattern, info->aliases, FNM_CASEFOLD) ||
+	       !fnmatch(pattern, info->description, FNM_CASEFOLD);
+}
+
+static void keep_matches(struct pmc_events *events, const char *pattern)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < events->count; i++) {
+		if (matches(pattern, events->items[i]))
+			events->items[kept++] = events->items[i];
+		else
+			free(events->items[i]);
+	}
+	events->count = kept;
+}
+
+struct pmc_events *pmc_events_find(const char *pattern, unsigned int flags)
+{
+	struct pmc_events *events;
+	char *anywhere;
+
+	if (flags & ~PMC_FIND_MODEL) {
+		misuse("pmc_events_find() has no flag %#x", flags & ~PMC_FIND_MODEL);
+		return NULL;
+	}
+	if (asprintf(&anywhere, "*%s*", pattern ?: "") < 0) {
+		no_memory();
+		return NULL;
+	}
+	events = all_events(flags);
+	if (events)
+		keep_matches(events, anywhere);
+	free(anywhere);
+	return events;
+}
+
+static size_t fold_name(char *folded, const char *name, size_t length)
+{
+	length = length < MAX_COMPARED ? length : MAX_COMPARED;
+	for (size_t i = 0; i < length; i++)
+		folded[i] = name[i] == ':' ? '.' : pmc__fold(name[i]);
+	folded[length] = '\0';
+	return length;
+}
+
+static uint32_t least(uint32_t a, uint32_t b)
+{
+	return a < b ? a : b;
+}
+
+/* Insertions, deletions, substitutions and swaps of neighbours. */
+static uint32_t edits_between(const char *a, size_t a_length, const char *b, size_t b_length)
+{
+	uint8_t edits[MAX_COMPARED + 1][MAX_COMPARED + 1];
+
+	for (size_t i = 0; i <= a_length; i++) {
+		for (size_t j = 0; j <= b_length; j++) {
+			uint32_t best = i + j;
+
+			if (i && j)
+				best = least(least(edits[i - 1][j], edits[i][j - 1]) + 1,
+					     edits[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
+			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+				best = least(best, edits[i - 2][j - 2] + 1);
+			edits[i][j] = best;
+		}
+	}
+	return edits[a_length][b_length];
+}
+
+/* A few edits are nearest; then comes a longer name that holds what was typed. */
+static uint32_t distance(const char *typed, size_t typed_length, const char *name, size_t length)
+{
+	uint32_t edits, allowed = typed_length / 4 + 1;
+	char known[MAX_COMPARED + 1];
+
+	length = fold_name(known, name, length);
+	if (typed_length >= LEAST_PART && strstr(known, typed))
+		return length - typed_length;
+	if (length > typed_length + allowed || typed_length > length + allowed)
+		return FAR;
+	edits = edits_between(typed, typed_length, known, length);
+	return edits <= allowed && edits < length ? edits : FAR;
+}
+
+static uint32_t distance_to_event(const char *name, const struct pmc_event_info *info)
+{
+	char typed[MAX_COMPARED + 1];
+	size_t typed_length = fold_name(typed, name, strlen(name));
+	uint32_t best = distance(typed, typed_length, info->name, strlen(info->name));
+	const char *alias = info->aliases;
+
+	for (size_t length = 0; (length = pmc__next_alias(&alias, length));)
+		best = least(best, distance(typed, typed_length, alias, length));
+	return best;
+}
+
+struct pmc_events *pmc_events_nearest(const char *name)
+{
+	struct pmc_events *events = all_events(PMC_FIND_MODEL);
+	uint32_t distances[MAX_NEAREST + 1];
+	size_t found = 0;
+
+	/* The nearest so far gather, in order, at the front of the list. */
+	for (size_t i = 0; events && i < events->count; i++) {
+		struct pmc_event_info *info = events->items[i];
+		uint32_t its_distance = distance_to_event(name, info);
+		size_t place = found;
+
+		if (its_distance == FAR)
+			continue;
+		events->items[i] = events->items[place];
+		for (; place && distances[place - 1] > its_distance; place--) {
+			distances[place] = distances[place - 1];
+			events->items[place] = events->items[place - 1];
+		}
+		distances[place] = its_distance;
+		events->items[place] = info;
+		found += found < MAX_NEAREST;
+	}
+	if (events)
+		pmc__truncate(events, found);
+	return events;
+}
+
+int pmc__unknown_event(const char *name)
+{
+	struct pmc_events *nearest = pmc_events_nearest(name);
+	char advice[EVENT_TEXT_SIZE] = "'pmcctl list' shows the known ones";
+	size_t count = nearest ? nearest->count : 0, length = 0;
+
+	for (size_t i = 0; i < count && length < sizeof(advice); i++)
+		length += snprintf(advice + length, sizeof(advice) - length, "%s'%s'",
+				   !i ? "try " : i + 1 < count ? ", " : " or ",
+				   nearest->items[i]->name);
+	pmc_events_free(nearest);
+	return pmc__fail(EINVAL, PMC_REASON_UNKNOWN_EVENT, "unknown event '%s'; %s%s", name, advice,
+			 pmc__have_libpfm() ? "" : ", or install libpfm4 for model-specific names");
+}

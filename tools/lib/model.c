@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: MIT
+/*
+ * libpfm4 knows the names, but its codes cannot be taken as they come: some are
+ * not selects at all, some stand for fixed counters, and a few are wrong.
+ */
+#include <dlfcn.h>
+#include <perfmon/pfmlib.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "error.h"
+#include "model.h"
+
+/* A newer libpfm4 has more tables than its header here knows. */
+#define MAX_TABLE_ID	4096
+#define MAX_CORE_TABLES	8
+#define MAX_CODES	8
+
+#define ARCHITECTURAL_TABLE	"ix86arch"
+#define NO_PRESET	(-1)
+#define EVENT_AND_UMASK	(PMC_SELECT_EVENT | PMC_SELECT_UMASK)
+
+static struct {
+	typeof(pfm_initialize) *initialize;
+	typeof(pfm_strerror) *strerror;
+	typeof(pfm_get_pmu_info) *get_pmu_info;
+	typeof(pfm_get_event_next) *get_event_next;
+	typeof(pfm_get_event_info) *get_event_info;
+	typeof(pfm_get_event_attr_info) *get_event_attr_info;
+	typeof(pfm_get_os_event_encoding) *get_os_event_encoding;
+
+	bool loaded;
+	bool intel;
+	pfm_pmu_info_t tables[MAX_CORE_TABLES];	/* of this processor's cores */
+	size_t nr_tables;
+} pfm;
+
+/*
+ * Intel events to which libpfm4 gives event code 0, or a wrong one. Code 0 alone
+ * does not tell them apart: 0x0200 is cycles, but also back-end slots; 0x0100 is
+ * instructions, but on Goldmont bus cycles. So they are matched by name.
+ */
+static const struct correction {
+	const char *name;
+	int preset;
+	uint64_t select;	/* on a general counter; 0 if only a fixed one has it */
+} corrections[] = {
+	{ "INST_RETIRED.ANY", PMC_PRESET_INSTRUCTIONS, 0x00c0 },
+	{ "CPU_CLK_UNHALTED.THREAD", PMC_PRESET_CYCLES, 0x003c },
+	{ "CPU_CLK_UNHALTED.CORE", PMC_PRESET_CYCLES, 0x003c },
+	{ "CPU_CLK_UNHALTED.REF_TSC", PMC_PRESET_REF_CYCLES, 0 },
+	{ "UNHALTED_REFERENCE_CYCLES", PMC_PRESET_REF_CYCLES, 0 },
+	/* The rest apply only where the code is 0. */
+	{ "INST_RETIRED.PREC_DIST", PMC_PRESET_INSTRUCTIONS, 0x00c0 },
+	{ "CPU_CLK_UNHALTED.CORE_P", NO_PRESET, 0x003c },
+	{ "CPU_CLK_UNHALTED.REF", NO_PRESET, 0x013c },
+	{ "TOPDOWN.SLOTS", NO_PRESET, 0x01a4 },
+	{ "TOPDOWN.BACKEND_BOUND_SLOTS", NO_PRESET, 0x02a4 },
+	{ "TOPDOWN.BAD_SPEC_SLOTS", NO_PRESET, 0x04a4 },
+	{ "TOPDOWN.BR_MISPREDICT_SLOTS", NO_PRESET, 0x08a4 },
+	{ "TOPDOWN.MEMORY_BOUND_SLOTS", NO_PRESET, 0x10a4 },
+};
+
+/* So many of the corrections are Intel's names for fixed counters, whatever libpfm4 says. */
+#define NR_FIXED_NAMES	5
+
+/* What libpfm4 made of a name. */
+struct encoding {
+	uint64_t select;
+	bool extra_msr;
+	pfm_event_info_t event;
+	char name[EVENT_TEXT_SIZE];	/* EVENT.UMASK, as in the vendors' manuals */
+	const char *description;
+};
+
+static void find_core_tables(void)
+{
+	for (int id = 0; id < MAX_TABLE_ID && pfm.nr_tables < MAX_CORE_TABLES; id++) {
+		pfm_pmu_info_t table = { .size = sizeof(table) };
+
+		if (pfm.get_pmu_info(id, &table) || !table.is_present ||
+		    table.type != PFM_PMU_TYPE_CORE)
+			continue;
+		pfm.tables[pfm.nr_tables++] = table;
+		pfm.intel = strncmp(table.name, "amd64", strlen("amd64"));
+	}
+}
+
+#define RESOLVE(library, function)	(pfm.function = dlsym(library, "pfm_" #function))
+
+static void load(void)
+{
+	void *library = dlopen(LIBPFM, RTLD_LAZY | RTLD_LOCAL);
+
+	pfm.loaded = library && RESOLVE(library, initialize) && RESOLVE(library, strerror) &&
+		     RESOLVE(library, get_pmu_info) && RESOLVE(library, get_event_next) &&
+		     RESOLVE(library, get_event_info) && RESOLVE(library, get_event_attr_info) &&
+		     RESOLVE(library, get_os_event_encoding) && !pfm.initialize();
+	if (pfm.loaded)
+		find_core_tables();
+}
+
+bool pmc__have_libpfm(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, load);
+	return pfm.loaded;
+}
+
+static const char *unit_mask(const pfm_event_info_t *event, int index, const char **description)
+{
+	pfm_event_attr_info_t attribute = { .size = sizeof(attribute) };
+
+	if (pfm.get_event_attr_info(event->idx, index, PFM_OS_NONE, &attribute) ||
+	    attribute.type != PFM_ATTR_UMASK)
+		return NULL;
+	*description = attribute.desc;
+	return attribute.name;
+}
+
+/* @full is "table::EVENT:UMASK:k=1:u=1:...", and is taken apart. */
+static void name_encoding(struct encoding *encoding, char *full)
+{
+	char *rest = strstr(full, "::") + 2, *part;
+	size_t length = snprintf(encoding->name, EVENT_TEXT_SIZE, "%s", strsep(&rest, ":"));
+	const char *description, *name;
+
+	encoding->description = encoding->event.desc ?: "";
+	while ((part = strsep(&rest, ":")) && length < EVENT_TEXT_SIZE) {
+		if (strchr(part, '='))
+			continue;
+		length += snprintf(encoding->name + length, EVENT_TEXT_SIZE - length, ".%s", part);
+		for (int i = 0; i < encoding->event.nattrs; i++)
+			if ((name = unit_mask(&encoding->event, i, &description)) &&
+			    !strcmp(name, part) && description)
+				encoding->description = description;
+	}
+}
+
+/* Returns a PFM_ERR_*, or 0. Asking one table keeps out perf's names and other units' events. */
+static int encode_in(const pfm_pmu_info_t *table, const char *name, struct encoding *encoding)
+{
+	const char *qualifier = strstr(name, "::");
+	char qualified[2 * EVENT_TEXT_SIZE], *full = NULL;
+	uint64_t codes[MAX_CODES];
+	pfm_pmu_encode_arg_t argument = {
+		.codes = codes, .count = MAX_CODES, .fstr = &full, .size = sizeof(argument),
+	};
+	int error;
+
+	snprintf(qualified, sizeof(qualified), "%s::%s", table->name,
+		 qualifier ? qualifier + 2 : name);
+	if (qualifier && strcasecmp(qualified, name))
+		return PFM_ERR_NOTFOUND;
+	error = pfm.get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &argument);
+	encoding->event = (pfm_event_info_t){ .size = sizeof(encoding->event) };
+	error = error ?: pfm.get_event_info(argument.idx, PFM_OS_NONE, &encoding->event);
+	if (!error) {
+		encoding->select = codes[0];
+		encoding->extra_msr = argument.count > 1;
+		name_encoding(encoding, full);
+	}
+	free(full);
+	return error;
+}
+
+/* The model's own table has the first word, then the architectural one. */
+static int encode(const char *name, struct encoding *encoding)
+{
+	int error = PFM_ERR_NOTFOUND;
+
+	for (size_t i = pfm.nr_tables; i-- && error == PFM_ERR_NOTFOUND;)
+		if (strcmp(pfm.tables[i].name, ARCHITECTURAL_TABLE))
+			error = encode_in(&pfm.tables[i], name, encoding);
+	for (size_t i = 0; i < pfm.nr_tables && error == PFM_ERR_NOTFOUND; i++)
+		error = encode_in(&pfm.tables[i], name, encoding);
+	return error;
+}
+
+static bool same_name(const char *known, const char *name)
+{
+	for (; *known; known++, name++)
+		if (pmc__fold(*known) != pmc__fold(*name == ':' ? '.' : *name))
+			return false;
+	return !*name;
+}
+
+static const struct correction *find_correction(const char *name, size_t count)
+{
+	for (size_t i = 0; pfm.intel && i < count; i++)
+		if (same_name(corrections[i].name, name))
+			return &corrections[i];
+	return NULL;
+}
+
+static uint32_t mode_of(uint64_t select)
+{
+	uint32_t mode = (select & SELECT_USER ? PMC_EVENT_USER : 0) |
+			(select & SELECT_KERNEL ? PMC_EVENT_KERNEL : 0);
+
+	return mode == BOTH_MODES ? 0 : mode;
+}
+
+static void translate(const struct encoding *encoding, struct draft *draft)
+{
+	uint64_t select = encoding->select & ~SELECT_CONTROL;
+	bool no_code = pfm.intel && !(select & PMC_SELECT_EVENT);
+	const struct correction *correction;
+
+	correction = find_correction(encoding->name,
+				     no_code ? ARRAY_SIZE(corrections) : NR_FIXED_NAMES);
+	if (correction)
+		select = (select & ~EVENT_AND_UMASK) | correction->select;
+	if (correction && correction->preset != NO_PRESET && select == correction->select &&
+	    !encoding->extra_msr) {
+		draft->info = *pmc__preset(correction->preset);
+	} else {
+		pmc__make_raw(select & (SELECT_BITS | SELECT_ANY_THREAD), encoding->name, draft);
+		draft->info.description = encoding->description;
+		if (encoding->extra_msr)
+			draft->info.absent = PMC_REASON_EXTRA_MSR;
+		/* On Intel, AMD's high event bits filter by transaction. */
+		else if (pfm.intel ? !(select & PMC_SELECT_EVENT) || select >> 32 :
+				     select & ~SELECT_BITS)
+			draft->info.absent = PMC_REASON_NO_SUCH_EVENT;
+	}
+	draft->info.mode = mode_of(encoding->select);
+}
+
+static int refuse_name(const char *name, int error)
+{
+	if (error == PFM_ERR_NOTFOUND || error == PFM_ERR_ATTR)
+		return pmc__unknown_event(name);
+	return syntax_error("'%s': %s; 'pmcctl list %.*s' shows its forms", name,
+			    pfm.strerror(error), (int)strcspn(name, ".:"), name);
+}
+
+int pmc__find_model_event(const char *name, struct draft *draft)
+{
+	const struct correction *fixed;
+	struct encoding encoding;
+	int error;
+
+	if (!pmc__have_libpfm())
+		return pmc__unknown_event(name);
+	fixed = find_correction(name, NR_FIXED_NAMES);
+	if (fixed) {
+		draft->info = *pmc__preset(fixed->preset);
+		return 0;
+	}
+	error = encode(name, &encoding);
+	if (error)
+		return refuse_name(name, error);
+	if (!(encoding.select & (SELECT_USER | SELECT_KERNEL)))
+		return syntax_error("'%s' counts in neither mode; end it with :u or :k", name);
+	translate(&encoding, draft);
+	return 0;
+}
+
+bool pmc__model_is_ambiguous(const char *name)
+{
+	size_t nr_models = 0;
+
+	if (pmc__find_known(name, strcspn(name, ":")) || strstr(name, "::") || !pmc__have_libpfm())
+		return false;
+	for (size_t i = 0; i < pfm.nr_tables; i++) {
+		struct encoding encoding;
+
+		nr_models += strcmp(pfm.tables[i].name, ARCHITECTURAL_TABLE) &&
+			     !encode_in(&pfm.tables[i], name, &encoding);
+	}
+	return nr_models > 1;
+}
+
+static int list_name(struct pmc_events *events, const pfm_pmu_info_t *table, const char *name)
+{
+	struct encoding encoding;
+	struct draft draft;
+
+	/* Some unit masks are valid only beside others, and some names are in an earlier table. */
+	if (encode(name, &encoding) || encoding.event.pmu != table->pmu)
+		return 0;
+	translate(&encoding, &draft);
+	draft.info.name = name;
+	draft.info.aliases = "";
+	return pmc__append(events, &draft.info);
+}
+
+static int list_event(struct pmc_events *events, const pfm_pmu_info_t *table, int index)
+{
+	pfm_event_info_t event = { .size = sizeof(event) };
+	bool has_masks = false;
+
+	if (pfm.get_event_info(index, PFM_OS_NONE, &event))
+		return 0;
+	for (int i = 0; i < event.nattrs; i++) {
+		const char *description, *mask = unit_mask(&event, i, &description);
+		char name[EVENT_TEXT_SIZE];
+
+		if (!mask)
+			continue;
+		has_masks = true;
+		snprintf(name, sizeof(name), "%s.%s", event.name, mask);
+		if (list_name(events, table, name))
+			return -1;
+	}
+	return has_masks ? 0 : list_name(events, table, event.name);
+}
+
+int pmc__list_model_events(struct pmc_events *events)
+{
+	if (!pmc__have_libpfm())
+		return 0;
+	for (size_t i = 0; i < pfm.nr_tables; i++)
+		for (int at = pfm.tables[i].first_event; at >= 0; at = pfm.get_event_next(at))
+			if (list_event(events, &pfm.tables[i], at))
+				return -1;
+	return 0;
+}

@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: MIT
+/* A list of events as text: commas and lines, {groups}, # comments and @FILE. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "error.h"
+#include "events.h"
+
+#define MAX_FILE_SIZE	(1 << 20)
+#define MAX_LIST_EVENTS	4096
+
+#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
+#define NO_BREAK_SPACE	"\xc2\xa0"
+#define PUNCTUATION	":/,="
+
+struct parser {
+	struct pmc_events *events;
+	const char *at;
+	const char *file;	/* NULL unless the text is a file's */
+	unsigned int line;
+	uint32_t group;		/* that is open, or 0 */
+	size_t group_start;
+};
+
+/* One event's text as it is being collected. */
+struct word {
+	char text[EVENT_TEXT_SIZE];
+	size_t length;
+	unsigned int slashes;
+};
+
+static int parse_list(struct parser *parser);
+
+static size_t blank_length(const char *at)
+{
+	if (*at == ' ' || *at == '\t')
+		return 1;
+	return at[0] == NO_BREAK_SPACE[0] && at[1] == NO_BREAK_SPACE[1] ? 2 : 0;
+}
+
+static void skip_blanks(struct parser *parser)
+{
+	for (size_t length; (length = blank_length(parser->at));)
+		parser->at += length;
+}
+
+static void skip_separators(struct parser *parser)
+{
+	for (;; parser->at++) {
+		skip_blanks(parser);
+		if (*parser->at == '#')
+			parser->at += strcspn(parser->at, "\r\n");
+		if (*parser->at == '\n' || (*parser->at == '\r' && parser->at[1] != '\n'))
+			parser->line++;
+		else if (*parser->at != ',' && *parser->at != '\r')
+			return;
+	}
+}
+
+static bool ends_word(char c, const struct word *word)
+{
+	if (c == ',')
+		return word->slashes != 1;
+	return !c || c == '\n' || c == '\r' || c == '#' || c == '{' || c == '}';
+}
+
+static int take(struct parser *parser, struct word *word, size_t length)
+{
+	if (word->length + length >= sizeof(word->text))
+		return syntax_error("the event '%.24s...' is longer than %zu bytes",
+				    word->length ? word->text : parser->at, sizeof(word->text) - 1);
+	while (length--)
+		word->text[word->length++] = *parser->at++;
+	word->text[word->length] = '\0';
+	return 0;
+}
+
+static int take_quoted(struct parser *parser, struct word *word)
+{
+	size_t length = 1 + strcspn(parser->at + 1, *parser->at == '"' ? "\"\r\n" : "'\r\n");
+
+	if (parser->at[length] != *parser->at)
+		return syntax_error("a quote after '%s' is never closed", word->text);
+	return take(parser, word, length + 1);
+}
+
+static int drop_blanks(struct parser *parser, const struct word *word)
+{
+	skip_blanks(parser);
+	if (ends_word(*parser->at, word) || strchr(PUNCTUATION, *parser->at) ||
+	    !word->length || strchr(PUNCTUATION, word->text[word->length - 1]))
+		return 0;
+	return syntax_error("a space follows '%s'; separate events with commas", word->text);
+}
+
+/* Letters, digits and the punctuation that means nothing to a list. */
+static size_t ordinary_length(const char *at)
+{
+	const char *end = at;
+
+	while (*end >= '-' && *end <= 'z' && *end != '/')
+		end++;
+	return end - at;
+}
+
+static int read_word(struct parser *parser, struct word *word)
+{
+	int error = 0;
+
+	word->text[0] = '\0';
+	word->length = 0;
+	word->slashes = 0;
+	while (!error && !ends_word(*parser->at, word)) {
+		word->slashes += *parser->at == '/';
+		if (blank_length(parser->at))
+			error = drop_blanks(parser, word);
+		else if (*parser->at == '"' || *parser->at == '\'')
+			error = take_quoted(parser, word);
+		else
+			error = take(parser, word, ordinary_length(parser->at) ?: 1);
+	}
+	return error;
+}
+
+static int parse_event(struct parser *parser)
+{
+	struct draft draft;
+	struct word word;
+
+	if (parser->events->count >= MAX_LIST_EVENTS)
+		return pmc__fail(E2BIG, PMC_REASON_LIMIT, "a list holds at most %d events",
+				 MAX_LIST_EVENTS);
+	if (read_word(parser, &word) || pmc__parse_event(word.text, &draft))
+		return -1;
+	if (*parser->at == '{')
+		return syntax_error("a '{' follows '%s'; put a comma between them", word.text);
+	draft.info.group = parser->group;
+	return pmc__append(parser->events, &draft.info);
+}
+
+static int open_group(struct parser *parser)
+{
+	if (parser->group)
+		return syntax_error("a group cannot hold another; close it with '}' first");
+	parser->at++;
+	parser->group = parser->events->last_group + 1;
+	parser->group_start = parser->events->count;
+	return 0;
+}
+
+static int close_group(struct parser *parser)
+{
+	struct pmc_events *events = parser->events;
+	uint32_t mode = 0;
+	struct word word;
+
+	if (!parser->group)
+		return syntax_error("a '}' has no '{' before it");
+	if (parser->group_start == events->count)
+		return syntax_error("a group is empty; put events between its braces");
+	parser->at++;
+	parser->group = 0;
+	if (read_word(parser, &word))
+		return -1;
+	if (word.length && word.text[0] != ':')
+		return syntax_error("'%s' follows a group; put ',' or ':' between them", word.text);
+	if (word.length && pmc__parse_modifiers(word.text + 1, word.text, &mode))
+		return -1;
+
+	/* As in perf, a group's modes add to those of its events. */
+	for (size_t i = parser->group_start; i < events->count; i++)
+		if (events->items[i]->hardware)
+			events->items[i]->mode |= mode;
+	return 0;
+}
+
+static int read_text(const char *path, char *text)
+{
+	FILE *file = fopen(path, "re");
+	size_t size = file ? fread(text, 1, MAX_FILE_SIZE + 1, file) : 0;
+	int error = !file || ferror(file) ? errno : 0;
+
+	if (file)
+		fclose(file);
+	errno = error;
+	if (error)
+		return pmc__fail(error, PMC_REASON_SYSTEM, "cannot read events from '%s': %m", path);
+	if (size > MAX_FILE_SIZE)
+		return pmc__fail(E2BIG, PMC_REASON_LIMIT,
+				 "'%s' is larger than 1 MiB, so it is no list of events", path);
+	if (memchr(text, '\0', size))
+		return syntax_error("'%s' is binary or UTF-16; save it as UTF-8 text", path);
+	text[size] = '\0';
+	return 0;
+}
+
+static int parse_file_text(struct pmc_events *events, const char *path, const char *text)
+{
+	struct parser parser = { .events = events, .at = text, .file = path, .line = 1 };
+
+	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		parser.at += strlen(BYTE_ORDER_MARK);
+	return parse_list(&parser) ? pmc__prefix_error("%s:%u", path, parser.line) : 0;
+}
+
+static int parse_file(struct parser *parser)
+{
+	size_t length = strcspn(++parser->at, ",\r\n");
+	char *path, *text;
+	int error;
+
+	if (parser->file || parser->group)
+		return syntax_error("@FILE cannot stand inside a %s; list its events instead",
+				    parser->group ? "group" : "file");
+	while (length && blank_length(parser->at + length - 1))
+		length--;
+	path = strndup(parser->at, length);
+	text = malloc(MAX_FILE_SIZE + 1);
+	parser->at += length;
+	if (path && text)
+		error = read_text(path, text) ?: parse_file_text(parser->events, path, text);
+	else
+		error = no_memory();
+	free(path);
+	free(text);
+	return error;
+}
+
+static int parse_item(struct parser *parser)
+{
+	switch (*parser->at) {
+	case '{':
+		return open_group(parser);
+	case '}':
+		return close_group(parser);
+	case '@':
+		return parse_file(parser);
+	default:
+		return parse_event(parser);
+	}
+}
+
+static int parse_list(struct parser *parser)
+{
+	size_t before = parser->events->count;
+
+	for (skip_separators(parser); *parser->at; skip_separators(parser))
+		if (parse_item(parser))
+			return -1;
+	if (parser->group)
+		return syntax_error("a group lacks its closing '}'");
+	if (parser->events->count == before)
+		return syntax_error("the list names no event; try 'instructions,cycles'");
+	return 0;
+}
+
+int pmc_events_add(struct pmc_events *events, const char *text)
+{
+	struct parser parser = { .events = events, .at = text ?: "" };
+	uint32_t last_group = events->last_group;
+	size_t count = events->count;
+
+	if (!parse_list(&parser))
+		return 0;
+	pmc__truncate(events, count);
+	events->last_group = last_group;
+	return -1;
+}

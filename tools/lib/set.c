@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: MIT
+/* A set's life: opening, targets, start, stop and close. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "device.h"
+#include "error.h"
+#include "set.h"
+
+static int refuse(int error, unsigned int reason, int event, const struct request *request)
+{
+	errno = error;
+	return pmc__refused(&(struct pmc_refusal){ .reason = reason, .event = event }, request);
+}
+
+static int check_limits(const struct pmc_events *events, const char *name,
+			unsigned int exit_records)
+{
+	if (!events->count)
+		return misuse("a set needs an event");
+	if (events->count > PMC_MAX_EVENTS)
+		return pmc__fail(E2BIG, PMC_REASON_LIMIT,
+				 "a set holds at most %d events, not %zu; count fewer at once",
+				 PMC_MAX_EVENTS, events->count);
+	if (exit_records > PMC_MAX_EXIT_RECORDS)
+		return pmc__fail(E2BIG, PMC_REASON_LIMIT, "a set keeps at most %d exit records",
+				 PMC_MAX_EXIT_RECORDS);
+	if (name && (!*name || strlen(name) >= PMC_NAME_SIZE))
+		return pmc__fail(EINVAL, PMC_REASON_BAD_NAME,
+				 "'%.80s' cannot name a set; use 1 to %d characters", name,
+				 PMC_NAME_SIZE - 1);
+	return 0;
+}
+
+static bool set_label(struct pmc_event *event, const char *name)
+{
+	if (!memccpy(event->label, name, '\0', sizeof(event->label)))
+		return false;
+	for (char *slash = event->label; (slash = strchr(slash, '/'));)
+		*slash = '!';
+	return true;
+}
+
+static int configure(struct pmc_set *set, unsigned int flags, const char *name,
+		     unsigned int exit_records)
+{
+	struct request request = { .action = "open the set", .events = set->events, .name = name };
+	struct pmc_event events[PMC_MAX_EVENTS];
+	struct pmc_config config = {
+		.size = sizeof(config),
+		.flags = flags,
+		.events = (uintptr_t)events,
+		.nr_events = set->nr_events,
+		.event_size = sizeof(events[0]),
+		.exit_records = exit_records,
+	};
+
+	for (size_t i = 0; i < set->nr_events; i++) {
+		const struct pmc_event_info *info = set->events->items[i];
+
+		if (info->absent && !(flags & PMC_CONFIG_ALLOW_ABSENT))
+			return refuse(EOPNOTSUPP, info->absent, i, &request);
+		pmc__to_driver_event(info, &events[i]);
+		if (name && !set_label(&events[i], info->name))
+			return refuse(EINVAL, PMC_REASON_BAD_LABEL, i, &request);
+		set->readable_by_rdpmc &= info->hardware && !info->absent;
+	}
+	if (name)
+		memccpy(config.name, name, '\0', sizeof(config.name));
+	set->fd = pmc__open_device();
+	if (set->fd < 0)
+		return -1;
+	if (ioctl(set->fd, PMC_IOC_CONFIGURE, &config))
+		return pmc__refused(&config.refusal, &request);
+	return 0;
+}
+
+/* Takes @events over, whatever happens. */
+static struct pmc_set *create(struct pmc_events *events, unsigned int flags, const char *name,
+			      unsigned int exit_records)
+{
+	struct pmc_set *set = malloc(sizeof(*set));
+
+	if (!set) {
+		pmc_events_free(events);
+		no_memory();
+		return NULL;
+	}
+	*set = (struct pmc_set){
+		.reader = NOBODY,
+		.nr_events = events->count,
+		.events = events,
+		.fd = -1,
+		.readable_by_rdpmc = true,
+	};
+	if (check_limits(events, name, exit_records) || configure(set, flags, name, exit_records)) {
+		pmc_close(set);
+		return NULL;
+	}
+	return set;
+}
+
+struct pmc_set *pmc_open_events(const struct pmc_events *events, unsigned int flags,
+				const char *name, unsigned int exit_records)
+{
+	struct pmc_events *clone = pmc__clone(events);
+
+	return clone ? create(clone, flags, name, exit_records) : NULL;
+}
+
+struct pmc_set *pmc_open(const char *text)
+{
+	struct pmc_events *events = pmc_events_new();
+	struct pmc_set *set;
+
+	if (!events || pmc_events_add(events, text)) {
+		pmc_events_free(events);
+		return NULL;
+	}
+	set = create(events, 0, NULL, 0);
+	if (set && pmc_add_target(set, PMC_TARGET_THREAD, 0, 0)) {
+		pmc_close(set);
+		return NULL;
+	}
+	return set;
+}
+
+/* Without the page, reads take the ioctl and give the same answers. So this cannot fail. */
+static void map_page(struct pmc_set *set)
+{
+	uint64_t self = pmc__claim_self();
+	const struct pmc_page *page;
+
+	if (self == NOBODY)
+		return;
+	page = mmap(NULL, PAGE_SIZE, PROT_READ, MAP_SHARED, set->fd, PMC_MMAP_PAGE);
+	if (page == MAP_FAILED)
+		return;
+
+	/* Take any page fault now, not in the first read. */
+	PAGE_READ(page->sequence);
+	set->page = page;
+	__atomic_store_n(&set->reader, self, __ATOMIC_RELAXED);
+}
+
+int pmc_add_target(struct pmc_set *set, unsigned int target, int id, unsigned int flags)
+{
+	struct pmc_attach attach = {
+		.size = sizeof(attach), .flags = flags, .target = target, .id = id,
+	};
+
+	if (ioctl(set->fd, PMC_IOC_ATTACH, &attach))
+		return pmc__refused(&attach.refusal, &(struct request){
+			.action = "count", .events = set->events, .target = &attach });
+	if (!__atomic_exchange_n(&set->has_target, true, __ATOMIC_RELAXED) &&
+	    set->readable_by_rdpmc && target == PMC_TARGET_THREAD && !id && !flags)
+		map_page(set);
+	return 0;
+}
+
+int pmc_start(struct pmc_set *set)
+{
+	return ioctl(set->fd, PMC_IOC_START, 0) ? pmc__fail_system("start the set") : 0;
+}
+
+int pmc_stop(struct pmc_set *set)
+{
+	return ioctl(set->fd, PMC_IOC_STOP, 0) ? pmc__fail_system("stop the set") : 0;
+}
+
+int pmc_reset(struct pmc_set *set)
+{
+	if (__atomic_load_n(&set->nr_clocks, __ATOMIC_RELAXED))
+		return pmc__fail(EBUSY, PMC_REASON_CONFIGURED,
+				 "a reset would turn the set's clocks back; close them first");
+	return ioctl(set->fd, PMC_IOC_RESET, 0) ? pmc__fail_system("reset the set") : 0;
+}
+
+void pmc_close(struct pmc_set *set)
+{
+	if (!set)
+		return;
+
+	/* A forked child has no such page, and may have something else at its address. */
+	if (set->page && pmc__is_of_this_process(set->reader))
+		munmap((void *)set->page, PAGE_SIZE);
+	if (set->fd >= 0)
+		pmc__close(set->fd);
+	pmc_events_free(set->events);
+	free(set);
+}
+
+const struct pmc_events *pmc_get_events(const struct pmc_set *set)
+{
+	return set->events;
+}
+
+int pmc_get_fd(const struct pmc_set *set)
+{
+	return set->fd;
+}

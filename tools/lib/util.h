@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* Internal names start with pmc__, so that a static link cannot clash with a program's own. */
+#ifndef LIBPMC_UTIL_H
+#define LIBPMC_UTIL_H
+
+#include <stdbool.h>
+
+#include "libpmc.h"
+
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#define __printf(text, first)	__attribute__((__format__(printf, text, first)))
+#define __cold			__attribute__((__cold__, __noinline__))
+#define likely(condition)	__builtin_expect(!!(condition), 1)
+#define unlikely(condition)	__builtin_expect(!!(condition), 0)
+
+/* This model is reached without a call. It takes static space, so keep such variables few. */
+#define __per_thread		__thread __attribute__((__tls_model__("initial-exec")))
+
+#define NO_EVENT		(-1)
+#define BOTH_MODES		(PMC_EVENT_USER | PMC_EVENT_KERNEL)
+
+#endif /* LIBPMC_UTIL_H */
