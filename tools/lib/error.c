@@ -17,7 +17,7 @@ static __per_thread struct {
 static pthread_key_t exit_key;
 static bool have_exit_key;
 
-static void forget_text(void *unused __attribute__((__unused__)))
+static void forget_text(void *unused __always_unused)
 {
 	free(last.text);
 	last.text = NULL;

@@ -24,7 +24,10 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
+struct pmc_clock;
 struct pmc_events;
+struct pmc_region_list;
+struct pmc_regions;
 struct pmc_row_list;
 struct pmc_set;
 
@@ -36,7 +39,7 @@ struct pmc_set;
 #define PMC_REASON_NO_ACCESS		1026	/* EACCES or EPERM, opening /dev/pmc */
 #define PMC_REASON_UNKNOWN_EVENT	1027	/* EINVAL */
 #define PMC_REASON_SYNTAX		1028	/* EINVAL */
-#define PMC_REASON_UNBALANCED		1029	/* EINVAL: a region's end has no begin */
+#define PMC_REASON_UNBALANCED		1029	/* a region lacks its begin (EINVAL) or end */
 
 /**
  * pmc_error() - describe the calling thread's last failure
@@ -120,7 +123,7 @@ int pmc_stop(struct pmc_set *set);
 
 /**
  * pmc_reset() - zero the totals; a started set goes on counting
- * @set: the set
+ * @set: the set, with no clock open on it (EBUSY)
  *
  * Return: 0 or -1.
  */
@@ -135,6 +138,14 @@ int pmc_reset(struct pmc_set *set);
  * Return: 0 if all are exact, 1 if some are not (see pmc_read_full()), or -1.
  */
 int pmc_read(struct pmc_set *set, uint64_t *values, size_t count);
+
+/**
+ * pmc_uses_rdpmc() - tell whether pmc_read() would now stay out of the kernel
+ * @set: the set
+ *
+ * Return: 1 if it would, for the calling thread; else 0.
+ */
+int pmc_uses_rdpmc(const struct pmc_set *set);
 
 /**
  * pmc_close() - free a set and give its counters back
@@ -390,6 +401,271 @@ const struct pmc_reading *pmc_rows_reading(const struct pmc_row_list *rows, size
  * @rows: the rows
  */
 void pmc_rows_free(struct pmc_row_list *rows);
+
+/* Clocks */
+
+#define PMC_CLOCK_NANOSECONDS	1	/* CLOCK_MONOTONIC */
+#define PMC_CLOCK_MILLISECONDS	2	/* the same, rounded down */
+#define PMC_CLOCK_TSC		3	/* the time-stamp counter */
+
+#define PMC_CLOCK_BURST		5	/* readings from pmc_clock_burst() */
+
+/**
+ * pmc_clock_open() - make a clock that tells the time; it needs no module
+ * @source: a PMC_CLOCK_*
+ *
+ * Return: the clock, or NULL.
+ */
+struct pmc_clock *pmc_clock_open(unsigned int source);
+
+/**
+ * pmc_clock_open_event() - make a clock that ticks with an event
+ * @set: the set, which must outlast the clock
+ * @event: the event's index in the set
+ *
+ * Return: the clock, or NULL.
+ */
+struct pmc_clock *pmc_clock_open_event(struct pmc_set *set, size_t event);
+
+/**
+ * pmc_clock_rate() - get a clock's rate
+ * @clock: the clock
+ *
+ * The TSC's rate is measured at the first call, which takes 20 ms.
+ *
+ * Return: its ticks in a second, or 0 if they are not units of time.
+ */
+uint64_t pmc_clock_rate(const struct pmc_clock *clock);
+
+/**
+ * pmc_clock_read() - read a clock
+ * @clock: the clock
+ * @ticks: filled in; never less than the calling thread's last reading
+ *
+ * Return: 0, or -1 with ENODATA if an event's count is not exact or may fall.
+ */
+int pmc_clock_read(struct pmc_clock *clock, uint64_t *ticks);
+
+/**
+ * pmc_clock_differences() - read a clock in a loop, to see its steps and cost
+ * @clock: the clock
+ * @differences: filled with the ticks between each reading and the next
+ * @count: how many
+ *
+ * Return: as pmc_clock_read().
+ */
+int pmc_clock_differences(struct pmc_clock *clock, uint64_t *differences, size_t count);
+
+/**
+ * pmc_clock_burst() - read a clock five times, with no loop or store between
+ * @clock: the clock
+ * @ticks: filled in afterwards
+ *
+ * Return: as pmc_clock_read().
+ */
+int pmc_clock_burst(struct pmc_clock *clock, uint64_t ticks[PMC_CLOCK_BURST]);
+
+/**
+ * pmc_clock_close() - free a clock
+ * @clock: the clock
+ */
+void pmc_clock_close(struct pmc_clock *clock);
+
+/* Marking regions */
+
+#define PMC_REGION_NAME_SIZE	64	/* with the NUL */
+#define PMC_REGION_MAX_DEPTH	256
+
+/**
+ * pmc_region_begin() - enter a region, inside the calling thread's present one
+ * @name: not empty; compared by its bytes, and not kept
+ *
+ * Unless something collects regions, both markers return 0 at once. Neither
+ * may be called from a signal handler.
+ *
+ * Return: 0 or -1. Either way, the matching pmc_region_end() may follow.
+ */
+int pmc_region_begin(const char *name);
+
+/**
+ * pmc_region_end() - leave the calling thread's present region
+ * @name: as given to pmc_region_begin()
+ *
+ * Return: 0, or -1 with the thread still in the same region.
+ */
+int pmc_region_end(const char *name);
+
+/* Collecting regions */
+
+#define PMC_REGIONS_VARIABLE	"PMC_REGIONS"
+
+/**
+ * struct pmc_region - the calls of one region along one path
+ * @name: as marked
+ * @calls: those that ended
+ * @unfinished: those that had not ended
+ * @threads: how many threads entered it
+ * @depth: 0 at the top. Its parent is the last region before it that is less deep.
+ * @pid: with PMC_REGIONS_PER_THREAD, the process as it knows itself; else 0
+ * @tid: the thread, likewise
+ * @comm: the thread's name at its first marker, likewise; else ""
+ */
+struct pmc_region {
+	const char *name;
+	uint64_t calls;
+	uint64_t unfinished;
+	uint32_t threads;
+	uint32_t depth;
+	int32_t pid;
+	int32_t tid;
+	const char *comm;
+};
+
+/**
+ * struct pmc_region_count - one event in one region
+ * @inclusive: from each begin to its end, or PMC_NO_VALUE
+ * @self: the part outside the regions within it, or PMC_NO_VALUE
+ * @status: PMC_STATUS_*
+ * @reason: PMC_REASON_* for @status
+ */
+struct pmc_region_count {
+	uint64_t inclusive;
+	uint64_t self;
+	uint32_t status;
+	uint32_t reason;
+};
+
+/**
+ * pmc_regions_open() - make a place where programs can leave their regions
+ * @events: what each of their threads is to count; absent ones are allowed
+ *
+ * Return: the collector, or NULL.
+ */
+struct pmc_regions *pmc_regions_open(const struct pmc_events *events);
+
+/**
+ * pmc_regions_address() - tell programs where the collector is
+ * @regions: the collector
+ *
+ * Return: the value for PMC_REGIONS_VARIABLE in the environment of a program,
+ * the caller included, which looks there at its first marker.
+ */
+const char *pmc_regions_address(const struct pmc_regions *regions);
+
+#define PMC_REGIONS_PER_THREAD	(1U << 0)	/* a tree for each thread, not their sum */
+
+/**
+ * pmc_regions_read() - get what has been collected, from live and exited threads
+ * @regions: the collector
+ * @flags: PMC_REGIONS_*
+ *
+ * Return: the tree, each region before those within it; or NULL.
+ */
+struct pmc_region_list *pmc_regions_read(const struct pmc_regions *regions, unsigned int flags);
+
+/**
+ * pmc_regions_close() - free a collector; lists read from it do not need it
+ * @regions: the collector
+ */
+void pmc_regions_close(struct pmc_regions *regions);
+
+/**
+ * pmc_region_list_get() - look at a region
+ * @list: the list
+ * @region: which
+ *
+ * Return: the region; NULL past the end.
+ */
+const struct pmc_region *pmc_region_list_get(const struct pmc_region_list *list, size_t region);
+
+/**
+ * pmc_region_list_reading() - get one count of a region
+ * @list: the list
+ * @region: which
+ * @event: the event's index in the collector's list
+ *
+ * Return: the count; NULL past either end.
+ */
+const struct pmc_region_count *pmc_region_list_reading(const struct pmc_region_list *list,
+						       size_t region, size_t event);
+
+/**
+ * pmc_region_list_errors() - learn of markers that failed in the programs
+ * @list: the list
+ * @first: set to the first one's pmc_error(), or ""
+ *
+ * Return: their number.
+ */
+uint64_t pmc_region_list_errors(const struct pmc_region_list *list, const char **first);
+
+/**
+ * pmc_region_list_free() - free a list of regions
+ * @list: the list
+ */
+void pmc_region_list_free(struct pmc_region_list *list);
+
+/* Published counters */
+
+/**
+ * pmc_publish() - declare a counter of this process, for others to read
+ * @name: a standard name such as "gc-runs", or letters, digits and "_-."
+ * @kind: PMC_APP_SUM, _GAUGE or _MARK
+ *
+ * The same name and kind again give the same counter. It starts at 0 and lasts
+ * as long as the process. After fork() the same address holds the child's own
+ * counter, which starts at 0 too.
+ *
+ * Return: where to keep its value, or NULL. One thread alone may simply store
+ * there; the three functions below suit any number of threads.
+ */
+uint64_t *pmc_publish(const char *name, unsigned int kind);
+
+/**
+ * pmc_sum_add() - add to a published sum
+ * @sum: from pmc_publish()
+ * @amount: how much
+ */
+static inline void pmc_sum_add(uint64_t *sum, uint64_t amount)
+{
+	__atomic_fetch_add(sum, amount, __ATOMIC_RELAXED);
+}
+
+/**
+ * pmc_gauge_set() - set a published gauge
+ * @gauge: from pmc_publish()
+ * @level: its new value
+ */
+static inline void pmc_gauge_set(uint64_t *gauge, uint64_t level)
+{
+	__atomic_store_n(gauge, level, __ATOMIC_RELAXED);
+}
+
+/**
+ * pmc_mark_raise() - raise a published high-water mark, if it is lower
+ * @mark: from pmc_publish()
+ * @level: the present level
+ */
+static inline void pmc_mark_raise(uint64_t *mark, uint64_t level)
+{
+	uint64_t seen = __atomic_load_n(mark, __ATOMIC_RELAXED);
+
+	while (seen < level && !__atomic_compare_exchange_n(mark, &seen, level, 1,
+							    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		;
+}
+
+/**
+ * pmc_read_published() - read a process's published counters
+ * @pid: a process that the caller could count; 0 for its own
+ * @number: a PMC_APP_* counter, or PMC_APP_ALL; an undeclared one is ENOENT
+ * @values: filled in the order of declaration
+ * @count: room at @values (ENOSPC); PMC_MAX_APP_COUNTERS is always enough
+ * @size: sizeof(*values)
+ *
+ * Return: how many were read, or -1.
+ */
+int pmc_read_published(int pid, unsigned int number, struct pmc_app_value *values, size_t count,
+		       size_t size);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

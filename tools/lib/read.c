@@ -65,3 +65,8 @@ int pmc_read(struct pmc_set *set, uint64_t *values, size_t count)
 		return 0;
 	return read_by_ioctl(set, values, set->nr_events);
 }
+
+int pmc_uses_rdpmc(const struct pmc_set *set)
+{
+	return pmc__may_read_page(set) && PAGE_READ(set->page->nr_events);
+}

@@ -23,26 +23,8 @@ void pmc__explain_absent(const struct pmc_events *events, void *readings, size_t
 /* Only the compiler can reorder a read of the page: it changes while its thread is stopped. */
 #define PAGE_READ(field)	(*(const volatile typeof(field) *)&(field))
 
-static inline void pmc__fence(void)
-{
-	asm volatile("lfence" ::: "memory");
-}
-
-static inline uint64_t pmc__rdpmc(uint32_t index)
-{
-	uint64_t low, high;
-
-	asm volatile("rdpmc" : "=a" (low), "=d" (high) : "c" (index));
-	return high << 32 | low;
-}
-
-static inline uint64_t pmc__total(const struct pmc_page_event *event, uint64_t counter)
-{
-	return ((counter - event->base) & event->mask) + event->offset;
-}
-
 /*
- * pmc__total() of each event, between fences. One index, running up to zero,
+ * Each event's total, between fences. One index, running up to zero,
  * serves both arrays and ends the loop; compilers spend three registers on that.
  */
 static inline void pmc__read_counters(const struct pmc_page_event *events, uint64_t *values,

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+/* A measured program finds its collector, and takes slots from it. */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "arena.h"
+#include "device.h"
+#include "error.h"
+#include "events.h"
+
+static struct arena *arena;
+static size_t nr_events;
+static struct kept_failure join_failure;
+
+void pmc__keep_failure(struct kept_failure *failure)
+{
+	failure->error = errno;
+	failure->reason = pmc_error_reason();
+	snprintf(failure->text, sizeof(failure->text), "%s", pmc_error());
+}
+
+int pmc__repeat_failure(const struct kept_failure *failure)
+{
+	return pmc__fail(failure->error, failure->reason, "%s", failure->text);
+}
+
+int pmc__report_failure(void)
+{
+	if (!__atomic_fetch_add(&arena->failures.count, 1, __ATOMIC_RELAXED))
+		strncpy(arena->failures.first, pmc_error(), sizeof(arena->failures.first) - 1);
+	return -1;
+}
+
+int pmc__report_loss(void)
+{
+	__atomic_store_n(&arena->failures.loss, pmc_error_reason(), __ATOMIC_RELAXED);
+	return pmc__report_failure();
+}
+
+/* The variable can outlive its collector, and then names whatever has that number now. */
+static bool is_arena(const char *address)
+{
+	static const char expected[] = "/memfd:" ARENA_NAME " ";
+	char target[sizeof(expected) - 1];
+
+	return readlink(address, target, sizeof(target)) == sizeof(target) &&
+	       !memcmp(target, expected, sizeof(target));
+}
+
+static struct arena *map_arena(const char *address)
+{
+	int fd = is_arena(address) ? open(address, O_RDWR | O_CLOEXEC) : -1;
+	void *memory = MAP_FAILED;
+	struct stat status;
+
+	if (fd < 0)
+		return NULL;
+	if (fcntl(fd, F_GET_SEALS) == ARENA_SEALS && !fstat(fd, &status))
+		memory = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	close(fd);
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static void join(void)
+{
+	const char *address = secure_getenv(PMC_REGIONS_VARIABLE);
+
+	if (!address || !*address)
+		return;
+	arena = map_arena(address);
+	if (!arena) {
+		pmc__fail(ENOENT, PMC_REASON_SYSTEM,
+			  "cannot reach a collector of regions at '%.80s'; unset %s, or run as its user and with its /proc",
+			  address, PMC_REGIONS_VARIABLE);
+	} else if (arena->magic != ARENA_MAGIC || arena->nr_events > PMC_MAX_EVENTS) {
+		pmc__fail(EPROTO, PMC_REASON_MALFORMED,
+			  "%s keeps regions in another form than its collector; link it with the same libpmc",
+			  program_invocation_short_name);
+		pmc__report_loss();
+	} else {
+		nr_events = arena->nr_events;
+		return;
+	}
+	pmc__keep_failure(&join_failure);
+}
+
+int pmc__join_arena(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, join);
+	return join_failure.error ? pmc__repeat_failure(&join_failure) : !!arena;
+}
+
+static int append_event(struct pmc_events *events, const struct pmc_event *event)
+{
+	char name[PMC_LABEL_SIZE] = "";
+
+	memcpy(name, event->label, sizeof(name) - 1);
+	return pmc__append(events, &(struct pmc_event_info){
+		.name = name,
+		.canonical = "",
+		.kind = event->kind,
+		.config = event->config,
+		.mode = event->flags,
+		.counters = event->counters,
+		.core_type = event->core_type,
+		.hardware = event->kind != PMC_KIND_SOFTWARE,
+	});
+}
+
+int pmc__open_arena_set(struct pmc_set **set)
+{
+	struct pmc_events events = {};
+	int error = 0;
+
+	*set = NULL;
+	if (!nr_events)
+		return 0;
+	for (size_t i = 0; !error && i < nr_events; i++)
+		error = append_event(&events, &arena->events[i]);
+	if (!error)
+		*set = pmc_open_events(&events, 0, NULL, 0);
+	pmc__truncate(&events, 0);
+	free(events.items);
+	if (*set && !pmc_add_target(*set, PMC_TARGET_THREAD, 0, 0) && !pmc_start(*set))
+		return 0;
+	pmc_close(*set);
+	*set = NULL;
+	return -1;
+}
+
+struct slot *pmc__new_slot(struct slot *parent, const char *name)
+{
+	uint64_t index = __atomic_fetch_add(&arena->nr_slots, 1, __ATOMIC_RELAXED);
+	struct slot *slot;
+
+	if (index >= pmc__max_slots(nr_events)) {
+		pmc__fail(E2BIG, PMC_REASON_LIMIT,
+			  "all threads together may have %zu regions; use fewer names or threads",
+			  pmc__max_slots(nr_events));
+		return NULL;
+	}
+	slot = pmc__slot(arena, nr_events, index);
+	if (parent) {
+		memccpy(slot->name, name, '\0', sizeof(slot->name) - 1);
+		slot->parent = parent;
+		slot->parent_index = ((char *)parent - arena->slots) / pmc__slot_size(nr_events);
+		slot->depth = parent->depth + 1;
+	} else {
+		prctl(PR_GET_NAME, slot->name);
+		slot->pid = getpid();
+		slot->tid = gettid();
+	}
+	__atomic_store_n(&slot->kind, parent ? SLOT_REGION : SLOT_ROOT, __ATOMIC_RELEASE);
+	return slot;
+}

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The memory that a collector of regions shares with the programs it measures.
+ * Markers keep their totals here from the start, so nothing has to be written
+ * out at exit, and a thread that is killed loses nothing that it had finished.
+ *
+ * A header is followed by slots of equal size. Each belongs to one thread: its
+ * first is the root of its tree, and each later one is a region. A parent always
+ * comes before its children.
+ *
+ * A program may have another release of libpmc than its collector. Whatever
+ * changes here, ARENA_MAGIC must change with it, and the first two fields of
+ * the header must stay, so that the mismatch can be reported.
+ */
+#ifndef LIBPMC_ARENA_H
+#define LIBPMC_ARENA_H
+
+#include <fcntl.h>
+
+#include "util.h"
+
+#define ARENA_MAGIC	0x316e6772636d70ULL	/* "pmcrgn1" */
+#define ARENA_SIZE	(256UL << 20)		/* only the pages in use take memory */
+#define ARENA_SEALS	(F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW)
+#define ARENA_NAME	"pmc-regions"
+
+#define CACHE_LINE	64
+#define MESSAGE_SIZE	496
+
+struct arena_failures {
+	uint64_t count;
+	uint32_t loss;		/* the PMC_REASON_* for which some thread's work went unrecorded */
+	uint32_t padding;
+	char first[MESSAGE_SIZE];
+};
+
+struct arena {
+	uint64_t magic;
+	struct arena_failures failures;
+	uint64_t nr_slots;	/* asked for; it goes on rising once they are used up */
+	uint64_t nr_events;
+	struct pmc_event events[PMC_MAX_EVENTS];
+	char slots[] __attribute__((__aligned__(CACHE_LINE)));
+};
+
+enum slot_kind { SLOT_UNUSED, SLOT_ROOT, SLOT_REGION };
+
+struct slot {
+	char name[PMC_REGION_NAME_SIZE];	/* in a root, the thread's */
+	struct slot *parent;			/* in the address space of its thread */
+	uint64_t calls;
+	uint32_t kind;				/* written last */
+	uint32_t parent_index;
+	uint32_t depth;				/* 0 in a root */
+	uint32_t open;
+	int32_t pid;
+	int32_t tid;
+	/*
+	 * In a region, each event's total, then each one's value at the last begin.
+	 * In a root, each event's worst status, then the reason for each.
+	 */
+	uint64_t counts[];
+};
+
+/* Slots of different threads share no cache line. */
+static inline size_t pmc__slot_size(size_t nr_events)
+{
+	size_t size = sizeof(struct slot) + 2 * nr_events * sizeof(uint64_t);
+
+	return (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+}
+
+static inline size_t pmc__max_slots(size_t nr_events)
+{
+	return (ARENA_SIZE - sizeof(struct arena)) / pmc__slot_size(nr_events);
+}
+
+static inline struct slot *pmc__slot(const struct arena *arena, size_t nr_events, size_t index)
+{
+	return (struct slot *)(arena->slots + index * pmc__slot_size(nr_events));
+}
+
+/* arena.c: the side of a measured program. The rest need pmc__join_arena() to have given 1. */
+
+/* Returns 1 if something collects this process's regions, 0 if nothing does, or -1. */
+int pmc__join_arena(void);
+
+/* A started set of the collector's events on the calling thread; NULL if there are none. */
+int pmc__open_arena_set(struct pmc_set **set);
+
+/* With no @parent, the calling thread's root. */
+struct slot *pmc__new_slot(struct slot *parent, const char *name);
+
+/* Tell the collector of the calling thread's last failure, and return -1. */
+int pmc__report_failure(void);
+int pmc__report_loss(void);
+
+/* A failure that is given again at each later call. */
+struct kept_failure {
+	int error;
+	unsigned int reason;
+	char text[MESSAGE_SIZE];
+};
+
+void pmc__keep_failure(struct kept_failure *failure);
+int pmc__repeat_failure(const struct kept_failure *failure);
+
+/* The collector's side, for collect.c and tree.c. */
+struct pmc_regions {
+	int fd;
+	const struct arena *arena;
+	size_t nr_events;			/* in the caller's list */
+	size_t nr_counted;			/* in the arena, which leaves the others out */
+	uint32_t uncounted[PMC_MAX_EVENTS];	/* for each, a PMC_REASON_* or 0 */
+	char address[sizeof("/proc/2147483647/fd/2147483647")];
+};
+
+#endif /* LIBPMC_ARENA_H */

@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The markers. A begin reads the counters last and an end reads them first, so
+ * that a region holds as little of its own markers as can be.
+ */
+#include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "arena.h"
+#include "error.h"
+#include "set.h"
+
+#define CACHE_BITS	8
+#define GOLDEN_RATIO	0x9e3779b97f4a7c15ULL
+
+struct thread {
+	uint64_t ready;		/* its pmc__self(), unless every marker must take the slow way */
+	struct slot *current;
+	struct pmc_set *set;
+	const struct pmc_page *page;
+	size_t nr_events;
+	/* By the address of the name. Only a guess: a caller may reuse its buffer. */
+	struct slot *cache[1 << CACHE_BITS];
+
+	uint64_t self;
+	struct slot *root;
+	void *regions;		/* for tsearch(), by parent and name */
+	struct slot *inherited;	/* the region that was open when this process was forked */
+	size_t unrecorded;	/* open regions that got no slot */
+	struct kept_failure failure;
+};
+
+/* These stand in for a thread that has no state, and for a page that is not mapped. */
+static struct thread no_thread = { .ready = NOBODY };
+static const struct pmc_page no_page;
+
+static __per_thread struct thread *this_thread = &no_thread;
+static bool nothing_collects;
+static pthread_key_t exit_key;
+static bool have_exit_key;
+
+static void leave_in_arena(void *slot __always_unused)
+{
+}
+
+static void end_thread(void *state)
+{
+	struct thread *thread = state;
+
+	this_thread = &no_thread;
+	pmc_close(thread->set);
+	tdestroy(thread->regions, leave_in_arena);
+	free(thread);
+}
+
+static void create_exit_key(void)
+{
+	have_exit_key = !pthread_key_create(&exit_key, end_thread);
+}
+
+static int start_counting(struct thread *thread)
+{
+	if (thread->self == NOBODY)
+		return pmc__fail_system("tell this process from its children");
+	if (pmc__open_arena_set(&thread->set))
+		return -1;
+	thread->root = pmc__new_slot(NULL, NULL);
+	if (!thread->root)
+		return -1;
+	thread->current = thread->root;
+	thread->nr_events = thread->set ? thread->set->nr_events : 0;
+	thread->page = thread->set && thread->set->page ? thread->set->page : &no_page;
+	for (size_t i = 0; i < ARRAY_SIZE(thread->cache); i++)
+		thread->cache[i] = thread->root;
+	thread->ready = thread->self;
+	return 0;
+}
+
+/* A forked child comes here with its parent's state, whose slots it must not write. */
+static int start_thread(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct thread *parent = this_thread, *thread;
+
+	pthread_once(&once, create_exit_key);
+	thread = have_exit_key ? calloc(1, sizeof(*thread)) : NULL;
+	if (!thread || pthread_setspecific(exit_key, thread)) {
+		free(thread);
+		no_memory();
+		return pmc__report_loss();
+	}
+	if (parent != &no_thread) {
+		thread->inherited = parent->current == parent->root ? parent->inherited :
+								      parent->current;
+		end_thread(parent);
+	}
+	this_thread = thread;
+	thread->ready = NOBODY;
+	thread->self = pmc__claim_self();
+	if (start_counting(thread)) {
+		pmc__keep_failure(&thread->failure);
+		pmc__report_loss();
+	}
+	return 0;
+}
+
+/* Returns 1 if the calling thread counts regions, 0 if nothing collects them, or -1. */
+static int prepare_thread(void)
+{
+	int joined = pmc__join_arena();
+
+	if (!joined)
+		__atomic_store_n(&nothing_collects, true, __ATOMIC_RELAXED);
+	if (joined <= 0)
+		return joined;
+	if ((this_thread == &no_thread || this_thread->self != pmc__claim_self()) && start_thread())
+		return -1;
+	return this_thread->failure.error ? pmc__repeat_failure(&this_thread->failure) : 1;
+}
+
+/* What is wrong with an event in one region is held against it in all the thread's regions. */
+static __attribute__((__noinline__)) void read_by_ioctl(struct thread *thread, uint64_t *values)
+{
+	static const struct pmc_reading unread = {
+		.status = PMC_STATUS_INVALID, .reason = PMC_REASON_SYSTEM,
+	};
+	uint64_t *statuses = thread->root->counts, *reasons = statuses + thread->nr_events;
+	struct pmc_reading readings[PMC_MAX_EVENTS];
+	bool failed = thread->set && pmc_read_full(thread->set, readings, ARRAY_SIZE(readings),
+						   sizeof(readings[0])) < 0;
+
+	for (size_t i = 0; i < thread->nr_events; i++) {
+		const struct pmc_reading *reading = failed ? &unread : &readings[i];
+
+		values[i] = reading->value;
+		if (reading->status > statuses[i]) {
+			statuses[i] = reading->status;
+			reasons[i] = reading->reason;
+		}
+	}
+}
+
+static inline void read_events(struct thread *thread, uint64_t *values)
+{
+	if (unlikely(!pmc__read_page(thread->page, values)))
+		read_by_ioctl(thread, values);
+}
+
+static int compare_slots(const void *a, const void *b)
+{
+	const struct slot *left = a, *right = b;
+
+	if (left->parent != right->parent)
+		return left->parent < right->parent ? -1 : 1;
+	return strcmp(left->name, right->name);
+}
+
+static struct slot *add_region(struct thread *thread, const char *name)
+{
+	struct slot *slot;
+
+	if (thread->current->depth == PMC_REGION_MAX_DEPTH) {
+		pmc__fail(E2BIG, PMC_REASON_LIMIT,
+			  "region '%s' lies more than %d deep; look for a missing end", name,
+			  PMC_REGION_MAX_DEPTH);
+		pmc__report_failure();
+		return NULL;
+	}
+	slot = pmc__new_slot(thread->current, name);
+	if (slot && tsearch(slot, &thread->regions, compare_slots))
+		return slot;
+	if (slot)
+		no_memory();
+	pmc__report_loss();
+	return NULL;
+}
+
+static struct slot *find_region(struct thread *thread, const char *name)
+{
+	struct slot key = { .parent = thread->current }, **found;
+
+	if (!name || !*name || !memccpy(key.name, name, '\0', sizeof(key.name))) {
+		pmc__fail(EINVAL, PMC_REASON_BAD_NAME,
+			  "'%.80s' cannot name a region; use 1 to %d bytes", name ?: "",
+			  PMC_REGION_NAME_SIZE - 1);
+		pmc__report_failure();
+		return NULL;
+	}
+	found = tfind(&key, &thread->regions, compare_slots);
+	if (found)
+		return *found;
+	return add_region(thread, name);
+}
+
+static inline struct slot **cache_entry(struct thread *thread, const char *name)
+{
+	uint64_t key = (uintptr_t)name + (uintptr_t)thread->current;
+
+	return &thread->cache[key * GOLDEN_RATIO >> (64 - CACHE_BITS)];
+}
+
+static inline int enter(struct thread *thread, struct slot *slot)
+{
+	thread->current = slot;
+	slot->open = true;
+	read_events(thread, slot->counts + thread->nr_events);
+	return 0;
+}
+
+/* A begin that fails still opens a level, so that its end cannot close the region around it. */
+static int open_unrecorded(struct thread *thread)
+{
+	thread->unrecorded++;
+	thread->ready = NOBODY;
+	return -1;
+}
+
+static int fail_unrecorded(const char *name)
+{
+	return pmc__fail(ECANCELED, PMC_REASON_UNBALANCED,
+			 "region '%.80s' is not recorded, because its begin or one around it failed",
+			 name ?: "");
+}
+
+static __cold int begin_slowly(const char *name)
+{
+	int prepared = prepare_thread();
+	struct thread *thread = this_thread;
+	struct slot *slot;
+
+	if (prepared <= 0)
+		return prepared;
+	if (thread->unrecorded) {
+		fail_unrecorded(name);
+		return open_unrecorded(thread);
+	}
+	slot = find_region(thread, name);
+	if (!slot)
+		return open_unrecorded(thread);
+	*cache_entry(thread, name) = slot;
+	return enter(thread, slot);
+}
+
+static __attribute__((__noinline__)) int begin(const char *name)
+{
+	struct thread *thread = this_thread;
+	struct slot *slot;
+
+	if (unlikely(thread->ready != pmc__self() || !name))
+		return begin_slowly(name);
+	slot = *cache_entry(thread, name);
+	if (unlikely(slot->parent != thread->current || strcmp(slot->name, name)))
+		return begin_slowly(name);
+	return enter(thread, slot);
+}
+
+int pmc_region_begin(const char *name)
+{
+	return __atomic_load_n(&nothing_collects, __ATOMIC_RELAXED) ? 0 : begin(name);
+}
+
+static __cold int end_unmatched(struct thread *thread, const char *name)
+{
+	struct slot *inherited = thread->inherited;
+
+	if (thread->current != thread->root) {
+		pmc__fail(EINVAL, PMC_REASON_UNBALANCED,
+			  "cannot end region '%.80s': '%s' is the open one; end that first",
+			  name ?: "", thread->current->name);
+	} else if (name && inherited && inherited->parent && !strcmp(inherited->name, name)) {
+		thread->inherited = inherited->parent;
+		return 0;
+	} else {
+		pmc__fail(EINVAL, PMC_REASON_UNBALANCED,
+			  "cannot end region '%.80s': this thread has none open; begin it first",
+			  name ?: "");
+	}
+	return pmc__report_failure();
+}
+
+static __attribute__((__noinline__)) int leave(struct thread *thread, const char *name)
+{
+	uint64_t values[PMC_MAX_EVENTS];
+	struct slot *slot;
+	size_t count;
+
+	read_events(thread, values);
+	slot = thread->current;
+	if (unlikely(!name || !slot->parent || strcmp(slot->name, name)))
+		return end_unmatched(thread, name);
+	count = thread->nr_events;
+	for (size_t i = 0; i < count; i++)
+		slot->counts[i] += values[i] - slot->counts[count + i];
+	slot->calls++;
+	slot->open = false;
+	thread->current = slot->parent;
+	return 0;
+}
+
+static __cold int end_slowly(const char *name)
+{
+	int prepared = prepare_thread();
+	struct thread *thread = this_thread;
+
+	if (prepared <= 0)
+		return prepared;
+	if (!thread->unrecorded)
+		return leave(thread, name);
+	if (!--thread->unrecorded)
+		thread->ready = thread->self;
+	return fail_unrecorded(name);
+}
+
+int pmc_region_end(const char *name)
+{
+	if (__atomic_load_n(&nothing_collects, __ATOMIC_RELAXED))
+		return 0;
+	if (unlikely(this_thread->ready != pmc__self()))
+		return end_slowly(name);
+	return leave(this_thread, name);
+}

@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: MIT
+/*
+ * From the slots of every thread to one tree. A measured program can write
+ * anything there, so nothing is followed or used as a size unchecked.
+ */
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "arena.h"
+#include "error.h"
+
+struct node {
+	struct pmc_region region;
+	char name[PMC_REGION_NAME_SIZE];
+	struct node *parent, *first_child, *last_child, *next;
+	struct pmc_region_count counts[];
+};
+
+struct pmc_region_list {
+	const struct node **order;
+	size_t count;
+	size_t nr_events;
+	void *nodes;		/* owns them all; for tsearch() */
+	size_t nr_nodes;
+	uint64_t errors;
+	char first_error[MESSAGE_SIZE];
+};
+
+/* What is known of one slot. */
+struct place {
+	struct node *node;
+	const struct slot *root;
+	uint32_t depth;
+};
+
+struct reader {
+	const struct pmc_regions *regions;
+	struct pmc_region_list *list;
+	struct place *places;
+	struct node *top;
+	bool per_thread;
+};
+
+static int compare_nodes(const void *a, const void *b)
+{
+	const struct node *left = a, *right = b;
+
+	if (left->parent != right->parent)
+		return left->parent < right->parent ? -1 : 1;
+	if (left->region.depth != right->region.depth)
+		return left->region.depth < right->region.depth ? -1 : 1;
+	return strcmp(left->name, right->name);
+}
+
+static void adopt(struct node *parent, struct node *child)
+{
+	*(parent->last_child ? &parent->last_child->next : &parent->first_child) = child;
+	parent->last_child = child;
+}
+
+/* Threads may share a name, so a thread's node is told apart by a @depth of its own. */
+static struct node *find_node(struct pmc_region_list *list, struct node *parent, const char *name,
+			      uint32_t depth)
+{
+	struct node *node = calloc(1, sizeof(*node) + list->nr_events * sizeof(node->counts[0]));
+	struct node **found;
+
+	if (!node)
+		return NULL;
+	memccpy(node->name, name, '\0', sizeof(node->name) - 1);
+	node->parent = parent;
+	node->region = (struct pmc_region){ .name = node->name, .depth = depth, .comm = "" };
+	found = tsearch(node, &list->nodes, compare_nodes);
+	if (!found || *found != node) {
+		free(node);
+		return found ? *found : NULL;
+	}
+	if (parent)
+		adopt(parent, node);
+	list->nr_nodes++;
+	return node;
+}
+
+static void worsen(struct pmc_region_count *count, uint32_t status, uint32_t reason)
+{
+	if (status > count->status) {
+		count->status = status;
+		count->reason = reason;
+	}
+}
+
+static void add_counts(const struct pmc_regions *regions, const struct slot *slot,
+		       const struct place *place)
+{
+	const uint64_t *statuses = place->root->counts, *reasons = statuses + regions->nr_counted;
+	struct node *node = place->node;
+	size_t counted = 0;
+
+	node->region.calls += slot->calls;
+	node->region.unfinished += !!slot->open;
+	node->region.threads++;
+	for (size_t i = 0; i < regions->nr_events; i++) {
+		if (regions->uncounted[i])
+			continue;
+		node->counts[i].inclusive += slot->counts[counted];
+		worsen(&node->counts[i], statuses[counted], reasons[counted]);
+		counted++;
+	}
+}
+
+static int read_root(struct reader *reader, const struct slot *slot, size_t index)
+{
+	struct node *node = reader->top;
+
+	if (reader->per_thread) {
+		node = find_node(reader->list, reader->top, slot->name, index);
+		if (!node)
+			return -1;
+		node->region.pid = slot->pid;
+		node->region.tid = slot->tid;
+		node->region.comm = node->name;
+	}
+	reader->places[index] = (struct place){ .node = node, .root = slot };
+	return 0;
+}
+
+static int read_slot(struct reader *reader, size_t index)
+{
+	const struct pmc_regions *regions = reader->regions;
+	const struct slot *slot = pmc__slot(regions->arena, regions->nr_counted, index);
+	uint32_t kind = __atomic_load_n(&slot->kind, __ATOMIC_ACQUIRE);
+	uint32_t parent_index = __atomic_load_n(&slot->parent_index, __ATOMIC_RELAXED);
+	struct place *place = &reader->places[index], parent;
+
+	if (kind == SLOT_ROOT)
+		return read_root(reader, slot, index);
+	if (kind != SLOT_REGION || parent_index >= index)
+		return 0;
+	parent = reader->places[parent_index];
+	if (!parent.node || parent.depth >= PMC_REGION_MAX_DEPTH)
+		return 0;
+	place->node = find_node(reader->list, parent.node, slot->name, parent.depth);
+	if (!place->node)
+		return -1;
+	place->root = parent.root;
+	place->depth = parent.depth + 1;
+	place->node->region.pid = parent.node->region.pid;
+	place->node->region.tid = parent.node->region.tid;
+	place->node->region.comm = parent.node->region.comm;
+	add_counts(regions, slot, place);
+	return 0;
+}
+
+/* A call that never ended adds nothing to its region, though the calls within it do to theirs. */
+static void find_self_count(struct node *node, size_t event)
+{
+	struct pmc_region_count *count = &node->counts[event];
+	uint64_t within = 0;
+
+	for (const struct node *child = node->first_child; child; child = child->next)
+		within += child->counts[event].inclusive;
+	if (count->inclusive < within)
+		count->inclusive = within;
+	count->self = count->inclusive - within;
+	if (!node->region.calls)
+		worsen(count, PMC_STATUS_NOT_COUNTED, PMC_REASON_UNBALANCED);
+	else if (node->region.unfinished)
+		worsen(count, PMC_STATUS_INCOMPLETE, PMC_REASON_UNBALANCED);
+}
+
+static void label_count(const struct pmc_regions *regions, struct node *node, size_t event)
+{
+	uint32_t loss = regions->arena->failures.loss, uncounted = regions->uncounted[event];
+	struct pmc_region_count *count = &node->counts[event];
+
+	if (loss)
+		worsen(count, PMC_STATUS_INCOMPLETE, loss);
+	if (uncounted) {
+		count->status = uncounted == PMC_REASON_PER_PROCESS ? PMC_STATUS_NOT_COUNTED :
+								      PMC_STATUS_NOT_SUPPORTED;
+		count->reason = uncounted;
+	}
+	if (count->status >= PMC_STATUS_INVALID) {
+		count->inclusive = PMC_NO_VALUE;
+		count->self = PMC_NO_VALUE;
+	}
+}
+
+/* Lists the regions below @parent. Their numbers are blanked only once its own are known. */
+static void finish(struct reader *reader, struct node *parent)
+{
+	struct pmc_region_list *list = reader->list;
+	struct node *node;
+
+	for (node = parent->first_child; node; node = node->next) {
+		if (node->region.threads)
+			list->order[list->count++] = node;
+		finish(reader, node);
+	}
+	for (size_t event = 0; event < list->nr_events; event++) {
+		find_self_count(parent, event);
+		for (node = parent->first_child; node; node = node->next)
+			label_count(reader->regions, node, event);
+	}
+}
+
+static int read_tree(struct reader *reader)
+{
+	const struct arena *arena = reader->regions->arena;
+	size_t nr_slots = __atomic_load_n(&arena->nr_slots, __ATOMIC_RELAXED);
+	size_t max_slots = pmc__max_slots(reader->regions->nr_counted);
+	struct pmc_region_list *list = reader->list;
+
+	nr_slots = nr_slots < max_slots ? nr_slots : max_slots;
+	list->nr_events = reader->regions->nr_events;
+	list->errors = arena->failures.count;
+	memccpy(list->first_error, arena->failures.first, '\0', sizeof(list->first_error) - 1);
+	reader->places = calloc(nr_slots + 1, sizeof(*reader->places));
+	reader->top = find_node(list, NULL, "", 0);
+	if (!reader->places || !reader->top)
+		return -1;
+	for (size_t i = 0; i < nr_slots; i++)
+		if (read_slot(reader, i))
+			return -1;
+	list->order = calloc(list->nr_nodes, sizeof(*list->order));
+	if (!list->order)
+		return -1;
+	finish(reader, reader->top);
+	return 0;
+}
+
+struct pmc_region_list *pmc_regions_read(const struct pmc_regions *regions, unsigned int flags)
+{
+	struct reader reader = { .regions = regions, .per_thread = flags };
+
+	if (flags & ~PMC_REGIONS_PER_THREAD) {
+		misuse("pmc_regions_read() has no flag %#x", flags & ~PMC_REGIONS_PER_THREAD);
+		return NULL;
+	}
+	reader.list = calloc(1, sizeof(*reader.list));
+	if (!reader.list || read_tree(&reader)) {
+		pmc_region_list_free(reader.list);
+		reader.list = NULL;
+		no_memory();
+	}
+	free(reader.places);
+	return reader.list;
+}
+
+const struct pmc_region *pmc_region_list_get(const struct pmc_region_list *list, size_t region)
+{
+	return region < list->count ? &list->order[region]->region : NULL;
+}
+
+const struct pmc_region_count *pmc_region_list_reading(const struct pmc_region_list *list,
+						       size_t region, size_t event)
+{
+	if (region >= list->count || event >= list->nr_events)
+		return NULL;
+	return &list->order[region]->counts[event];
+}
+
+uint64_t pmc_region_list_errors(const struct pmc_region_list *list, const char **first)
+{
+	*first = list->first_error;
+	return list->errors;
+}
+
+void pmc_region_list_free(struct pmc_region_list *list)
+{
+	if (!list)
+		return;
+	tdestroy(list->nodes, free);
+	free(list->order);
+	free(list);
+}
