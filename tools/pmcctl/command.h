@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The one way in which pmcctl runs a command and waits. */
+#ifndef PMCCTL_COMMAND_H
+#define PMCCTL_COMMAND_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct command {
+	char **argv;
+	bool no_input;		/* standard input is /dev/null */
+	bool no_output;		/* and so are standard output and error */
+	bool replay_input;	/* set by command_replay_input() */
+	off_t input_start;
+
+	/* Runs in the child, which shares the caller's memory. Non-zero cancels the exec. */
+	int (*before_exec)(void *context);
+	void *context;
+
+	pid_t pid;		/* 0 unless it is running */
+	int status;		/* once it has ended, as a shell would give it */
+	int signal;		/* the signal that killed it, or 0 */
+};
+
+/*
+ * Returns false if the command did not start: with a message and a status of
+ * 126 or 127, or with a status of 0 if before_exec() cancelled it.
+ */
+bool command_start(struct command *command);
+/* Makes every start read standard input from where it is now; false unless it is a file. */
+bool command_replay_input(struct command *command);
+void command_wait(struct command *command);
+void command_terminate(struct command *command);
+
+/*
+ * From the first call on, SIGINT and SIGTERM no longer end pmcctl. They and a
+ * command's end make the descriptor readable; then call take_signal().
+ */
+int signal_descriptor(void);
+/* Passes an interrupt on to the command if it is running, or notes the command's end. */
+void take_signal(struct command *command);
+/* The signal that asked pmcctl to finish, or 0. */
+int interruption(void);
+
+#endif

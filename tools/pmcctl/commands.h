@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Each command gets its own name as argv[0], and returns pmcctl's exit status. */
+#ifndef PMCCTL_COMMANDS_H
+#define PMCCTL_COMMANDS_H
+
+int info_main(int argc, char **argv);
+int list_main(int argc, char **argv);
+int stat_main(int argc, char **argv);
+
+#endif

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <string.h>
+
+#include "events.h"
+
+static const struct {
+	const char *name;
+	const char *text;
+} own_reasons[] = {
+	{ "disabled", "counting was not enabled" },
+	{ "interrupted", "pmcctl was interrupted before its pass" },
+	{ "missing-input", "one of its events has no value" },
+	{ "division-by-zero", "it divides by zero" },
+	{ "overflow", "it is too large" },
+};
+
+const char *reason_name(unsigned int reason)
+{
+	size_t own = reason - REASON_DISABLED;
+
+	return own < ARRAY_SIZE(own_reasons) ? own_reasons[own].name : pmc_reason_name(reason);
+}
+
+const char *reason_text(unsigned int reason)
+{
+	size_t own = reason - REASON_DISABLED;
+
+	return own < ARRAY_SIZE(own_reasons) ? own_reasons[own].text : pmc_reason_text(reason);
+}
+
+void fail_pmc(void)
+{
+	switch (pmc_error_reason()) {
+	case PMC_REASON_UNKNOWN_EVENT:
+	case PMC_REASON_SYNTAX:
+	case PMC_REASON_SELECT_BITS:
+	case PMC_REASON_BAD_NAME:
+	case PMC_REASON_BAD_LABEL:
+	case PMC_REASON_DUPLICATE_LABEL:
+		fail(EXIT_USAGE, "%s", pmc_error());
+	default:
+		fail(EXIT_TROUBLE, "%s", pmc_error());
+	}
+}
+
+int checked(int result)
+{
+	if (result < 0)
+		fail_pmc();
+	return result;
+}
+
+struct pmc_events *events_new(void)
+{
+	return allocated(pmc_events_new());
+}
+
+void events_add_defaults(struct pmc_events *events)
+{
+	struct pmc_info info;
+	int counters;
+
+	checked(pmc_get_info(&info, sizeof(info)));
+	counters = __builtin_popcountll(info.counters);
+	checked(pmc_events_add(events, "task-clock,context-switches,cpu-migrations,page-faults"));
+	checked(pmc_events_add(events, counters == 1 ? "instructions" : "cycles,instructions"));
+	/* With no counter at all, the rows say why. */
+	if (!counters || counters >= 4)
+		checked(pmc_events_add(events, "branches,branch-misses"));
+}
+
+static bool count_the_same(const struct pmc_event_info *a, const struct pmc_event_info *b,
+			   bool on_cpus)
+{
+	return !strcasecmp(a->canonical, b->canonical) && a->core_type == b->core_type &&
+	       event_mode(a, on_cpus) == event_mode(b, on_cpus);
+}
+
+static int find_equal(const struct pmc_events *events, const char *name, bool on_cpus)
+{
+	struct pmc_events *wanted = events_new();
+	int found = -1;
+
+	if (!pmc_events_add(wanted, name) && pmc_events_count(wanted) == 1)
+		for (size_t i = pmc_events_count(events); i--;)
+			if (count_the_same(pmc_events_get(events, i), pmc_events_get(wanted, 0),
+					   on_cpus))
+				found = i;
+	pmc_events_free(wanted);
+	return found;
+}
+
+int events_find(const struct pmc_events *events, const char *name, bool on_cpus)
+{
+	for (size_t i = 0; i < pmc_events_count(events); i++)
+		if (!strcasecmp(pmc_events_get(events, i)->name, name))
+			return i;
+	return find_equal(events, name, on_cpus);
+}
+
+size_t events_need(struct pmc_events *events, const char *name, bool on_cpus)
+{
+	int found = events_find(events, name, on_cpus);
+	size_t next = pmc_events_count(events);
+
+	if (found >= 0)
+		return found;
+	checked(pmc_events_add(events, name));
+	if (pmc_events_count(events) != next + 1)
+		fail(EXIT_USAGE, "'%s' must name one event", name);
+	return next;
+}
+
+unsigned int event_mode(const struct pmc_event_info *event, bool on_cpus)
+{
+	if (!event->hardware)
+		return 0;
+	if (event->mode)
+		return event->mode;
+	return on_cpus ? MODE_BOTH : PMC_EVENT_USER;
+}
+
+const char *mode_name(unsigned int mode)
+{
+	static const char *const names[] = {
+		[PMC_EVENT_USER] = "user",
+		[PMC_EVENT_KERNEL] = "kernel",
+		[MODE_BOTH] = "user+kernel",
+	};
+
+	return names[mode & MODE_BOTH];
+}
+
+bool event_is_time(const struct pmc_event_info *event)
+{
+	return !strcmp(event->unit, "ns");
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Arithmetic over named values:
+ *
+ *	sum     = product { ("+" | "-") product }
+ *	product = factor { ("*" | "/") factor }
+ *	factor  = number | name | "-" factor | "(" sum ")" | ("min" | "max") "(" sum "," sum ")"
+ *
+ * A name starts with a letter and holds letters, digits and "_.:", and hyphens
+ * that a letter follows. Any other name goes in single or double quotes.
+ */
+#ifndef PMCCTL_EXPRESSION_H
+#define PMCCTL_EXPRESSION_H
+
+#include <stdbool.h>
+
+struct evaluation {
+	double value;		/* NAN if an input was, or after a division by zero */
+	bool divided_by_zero;
+	const char *expected;	/* after a syntax error, what should have stood... */
+	const char *position;	/* ...here */
+};
+
+/* Calls lookup() for every name, from left to right. */
+struct evaluation evaluate(const char *text, double (*lookup)(const char *name, void *context),
+			   void *context);
+
+#endif

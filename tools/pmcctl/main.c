@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands.h"
+#include "util.h"
+
+static const struct {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *purpose;
+} commands[] = {
+	{ "info", info_main, "describe this machine's counters" },
+	{ "list", list_main, "list and search events and metrics" },
+	{ "stat", stat_main, "count a command, running processes or CPUs" },
+};
+
+static int usage(FILE *file, int status)
+{
+	fputs("Usage: pmcctl COMMAND [OPTION]...\n\n", file);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(file, "  %-11s%s\n", commands[i].name, commands[i].purpose);
+	fputs("\n'pmcctl COMMAND --help' lists a command's options.\n", file);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(argv[0], commands[i].name))
+			return commands[i].run(argc, argv);
+	fail(EXIT_USAGE, "there is no command '%s'; 'pmcctl --help' lists them", argv[0]);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2)
+		return usage(stderr, EXIT_USAGE);
+	if (strcmp(argv[1], "help") && strcmp(argv[1], "--help") && strcmp(argv[1], "-h"))
+		return run(argc - 1, argv + 1);
+	if (argc > 2)
+		return run(2, (char *[]){ argv[2], "--help", NULL });
+	return usage(stdout, EXIT_SUCCESS);
+}

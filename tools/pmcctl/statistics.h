@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef PMCCTL_STATISTICS_H
+#define PMCCTL_STATISTICS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct summary {
+	size_t count;
+	double mean;
+	double deviation;	/* of the sample; NAN for a single value */
+	double median;
+	double min;
+	double max;
+	size_t outliers;	/* more than 1.5 interquartile ranges outside the quartiles */
+};
+
+/* The difference of two means, and Welch's 95% confidence interval for it. */
+struct difference {
+	double mean;
+	double low;
+	double high;
+	bool significant;	/* the interval leaves out zero */
+};
+
+/* Takes at least one value. */
+struct summary summarize(const double *values, size_t count);
+double standard_error(const struct summary *summary);
+/* Takes summaries of at least two values each. */
+struct difference welch_difference(const struct summary *before, const struct summary *after);
+/* A part of nothing is 0% if it is nothing too, and otherwise infinite. */
+double percent_of(double part, double whole);
+
+#endif
