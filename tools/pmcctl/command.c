@@ -12,7 +12,6 @@
 
 #define STATUS_NOT_EXECUTABLE	126
 #define STATUS_NOT_FOUND	127
-#define STATUS_SIGNALLED	128
 
 static int signals = -1;
 static sigset_t inherited_mask;

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#define STATUS_SIGNALLED 128	/* plus the signal */
+
 struct command {
 	char **argv;
 	bool no_input;		/* standard input is /dev/null */

@@ -3,8 +3,12 @@
 #ifndef PMCCTL_COMMANDS_H
 #define PMCCTL_COMMANDS_H
 
+int check_main(int argc, char **argv);
+int compare_main(int argc, char **argv);
 int info_main(int argc, char **argv);
 int list_main(int argc, char **argv);
+int start_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
+int stop_main(int argc, char **argv);
 
 #endif

@@ -12,6 +12,7 @@ static const struct {
 	{ "missing-input", "one of its events has no value" },
 	{ "division-by-zero", "it divides by zero" },
 	{ "overflow", "it is too large" },
+	{ "not-in-baseline", "the baseline holds no exact count of it" },
 };
 
 const char *reason_name(unsigned int reason)
@@ -26,6 +27,11 @@ const char *reason_text(unsigned int reason)
 	size_t own = reason - REASON_DISABLED;
 
 	return own < ARRAY_SIZE(own_reasons) ? own_reasons[own].text : pmc_reason_text(reason);
+}
+
+const char *missing_value(unsigned int status)
+{
+	return status == PMC_STATUS_NOT_SUPPORTED ? "<not supported>" : "<not counted>";
 }
 
 void fail_pmc(void)

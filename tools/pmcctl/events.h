@@ -16,10 +16,13 @@ enum {
 	REASON_MISSING_INPUT,
 	REASON_DIVISION_BY_ZERO,
 	REASON_OVERFLOW,
+	REASON_NOT_IN_BASELINE,
 };
 
 const char *reason_name(unsigned int reason);
 const char *reason_text(unsigned int reason);
+/* What stands in place of a missing value. */
+const char *missing_value(unsigned int status);
 
 /* Exit with libpmc's last error. */
 _Noreturn void fail_pmc(void);

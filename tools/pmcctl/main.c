@@ -13,7 +13,11 @@ static const struct {
 } commands[] = {
 	{ "info", info_main, "describe this machine's counters" },
 	{ "list", list_main, "list and search events and metrics" },
+	{ "check", check_main, "test whether this machine's counts can be trusted" },
 	{ "stat", stat_main, "count a command, running processes or CPUs" },
+	{ "start", start_main, "leave a named set counting in the background" },
+	{ "stop", stop_main, "print a named set's totals and remove it" },
+	{ "compare", compare_main, "compare commands with each other or with a baseline" },
 };
 
 static int usage(FILE *file, int status)

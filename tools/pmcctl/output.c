@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fcntl.h>
+#include <json-c/json.h>
 #include <locale.h>
 #include <math.h>
 #include <stdarg.h>
@@ -107,6 +108,26 @@ void csv_real(struct output *output, double value, int decimals)
 		csv_number(output, "%.*f", decimals, value);
 	else
 		csv_text(output, NULL);
+}
+
+void csv_keys(struct output *output, json_object *object)
+{
+	json_object_iter member;
+
+	json_object_object_foreachC(object, member)
+		csv_text(output, member.key);
+}
+
+void csv_values(struct output *output, json_object *object)
+{
+	json_object_iter member;
+
+	json_object_object_foreachC(object, member) {
+		if (!member.val || json_object_is_type(member.val, json_type_string))
+			csv_text(output, json_object_get_string(member.val));
+		else
+			csv_number(output, "%s", json_object_get_string(member.val));
+	}
 }
 
 void csv_end(struct output *output)

@@ -44,6 +44,9 @@ void csv_text(struct output *output, const char *text);
 __printf(2, 3) void csv_number(struct output *output, const char *text, ...);
 /* Empty unless the value is finite. */
 void csv_real(struct output *output, double value, int decimals);
+/* A flat object as fields: its keys for a header, or its values. */
+void csv_keys(struct output *output, json_object *object);
+void csv_values(struct output *output, json_object *object);
 void csv_end(struct output *output);
 
 /* The json_put functions add a member to an object, or with no key an element to an array. */

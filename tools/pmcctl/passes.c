@@ -70,7 +70,7 @@ static bool place(struct passes *passes, const struct pmc_events *events, struct
 	return join(APPEND(passes->list, passes->count), events, group, witnessed);
 }
 
-static void free_passes(struct passes *passes)
+void passes_free(struct passes *passes)
 {
 	for (size_t i = 0; i < passes->count; i++) {
 		pmc_events_free(passes->list[i].events);
@@ -93,25 +93,25 @@ static struct passes plan(const struct pmc_events *events, bool witnessed)
 		if (!witnessed)
 			fail(EXIT_TROUBLE, "the group of '%s' needs more counters than this CPU has; split it",
 			     pmc_events_get(events, next)->name);
-		free_passes(&passes);
+		passes_free(&passes);
 		break;
 	}
 	return passes;
 }
 
-struct passes passes_plan(const struct pmc_events *events)
+struct passes passes_plan(const struct pmc_events *events, bool witnessed)
 {
-	struct passes bare = plan(events, false), witnessed;
+	struct passes bare = plan(events, false), dearer;
 
-	if (bare.count == 1)
+	if (!witnessed || bare.count == 1)
 		return bare;
-	witnessed = plan(events, true);
+	dearer = plan(events, true);
 	/* A counter can be spared if that adds at most half as many passes again. */
-	if (witnessed.count && 2 * witnessed.count <= 3 * bare.count) {
-		free_passes(&bare);
-		return witnessed;
+	if (dearer.count && 2 * dearer.count <= 3 * bare.count) {
+		passes_free(&bare);
+		return dearer;
 	}
-	free_passes(&witnessed);
+	passes_free(&dearer);
 	return bare;
 }
 

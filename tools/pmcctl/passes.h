@@ -17,7 +17,9 @@ struct passes {
 	size_t count;
 };
 
-struct passes passes_plan(const struct pmc_events *events);
+/* With 'witnessed', every pass counts instructions too if a counter can be spared. */
+struct passes passes_plan(const struct pmc_events *events, bool witnessed);
+void passes_free(struct passes *passes);
 /* As run_counted(), once for each pass. The command's status is the first that is not 0. */
 bool passes_run(const struct passes *passes, const struct request *request, struct timing *timing,
 		struct command *command, struct snapshot *totals);

@@ -5,11 +5,6 @@
 #include "derived.h"
 #include "results.h"
 
-const char *missing_value(unsigned int status)
-{
-	return status == PMC_STATUS_NOT_SUPPORTED ? "<not supported>" : "<not counted>";
-}
-
 double percent_running(const struct pmc_reading *reading)
 {
 	return reading->enabled_ns ? percent_of(reading->running_ns, reading->enabled_ns) : 100;

@@ -51,8 +51,6 @@ void print_table_start(struct printer *printer);
 void print_table_line(struct printer *printer, const struct result_line *line);
 void print_table_end(struct printer *printer);
 
-/* What stands in place of a missing value. */
-const char *missing_value(unsigned int status);
 double percent_running(const struct pmc_reading *reading);
 /* The standard error of the mean, as a percentage of it. */
 double percent_error(const struct summary *summary);

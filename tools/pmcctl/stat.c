@@ -159,7 +159,7 @@ static void open_output(struct job *job)
 
 static void plan_passes(struct job *job)
 {
-	job->passes = passes_plan(job->request.events);
+	job->passes = passes_plan(job->request.events, true);
 	if (job->passes.count == 1)
 		return;
 	job->command.no_input = !command_replay_input(&job->command);

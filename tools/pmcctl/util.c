@@ -110,3 +110,19 @@ uint64_t now_ns(void)
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
+
+void allowed_cpus(cpu_set_t *cpus)
+{
+	if (sched_getaffinity(0, sizeof(*cpus), cpus))
+		fail(EXIT_TROUBLE, "cannot tell which CPUs may be used: %m");
+}
+
+void move_to_cpu(int cpu)
+{
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(cpu, &one);
+	if (sched_setaffinity(0, sizeof(one), &one))
+		fail(EXIT_TROUBLE, "cannot move to CPU %d: %m", cpu);
+}

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Errors, memory and time. pmcctl is short-lived, so running out of memory ends it. */
+/* Errors, memory, time and CPUs. pmcctl is short-lived, so running out of memory ends it. */
 #ifndef PMCCTL_UTIL_H
 #define PMCCTL_UTIL_H
 
 #include <err.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -54,5 +55,9 @@ static inline const char *plural(size_t count)
 }
 
 uint64_t now_ns(void);
+
+void allowed_cpus(cpu_set_t *cpus);
+/* Confine pmcctl, and whatever it starts, to one CPU. */
+void move_to_cpu(int cpu);
 
 #endif
