@@ -3,6 +3,7 @@
 #ifndef PMCCTL_COMMANDS_H
 #define PMCCTL_COMMANDS_H
 
+int calibrate_main(int argc, char **argv);
 int check_main(int argc, char **argv);
 int compare_main(int argc, char **argv);
 int info_main(int argc, char **argv);

@@ -18,6 +18,7 @@ static const struct {
 	{ "start", start_main, "leave a named set counting in the background" },
 	{ "stop", stop_main, "print a named set's totals and remove it" },
 	{ "compare", compare_main, "compare commands with each other or with a baseline" },
+	{ "calibrate", calibrate_main, "measure the clocks and the cost of reading" },
 };
 
 static int usage(FILE *file, int status)

@@ -8,6 +8,7 @@
 #include "commands.h"
 #include "options.h"
 #include "passes.h"
+#include "regions.h"
 #include "results.h"
 
 #define MAX_REPEATS 1000000
@@ -21,6 +22,7 @@ struct job {
 	long repeats;		/* 0 is for ever */
 	int log_descriptor;
 	bool in_passes;
+	bool in_regions;
 	bool summary;
 };
 
@@ -31,6 +33,7 @@ enum {
 	OPTION_NAME,
 	OPTION_PASSES,
 	OPTION_PER_THREAD,
+	OPTION_REGIONS,
 	OPTION_SUMMARY,
 	OPTION_TIMEOUT,
 };
@@ -46,6 +49,7 @@ static const struct option options[] = {
 	{ "name", required_argument, NULL, OPTION_NAME },
 	{ "passes", no_argument, NULL, OPTION_PASSES },
 	{ "per-thread", no_argument, NULL, OPTION_PER_THREAD },
+	{ "regions", no_argument, NULL, OPTION_REGIONS },
 	{ "repeat", required_argument, NULL, 'r' },
 	{ "summary", no_argument, NULL, OPTION_SUMMARY },
 	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
@@ -57,6 +61,7 @@ static const struct syntax syntax = {
 		"Count a command, running tasks or CPUs. Results go to standard error.\n\n"
 		REQUEST_HELP
 		"      --per-thread           a row for each thread\n"
+		"      --regions              the tree of the regions that the command marks\n"
 		"      --passes               run the command as often as the events need\n"
 		"  -r, --repeat N             give the mean of N runs; 0 repeats for ever\n"
 		"  -I, --interval-print MS    print what was counted every MS milliseconds\n"
@@ -103,6 +108,9 @@ static void take_option(struct job *job, int option, const char *argument)
 	case OPTION_PER_THREAD:
 		request_split(&job->request, SPLIT_THREADS);
 		break;
+	case OPTION_REGIONS:
+		job->in_regions = true;
+		break;
 	case OPTION_SUMMARY:
 		job->summary = true;
 		break;
@@ -142,6 +150,13 @@ static void check_options(const struct job *job)
 			  "choose either --passes or --per-thread: each pass has other threads");
 		refuse_if(timing->interval_ms || timing->timeout_ms || timing->delay_ms > 0,
 			  "--passes repeats work, not time, so it cannot take -I, -D or --timeout");
+	}
+	if (job->in_regions) {
+		refuse_if(request->targets.count, "--regions counts a command, not -p, -t, -a or -C");
+		refuse_if(job->repeats != 1 || job->in_passes || request->rotate,
+			  "--regions counts one run exactly, so it cannot take -r, --passes or --rotate");
+		refuse_if(timing->delay_ms || controlled,
+			  "--regions counts whenever a marker says, so it cannot take -D or --control");
 	}
 }
 
@@ -223,6 +238,7 @@ int stat_main(int argc, char **argv)
 		.repeats = 1,
 		.log_descriptor = STDERR_FILENO,
 	};
+	struct regions *regions = NULL;
 	int option, status = 0;
 
 	reserve_exit_statuses();
@@ -236,11 +252,15 @@ int stat_main(int argc, char **argv)
 		command_replay_input(&job.command);
 	if (job.in_passes)
 		plan_passes(&job);
+	if (job.in_regions)
+		regions = regions_open(job.request.events);
 	open_output(&job);
 	if (job.repeats)
 		run_series(&job, job.repeats, &status);
 	else
 		while (run_series(&job, 1, &status))
 			;
+	if (regions)
+		regions_print(regions, &job.output, job.request.split == SPLIT_THREADS);
 	return status;
 }
