@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "corrections.h"
 #include "error.h"
 #include "model.h"
 
@@ -19,8 +20,6 @@
 #define MAX_CODES	8
 
 #define ARCHITECTURAL_TABLE	"ix86arch"
-#define NO_PRESET	(-1)
-#define EVENT_AND_UMASK	(PMC_SELECT_EVENT | PMC_SELECT_UMASK)
 
 static struct {
 	typeof(pfm_initialize) *initialize;
@@ -36,35 +35,6 @@ static struct {
 	pfm_pmu_info_t tables[MAX_CORE_TABLES];	/* of this processor's cores */
 	size_t nr_tables;
 } pfm;
-
-/*
- * Intel events to which libpfm4 gives event code 0, or a wrong one. Code 0 alone
- * does not tell them apart: 0x0200 is cycles, but also back-end slots; 0x0100 is
- * instructions, but on Goldmont bus cycles. So they are matched by name.
- */
-static const struct correction {
-	const char *name;
-	int preset;
-	uint64_t select;	/* on a general counter; 0 if only a fixed one has it */
-} corrections[] = {
-	{ "INST_RETIRED.ANY", PMC_PRESET_INSTRUCTIONS, 0x00c0 },
-	{ "CPU_CLK_UNHALTED.THREAD", PMC_PRESET_CYCLES, 0x003c },
-	{ "CPU_CLK_UNHALTED.CORE", PMC_PRESET_CYCLES, 0x003c },
-	{ "CPU_CLK_UNHALTED.REF_TSC", PMC_PRESET_REF_CYCLES, 0 },
-	{ "UNHALTED_REFERENCE_CYCLES", PMC_PRESET_REF_CYCLES, 0 },
-	/* The rest apply only where the code is 0. */
-	{ "INST_RETIRED.PREC_DIST", PMC_PRESET_INSTRUCTIONS, 0x00c0 },
-	{ "CPU_CLK_UNHALTED.CORE_P", NO_PRESET, 0x003c },
-	{ "CPU_CLK_UNHALTED.REF", NO_PRESET, 0x013c },
-	{ "TOPDOWN.SLOTS", NO_PRESET, 0x01a4 },
-	{ "TOPDOWN.BACKEND_BOUND_SLOTS", NO_PRESET, 0x02a4 },
-	{ "TOPDOWN.BAD_SPEC_SLOTS", NO_PRESET, 0x04a4 },
-	{ "TOPDOWN.BR_MISPREDICT_SLOTS", NO_PRESET, 0x08a4 },
-	{ "TOPDOWN.MEMORY_BOUND_SLOTS", NO_PRESET, 0x10a4 },
-};
-
-/* So many of the corrections are Intel's names for fixed counters, whatever libpfm4 says. */
-#define NR_FIXED_NAMES	5
 
 /* What libpfm4 made of a name. */
 struct encoding {
@@ -180,22 +150,6 @@ static int encode(const char *name, struct encoding *encoding)
 	return error;
 }
 
-static bool same_name(const char *known, const char *name)
-{
-	for (; *known; known++, name++)
-		if (pmc__fold(*known) != pmc__fold(*name == ':' ? '.' : *name))
-			return false;
-	return !*name;
-}
-
-static const struct correction *find_correction(const char *name, size_t count)
-{
-	for (size_t i = 0; pfm.intel && i < count; i++)
-		if (same_name(corrections[i].name, name))
-			return &corrections[i];
-	return NULL;
-}
-
 static uint32_t mode_of(uint64_t select)
 {
 	uint32_t mode = (select & SELECT_USER ? PMC_EVENT_USER : 0) |
@@ -206,28 +160,30 @@ static uint32_t mode_of(uint64_t select)
 
 static void translate(const struct encoding *encoding, struct draft *draft)
 {
-	uint64_t select = encoding->select & ~SELECT_CONTROL;
-	bool no_code = pfm.intel && !(select & PMC_SELECT_EVENT);
-	const struct correction *correction;
+	uint64_t select = encoding->select & ~SELECT_CONTROL, known = SELECT_BITS | SELECT_ANY_THREAD;
+	const struct pmc_event_info *fixed = pfm.intel ? pmc__fixed_event(encoding->name) : NULL;
+	unsigned int absent = pfm.intel ? pmc__correct_select(encoding->name, &select) : 0;
 
-	correction = find_correction(encoding->name,
-				     no_code ? ARRAY_SIZE(corrections) : NR_FIXED_NAMES);
-	if (correction)
-		select = (select & ~EVENT_AND_UMASK) | correction->select;
-	if (correction && correction->preset != NO_PRESET && select == correction->select &&
-	    !encoding->extra_msr) {
-		draft->info = *pmc__preset(correction->preset);
+	if (fixed && !(select & ~(PMC_SELECT_EVENT | PMC_SELECT_UMASK))) {
+		draft->info = *fixed;
 	} else {
-		pmc__make_raw(select & (SELECT_BITS | SELECT_ANY_THREAD), encoding->name, draft);
+		pmc__make_raw(select & known, encoding->name, draft);
 		draft->info.description = encoding->description;
 		if (encoding->extra_msr)
 			draft->info.absent = PMC_REASON_EXTRA_MSR;
-		/* On Intel, AMD's high event bits filter by transaction. */
-		else if (pfm.intel ? !(select & PMC_SELECT_EVENT) || select >> 32 :
-				     select & ~SELECT_BITS)
-			draft->info.absent = PMC_REASON_NO_SUCH_EVENT;
+		else if (absent || select & ~known)
+			draft->info.absent = absent ?: PMC_REASON_NO_SUCH_EVENT;
 	}
 	draft->info.mode = mode_of(encoding->select);
+}
+
+static bool take_fixed_event(const char *name, struct draft *draft)
+{
+	const struct pmc_event_info *fixed = pfm.intel ? pmc__fixed_event(name) : NULL;
+
+	if (fixed)
+		draft->info = *fixed;
+	return fixed;
 }
 
 static int refuse_name(const char *name, int error)
@@ -240,17 +196,13 @@ static int refuse_name(const char *name, int error)
 
 int pmc__find_model_event(const char *name, struct draft *draft)
 {
-	const struct correction *fixed;
 	struct encoding encoding;
 	int error;
 
 	if (!pmc__have_libpfm())
 		return pmc__unknown_event(name);
-	fixed = find_correction(name, NR_FIXED_NAMES);
-	if (fixed) {
-		draft->info = *pmc__preset(fixed->preset);
+	if (take_fixed_event(name, draft))
 		return 0;
-	}
 	error = encode(name, &encoding);
 	if (error)
 		return refuse_name(name, error);
@@ -283,7 +235,8 @@ static int list_name(struct pmc_events *events, const pfm_pmu_info_t *table, con
 	/* Some unit masks are valid only beside others, and some names are in an earlier table. */
 	if (encode(name, &encoding) || encoding.event.pmu != table->pmu)
 		return 0;
-	translate(&encoding, &draft);
+	if (!take_fixed_event(name, &draft))
+		translate(&encoding, &draft);
 	draft.info.name = name;
 	draft.info.aliases = "";
 	return pmc__append(events, &draft.info);
