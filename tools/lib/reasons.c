@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Statuses and reasons in words. */
+#include "libpmc_profile.h"
 #include "util.h"
 
 struct wording {
@@ -50,6 +51,10 @@ static const struct wording reasons[] = {
 	REASON(CONFIGURED, "configured", "the descriptor is in use already"),
 	REASON(NO_SUCH_TARGET, "no-such-target", "there is no such task or online CPU"),
 	REASON(ALREADY_ATTACHED, "already-attached", "the target is taken already"),
+	REASON(CANNOT_SAMPLE, "cannot-sample",
+	       "only an event with one hardware counter to itself can be sampled"),
+	REASON(BAD_PERIOD, "bad-period", "the period is not from 1000 to 2147483647"),
+	REASON(HAS_TARGETS, "has-targets", "sampling must be chosen before the first target"),
 	REASON(TOO_MANY_EVENTS, "too-many-events", "the events do not fit the counters together"),
 	REASON(COUNTERS_HELD, "counters-held", "another set holds the counters"),
 	REASON(PMU_RESERVED, "pmu-reserved", "perf or the NMI watchdog has the counters"),
@@ -75,6 +80,10 @@ static const struct wording reasons[] = {
 	REASON(UNKNOWN_EVENT, "unknown-event", "no event has that name"),
 	REASON(SYNTAX, "syntax", "the list of events is not well formed"),
 	REASON(UNBALANCED, "unbalanced", "a region's begin and end do not match"),
+	REASON(NOT_A_PROFILE, "not-a-profile", "the file is not a pmc profile"),
+	REASON(NEWER_PROFILE, "newer-profile", "the profile needs a newer pmc"),
+	REASON(DAMAGED, "damaged", "the profile is damaged"),
+	REASON(TRUNCATED, "truncated", "the profile stops before its end"),
 };
 
 static const struct wording *look_up(const struct wording *table, size_t count, unsigned int code)

@@ -49,6 +49,8 @@ static const char *cure_for(unsigned int reason)
 		return "open one set for each";
 	case PMC_REASON_NO_SUCH_TARGET:
 		return "check the number";
+	case PMC_REASON_CANNOT_SAMPLE:
+		return "sample one such as cycles or instructions";
 	case PMC_REASON_TOO_MANY_EVENTS:
 		return "count fewer at once, or use pmcctl stat's --passes (exact) or --rotate (estimated)";
 	case PMC_REASON_COUNTERS_HELD:

@@ -10,6 +10,9 @@ int info_main(int argc, char **argv);
 int list_main(int argc, char **argv);
 int start_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
+int record_main(int argc, char **argv);
+int report_main(int argc, char **argv);
+int dump_main(int argc, char **argv);
 int stop_main(int argc, char **argv);
 
 #endif

@@ -19,6 +19,9 @@ static const struct {
 	{ "stop", stop_main, "print a named set's totals and remove it" },
 	{ "compare", compare_main, "compare commands with each other or with a baseline" },
 	{ "calibrate", calibrate_main, "measure the clocks and the cost of reading" },
+	{ "record", record_main, "sample a command, running processes or CPUs into a profile" },
+	{ "report", report_main, "show where a profile's samples fell" },
+	{ "dump", dump_main, "print a profile's records" },
 };
 
 static int usage(FILE *file, int status)
