@@ -26,11 +26,9 @@ static struct answer try_once(struct pmc_sampling sampling)
 	return answer;
 }
 
-static int try_map(int set, size_t length, int flags, off_t offset)
+static int map_error(int set, size_t length, int flags, off_t offset)
 {
-	void *memory = mmap(NULL, length, PROT_READ | PROT_WRITE, flags, set, offset);
-
-	return memory == MAP_FAILED ? errno : munmap(memory, length);
+	return try_map(set, length, PROT_READ | PROT_WRITE, flags, offset);
 }
 
 TEST(the_feature_is_announced)
@@ -164,12 +162,12 @@ TEST(the_rings_are_mapped_whole_and_shared)
 {
 	struct rings rings = open_rings(new_set(), SAMPLING(PERIOD, PMC_MIN_RING_SIZE));
 
-	EXPECT_EQ(0, try_map(rings.set, rings.length, MAP_SHARED, PMC_MMAP_RINGS));
-	EXPECT_EQ(EINVAL, try_map(rings.set, rings.length + PAGE, MAP_SHARED, PMC_MMAP_RINGS));
-	EXPECT_EQ(EINVAL, try_map(rings.set, rings.length - PAGE, MAP_SHARED, PMC_MMAP_RINGS));
-	EXPECT_EQ(EINVAL, try_map(rings.set, rings.length, MAP_SHARED, PMC_MMAP_RINGS + PAGE));
-	EXPECT_EQ(EINVAL, try_map(rings.set, rings.length, MAP_PRIVATE, PMC_MMAP_RINGS));
-	EXPECT_NE(0, try_map(new_set(), rings.length, MAP_SHARED, PMC_MMAP_RINGS));
+	EXPECT_EQ(0, map_error(rings.set, rings.length, MAP_SHARED, PMC_MMAP_RINGS));
+	EXPECT_EQ(EINVAL, map_error(rings.set, rings.length + PAGE, MAP_SHARED, PMC_MMAP_RINGS));
+	EXPECT_EQ(EINVAL, map_error(rings.set, rings.length - PAGE, MAP_SHARED, PMC_MMAP_RINGS));
+	EXPECT_EQ(EINVAL, map_error(rings.set, rings.length, MAP_SHARED, PMC_MMAP_RINGS + PAGE));
+	EXPECT_EQ(EINVAL, map_error(rings.set, rings.length, MAP_PRIVATE, PMC_MMAP_RINGS));
+	EXPECT_NE(0, map_error(new_set(), rings.length, MAP_SHARED, PMC_MMAP_RINGS));
 	EXPECT_EQ(MAP_FAILED, mremap(rings.memory, rings.length, 2 * rings.length, MREMAP_MAYMOVE));
 	for (size_t i = 0; i < rings.length; i++)
 		ASSERT_EQ(0, rings.memory[i]);

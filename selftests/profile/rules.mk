@@ -6,7 +6,7 @@ PROFILE_OUT := $(OUT)/profile
 # Unoptimised, so that every function has a frame.
 PROFILE_CFLAGS := $(ALL_CFLAGS) -I../tools/lib -O0 -g -Wl,--build-id
 
-all: $(addprefix $(PROFILE_OUT)/,split split-fixed compose libseven.so libthree.so)
+all: $(addprefix $(PROFILE_OUT)/,split split-fixed compose many libseven.so libthree.so)
 
 $(PROFILE_OUT)/split: PLACEMENT := -fPIE -pie
 $(PROFILE_OUT)/split-fixed: PLACEMENT := -fno-pie -no-pie
@@ -14,9 +14,9 @@ $(PROFILE_OUT)/split $(PROFILE_OUT)/split-fixed: profile/split.c profile/spin.h 
 	@mkdir -p $(@D)
 	$(CC) $(PROFILE_CFLAGS) $(PLACEMENT) -pthread -Wl,-rpath,'$$ORIGIN' -o $@ $< $(BUILD)/libpmc.a
 
-$(PROFILE_OUT)/compose: profile/compose.c $(BUILD)/libpmc.a
+$(PROFILE_OUT)/compose $(PROFILE_OUT)/many: $(PROFILE_OUT)/%: profile/%.c $(BUILD)/libpmc.a
 	@mkdir -p $(@D)
-	$(CC) $(PROFILE_CFLAGS) -o $@ $^
+	$(CC) $(PROFILE_CFLAGS) -O2 -o $@ $(filter %.c %.a,$^)
 
 $(PROFILE_OUT)/lib%.so: profile/plugin.c profile/spin.h
 	@mkdir -p $(@D)

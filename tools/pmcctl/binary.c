@@ -144,6 +144,8 @@ static void add_function(struct binary *binary, int number)
 
 static bool load(struct binary *binary)
 {
+	int count;
+
 	if (binary->loaded)
 		return binary->module;
 	binary->loaded = true;
@@ -152,8 +154,11 @@ static bool load(struct binary *binary)
 		binary->module = open_module(binary);
 	if (!binary->module)
 		return false;
-	for (int i = 1, count = elfutils()->dwfl_module_getsymtab(binary->module); i < count; i++)
+	count = elfutils()->dwfl_module_getsymtab(binary->module);
+	for (int i = 1; i < count; i++)
 		add_function(binary, i);
+	if (!binary->functions.by_start.count)
+		give_up(binary, "it has no symbols, and no debug file was found");
 	return true;
 }
 

@@ -146,6 +146,14 @@ static struct life life_at(struct moment moment)
 	};
 }
 
+struct key era_of(struct moment moment)
+{
+	const struct entry *list = index_floor(&moment.process->mappings,
+					       KEY(moment.time, UINT64_MAX));
+
+	return KEY(list ? (const void *)list : moment.process, life_at(moment).start);
+}
+
 /* Asks a process and then, as they were at each fork, its ancestors. */
 static const void *inherited(struct moment moment, uint64_t number,
 			     const void *(*ask)(struct moment moment, uint64_t number))

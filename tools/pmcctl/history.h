@@ -25,6 +25,9 @@ void history_finish(void);
 
 struct moment moment_of(const struct pmc_record *record);
 
+/* Two moments with the same era give every address the same meaning. */
+struct key era_of(struct moment moment);
+
 /* These return NULL for what is not known. */
 const struct mapping *mapping_at(struct moment moment, uint64_t address);
 /* The nearest guess, for an address that no sample in user mode had reached by then. */

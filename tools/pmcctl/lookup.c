@@ -4,19 +4,12 @@
 
 #include "lookup.h"
 
-#define GOLDEN_RATIO	0x9e3779b97f4a7c15ULL
 #define FIRST_SIZE	16
 
 struct hash_slot {
 	struct key key;
 	void *value;
 };
-
-static uint64_t mix(uint64_t state, uint64_t word)
-{
-	state = (state ^ word) * GOLDEN_RATIO;
-	return state ^ state >> 32;
-}
 
 static int compare_keys(struct key a, struct key b)
 {

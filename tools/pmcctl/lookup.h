@@ -13,6 +13,22 @@ struct key {
 
 #define KEY(major, minor)	((struct key){ (uint64_t)(major), (uint64_t)(minor) })
 
+#define GOLDEN_RATIO	0x9e3779b97f4a7c15ULL
+
+static inline uint64_t mix(uint64_t state, uint64_t word)
+{
+	state = (state ^ word) * GOLDEN_RATIO;
+	return state ^ state >> 32;
+}
+
+/* Takes one more word into a hash of 128 bits, enough for its collisions to be ignored. */
+static inline struct key fingerprint(struct key print, uint64_t word)
+{
+	uint64_t major = mix(mix(print.major, word), print.minor);
+
+	return KEY(major, mix(print.minor, major) + word);
+}
+
 /* Both containers start out zeroed, and last as long as pmcctl. */
 struct hash {
 	struct hash_slot *slots;

@@ -110,36 +110,6 @@ static void add_site_records(struct job *job)
 	}
 }
 
-/* A return address lies after its call, perhaps in the next function. */
-static uint64_t call_address(const struct pmc_record_sample *sample, size_t index)
-{
-	uint64_t caller = sample->callers[index];
-	uint64_t callee = index ? sample->callers[index - 1] : sample->head.site;
-
-	/* Where a program entered the kernel, there was no call. */
-	return is_kernel_address(callee) && !is_kernel_address(caller) ? caller : caller - 1;
-}
-
-static void add_to_stacks(struct job *job, const struct pmc_record_sample *sample)
-{
-	size_t depth = sample_depth(sample);
-	enum grouping by = job->report.by;
-	enum grouping code_by = by == BY_THREAD || by == BY_SITE ? BY_FUNCTION : by;
-	struct moment moment = moment_of(&sample->head);
-	struct frame *frame = frame_enter(&job->root, thread_place(sample, by == BY_THREAD));
-
-	for (size_t i = depth + 1; i--;) {
-		uint64_t address = i ? call_address(sample, i - 1) : sample->head.site;
-		const struct place *place = code_place(moment, address, code_by);
-
-		if (by != BY_OBJECT || place->label != frame->label)
-			frame = frame_enter(frame, place);
-	}
-	if (by == BY_SITE && sample->bytecode)
-		frame = frame_enter(frame, site_place(moment, sample->bytecode, true));
-	frame_count(frame, sample->periods);
-}
-
 static void read_profile(struct job *job, struct pmc_reader *reader)
 {
 	const struct pmc_record *record;
@@ -156,8 +126,10 @@ static void read_profile(struct job *job, struct pmc_reader *reader)
 		record = next_record(reader, &again);
 		if (!record)
 			fail(EXIT_TROUBLE, "the profile changed while it was being read");
-		if (record->tag == PMC_TAG_SAMPLE)
-			(job->stack_form ? add_to_stacks : add_to_row)(job, (const void *)record);
+		if (record->tag == PMC_TAG_SAMPLE && job->stack_form)
+			stacks_add(&job->root, (const void *)record, job->report.by);
+		else if (record->tag == PMC_TAG_SAMPLE)
+			add_to_row(job, (const void *)record);
 	}
 }
 
@@ -174,7 +146,7 @@ static void print_report(struct job *job)
 	struct report *report = &job->report;
 	FILE *file = report->output.file;
 
-	frames_sort(&job->root);
+	stacks_finish(&job->root);
 	if (job->stack_form == OPTION_FOLDED) {
 		print_folded(file, &job->root);
 	} else if (job->stack_form == OPTION_SVG) {

@@ -17,11 +17,9 @@ struct frame {
 	size_t nr_children;
 };
 
-/* The child of @parent for @place, which is made if it is new. */
-struct frame *frame_enter(struct frame *parent, const struct place *place);
-void frame_count(struct frame *leaf, uint64_t periods);
-/* Puts every frame's children in the order of their labels. */
-void frames_sort(struct frame *root);
+void stacks_add(struct frame *root, const struct pmc_record_sample *sample, enum grouping by);
+/* Works out the totals, and puts every frame's children in the order of their labels. */
+void stacks_finish(struct frame *root);
 
 void print_folded(FILE *file, const struct frame *root);
 void print_flame_graph(FILE *file, const struct frame *root, const char *title);
