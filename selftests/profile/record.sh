@@ -95,7 +95,7 @@ test_two_bytecodes_of_the_interpreter() {
 test_the_interpreters_own_records() {
 	succeeds pmcctl record "$INTERPRETER"
 	succeeds pmcctl report --by site
-	matches "$out" 'fill@[0-9]+ +branch to 3: taken 14997, not taken 3'
+	matches "$out" 'garbage@29 +branch to 3: taken 14997, not taken 3'
 }
 
 test_a_running_process_that_named_its_methods_earlier() {

@@ -23,11 +23,22 @@ static struct value *pop_field(struct thread *thread)
 	return &pop(thread).object->fields[index];
 }
 
+static long hash(unsigned long number, long rounds)
+{
+	while (rounds--)
+		number = (number ^ number >> 29) * 6364136223846793005UL + 1;
+	return number;
+}
+
 static void step(struct thread *thread)
 {
-	struct instruction instruction = *thread->next++;
+	const struct method *method = thread->method;
+	uint32_t index = thread->next++;
+	struct instruction instruction = method->code[index];
 	struct value top;
 
+	pmc_site_set(method->number, index);
+	method->sites[index].runs++;
 	switch (instruction.opcode) {
 	case OP_PUSH:
 		push(thread, (struct value){ .number = instruction.operand });
@@ -46,6 +57,10 @@ static void step(struct thread *thread)
 		top = pop(thread);
 		thread->stack[thread->depth - 1].number %= top.number;
 		break;
+	case OP_HASH:
+		top = pop(thread);
+		push(thread, (struct value){ .number = hash(top.number, instruction.operand) });
+		break;
 	case OP_NEW:
 		push(thread, (struct value){ .object = new_object(pop(thread).number) });
 		break;
@@ -58,8 +73,10 @@ static void step(struct thread *thread)
 		break;
 	case OP_JUMP_IF_LESS:
 		top = pop(thread);
-		if (pop(thread).number < top.number)
-			thread->next = thread->code + instruction.operand;
+		if (pop(thread).number < top.number) {
+			thread->next = instruction.operand;
+			method->sites[index].jumps++;
+		}
 		break;
 	case OP_HALT:
 		thread->result = pop(thread).number;
@@ -76,13 +93,13 @@ static void run_slice(struct thread *thread)
 		step(thread);
 }
 
-void run_threads(const struct instruction *code)
+void run_threads(const struct method *method)
 {
 	struct thread *previous = NULL;
 	int running = NR_THREADS;
 
 	for (int i = 0; i < NR_THREADS; i++)
-		threads[i] = (struct thread){ .code = code, .next = code, .depth = NR_LOCALS };
+		threads[i] = (struct thread){ .method = method, .depth = NR_LOCALS };
 	for (int i = 0; running; i = (i + 1) % NR_THREADS) {
 		if (threads[i].halted)
 			continue;
@@ -92,6 +109,7 @@ void run_threads(const struct instruction *code)
 		run_slice(&threads[i]);
 		running -= threads[i].halted;
 	}
+	pmc_site_set(0, 0);
 }
 
 /* All threads run the same code, so none ever has two slices in a row. */

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * interpreter [--wait]: run a program that makes garbage, then print the
- * runtime's own tally. With --wait it stays until the end of its input, so that
- * its counters can be read.
+ * interpreter [--wait | --hash]: run a program that makes garbage, then print
+ * the runtime's own tally. With --wait it stays until the end of its input, so
+ * that its counters can be read. With --hash it runs a program whose work lies
+ * 7:3 in two bytecodes, which only a profile by site can tell apart.
  */
 #include <err.h>
 #include <inttypes.h>
@@ -26,7 +27,7 @@ enum { TABLE, CELL, INDEX };
 
 enum { FILL = 3, ADD_UP = 33 };
 
-static const struct instruction program[] = {
+static const struct instruction garbage_code[] = {
 	PUSH(WIDTH), DO(NEW), STORE(TABLE),
 
 	/* table[index % WIDTH] = [index, new object] */
@@ -42,6 +43,19 @@ static const struct instruction program[] = {
 	REPEAT_FROM(ADD_UP, WIDTH),
 	DO(HALT),
 };
+
+static const struct instruction hash_code[] = {
+	LOAD(CELL), { OP_HASH, 70000 }, { OP_HASH, 30000 }, STORE(CELL),
+	REPEAT_FROM(0, 50),
+	LOAD(CELL), DO(HALT),
+};
+
+#define LENGTH(code)	(sizeof(code) / sizeof(*(code)))
+#define METHOD(number, name, code) \
+	{ number, name, code, LENGTH(code), (struct site[LENGTH(code)]){} }
+
+static const struct method garbage = METHOD(1, "garbage", garbage_code);
+static const struct method hash = METHOD(2, "hash", hash_code);
 
 static const char *const names[NR_COUNTERS] = {
 	"bytecodes", "thread-switches", "objects-allocated", "bytes-allocated", "bytes-freed",
@@ -67,15 +81,18 @@ static void publish_counters(void)
 int main(int argc, char **argv)
 {
 	bool wait = argc == 2 && !strcmp(argv[1], "--wait");
+	const struct method *method = argc == 2 && !strcmp(argv[1], "--hash") ? &hash : &garbage;
 	uint64_t tally[NR_COUNTERS] = {};
 
-	if (argc > 1 && !wait)
-		errx(2, "usage: interpreter [--wait]");
+	if (argc > 1 && !wait && method != &hash)
+		errx(2, "usage: interpreter [--wait | --hash]");
 	publish_counters();
+	announce_method(method);
 	pmc_region_begin("run");
-	run_threads(program);
+	run_threads(method);
 	pmc_region_end("run");
-	for (int i = 0; i < NR_THREADS; i++)
+	record_sites(method);
+	for (int i = 0; i < NR_THREADS && method == &garbage; i++)
 		if (threads[i].result != WIDTH * (2 * ROUNDS - WIDTH - 1) / 2)
 			errx(1, "thread %d came to %ld, which is wrong", i, threads[i].result);
 

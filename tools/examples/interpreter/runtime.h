@@ -3,7 +3,7 @@
 #ifndef INTERPRETER_RUNTIME_H
 #define INTERPRETER_RUNTIME_H
 
-#include <libpmc.h>
+#include <libpmc_profile.h>
 #include <stdbool.h>
 
 #define NR_THREADS	3
@@ -30,6 +30,7 @@ enum opcode {
 	OP_STORE,
 	OP_ADD,
 	OP_MODULO,
+	OP_HASH,	/* number -> number, in as many rounds as the operand says */
 	OP_NEW,		/* length -> object */
 	OP_GET,		/* object, index -> field */
 	OP_SET,		/* object, index, field -> */
@@ -42,8 +43,22 @@ struct instruction {
 	long operand;
 };
 
+/* What has happened at one bytecode. */
+struct site {
+	uint64_t runs, jumps;
+};
+
+struct method {
+	uint32_t number;
+	const char *name;
+	const struct instruction *code;
+	uint32_t length;
+	struct site *sites;	/* one for each bytecode */
+};
+
 struct thread {
-	const struct instruction *code, *next;
+	const struct method *method;
+	uint32_t next;
 	struct value stack[STACK_SIZE];		/* its locals come first */
 	int depth;
 	bool halted;
@@ -57,8 +72,12 @@ extern struct thread threads[NR_THREADS];
 /* The published counters, by their standard numbers. One real thread runs, so ++ is enough. */
 extern uint64_t *counters[NR_COUNTERS];
 
-void run_threads(const struct instruction *code);
+void run_threads(const struct method *method);
 struct object *new_object(long length);
+
+/* The runtime's part in a profile. */
+void announce_method(const struct method *method);
+void record_sites(const struct method *method);
 
 /* The same figures from the runtime's own books, which never look at the published ones. */
 void tally_threads(uint64_t *tally);
