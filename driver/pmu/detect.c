@@ -40,7 +40,8 @@
 #define AMD_WIDTH		48
 
 struct model {
-	u16 first, last;		/* family << 8 | model */
+	u16 family;
+	u8 first, last;			/* @last is 0 for a single model */
 	const char *name;
 	u8 uarch;			/* that of the P-cores, if @mixed */
 	u8 errata;			/* those that it may have */
@@ -48,10 +49,9 @@ struct model {
 	bool unsupported;
 };
 
-#define MODELS(family, low, high) \
-	.first = (family) << 8 | (low), .last = (family) << 8 | (high)
-#define MODEL(family, model)	MODELS(family, model, model)
-#define FAMILY(family)		MODELS(family, 0x00, 0xff)
+#define MODELS(fam, low, high)	.family = (fam), .first = (low), .last = (high)
+#define MODEL(fam, model)	MODELS(fam, model, 0)
+#define FAMILY(fam)		MODELS(fam, 0x00, 0xff)
 #define IS(text, id)		.name = (text), .uarch = (id)
 
 #define NEHALEM_ERRATA		(PMC_ERRATUM_AAJ80 | PMC_ERRATUM_AAK100)
@@ -239,10 +239,10 @@ static void read_signature(struct pmc_pmu *pmu, const struct cpu *cpu)
 
 static const struct model *find_model(const struct model *model, const struct pmc_pmu *pmu)
 {
-	u32 number = pmu->family << 8 | pmu->model;
-
-	while (model->last && (number < model->first || number > model->last))
-		model++;
+	for (; model->family; model++)
+		if (pmu->family == model->family && pmu->model >= model->first &&
+		    pmu->model <= (model->last ?: model->first))
+			break;
 	return model;
 }
 

@@ -16,11 +16,11 @@ static const struct arch_event {
 } arch_events[PMC_NR_ARCH_EVENTS] = {
 	[PMC_ARCH_CYCLES]		= { PMC_PRESET_CYCLES, .fixed = BIT(PMC_FIXED(1)) },
 	[PMC_ARCH_INSTRUCTIONS]		= { PMC_PRESET_INSTRUCTIONS, .fixed = BIT(PMC_FIXED(0)) },
-	[PMC_ARCH_BUS_CYCLES]		= { PMC_PRESET_BUS_CYCLES, .erratum = PMC_ERRATUM_AAJ79 },
-	[PMC_ARCH_CACHE_REFERENCES]	= { .preset = PMC_PRESET_CACHE_REFERENCES },
-	[PMC_ARCH_CACHE_MISSES]		= { .preset = PMC_PRESET_CACHE_MISSES },
-	[PMC_ARCH_BRANCHES]		= { .preset = PMC_PRESET_BRANCHES },
-	[PMC_ARCH_BRANCH_MISSES]	= { PMC_PRESET_BRANCH_MISSES, .erratum = PMC_ERRATUM_AAJ80 },
+	[PMC_ARCH_BUS_CYCLES]		= { PMC_PRESET_BUS_CYCLES, PMC_ERRATUM_AAJ79 },
+	[PMC_ARCH_CACHE_REFERENCES]	= { PMC_PRESET_CACHE_REFERENCES },
+	[PMC_ARCH_CACHE_MISSES]		= { PMC_PRESET_CACHE_MISSES },
+	[PMC_ARCH_BRANCHES]		= { PMC_PRESET_BRANCHES },
+	[PMC_ARCH_BRANCH_MISSES]	= { PMC_PRESET_BRANCH_MISSES, PMC_ERRATUM_AAJ80 },
 };
 
 /* Presets that two others make up. */
@@ -64,13 +64,12 @@ static int find_arch_event(u64 select)
 	return -1;
 }
 
-static const struct pmc_rule *find_rule(const struct pmc_uarch *uarch, u64 select)
+static const struct pmc_rule *find_rule(const struct pmc_rule *rule, u64 select)
 {
 	unsigned int number = event_number(select), umask = FIELD_GET(PMC_SELECT_UMASK, select);
-	const struct pmc_rule *rule;
 
-	for (rule = uarch->rules; rule && (rule->counters || rule->reason); rule++)
-		if (number >= rule->first && number <= rule->last &&
+	for (; rule && (rule->counters || rule->reason); rule++)
+		if (number >= rule->first && number <= (rule->last ?: rule->first) &&
 		    (umask & rule->umask_bits) == rule->umask)
 			return rule;
 	return NULL;
@@ -149,7 +148,8 @@ static u32 place_architectural(const struct pmc_pmu *pmu, const struct pmc_core 
 
 static u32 place_model_specific(const struct pmc_core *core, u64 select, struct pmc_term *term)
 {
-	const struct pmc_rule *rule = find_rule(core->uarch, select);
+	const struct pmc_rule *rule = find_rule(core->uarch->rules[0], select) ?:
+				      find_rule(core->uarch->rules[1], select);
 
 	if (!rule) {
 		term->counters &= PMC_GENERAL_MASK;

@@ -65,9 +65,12 @@ static const u64 amd_presets[PMC_NR_PRESETS] = {
 #define L1D(loads, load_misses, stores) \
 	[PMC_PRESET_L1D_LOADS] = (loads), [PMC_PRESET_L1D_LOAD_MISSES] = (load_misses), \
 	[PMC_PRESET_L1D_STORES] = (stores)
-#define L1I(misses)		[PMC_PRESET_L1I_MISSES] = (misses)
-#define FP(instructions)	[PMC_PRESET_FP_INSTRUCTIONS] = (instructions)
-#define REFERENCE(cycles)	[PMC_PRESET_REF_CYCLES] = (cycles)
+#define L1I(misses) \
+	[PMC_PRESET_L1I_MISSES] = (misses)
+#define FP(instructions) \
+	[PMC_PRESET_FP_INSTRUCTIONS] = (instructions)
+#define REFERENCE(cycles) \
+	[PMC_PRESET_REF_CYCLES] = (cycles)
 
 /* The cycles in which @select does not occur: counter mask 1, inverted. */
 #define WITHOUT(select)		((select) | BIT_ULL(24) | PMC_SELECT_INVERT)
@@ -204,8 +207,8 @@ static const u64 zen4_presets[PMC_NR_PRESETS] = {
 
 /* The events that a rule is about. */
 #define EVENTS(from, to)	.first = (from), .last = (to)
-#define EVENT(number)		EVENTS(number, number)
-#define SELECT(select)		EVENT((select) & 0xff), .umask = (select) >> 8, .umask_bits = 0xff
+#define EVENT(number)		.first = (number)
+#define UMASK(value)		.umask = (value), .umask_bits = 0xff
 
 #define ONLY(counter)		.counters = BIT(counter)
 #define AMONG(low, high)	.counters = GENMASK(high, low)
@@ -226,7 +229,7 @@ static const struct pmc_rule core2_rules[] = {
 };
 
 static const struct pmc_rule nehalem_rules[] = {
-	{ SELECT(0x100b), EXTRA_MSR },
+	{ EVENT(0x0b), UMASK(0x10), EXTRA_MSR },
 	{ EVENTS(0x40, 0x43), AMONG(0, 1) },
 	{ EVENT(0x48), AMONG(0, 1) },
 	{ EVENTS(0x4c, 0x53), AMONG(0, 1) },
@@ -236,7 +239,7 @@ static const struct pmc_rule nehalem_rules[] = {
 };
 
 static const struct pmc_rule westmere_rules[] = {
-	{ SELECT(0x100b), EXTRA_MSR },
+	{ EVENT(0x0b), UMASK(0x10), EXTRA_MSR },
 	{ EVENTS(0x4c, 0x4e), AMONG(0, 1) },
 	{ EVENTS(0x51, 0x52), AMONG(0, 1) },
 	{ EVENT(0x60), ONLY(0) },
@@ -248,18 +251,19 @@ static const struct pmc_rule westmere_rules[] = {
 };
 
 /* What holds from Sandy Bridge to Skylake. These have eight counters when SMT is off. */
-#define BRIDGE_TO_SKYLAKE_RULES \
-	{ EVENT(0xb7), EXTRA_MSR }, \
-	{ EVENT(0xbb), EXTRA_MSR }, \
-	{ SELECT(0x01c0), ONLY(1) }, \
-	{ SELECT(0x01cd), EXTRA_MSR }, \
-	{ EVENTS(0xd0, 0xd3), AMONG(0, 3) }
+static const struct pmc_rule bridge_rules[] = {
+	{ EVENT(0xb7), EXTRA_MSR },
+	{ EVENT(0xbb), EXTRA_MSR },
+	{ EVENT(0xc0), UMASK(0x01), ONLY(1) },
+	{ EVENT(0xcd), UMASK(0x01), EXTRA_MSR },
+	{ EVENTS(0xd0, 0xd3), AMONG(0, 3) },
+	{}
+};
 
 static const struct pmc_rule sandy_bridge_rules[] = {
-	BRIDGE_TO_SKYLAKE_RULES,
 	{ EVENT(0x48), ONLY(2) },
-	{ SELECT(0x02a3), ONLY(2) },
-	{ SELECT(0x06a3), ONLY(2) },
+	{ EVENT(0xa3), UMASK(0x02), ONLY(2) },
+	{ EVENT(0xa3), UMASK(0x06), ONLY(2) },
 	{ EVENT(0xa3), AMONG(0, 3) },
 	{ EVENT(0xcd), ONLY(3) },
 	{}
@@ -267,10 +271,9 @@ static const struct pmc_rule sandy_bridge_rules[] = {
 
 /* Also for Haswell and Broadwell, whose own limits these include. */
 static const struct pmc_rule ivy_bridge_rules[] = {
-	BRIDGE_TO_SKYLAKE_RULES,
-	{ SELECT(0x0148), ONLY(2) },
-	{ SELECT(0x0279), AMONG(0, 3) },
-	{ SELECT(0x019c), AMONG(0, 3) },
+	{ EVENT(0x48), UMASK(0x01), ONLY(2) },
+	{ EVENT(0x79), UMASK(0x02), AMONG(0, 3) },
+	{ EVENT(0x9c), UMASK(0x01), AMONG(0, 3) },
 	{ EVENT(0xa3), .umask = 0x08, .umask_bits = 0x08, ONLY(2) },
 	{ EVENT(0xa3), AMONG(0, 3) },
 	{ EVENT(0xcd), ONLY(3) },
@@ -278,7 +281,6 @@ static const struct pmc_rule ivy_bridge_rules[] = {
 };
 
 static const struct pmc_rule skylake_rules[] = {
-	BRIDGE_TO_SKYLAKE_RULES,
 	{ EVENT(0xc6), EXTRA_MSR },
 	{ EVENT(0xcd), AMONG(0, 3) },
 	{}
@@ -290,81 +292,77 @@ static const struct pmc_rule sunny_cove_rules[] = {
 	{ EVENT(0x32), AMONG(0, 3) },
 	{ EVENTS(0x48, 0x56), AMONG(0, 3) },
 	{ EVENTS(0x60, 0x8b), AMONG(0, 3) },
-	{ SELECT(0x04a3), ANYWHERE },
-	{ SELECT(0x10a3), ANYWHERE },
-	{ SELECT(0x14a3), ANYWHERE },
+	{ EVENT(0xa3), UMASK(0x04), ANYWHERE },
+	{ EVENT(0xa3), UMASK(0x10), ANYWHERE },
+	{ EVENT(0xa3), UMASK(0x14), ANYWHERE },
 	{ EVENT(0xa3), AMONG(0, 3) },
 	{ EVENTS(0xa8, 0xb0), AMONG(0, 3) },
 	{ EVENT(0xb7), EXTRA_MSR },
 	{ EVENT(0xbb), EXTRA_MSR },
 	{ EVENTS(0xb8, 0xbd), AMONG(0, 3) },
 	{ EVENT(0xc6), EXTRA_MSR },
-	{ SELECT(0x01cd), EXTRA_MSR },
+	{ EVENT(0xcd), UMASK(0x01), EXTRA_MSR },
 	{ EVENTS(0xd0, 0xe6), AMONG(0, 3) },
 	{ EVENTS(0xef, 0xf4), AMONG(0, 3) },
 	{}
 };
 
 /* What holds from Golden Cove on. */
-#define COVE_RULES \
-	{ EVENTS(0x2a, 0x2b), EXTRA_MSR }, \
-	{ SELECT(0x04a4), ONLY(0) }, \
-	{ SELECT(0x08a4), ONLY(0) }, \
-	{ SELECT(0x40ad), EXTRA_MSR }, \
-	{ SELECT(0x04c2), EXTRA_MSR }, \
-	{ EVENT(0xc6), EXTRA_MSR }, \
-	{ SELECT(0x01cd), EXTRA_MSR }
+static const struct pmc_rule cove_rules[] = {
+	{ EVENTS(0x2a, 0x2b), EXTRA_MSR },
+	{ EVENT(0xa4), UMASK(0x04), ONLY(0) },
+	{ EVENT(0xa4), UMASK(0x08), ONLY(0) },
+	{ EVENT(0xad), UMASK(0x40), EXTRA_MSR },
+	{ EVENT(0xc2), UMASK(0x04), EXTRA_MSR },
+	{ EVENT(0xc6), EXTRA_MSR },
+	{ EVENT(0xcd), UMASK(0x01), EXTRA_MSR },
+	{}
+};
 
 static const struct pmc_rule golden_cove_rules[] = {
-	COVE_RULES,
 	{ EVENT(0x2e), ANYWHERE },
 	{ EVENT(0x3c), ANYWHERE },
 	{ EVENTS(0x01, 0x8f), AMONG(0, 3) },
-	{ SELECT(0x04a3), ANYWHERE },
-	{ SELECT(0x10a3), ANYWHERE },
+	{ EVENT(0xa3), UMASK(0x04), ANYWHERE },
+	{ EVENT(0xa3), UMASK(0x10), ANYWHERE },
 	{ EVENT(0xa3), AMONG(0, 3) },
-	{ SELECT(0x02cd), ONLY(0) },
+	{ EVENT(0xcd), UMASK(0x02), ONLY(0) },
 	{ EVENT(0xce), ONLY(0) },
 	{ EVENTS(0xd0, 0xdf), AMONG(0, 3) },
 	{}
 };
 
 static const struct pmc_rule lion_cove_rules[] = {
-	COVE_RULES,
 	{ EVENT(0x20), AMONG(0, 3) },
-	{ SELECT(0x0148), ONLY(2) },
-	{ SELECT(0x0175), ONLY(2) },
-	{ SELECT(0x08a3), ONLY(2) },
-	{ SELECT(0x0ca3), ONLY(2) },
-	{ SELECT(0x10a4), ONLY(3) },
-	{ SELECT(0x01b1), ONLY(3) },
-	{ SELECT(0x02cd), AMONG(0, 1) },
-	{ SELECT(0x87d0), ANYWHERE },
+	{ EVENT(0x48), UMASK(0x01), ONLY(2) },
+	{ EVENT(0x75), UMASK(0x01), ONLY(2) },
+	{ EVENT(0xa3), UMASK(0x08), ONLY(2) },
+	{ EVENT(0xa3), UMASK(0x0c), ONLY(2) },
+	{ EVENT(0xa4), UMASK(0x10), ONLY(3) },
+	{ EVENT(0xb1), UMASK(0x01), ONLY(3) },
+	{ EVENT(0xcd), UMASK(0x02), AMONG(0, 1) },
+	{ EVENT(0xd0), UMASK(0x87), ANYWHERE },
 	{ EVENTS(0xd0, 0xdf), AMONG(0, 3) },
-	{ SELECT(0x00e0), AMONG(0, 3) },
+	{ EVENT(0xe0), UMASK(0x00), AMONG(0, 3) },
 	{}
 };
 
 static const struct pmc_rule atom_rules[] = {
 	{ EVENT(0x27), EXTRA_MSR },
 	{ EVENT(0xb7), EXTRA_MSR },
-	{ SELECT(0x05d0), EXTRA_MSR },
+	{ EVENT(0xd0), UMASK(0x05), EXTRA_MSR },
 	{}
 };
 
-#define NORTHBRIDGE_RULES \
-	{ EVENTS(0x0e0, 0x0ff), NORTHBRIDGE }, \
-	{ EVENTS(0x1e0, 0x1ff), NORTHBRIDGE }, \
-	{ EVENTS(0x4e0, 0x4ff), NORTHBRIDGE }
-
-static const struct pmc_rule k8_rules[] = {
-	NORTHBRIDGE_RULES,
+static const struct pmc_rule northbridge_rules[] = {
+	{ EVENTS(0x0e0, 0x0ff), NORTHBRIDGE },
+	{ EVENTS(0x1e0, 0x1ff), NORTHBRIDGE },
+	{ EVENTS(0x4e0, 0x4ff), NORTHBRIDGE },
 	{}
 };
 
 /* Events 000 and 004 suit more counters with some unit masks; counter 3 is right for all. */
 static const struct pmc_rule bulldozer_rules[] = {
-	NORTHBRIDGE_RULES,
 	{ EVENT(0x000), ONLY(3) },
 	{ EVENTS(0x003, 0x004), ONLY(3) },
 	{ EVENT(0x00b), ONLY(3) },
@@ -396,42 +394,51 @@ static const struct pmc_rule zen_rules[] = {
 };
 
 const struct pmc_uarch pmc_uarchs[PMC_NR_UARCHS] = {
-	[PMC_UNKNOWN]		= { "unknown", NULL, NULL },
-	[PMC_YONAH]		= { "Yonah", NULL, NULL },
-	[PMC_CORE2]		= { "Core 2", core2_presets, core2_rules },
-	[PMC_NEHALEM]		= { "Nehalem", nehalem_presets, nehalem_rules },
-	[PMC_WESTMERE]		= { "Westmere", nehalem_presets, westmere_rules },
-	[PMC_SANDY_BRIDGE]	= { "Sandy Bridge", sandy_bridge_presets, sandy_bridge_rules },
-	[PMC_IVY_BRIDGE]	= { "Ivy Bridge", ivy_bridge_presets, ivy_bridge_rules },
-	[PMC_HASWELL]		= { "Haswell", haswell_presets, ivy_bridge_rules },
-	[PMC_BROADWELL]		= { "Broadwell", haswell_presets, ivy_bridge_rules },
-	[PMC_SKYLAKE]		= { "Skylake", skylake_presets, skylake_rules },
-	[PMC_SUNNY_COVE]	= { "Sunny Cove", sunny_cove_presets, sunny_cove_rules },
-	[PMC_GOLDEN_COVE]	= { "Golden Cove", golden_cove_presets, golden_cove_rules },
-	[PMC_REDWOOD_COVE]	= { "Redwood Cove", golden_cove_presets, golden_cove_rules },
-	[PMC_LION_COVE]		= { "Lion Cove", golden_cove_presets, lion_cove_rules },
-	[PMC_COUGAR_COVE]	= { "Cougar Cove", cougar_cove_presets, lion_cove_rules },
-	[PMC_BONNELL]		= { "Bonnell", bonnell_presets, NULL },
-	[PMC_SILVERMONT]	= { "Silvermont", silvermont_presets, atom_rules },
-	[PMC_KNIGHTS_LANDING]	= { "Knights Landing", knights_landing_presets, atom_rules },
-	[PMC_GOLDMONT]		= { "Goldmont", goldmont_presets, atom_rules },
-	[PMC_GOLDMONT_PLUS]	= { "Goldmont Plus", goldmont_plus_presets, atom_rules },
-	[PMC_TREMONT]		= { "Tremont", tremont_presets, atom_rules },
-	[PMC_GRACEMONT]		= { "Gracemont", gracemont_presets, atom_rules },
-	[PMC_CRESTMONT]		= { "Crestmont", crestmont_presets, atom_rules },
-	[PMC_SKYMONT]		= { "Skymont", skymont_presets, atom_rules },
-	[PMC_DARKMONT]		= { "Darkmont", darkmont_presets, atom_rules },
-	[PMC_K8]		= { "K8", k8_presets, k8_rules },
-	[PMC_K10]		= { "K10", k10_presets, k8_rules },
-	[PMC_BOBCAT]		= { "Bobcat", bobcat_presets, k8_rules },
-	[PMC_BULLDOZER]		= { "Bulldozer", bulldozer_presets, bulldozer_rules },
-	[PMC_JAGUAR]		= { "Jaguar", jaguar_presets, k8_rules },
-	[PMC_ZEN]		= { "Zen", NULL, zen_rules },
-	[PMC_ZEN1]		= { "Zen 1", zen1_presets, zen_rules },
-	[PMC_ZEN2]		= { "Zen 2", zen2_presets, zen_rules },
-	[PMC_ZEN3]		= { "Zen 3", zen2_presets, zen_rules },
-	[PMC_ZEN4]		= { "Zen 4", zen4_presets, zen_rules },
-	[PMC_ZEN5]		= { "Zen 5", zen4_presets, zen_rules },
+	[PMC_UNKNOWN]		= { "unknown", NULL },
+	[PMC_YONAH]		= { "Yonah", NULL },
+	[PMC_CORE2]		= { "Core 2", core2_presets, { core2_rules } },
+	[PMC_NEHALEM]		= { "Nehalem", nehalem_presets, { nehalem_rules } },
+	[PMC_WESTMERE]		= { "Westmere", nehalem_presets, { westmere_rules } },
+	[PMC_SANDY_BRIDGE]	= { "Sandy Bridge", sandy_bridge_presets,
+				    { bridge_rules, sandy_bridge_rules } },
+	[PMC_IVY_BRIDGE]	= { "Ivy Bridge", ivy_bridge_presets,
+				    { bridge_rules, ivy_bridge_rules } },
+	[PMC_HASWELL]		= { "Haswell", haswell_presets,
+				    { bridge_rules, ivy_bridge_rules } },
+	[PMC_BROADWELL]		= { "Broadwell", haswell_presets,
+				    { bridge_rules, ivy_bridge_rules } },
+	[PMC_SKYLAKE]		= { "Skylake", skylake_presets, { bridge_rules, skylake_rules } },
+	[PMC_SUNNY_COVE]	= { "Sunny Cove", sunny_cove_presets, { sunny_cove_rules } },
+	[PMC_GOLDEN_COVE]	= { "Golden Cove", golden_cove_presets,
+				    { cove_rules, golden_cove_rules } },
+	[PMC_REDWOOD_COVE]	= { "Redwood Cove", golden_cove_presets,
+				    { cove_rules, golden_cove_rules } },
+	[PMC_LION_COVE]		= { "Lion Cove", golden_cove_presets,
+				    { cove_rules, lion_cove_rules } },
+	[PMC_COUGAR_COVE]	= { "Cougar Cove", cougar_cove_presets,
+				    { cove_rules, lion_cove_rules } },
+	[PMC_BONNELL]		= { "Bonnell", bonnell_presets },
+	[PMC_SILVERMONT]	= { "Silvermont", silvermont_presets, { atom_rules } },
+	[PMC_KNIGHTS_LANDING]	= { "Knights Landing", knights_landing_presets, { atom_rules } },
+	[PMC_GOLDMONT]		= { "Goldmont", goldmont_presets, { atom_rules } },
+	[PMC_GOLDMONT_PLUS]	= { "Goldmont Plus", goldmont_plus_presets, { atom_rules } },
+	[PMC_TREMONT]		= { "Tremont", tremont_presets, { atom_rules } },
+	[PMC_GRACEMONT]		= { "Gracemont", gracemont_presets, { atom_rules } },
+	[PMC_CRESTMONT]		= { "Crestmont", crestmont_presets, { atom_rules } },
+	[PMC_SKYMONT]		= { "Skymont", skymont_presets, { atom_rules } },
+	[PMC_DARKMONT]		= { "Darkmont", darkmont_presets, { atom_rules } },
+	[PMC_K8]		= { "K8", k8_presets, { northbridge_rules } },
+	[PMC_K10]		= { "K10", k10_presets, { northbridge_rules } },
+	[PMC_BOBCAT]		= { "Bobcat", bobcat_presets, { northbridge_rules } },
+	[PMC_BULLDOZER]		= { "Bulldozer", bulldozer_presets,
+				    { northbridge_rules, bulldozer_rules } },
+	[PMC_JAGUAR]		= { "Jaguar", jaguar_presets, { northbridge_rules } },
+	[PMC_ZEN]		= { "Zen", NULL, { zen_rules } },
+	[PMC_ZEN1]		= { "Zen 1", zen1_presets, { zen_rules } },
+	[PMC_ZEN2]		= { "Zen 2", zen2_presets, { zen_rules } },
+	[PMC_ZEN3]		= { "Zen 3", zen2_presets, { zen_rules } },
+	[PMC_ZEN4]		= { "Zen 4", zen4_presets, { zen_rules } },
+	[PMC_ZEN5]		= { "Zen 5", zen4_presets, { zen_rules } },
 };
 
 u64 pmc_preset_select(u8 vendor, const struct pmc_uarch *uarch, unsigned int preset)

@@ -161,7 +161,8 @@ static void core_types_are_listed_once(void **state)
 
 static void unlike_cpus_are_left_out(void **state)
 {
-	struct pmc_pmu few = detect_known("sandybridge-4gp"), many = detect_known("sandybridge-8gp");
+	struct pmc_pmu few = detect_known("sandybridge-4gp");
+	struct pmc_pmu many = detect_known("sandybridge-8gp");
 	struct chip lacking = chip_like("sandybridge-4gp"), narrow = lacking;
 
 	lacking.events_missing = 0x08;

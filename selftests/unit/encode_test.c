@@ -150,11 +150,10 @@ static void modes_reach_the_select(void **state)
 	}
 }
 
-static void check_selects(unsigned int term, u64 first_type, u64 second_type)
+static void check_selects(unsigned int term, u64 type_0, u64 type_1)
 {
-	assert_int_equal(encoding.terms[term].select[0], first_type ? first_type | USER_ENABLED : 0);
-	assert_int_equal(encoding.terms[term].select[1],
-			 second_type ? second_type | USER_ENABLED : 0);
+	assert_int_equal(encoding.terms[term].select[0], type_0 ? type_0 | USER_ENABLED : 0);
+	assert_int_equal(encoding.terms[term].select[1], type_1 ? type_1 | USER_ENABLED : 0);
 }
 
 static void check_formula(u64 first, u64 second, bool subtract)
@@ -198,8 +197,8 @@ static void leaking_events_need_smt_off(void **state)
 
 		assert_int_equal(pmc_encode(&haswell, &event, PMC_EVENT_USER, true, &encoding),
 				 leaks ? PMC_REASON_ERRATUM : 0);
-		assert_int_equal(pmc_encode(&haswell, &event, PMC_EVENT_USER, false, &encoding), 0);
-		assert_int_equal(pmc_encode(&broadwell, &event, PMC_EVENT_USER, true, &encoding), 0);
+		assert_false(pmc_encode(&haswell, &event, PMC_EVENT_USER, false, &encoding));
+		assert_false(pmc_encode(&broadwell, &event, PMC_EVENT_USER, true, &encoding));
 	}
 }
 

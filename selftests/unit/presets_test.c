@@ -95,16 +95,18 @@ static const struct meaning {
 
 static void names_are_in_abi_order(void **state)
 {
-	char names[] = "cycles instructions cache-references cache-misses branches branch-misses "
-		"bus-cycles stalled-cycles-frontend stalled-cycles-backend ref-cycles "
-		"branches-taken branches-not-taken branch-misses-taken branch-misses-not-taken "
-		"fp-instructions dTLB-load-misses iTLB-load-misses tlb-misses L1-dcache-loads "
-		"L1-dcache-load-misses L1-dcache-stores L1-icache-load-misses";
-	unsigned int preset = 0;
-	char *rest = names;
+	static const char *const names[] = {
+		"cycles", "instructions", "cache-references", "cache-misses", "branches",
+		"branch-misses", "bus-cycles", "stalled-cycles-frontend", "stalled-cycles-backend",
+		"ref-cycles", "branches-taken", "branches-not-taken", "branch-misses-taken",
+		"branch-misses-not-taken", "fp-instructions", "dTLB-load-misses",
+		"iTLB-load-misses", "tlb-misses", "L1-dcache-loads", "L1-dcache-load-misses",
+		"L1-dcache-stores", "L1-icache-load-misses",
+	};
+	unsigned int preset;
 
-	while (rest)
-		assert_string_equal(pmc_preset_name(preset++), strsep(&rest, " "));
+	for (preset = 0; preset < ARRAY_SIZE(names); preset++)
+		assert_string_equal(pmc_preset_name(preset), names[preset]);
 	assert_null(pmc_preset_name(preset));
 }
 
@@ -122,15 +124,17 @@ static u64 our_select(const char *chip, const char *preset)
 
 static u64 libpfm_select(const char *pmu, const char *event)
 {
-	uint64_t code;
-	pfm_pmu_encode_arg_t arg = { .size = sizeof(arg), .codes = &code, .count = 1 };
+	pfm_pmu_encode_arg_t arg = { .size = sizeof(arg) };
 	char name[128];
 	int error;
+	u64 code;
 
 	snprintf(name, sizeof(name), "%s::%s", pmu, event);
 	error = pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_NONE, &arg);
 	if (error)
 		fail_msg("%s: %s", name, pfm_strerror(error));
+	code = arg.codes[0];
+	free(arg.codes);
 
 	/* libpfm4 asks for an interrupt on overflow. */
 	return code & ~BIT_ULL(20);
