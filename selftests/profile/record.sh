@@ -180,6 +180,12 @@ test_a_killed_recording_keeps_what_it_had() {
 	seven_to_three
 }
 
+test_a_profile_through_a_pipe() {
+	pmcctl record -o - echo noise 2>err | pmcctl dump -i - >dump
+	matches "$(<err)" '^noise'
+	matches "$(tail -n 1 dump)" ' end '
+}
+
 test_statuses_and_mistakes() {
 	exits 127 pmcctl record ./absent
 	[[ ! -e pmc.data ]]
@@ -224,12 +230,14 @@ test_only_the_least_period_on_all_cpus() {
 
 # A real program with symbols and a wide profile.
 test_only_shares_agree_with_perf() {
-	local percent name compared=0
+	local program=(pmcctl report -i large --svg -o /dev/null) percent name compared=0
 
-	"$PROGRAMS/many" 30000 large
-	perf record -q -N -B -e instructions:u -c 500009 pmcctl report -i large --svg -o /dev/null
-	perf report -q --stdio --sort symbol >by-perf
-	succeeds pmcctl record -e instructions -c 500009 pmcctl report -i large --svg -o /dev/null
+	"$PROGRAMS/many" 10000 large
+	# Or perf would take the emulator's slow interrupts as a reason to drop samples.
+	set_file /proc/sys/kernel/perf_cpu_time_max_percent 0
+	perf record -q -N -B -o perf.data -e instructions:u -c 100003 "${program[@]}"
+	perf report -q -i perf.data --stdio --sort symbol --dsos pmcctl --percentage absolute >by-perf
+	succeeds "${RECORD[@]}" "${program[@]}"
 	succeeds pmcctl report
 	while read -r percent _ name _ && ((compared < 6)); do
 		percent=$((10#${percent//[.%]/}))

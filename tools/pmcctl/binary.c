@@ -116,8 +116,6 @@ static Dwfl_Module *open_module(const struct binary *binary)
 /* Of a function's aliases, people know the global one with the fewest leading underscores. */
 static uint64_t rank_of(const GElf_Sym *symbol, const char *name)
 {
-	if (!symbol->st_size)
-		return 0;
 	return UINT64_MAX - 2 * strspn(name, "_") - (GELF_ST_BIND(symbol->st_info) == STB_LOCAL);
 }
 
@@ -129,7 +127,6 @@ static void add_function(struct binary *binary, int number)
 	GElf_Shdr section;
 	GElf_Sym symbol;
 	const char *name;
-	uint64_t length;
 	Elf *elf;
 
 	name = dw->dwfl_module_getsym_info(binary->module, number, &symbol, &address,
@@ -137,9 +134,12 @@ static void add_function(struct binary *binary, int number)
 	if (!name || !*name || !dw->gelf_getshdr(dw->elf_getscn(elf, section_number), &section) ||
 	    !(section.sh_flags & SHF_EXECINSTR))
 		return;
-	/* A label in assembly has no size, and holds what no other symbol of its section does. */
-	length = symbol.st_size ?: section.sh_addr + section.sh_size + bias - address;
-	symbols_add(&binary->functions, address, length, rank_of(&symbol, name), name);
+	if (symbol.st_size)
+		symbols_add(&binary->functions, address, symbol.st_size, rank_of(&symbol, name),
+			    name);
+	else
+		symbols_add_label(&binary->functions, address,
+				  section.sh_addr + section.sh_size + bias - address, name);
 }
 
 static bool load(struct binary *binary)

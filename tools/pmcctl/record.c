@@ -81,7 +81,7 @@ static void take_option(struct job *job, int option)
 		job->flags |= PMC_SAMPLE_CALLERS;
 		break;
 	case 'o':
-		job->path = strcmp(optarg, "-") ? optarg : "/dev/stdout";
+		job->path = optarg;
 		break;
 	case OPTION_RING_SIZE:
 		job->ring_size = parse_ring_size(optarg);
@@ -130,12 +130,26 @@ static void open_set(struct job *job)
 	targets_attach(&job->targets, job->set);
 }
 
+/* The command's own output then goes to standard error, where it cannot damage the profile. */
+static const char *take_standard_output(void)
+{
+	int fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+
+	if (isatty(fd))
+		fail(EXIT_USAGE, "a profile is not text; send standard output to a file or a pipe");
+	if (fd < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		fail(EXIT_TROUBLE, "cannot write to standard output: %m");
+	return format("/dev/fd/%d", fd);
+}
+
 /*
  * A bad path must stop the command from running, yet a command that cannot run
  * must not cost an earlier profile. The descriptor stays open for a FIFO's sake.
  */
 static void try_output(struct job *job)
 {
+	if (!strcmp(job->path, "-"))
+		job->path = take_standard_output();
 	job->created = open(job->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) >= 0;
 	if (!job->created && open(job->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) < 0)
 		fail(EXIT_TROUBLE, "cannot write %s: %m", job->path);
@@ -162,8 +176,9 @@ static void record(struct job *job)
 	struct recording *recording = &job->recording;
 	struct pmc_reading total;
 
-	/* Past "ulimit -f", the write must fail with a message. The command has its own setting. */
+	/* A write that fails must end with a message. The command keeps its own settings. */
 	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGPIPE, SIG_IGN);
 	recording_begin(recording, job->path, pmc_events_get(job->events, 0)->name, job->period);
 	do
 		recording_drain(recording, job->rings);

@@ -30,6 +30,20 @@ static struct symbol *symbol_at(const struct symbols *symbols, size_t position)
 	return (struct symbol *)symbols->by_start.entries[position].value;
 }
 
+void symbols_add_label(struct symbols *symbols, uint64_t start, uint64_t longest, const char *name)
+{
+	symbols_add(symbols, start, longest, 0, name);
+	symbol_at(symbols, symbols->by_start.count - 1)->is_label = true;
+}
+
+static void end_label(const struct symbols *symbols, struct symbol *label)
+{
+	const struct entry *next = index_above(&symbols->by_start, KEY(label->start, UINT64_MAX));
+
+	if (next && next->key.major < label->end)
+		label->end = next->key.major;
+}
+
 static void sort(struct symbols *symbols)
 {
 	uint64_t reach = 0;
@@ -38,6 +52,8 @@ static void sort(struct symbols *symbols)
 	for (size_t i = 0; i < symbols->by_start.count; i++) {
 		struct symbol *symbol = symbol_at(symbols, i);
 
+		if (symbol->is_label)
+			end_label(symbols, symbol);
 		if (symbol->end > reach)
 			reach = symbol->end;
 		symbol->reach = reach;
@@ -128,14 +144,10 @@ bool symbols_read_kernel(struct symbols *symbols)
 		uint64_t start;
 
 		if (take_hex(&rest, &start) && start && *rest && strchr("tTwW", *rest))
-			symbols_add(symbols, start, LONGEST_KERNEL_FUNCTION, 0,
-				    allocated(strdup(trim(rest + 1))));
+			symbols_add_label(symbols, start, LONGEST_KERNEL_FUNCTION,
+					  allocated(strdup(trim(rest + 1))));
 	}
 	free(line);
 	fclose(file);
-	index_sort(&symbols->by_start);
-	for (size_t i = 1; i < symbols->by_start.count; i++)
-		if (symbol_at(symbols, i - 1)->end > symbol_at(symbols, i)->start)
-			symbol_at(symbols, i - 1)->end = symbol_at(symbols, i)->start;
 	return symbols->by_start.count;
 }

@@ -10,6 +10,7 @@ struct symbol {
 	uint64_t rank;		/* of the symbols that hold an address, the highest names it */
 	uint64_t reach;		/* the highest end up to here */
 	const char *name;
+	bool is_label;
 };
 
 struct symbols {
@@ -20,6 +21,8 @@ struct symbols {
 /* The name must last. */
 void symbols_add(struct symbols *symbols, uint64_t start, uint64_t length, uint64_t rank,
 		 const char *name);
+/* A name with no length: it runs to the next symbol, if that is near, and ranks lowest. */
+void symbols_add_label(struct symbols *symbols, uint64_t start, uint64_t longest, const char *name);
 const struct symbol *symbols_find(struct symbols *symbols, uint64_t address);
 
 /* Adds a JIT's "START LENGTH NAME" lines, of which the later outrank the earlier. */
