@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Detection of each known chip. If PMC_CPUID_DUMPS names a file, each chip is
- * also detected from the registers recorded there. Its lines read
- * "id leaf subleaf eax ebx ecx edx", the numbers in hex, after one of headings.
+ * Detection of each known chip. If PMC_CPUID_DUMPS names a file, each chip
+ * recorded there is also detected from those registers. After a line of
+ * headings, its lines read "id leaf subleaf eax ebx ecx edx", in hex.
  */
-#include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,35 +11,44 @@
 #include "chips.h"
 #include "unit.h"
 
-struct dump_line {
+#define MAX_LINES	4096
+
+static struct dump_line {
 	char id[64];
 	u32 leaf, subleaf;
 	struct pmc_cpuid_regs regs;
-};
+} lines[MAX_LINES];
 
-static FILE *dumps;
+static size_t nr_lines;
 
-static void rewind_dumps(void)
+static bool read_line(FILE *file, struct dump_line *line)
 {
-	rewind(dumps);
-	assert_int_equal(fscanf(dumps, "%*[^\n]"), 0);
+	return fscanf(file, "%63s %x %x %x %x %x %x%*[^\n]", line->id, &line->leaf, &line->subleaf,
+		      &line->regs.eax, &line->regs.ebx, &line->regs.ecx, &line->regs.edx) == 7;
 }
 
-static bool next_line(struct dump_line *line)
+static void read_dumps(const char *path)
 {
-	return fscanf(dumps, "%63s %x %x %x %x %x %x%*[^\n]", line->id, &line->leaf, &line->subleaf,
-		      &line->regs.eax, &line->regs.ebx, &line->regs.ecx, &line->regs.edx) == 7;
+	FILE *file = fopen(path, "r");
+
+	if (!file || fscanf(file, "%*[^\n]"))
+		fail_msg("cannot read %s", path);
+	while (nr_lines < MAX_LINES && read_line(file, &lines[nr_lines]))
+		nr_lines++;
+	if (!nr_lines || !feof(file))
+		fail_msg("%s: cannot read record %zu", path, nr_lines + 1);
+	fclose(file);
 }
 
 static struct pmc_cpuid_regs dump_cpuid(u32 leaf, u32 subleaf, const void *id)
 {
-	struct dump_line line;
+	const struct dump_line *line;
 
-	for (rewind_dumps(); next_line(&line);)
-		if (!strcmp(line.id, id) && line.leaf == leaf && line.subleaf == subleaf)
-			return line.regs;
+	for (line = lines; line < lines + nr_lines; line++)
+		if (!strcmp(line->id, id) && line->leaf == leaf && line->subleaf == subleaf)
+			return line->regs;
 	fail_msg("the dump of %s lacks leaf %#x", (const char *)id, leaf);
-	return line.regs;
+	return (struct pmc_cpuid_regs){};
 }
 
 static u8 vendor_of(const struct chip *chip)
@@ -96,35 +104,33 @@ static void chip_is_detected(void **state)
 	struct pmc_pmu pmu = detect_chip(&known->chip);
 
 	check(known, &pmu);
-	if (dumps) {
-		pmc_detect(&pmu, dump_cpuid, known->id);
-		check(known, &pmu);
-	}
 }
 
-static void every_dump_is_known(void **state)
+static void dumps_are_detected(void **state)
 {
-	struct dump_line line;
+	struct pmc_pmu pmu;
+	size_t n;
 
-	for (rewind_dumps(); next_line(&line);)
-		find_chip(line.id);
-	assert_true(feof(dumps));
+	read_dumps(*state);
+	for (n = 0; n < nr_lines; n++) {
+		if (lines[n].leaf)
+			continue;
+		print_message("# %s\n", lines[n].id);
+		pmc_detect(&pmu, dump_cpuid, lines[n].id);
+		check(find_chip(lines[n].id), &pmu);
+	}
 }
 
 int main(void)
 {
-	const char *path = getenv("PMC_CPUID_DUMPS");
+	char *path = getenv("PMC_CPUID_DUMPS");
 	struct CMUnitTest tests[nr_known_chips + !!path];
 	size_t n;
 
 	for (n = 0; n < nr_known_chips; n++)
 		tests[n] = (struct CMUnitTest){ known_chips[n].id, chip_is_detected,
 						.initial_state = (void *)&known_chips[n] };
-	if (path) {
-		dumps = fopen(path, "r");
-		if (!dumps)
-			err(1, "%s", path);
-		tests[n] = (struct CMUnitTest)cmocka_unit_test(every_dump_is_known);
-	}
+	if (path)
+		tests[n] = (struct CMUnitTest)cmocka_unit_test_prestate(dumps_are_detected, path);
 	return run_unit_tests(tests);
 }
