@@ -52,6 +52,15 @@ static void identical_terms_take_one_counter(void **state)
 	assert_int_equal(pmc_assign_counter(&assignment, &terms[1]), 3);
 }
 
+static void a_pinned_term_stays_when_its_twin_moves(void **state)
+{
+	const struct pmc_term terms[] = { TERM(1, 0x7), TERM(1, 0x4), TERM(2, 0x6) };
+	struct pmc_assignment assignment = assign_all(0x7, terms, 3);
+
+	assert_int_equal(pmc_assign_counter(&assignment, &terms[0]), 0);
+	assert_int_equal(pmc_assign_counter(&assignment, &terms[1]), 2);
+}
+
 static void every_core_type_must_agree(void **state)
 {
 	const struct pmc_term terms[] = { { { 1, 2 }, 0xf }, { { 1, 3 }, 0xf } };
@@ -199,6 +208,7 @@ int main(void)
 		cmocka_unit_test(fixed_then_high_counters_are_preferred),
 		cmocka_unit_test(a_chain_of_terms_makes_way),
 		cmocka_unit_test(identical_terms_take_one_counter),
+		cmocka_unit_test(a_pinned_term_stays_when_its_twin_moves),
 		cmocka_unit_test(every_core_type_must_agree),
 		cmocka_unit_test(a_shared_counter_serves_only_its_like),
 		cmocka_unit_test(singles_make_way_for_a_pair),
