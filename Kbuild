@@ -7,9 +7,10 @@ pmc-y := $(addprefix driver/, \
 	device.o ioctl.o mmap.o request.o sysfs_set.o sysfs_app.o sysfs.o \
 	rows.o usercopy.o describe.o set.o publish.o subscribe.o attach.o holder.o \
 	lifecycle.o thread.o cpu.o member.o ledger.o reading.o \
-	target.o page.o plan.o context.o event.o assign.o \
+	target.o page.o period.o sample.o maps.o chain.o sites.o sampler.o ring.o \
+	plan.o context.o event.o assign.o \
 	software.o grant.o access.o quota.o reserve.o trace.o stats.o)
-pmc-y += $(addprefix driver/pmu/, pmu.o claim.o counters.o intel.o amd.o \
+pmc-y += $(addprefix driver/pmu/, pmu.o claim.o overflow.o counters.o intel.o amd.o \
 	detect.o encode.o presets.o)
 
 ccflags-y := -I$(src)/uapi -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'

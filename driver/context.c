@@ -77,7 +77,7 @@ void pmc_context_zero(struct pmc_context *context)
 
 	context->enabled_ns = 0;
 	for (i = 0; i < context->ledger->nr_lines; i++)
-		context->entries[i].tally = (struct pmc_tally) {};
+		context->entries[i].tally = (struct pmc_sum) {};
 }
 
 /* Name the thread as it is now: an exec can change even its id. */

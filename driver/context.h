@@ -21,12 +21,12 @@
 #include "software.h"
 
 /**
- * struct pmc_tally - one event's total
+ * struct pmc_sum - one event's total
  * @count: signed, because the two terms of a difference are not read at one instant
  * @waiting_ns: time for which it was rotated out
  * @elsewhere_ns: time on core types that lack it
  */
-struct pmc_tally {
+struct pmc_sum {
 	s64 count;
 	u64 waiting_ns;
 	u64 elsewhere_ns;
@@ -40,8 +40,8 @@ struct pmc_tally {
  */
 struct pmc_line {
 	struct pmc_spec spec;
-	struct pmc_tally retired;
-	struct pmc_tally total;
+	struct pmc_sum retired;
+	struct pmc_sum total;
 };
 
 /* Lines that rotate together: from @first up to @end. */
@@ -74,6 +74,7 @@ struct pmc_group {
  * @wait: for poll()
  * @wake: wakes @wait on behalf of a tracepoint probe
  * @rcu: probes reach a ledger through a context that they found under RCU
+ * @sampler: set at most once, before the first context; or NULL
  * @pid_ns: in which rows give their ids
  * @quota: pays for the contexts
  * @max_exits: the limit for @nr_exits
@@ -107,6 +108,7 @@ struct pmc_ledger {
 	struct irq_work wake;
 	struct rcu_head rcu;
 
+	struct pmc_sampler *sampler;
 	struct pid_namespace *pid_ns;
 	struct pmc_quota *quota;
 	u32 max_exits;
@@ -183,7 +185,7 @@ enum pmc_placement {
  * @placement: an enum pmc_placement; @slots mean something only when placed
  */
 struct pmc_entry {
-	struct pmc_tally tally;
+	struct pmc_sum tally;
 	u8 slots[PMC_MAX_TERMS];
 	bool subtract;
 	u8 placement;
@@ -209,7 +211,7 @@ struct pmc_entry {
  * @leaving: it is about to lose its target
  * @inherit: children get a copy
  * @privileged: it was attached with CAP_PERFMON
- * @entries: one for each line of the ledger
+ * @entries: one for each line of the ledger; a struct pmc_period follows if it samples
  */
 struct pmc_context {
 	struct pmc_ledger *ledger;
@@ -235,12 +237,37 @@ struct pmc_context {
 	struct pmc_entry entries[];
 };
 
+/**
+ * struct pmc_period - how far a context is from its next sample
+ * @count: of the sampled event up to the last save; a reset leaves it alone
+ * @accounted: the part of it whose periods have been sampled or given up
+ * @skip: the rate limit allows one sample in 2^skip periods
+ */
+struct pmc_period {
+	u64 count;
+	u64 accounted;
+	unsigned int skip;
+};
+
 #define pmc_for_each_context(context, target) \
 	list_for_each_entry(context, &(target)->contexts, target_node)
 
 static inline size_t pmc_context_size(const struct pmc_ledger *ledger)
 {
-	return sizeof(struct pmc_context) + ledger->nr_lines * sizeof(struct pmc_entry);
+	return sizeof(struct pmc_context) + ledger->nr_lines * sizeof(struct pmc_entry) +
+	       (ledger->sampler ? sizeof(struct pmc_period) : 0);
+}
+
+static inline struct pmc_period *pmc_context_period(struct pmc_context *context)
+{
+	return (struct pmc_period *)&context->entries[context->ledger->nr_lines];
+}
+
+/* For callers that hold neither the set's mutex nor a context. */
+static inline struct pmc_sampler *pmc_ledger_sampler(struct pmc_ledger *ledger)
+{
+	/* Pairs with the release in pmc_sampler_add(). */
+	return smp_load_acquire(&ledger->sampler);
 }
 
 static inline bool pmc_context_should_run(const struct pmc_context *context)
@@ -249,7 +276,7 @@ static inline bool pmc_context_should_run(const struct pmc_context *context)
 	       !context->dormant && !context->leaving;
 }
 
-static inline void pmc_tally_add(struct pmc_tally *sum, const struct pmc_tally *tally)
+static inline void pmc_sum_add(struct pmc_sum *sum, const struct pmc_sum *tally)
 {
 	sum->count += tally->count;
 	sum->waiting_ns += tally->waiting_ns;

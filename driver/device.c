@@ -9,9 +9,12 @@
 #include "file.h"
 #include "grant.h"
 #include "lifecycle.h"
+#include "maps.h"
+#include "period.h"
 #include "publish.h"
 #include "reserve.h"
 #include "set.h"
+#include "sites.h"
 #include "sysfs.h"
 #include "thread.h"
 
@@ -47,6 +50,8 @@ static int pmc_release(struct inode *inode, struct file *filp)
 	} else if (file->publisher) {
 		pmc_app_folder_remove(file->folder);
 		pmc_publisher_destroy(file->publisher);
+	} else if (file->site_word) {
+		pmc_site_word_remove(file->site_word);
 	}
 
 	mutex_destroy(&file->mutex);
@@ -125,11 +130,17 @@ static int __init pmc_init(void)
 	if (err)
 		goto stop;
 
-	err = add_device();
+	err = pmc_periods_init();
 	if (err)
 		goto exit_lifecycle;
+
+	err = add_device();
+	if (err)
+		goto exit_periods;
 	return 0;
 
+exit_periods:
+	pmc_periods_exit();
 exit_lifecycle:
 	pmc_lifecycle_exit();
 stop:
@@ -142,6 +153,8 @@ static void __exit pmc_exit(void)
 {
 	pmc_sysfs_exit();
 	misc_deregister(&pmc_device);
+	pmc_maps_exit();
+	pmc_periods_exit();
 	pmc_lifecycle_exit();
 	stop_counting();
 }

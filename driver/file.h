@@ -7,15 +7,17 @@
 
 /**
  * struct pmc_file - an open descriptor
- * @mutex: serialises CONFIGURE and DECLARE, which give it its purpose
+ * @mutex: serialises CONFIGURE, DECLARE and SITES, which give it its purpose
  * @set: set once, with release ordering; or else
- * @publisher: likewise
+ * @publisher: likewise; or else
+ * @site_word: set once
  * @folder: in sysfs, for a named set or a publisher
  */
 struct pmc_file {
 	struct mutex mutex;
 	struct pmc_set *set;
 	struct pmc_publisher *publisher;
+	struct pmc_site_word *site_word;
 	struct kobject *folder;
 };
 

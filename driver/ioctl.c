@@ -9,6 +9,7 @@
 #include "request.h"
 #include "rows.h"
 #include "set.h"
+#include "sites.h"
 #include "sysfs.h"
 #include "usercopy.h"
 
@@ -20,6 +21,19 @@ static struct pmc_set *lock_set(struct pmc_file *file)
 	if (!set)
 		return ERR_PTR(-EBADFD);
 	return mutex_lock_killable(&set->mutex) ? ERR_PTR(-EINTR) : set;
+}
+
+static struct pmc_set *lock_set_or_refuse(struct pmc_file *file, struct pmc_refusal *refusal)
+{
+	if (!pmc_file_set(file))
+		return ERR_PTR(pmc_refuse(refusal, PMC_REASON_NOT_CONFIGURED, -EBADFD));
+	return lock_set(file);
+}
+
+static bool has_purpose(struct pmc_file *file)
+{
+	lockdep_assert_held(&file->mutex);
+	return file->set || file->publisher || file->site_word;
 }
 
 static int serve_info(struct pmc_info __user *arg)
@@ -51,7 +65,7 @@ static int configure(struct pmc_file *file, struct pmc_config *config,
 	struct kobject *folder = NULL;
 	struct pmc_set *set;
 
-	if (file->set || file->publisher)
+	if (has_purpose(file))
 		return pmc_refuse(&config->refusal, PMC_REASON_CONFIGURED, -EBADFD);
 
 	set = pmc_set_create(config, events);
@@ -99,15 +113,26 @@ static int serve_configure(struct pmc_file *file, union pmc_request *request)
 
 static int serve_attach(struct pmc_file *file, union pmc_request *request)
 {
-	struct pmc_set *set = lock_set(file);
+	struct pmc_set *set = lock_set_or_refuse(file, &request->attach.refusal);
 	int err;
 
-	if (set == ERR_PTR(-EBADFD))
-		request->attach.refusal.reason = PMC_REASON_NOT_CONFIGURED;
 	if (IS_ERR(set))
 		return PTR_ERR(set);
 
 	err = pmc_set_attach(set, &request->attach);
+	mutex_unlock(&set->mutex);
+	return err;
+}
+
+static int serve_sample(struct pmc_file *file, union pmc_request *request)
+{
+	struct pmc_set *set = lock_set_or_refuse(file, &request->sampling.refusal);
+	int err;
+
+	if (IS_ERR(set))
+		return PTR_ERR(set);
+
+	err = pmc_set_sample(set, &request->sampling);
 	mutex_unlock(&set->mutex);
 	return err;
 }
@@ -224,10 +249,10 @@ static int serve_declare(struct pmc_file *file, union pmc_request *request)
 	int err;
 
 	mutex_lock(&file->mutex);
-	if (file->set)
-		err = pmc_refuse(&declare->refusal, PMC_REASON_CONFIGURED, -EBADFD);
-	else if (file->publisher)
+	if (file->publisher)
 		err = declare_counter(file->publisher, file->folder, declare);
+	else if (has_purpose(file))
+		err = pmc_refuse(&declare->refusal, PMC_REASON_CONFIGURED, -EBADFD);
 	else
 		err = start_publishing(file, declare);
 	mutex_unlock(&file->mutex);
@@ -263,6 +288,21 @@ static int serve_read_app(struct pmc_file *file, union pmc_request *request)
 	return err;
 }
 
+static int serve_sites(struct pmc_file *file, union pmc_request *request)
+{
+	struct pmc_site_word *word;
+
+	mutex_lock(&file->mutex);
+	if (has_purpose(file))
+		word = ERR_PTR(pmc_refuse(&request->sites.refusal, PMC_REASON_CONFIGURED, -EBADFD));
+	else
+		word = pmc_site_word_add(&request->sites);
+	if (!IS_ERR(word))
+		file->site_word = word;
+	mutex_unlock(&file->mutex);
+	return PTR_ERR_OR_ZERO(word);
+}
+
 #define REFUSABLE(type, serve)	{ sizeof(type), offsetof(type, refusal), serve }
 
 static const struct pmc_request_type query_type = { sizeof(struct pmc_query), 0, serve_query };
@@ -271,6 +311,8 @@ static const struct pmc_request_type configure_type = REFUSABLE(struct pmc_confi
 static const struct pmc_request_type attach_type = REFUSABLE(struct pmc_attach, serve_attach);
 static const struct pmc_request_type declare_type = REFUSABLE(struct pmc_declare, serve_declare);
 static const struct pmc_request_type app_type = REFUSABLE(struct pmc_app_query, serve_read_app);
+static const struct pmc_request_type sample_type = REFUSABLE(struct pmc_sampling, serve_sample);
+static const struct pmc_request_type sites_type = REFUSABLE(struct pmc_sites, serve_sites);
 
 long pmc_ioctl(struct file *filp, unsigned int command, unsigned long arg)
 {
@@ -300,6 +342,10 @@ long pmc_ioctl(struct file *filp, unsigned int command, unsigned long arg)
 		return pmc_request_serve(&declare_type, file, pointer);
 	case PMC_IOC_READ_APP:
 		return pmc_request_serve(&app_type, file, pointer);
+	case PMC_IOC_SAMPLE:
+		return pmc_request_serve(&sample_type, file, pointer);
+	case PMC_IOC_SITES:
+		return pmc_request_serve(&sites_type, file, pointer);
 	default:
 		return -ENOTTY;
 	}

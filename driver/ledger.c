@@ -270,7 +270,7 @@ void pmc_ledger_reset(struct pmc_ledger *ledger)
 		zero_contexts(ledger);
 
 	for (i = 0; i < ledger->nr_lines; i++)
-		ledger->lines[i].retired = (struct pmc_tally) {};
+		ledger->lines[i].retired = (struct pmc_sum) {};
 	ledger->retired_ns = 0;
 	ledger->lost_exits = 0;
 	nr_exits = ledger->nr_exits;
@@ -286,7 +286,7 @@ static void add_to_totals(struct pmc_ledger *ledger, const struct pmc_context *c
 	raw_spin_lock_irq(&context->target->lock);
 	ledger->total_ns += context->enabled_ns;
 	for (i = 0; i < ledger->nr_lines; i++)
-		pmc_tally_add(&ledger->lines[i].total, &context->entries[i].tally);
+		pmc_sum_add(&ledger->lines[i].total, &context->entries[i].tally);
 	raw_spin_unlock_irq(&context->target->lock);
 }
 

@@ -7,9 +7,11 @@
 #include <linux/rculist.h>
 
 #include "compat.h"
+#include "cpu.h"
 #include "grant.h"
 #include "lifecycle.h"
 #include "member.h"
+#include "sampler.h"
 #include "stats.h"
 #include "target.h"
 #include "thread.h"
@@ -27,6 +29,30 @@ static void leave_probe(void)
 {
 	rcu_read_unlock();
 	preempt_enable();
+}
+
+/* Tell the sets that sample @target of a new process, or else of the caller's exec. */
+static void tell_samplers(struct pmc_target *target, struct task_struct *child)
+{
+	struct pmc_context *context;
+
+	list_for_each_entry_rcu(context, &target->contexts, target_node) {
+		struct pmc_sampler *sampler = context->ledger->sampler;
+
+		if (!sampler || !READ_ONCE(context->running))
+			continue;
+		if (child)
+			pmc_sampler_note_fork(sampler, child);
+		else
+			pmc_sampler_note_exec(sampler);
+	}
+}
+
+static void tell_all_samplers(struct pmc_thread *thread, struct task_struct *child)
+{
+	if (thread)
+		tell_samplers(&thread->target, child);
+	tell_samplers(pmc_cpu_target(smp_processor_id()), child);
 }
 
 static void inherit_context(struct pmc_context *context, struct pmc_thread *heir)
@@ -65,6 +91,8 @@ static void on_fork(void *data, struct task_struct *child, pmc_clone_flags_t fla
 		pmc_grant_disinherit(child->mm);
 	if (thread)
 		inherit(thread, child);
+	if (!(flags & CLONE_THREAD))
+		tell_all_samplers(thread, child);
 	leave_probe();
 }
 
@@ -99,6 +127,7 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct 
 
 	if (thread)
 		follow_exec(thread);
+	tell_all_samplers(thread, NULL);
 	leave_probe();
 }
 

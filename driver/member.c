@@ -198,7 +198,7 @@ static void keep_totals(const struct pmc_context *context)
 
 	ledger->retired_ns += context->enabled_ns;
 	for (i = 0; i < ledger->nr_lines; i++)
-		pmc_tally_add(&ledger->lines[i].retired, &context->entries[i].tally);
+		pmc_sum_add(&ledger->lines[i].retired, &context->entries[i].tally);
 }
 
 /* Returns whether the context lives on as its thread's record. */

@@ -3,16 +3,28 @@
  * The mappings of /dev/pmc. Each holds the descriptor open, so its pages last
  * as long as it does.
  */
+#include <linux/vmalloc.h>
+
 #include "compat.h"
 #include "file.h"
 #include "grant.h"
 #include "publish.h"
+#include "sampler.h"
 #include "set.h"
 
-/* Only after madvise() has thrown the page out. */
+/* Faults come only after madvise() has thrown a page out. */
 static vm_fault_t fault_page(struct vm_fault *fault)
 {
 	fault->page = virt_to_page(fault->vma->vm_private_data);
+	get_page(fault->page);
+	return 0;
+}
+
+static vm_fault_t fault_ring(struct vm_fault *fault)
+{
+	pgoff_t page = fault->pgoff - (PMC_MMAP_RINGS >> PAGE_SHIFT);
+
+	fault->page = vmalloc_to_page(fault->vma->vm_private_data + (page << PAGE_SHIFT));
 	get_page(fault->page);
 	return 0;
 }
@@ -37,11 +49,19 @@ static const struct vm_operations_struct app_page_ops = {
 	.fault = fault_page,
 };
 
+static const struct vm_operations_struct rings_ops = {
+	.fault = fault_ring,
+};
+
 static int insert_page(struct vm_area_struct *vma, void *page,
 		       const struct vm_operations_struct *ops)
 {
-	int err = vm_insert_page(vma, vma->vm_start, virt_to_page(page));
+	int err;
 
+	if (vma_pages(vma) != 1)
+		return -EINVAL;
+
+	err = vm_insert_page(vma, vma->vm_start, virt_to_page(page));
 	if (!err) {
 		vma->vm_private_data = page;
 		vma->vm_ops = ops;
@@ -81,11 +101,25 @@ static int map_app_page(struct pmc_publisher *publisher, struct vm_area_struct *
 	return insert_page(vma, publisher->feed.values, &app_page_ops);
 }
 
+static int map_rings(struct pmc_set *set, struct vm_area_struct *vma)
+{
+	const struct pmc_sampler *sampler = set ? pmc_ledger_sampler(set->ledger) : NULL;
+
+	if (!sampler)
+		return -EBADFD;
+	if (vma->vm_end - vma->vm_start != sampler->rings_size)
+		return -EINVAL;
+
+	vma->vm_private_data = sampler->rings;
+	vma->vm_ops = &rings_ops;
+	return remap_vmalloc_range(vma, sampler->rings, 0);
+}
+
 int pmc_mmap(struct file *filp, struct vm_area_struct *vma)
 {
 	struct pmc_file *file = filp->private_data;
 
-	if (vma_pages(vma) != 1 || !(vma->vm_flags & VM_MAYSHARE))
+	if (!(vma->vm_flags & VM_MAYSHARE))
 		return -EINVAL;
 
 	/* VM_IO keeps madvise() from undoing VM_DONTCOPY. */
@@ -96,6 +130,8 @@ int pmc_mmap(struct file *filp, struct vm_area_struct *vma)
 		return map_set_page(pmc_file_set(file), vma);
 	case PMC_MMAP_APP >> PAGE_SHIFT:
 		return map_app_page(pmc_file_publisher(file), vma);
+	case PMC_MMAP_RINGS >> PAGE_SHIFT:
+		return map_rings(pmc_file_set(file), vma);
 	default:
 		return -EINVAL;
 	}

@@ -27,7 +27,7 @@ static u32 describe(const struct pmc_context *context, struct pmc_page *page)
 	const struct pmc_target *target = context->target;
 	unsigned int i;
 
-	if (!context->running || target->cpu < 0 || !pmc_grant_in_force())
+	if (!context->running || target->cpu < 0 || ledger->sampler || !pmc_grant_in_force())
 		return 0;
 	if (READ_ONCE(ledger->serials) != 1 || READ_ONCE(ledger->invalid) ||
 	    READ_ONCE(ledger->foreign_writes) != atomic64_read(&pmc_foreign_writes))

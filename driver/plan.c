@@ -87,6 +87,16 @@ int pmc_plan_try(const struct pmc_ledger *ledger)
 	return add_lines(&assignment, ledger, all_lines(ledger));
 }
 
+static bool interrupts(const struct pmc_term *term)
+{
+	unsigned int type;
+
+	for (type = 0; type < PMC_MAX_CORE_TYPES; type++)
+		if (term->select[type] & PMC_SELECT_INTERRUPT)
+			return true;
+	return false;
+}
+
 static void offer_to_share(struct pmc_assignment *assignment, const struct pmc_context *context)
 {
 	const struct pmc_ledger *ledger = context->ledger;
@@ -96,8 +106,9 @@ static void offer_to_share(struct pmc_assignment *assignment, const struct pmc_c
 		const struct pmc_encoding *encoding = &ledger->lines[i].spec.encoding;
 
 		for (term = 0; term < encoding->nr_terms; term++)
-			pmc_assign_share(assignment, context->entries[i].slots[term],
-					 &encoding->terms[term]);
+			if (!interrupts(&encoding->terms[term]))
+				pmc_assign_share(assignment, context->entries[i].slots[term],
+						 &encoding->terms[term]);
 	}
 }
 

@@ -65,7 +65,7 @@ static u64 scale(u64 count, u64 whole_ns, u64 running_ns)
 }
 
 /* Time on other core types is never scaled for: the event means nothing there. */
-static noinline void account_for_gaps(struct pmc_reading *reading, const struct pmc_tally *tally)
+static noinline void account_for_gaps(struct pmc_reading *reading, const struct pmc_sum *tally)
 {
 	u64 whole_ns = reading->enabled_ns - tally->elsewhere_ns;
 
@@ -85,7 +85,7 @@ static noinline void account_for_gaps(struct pmc_reading *reading, const struct 
 }
 
 void pmc_reading_make(struct pmc_reading *reading, const struct pmc_ledger *ledger,
-		      const struct pmc_spec *spec, const struct pmc_tally *tally, u64 enabled_ns)
+		      const struct pmc_spec *spec, const struct pmc_sum *tally, u64 enabled_ns)
 {
 	u64 count = max_t(s64, tally->count, 0);
 

@@ -19,7 +19,7 @@ static inline void pmc_reading_mark(struct pmc_reading *reading, u32 status, u32
 }
 
 void pmc_reading_make(struct pmc_reading *reading, const struct pmc_ledger *ledger,
-		      const struct pmc_spec *spec, const struct pmc_tally *tally, u64 enabled_ns);
+		      const struct pmc_spec *spec, const struct pmc_sum *tally, u64 enabled_ns);
 
 const char *pmc_status_name(u32 status);
 const char *pmc_reason_name(u32 reason);

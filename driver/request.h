@@ -14,6 +14,8 @@ union pmc_request {
 	struct pmc_rows rows;
 	struct pmc_declare declare;
 	struct pmc_app_query app_query;
+	struct pmc_sampling sampling;
+	struct pmc_sites sites;
 };
 
 /**

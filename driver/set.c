@@ -7,6 +7,7 @@
 #include "attach.h"
 #include "grant.h"
 #include "ledger.h"
+#include "maps.h"
 #include "quota.h"
 #include "reading.h"
 #include "refusal.h"
@@ -179,6 +180,8 @@ struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event
 void pmc_set_destroy(struct pmc_set *set)
 {
 	pmc_detach_all(set->ledger);
+	if (set->ledger->sampler)
+		pmc_sampler_close(set->ledger);
 	withdraw(set);
 	free_set(set);
 	pmc_stat_dec(PMC_STAT_SETS);
@@ -194,6 +197,12 @@ int pmc_set_attach(struct pmc_set *set, struct pmc_attach *attach)
 	if (!err && set->subscriber)
 		pmc_subscriber_scan(set->subscriber);
 	return err;
+}
+
+int pmc_set_sample(struct pmc_set *set, struct pmc_sampling *sampling)
+{
+	lockdep_assert_held(&set->mutex);
+	return pmc_sampler_add(set->ledger, sampling, pmc_maps_work);
 }
 
 static void refresh_grant(struct pmc_set *set)
@@ -310,9 +319,14 @@ void *pmc_set_page(struct pmc_set *set)
 __poll_t pmc_set_poll(struct pmc_set *set, struct file *file, poll_table *table)
 {
 	struct pmc_ledger *ledger = set->ledger;
+	const struct pmc_sampler *sampler = pmc_ledger_sampler(ledger);
 	__poll_t events = 0;
 
 	poll_wait(file, &ledger->wait, table);
+	/* Pairs with wq_has_sleeper() in those who write the rings without a lock. */
+	smp_mb();
+	if (sampler && pmc_sampler_wants_reader(sampler))
+		events |= EPOLLIN | EPOLLRDNORM;
 
 	raw_spin_lock(&ledger->lock);
 	if (ledger->nr_exits)

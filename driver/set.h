@@ -38,6 +38,7 @@ void pmc_set_destroy(struct pmc_set *set);
 
 /* These need the set's mutex. */
 int pmc_set_attach(struct pmc_set *set, struct pmc_attach *attach);
+int pmc_set_sample(struct pmc_set *set, struct pmc_sampling *sampling);
 void pmc_set_start(struct pmc_set *set);
 void pmc_set_stop(struct pmc_set *set);
 void pmc_set_reset(struct pmc_set *set);

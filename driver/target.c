@@ -12,6 +12,7 @@
 
 #include "compat.h"
 #include "page.h"
+#include "period.h"
 #include "plan.h"
 #include "stats.h"
 #include "target.h"
@@ -78,13 +79,17 @@ static __always_inline void take_time(struct pmc_target *target)
 static __always_inline void start_counting(struct pmc_target *target)
 {
 	target->since = read_clock(target);
-	if (target->program.counters)
+	if (unlikely(target->program.sampled))
+		pmc_periods_load(target);
+	else if (target->program.counters)
 		pmc_counters_load(&target->program);
 }
 
 static __always_inline void stop_counting(struct pmc_target *target)
 {
-	if (target->program.counters)
+	if (unlikely(target->program.sampled))
+		pmc_periods_save(target);
+	else if (target->program.counters)
 		pmc_counters_save(&target->program, target->counts);
 	take_time(target);
 }
@@ -204,6 +209,8 @@ static void start_and_stop_contexts(struct pmc_target *target)
 	bool active = false, differs = false;
 
 	pmc_for_each_context(context, target) {
+		if (unlikely(context->ledger->sampler) && !context->wanted)
+			pmc_period_stop(context);
 		context->running = context->wanted;
 		active |= context->running;
 		differs |= context->running != context->planned;
@@ -224,7 +231,8 @@ void pmc_target_sync(struct pmc_target *target)
 		request_check(target);
 	} else if (target->active) {
 		pmc_counters_check();
-		restart |= pmc_plan_outdated(target);
+		/* A counter that is armed belongs to the NMI, so it cannot be read as it runs. */
+		restart |= target->program.sampled || pmc_plan_outdated(target);
 		if (restart) {
 			stop_counting(target);
 			target->unchecked_cpu = -1;

@@ -17,8 +17,10 @@ static void amd_locate(const struct pmc_pmu *pmu, struct pmc_registers *register
 		registers->counters[n].rdpmc = n;
 	}
 
-	if (pmu->global_control)
+	if (pmu->global_control) {
 		registers->global_control = MSR_AMD64_PERF_CNTR_GLOBAL_CTL;
+		registers->status_clear = MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR;
+	}
 
 	registers->reserve_select = select;
 	registers->reserve_counter = counter;

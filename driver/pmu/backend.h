@@ -17,6 +17,7 @@ struct pmc_registers {
 	struct pmc_counter_registers counters[PMC_MAX_COUNTERS];
 	u32 global_control;	/* 0 if there is none */
 	u32 fixed_control;	/* 0 if there is none */
+	u32 status_clear;	/* 0 if there is none */
 	/* The addresses by which the kernel's reservation bitmap knows counter 0. */
 	u32 reserve_select;
 	u32 reserve_counter;
@@ -34,6 +35,38 @@ struct pmc_backend {
 	void (*flush)(const struct pmc_registers *registers);
 };
 
+/**
+ * struct pmc_cpu_counters - what this driver has put in one CPU's registers
+ * @global_control: the counters of the loaded programs
+ * @fixed_control: as last written
+ * @loaded_fixed_control: the fields of the loaded programs
+ * @unchecked: counters that have been loaded since the last check
+ * @loaded: counters that are loaded now
+ * @interrupting: counters that are armed to overflow
+ * @vector_ready: the local APIC delivers overflows
+ * @keep_selects: selects may stay enabled while their counters are not loaded
+ * @halted: the machine is going down; load nothing more
+ * @found_global_control: what the claim found, to be put back
+ * @select: as last written
+ * @baseline: each loaded counter's value when its count was last taken
+ */
+struct pmc_cpu_counters {
+	u64 global_control;
+	u32 fixed_control;
+	u32 loaded_fixed_control;
+	u16 unchecked;
+	u16 loaded;
+	u16 interrupting;
+	bool vector_ready;
+	bool keep_selects;
+	bool halted;
+	u64 found_global_control;
+	u64 select[PMC_MAX_GENERAL];
+	u64 baseline[PMC_MAX_COUNTERS];
+};
+
+DECLARE_PER_CPU(struct pmc_cpu_counters, pmc_cpu_counters);
+
 extern const struct pmc_backend pmc_intel_backend;
 extern const struct pmc_backend pmc_amd_backend;
 
@@ -42,6 +75,16 @@ extern struct pmc_registers pmc_registers;
 
 #define for_each_general_counter(counter) \
 	pmc_for_each_counter(counter, pmc_pmu.counters & PMC_GENERAL_MASK)
+
+/* Without the tracing hook of native_read_pmc(). */
+static __always_inline u64 pmc_read_counter(unsigned int counter)
+{
+	u64 low, high;
+
+	asm volatile("rdpmc" : "=a" (low), "=d" (high)
+		     : "c" (pmc_registers.counters[counter].rdpmc));
+	return high << 32 | low;
+}
 
 bool pmc_counters_in_use(void);
 void pmc_counters_take(void);

@@ -15,35 +15,10 @@
 /* A fixed counter's field in its control register. */
 #define FIXED_KERNEL		BIT(0)
 #define FIXED_USER		BIT(1)
+#define FIXED_INTERRUPT		BIT(3)
 #define FIXED_FIELD_BITS	4
 
-/**
- * struct cpu_counters - what this driver has put in one CPU's registers
- * @global_control: the counters of the loaded programs
- * @fixed_control: as last written
- * @loaded_fixed_control: the fields of the loaded programs
- * @unchecked: counters that have been loaded since the last check
- * @loaded: counters that are loaded now
- * @keep_selects: selects may stay enabled while their counters are not loaded
- * @halted: the machine is going down; load nothing more
- * @found_global_control: what the claim found, to be put back
- * @select: as last written
- * @baseline: each loaded counter's value when its count was last taken
- */
-struct cpu_counters {
-	u64 global_control;
-	u32 fixed_control;
-	u32 loaded_fixed_control;
-	u16 unchecked;
-	u16 loaded;
-	bool keep_selects;
-	bool halted;
-	u64 found_global_control;
-	u64 select[PMC_MAX_GENERAL];
-	u64 baseline[PMC_MAX_COUNTERS];
-};
-
-static DEFINE_PER_CPU(struct cpu_counters, cpu_counters);
+DEFINE_PER_CPU(struct pmc_cpu_counters, pmc_cpu_counters);
 
 atomic64_t pmc_foreign_writes;
 
@@ -51,6 +26,7 @@ void pmc_program_clear(struct pmc_program *program)
 {
 	program->counters = 0;
 	program->merged = 0;
+	program->sampled = 0;
 	program->fixed_control = 0;
 	program->global_control = 0;
 }
@@ -58,7 +34,8 @@ void pmc_program_clear(struct pmc_program *program)
 static u32 fixed_field(unsigned int counter, u64 select)
 {
 	u32 field = (select & PMC_SELECT_USER ? FIXED_USER : 0) |
-		    (select & PMC_SELECT_KERNEL ? FIXED_KERNEL : 0);
+		    (select & PMC_SELECT_KERNEL ? FIXED_KERNEL : 0) |
+		    (select & PMC_SELECT_INTERRUPT ? FIXED_INTERRUPT : 0);
 
 	return field << (counter - PMC_FIXED(0)) * FIXED_FIELD_BITS;
 }
@@ -73,6 +50,8 @@ void pmc_program_add(struct pmc_program *program, unsigned int counter,
 
 	select = term->select[core_type];
 	program->counters |= BIT(counter);
+	if (select & PMC_SELECT_INTERRUPT)
+		program->sampled |= BIT(counter);
 	if (counter >= PMC_FIXED(0))
 		program->fixed_control |= fixed_field(counter, select);
 	else
@@ -86,28 +65,18 @@ void pmc_program_add(struct pmc_program *program, unsigned int counter,
 	program->global_control = pmc_counters_to_abi(program->counters);
 }
 
-/* Without the tracing hook of native_read_pmc(). */
-static __always_inline u64 read_counter(unsigned int counter)
-{
-	u64 low, high;
-
-	asm volatile("rdpmc" : "=a" (low), "=d" (high)
-		     : "c" (pmc_registers.counters[counter].rdpmc));
-	return high << 32 | low;
-}
-
 static void zero_counter(unsigned int counter)
 {
 	native_wrmsrq(pmc_registers.counters[counter].counter, 0);
 }
 
-static void write_select(struct cpu_counters *cpu, unsigned int counter, u64 select)
+static void write_select(struct pmc_cpu_counters *cpu, unsigned int counter, u64 select)
 {
 	cpu->select[counter] = select;
 	native_wrmsrq(pmc_registers.counters[counter].select, select);
 }
 
-static void write_fixed_control(struct cpu_counters *cpu, u32 value)
+static void write_fixed_control(struct pmc_cpu_counters *cpu, u32 value)
 {
 	cpu->fixed_control = value;
 	native_wrmsrq(pmc_registers.fixed_control, value);
@@ -119,25 +88,37 @@ static void write_global_control(u64 value)
 		native_wrmsrq(pmc_registers.global_control, value);
 }
 
-/* The erratum's sequence overwrites counters that another program may have loaded. */
-static noinline void flush_pmu(struct cpu_counters *cpu)
+/*
+ * The erratum's sequence zeroes counters that are loaded or armed. An armed one
+ * gets its value back, which fits the 32 bits of a write; no overflow is looked
+ * for meanwhile. The others keep their counts through their baselines.
+ */
+static noinline void flush_pmu(struct pmc_cpu_counters *cpu)
 {
+	u16 interrupting = cpu->interrupting;
+	u64 values[PMC_MAX_GENERAL];
 	unsigned int counter;
 
 	write_global_control(0);
-	pmc_for_each_counter(counter, cpu->loaded)
-		cpu->baseline[counter] -= read_counter(counter);
+	WRITE_ONCE(cpu->interrupting, 0);
+	barrier();
+	for_each_general_counter(counter)
+		values[counter] = pmc_read_counter(counter);
 
 	pmc_backend->flush(&pmc_registers);
 
-	for_each_general_counter(counter)
+	for_each_general_counter(counter) {
 		write_select(cpu, counter, cpu->select[counter]);
-	pmc_for_each_counter(counter, cpu->loaded)
-		cpu->baseline[counter] += read_counter(counter);
+		if (interrupting & BIT(counter))
+			native_wrmsrq(pmc_registers.counters[counter].counter, values[counter]);
+		cpu->baseline[counter] += pmc_read_counter(counter) - values[counter];
+	}
+	barrier();
+	WRITE_ONCE(cpu->interrupting, interrupting);
 }
 
 /* Returns whether any differed. The upper half of a pair must be enabled first. */
-static bool write_selects(struct cpu_counters *cpu, const struct pmc_program *program)
+static bool write_selects(struct pmc_cpu_counters *cpu, const struct pmc_program *program)
 {
 	unsigned int counter;
 	bool changed = false;
@@ -162,7 +143,7 @@ static bool write_selects(struct cpu_counters *cpu, const struct pmc_program *pr
 
 void pmc_counters_load(const struct pmc_program *program)
 {
-	struct cpu_counters *cpu = this_cpu_ptr(&cpu_counters);
+	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
 	unsigned int counter;
 
 	lockdep_assert_irqs_disabled();
@@ -173,8 +154,8 @@ void pmc_counters_load(const struct pmc_program *program)
 		flush_pmu(cpu);
 
 	/* Someone may have opened the gate since the counters were zeroed. */
-	pmc_for_each_counter(counter, program->counters)
-		cpu->baseline[counter] = read_counter(counter);
+	pmc_for_each_counter(counter, program->counters & ~program->sampled)
+		cpu->baseline[counter] = pmc_read_counter(counter);
 
 	cpu->loaded |= program->counters;
 	cpu->unchecked |= program->counters;
@@ -186,10 +167,10 @@ void pmc_counters_load(const struct pmc_program *program)
  * Counts are taken long before half a wrap, so a larger step means that someone
  * has set the counter back.
  */
-static __always_inline void take_count(struct cpu_counters *cpu, unsigned int counter, u64 *counts)
+static __always_inline void take_count(struct pmc_cpu_counters *cpu, unsigned int counter, u64 *counts)
 {
 	u64 mask = pmc_registers.counters[counter].mask;
-	u64 value = read_counter(counter);
+	u64 value = pmc_read_counter(counter);
 	u64 step = (value - cpu->baseline[counter]) & mask;
 
 	if (unlikely(step > mask / 2))
@@ -201,7 +182,7 @@ static __always_inline void take_count(struct cpu_counters *cpu, unsigned int co
 /* Add to @counts, indexed by counter, and go on counting. */
 void pmc_counters_fold(const struct pmc_program *program, u64 *counts)
 {
-	struct cpu_counters *cpu = this_cpu_ptr(&cpu_counters);
+	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
 	unsigned int counter;
 
 	lockdep_assert_irqs_disabled();
@@ -209,7 +190,7 @@ void pmc_counters_fold(const struct pmc_program *program, u64 *counts)
 		take_count(cpu, counter, counts);
 }
 
-static noinline void disable_selects(struct cpu_counters *cpu, const struct pmc_program *program)
+static noinline void disable_selects(struct pmc_cpu_counters *cpu, const struct pmc_program *program)
 {
 	unsigned int counter;
 
@@ -222,7 +203,7 @@ static noinline void disable_selects(struct cpu_counters *cpu, const struct pmc_
 /* Stop, add to @counts, and leave nothing for the next thread's rdpmc. */
 void pmc_counters_save(const struct pmc_program *program, u64 *counts)
 {
-	struct cpu_counters *cpu = this_cpu_ptr(&cpu_counters);
+	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
 	unsigned int counter;
 
 	lockdep_assert_irqs_disabled();
@@ -246,7 +227,7 @@ void pmc_counters_save(const struct pmc_program *program, u64 *counts)
 		zero_counter(counter);
 }
 
-static bool selects_intact(const struct cpu_counters *cpu)
+static bool selects_intact(const struct pmc_cpu_counters *cpu)
 {
 	unsigned int counter;
 
@@ -260,13 +241,13 @@ static bool selects_intact(const struct cpu_counters *cpu)
 }
 
 /* Extra bits do no harm: a counter's count starts from its baseline. */
-static bool global_control_intact(const struct cpu_counters *cpu)
+static bool global_control_intact(const struct pmc_cpu_counters *cpu)
 {
 	return !pmc_registers.global_control || !cpu->global_control ||
 	       (__rdmsr(pmc_registers.global_control) & cpu->global_control) == cpu->global_control;
 }
 
-static void write_all_controls(struct cpu_counters *cpu)
+static void write_all_controls(struct pmc_cpu_counters *cpu)
 {
 	unsigned int counter;
 
@@ -280,7 +261,7 @@ static void write_all_controls(struct cpu_counters *cpu)
 /* See that what was used since the last check is still ours, and repair it if not. */
 void pmc_counters_check(void)
 {
-	struct cpu_counters *cpu = this_cpu_ptr(&cpu_counters);
+	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
 
 	lockdep_assert_irqs_disabled();
 	if (!cpu->unchecked)
@@ -296,7 +277,7 @@ void pmc_counters_check(void)
 /* How user space reads a loaded counter. */
 void pmc_counters_describe(unsigned int counter, struct pmc_page_event *event)
 {
-	event->base = __this_cpu_read(cpu_counters.baseline[counter]);
+	event->base = __this_cpu_read(pmc_cpu_counters.baseline[counter]);
 	event->mask = pmc_registers.counters[counter].mask;
 	event->index = pmc_registers.counters[counter].rdpmc;
 }
@@ -319,7 +300,7 @@ bool pmc_counters_in_use(void)
 	return pmc_registers.fixed_control && __rdmsr(pmc_registers.fixed_control);
 }
 
-static void clear_registers(struct cpu_counters *cpu)
+static void clear_registers(struct pmc_cpu_counters *cpu)
 {
 	unsigned int counter;
 
@@ -327,6 +308,7 @@ static void clear_registers(struct cpu_counters *cpu)
 	cpu->fixed_control = 0;
 	cpu->global_control = 0;
 	cpu->unchecked = 0;
+	cpu->vector_ready = false;
 	write_all_controls(cpu);
 
 	pmc_for_each_counter(counter, pmc_pmu.counters)
@@ -336,7 +318,7 @@ static void clear_registers(struct cpu_counters *cpu)
 /* Both of these need every program saved. */
 void pmc_counters_take(void)
 {
-	struct cpu_counters *cpu = this_cpu_ptr(&cpu_counters);
+	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
 
 	if (!cpu_is_usable())
 		return;
@@ -351,7 +333,7 @@ void pmc_counters_take(void)
 /* A thread may yet run on a CPU that is going offline; it then leaves no select behind. */
 void pmc_counters_return(void)
 {
-	struct cpu_counters *cpu = this_cpu_ptr(&cpu_counters);
+	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
 
 	if (!cpu_is_usable())
 		return;
@@ -364,7 +346,7 @@ void pmc_counters_return(void)
 /* The next kernel blames the firmware for a counter that it finds enabled. */
 void pmc_counters_halt(void)
 {
-	__this_cpu_write(cpu_counters.halted, true);
+	__this_cpu_write(pmc_cpu_counters.halted, true);
 	atomic64_inc(&pmc_foreign_writes);
 	pmc_claim_cpu_down();
 }

@@ -10,6 +10,7 @@
 /* The select bits that the driver alone sets. */
 #define PMC_SELECT_USER		BIT_ULL(16)
 #define PMC_SELECT_KERNEL	BIT_ULL(17)
+#define PMC_SELECT_INTERRUPT	BIT_ULL(20)
 #define PMC_SELECT_ENABLE	BIT_ULL(22)
 
 /* Joins an odd AMD counter to the even one below it. */

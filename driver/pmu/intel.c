@@ -27,8 +27,10 @@ static void intel_locate(const struct pmc_pmu *pmu, struct pmc_registers *regist
 		counter->rdpmc = RDPMC_FIXED | n;
 	}
 
-	if (pmu->global_control)
+	if (pmu->global_control) {
 		registers->global_control = MSR_CORE_PERF_GLOBAL_CTRL;
+		registers->status_clear = MSR_CORE_PERF_GLOBAL_OVF_CTRL;
+	}
 	if (pmu->counters & ~PMC_GENERAL_MASK)
 		registers->fixed_control = MSR_CORE_PERF_FIXED_CTR_CTRL;
 

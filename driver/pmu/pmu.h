@@ -20,7 +20,8 @@
 struct pmc_program {
 	u16 counters;
 	u16 merged;		/* upper halves of pairs */
-	u32 fixed_control;
+	u16 sampled;		/* those that interrupt */
+	u16 fixed_control;
 	u64 global_control;
 	u64 select[PMC_MAX_GENERAL];
 };
@@ -60,5 +61,14 @@ void pmc_counters_fold(const struct pmc_program *program, u64 *counts);
 void pmc_counters_check(void);
 void pmc_counters_describe(unsigned int counter, struct pmc_page_event *event);
 void pmc_counters_halt(void);
+
+void pmc_overflow_arm(unsigned int counter, s64 distance);
+bool pmc_overflow_outstanding(unsigned int counter);
+void pmc_overflow_disarm(u16 counters);
+u16 pmc_overflow_pending(void);
+void pmc_overflow_acknowledge(void);
+u64 pmc_overflow_elapsed(unsigned int counter);
+void pmc_overflow_rearm(unsigned int counter, u64 due);
+void pmc_overflow_unmask(void);
 
 #endif /* PMC_PMU_H */

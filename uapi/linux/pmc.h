@@ -3,10 +3,12 @@
  * The interface of /dev/pmc.
  *
  * An open descriptor holds one set of events, or its process's published
- * counters, or nothing:
+ * counters, or its process's sites, or nothing:
  *
  *	open -> CONFIGURE -> ATTACH... -> START / STOP / RESET / READ... -> close
  *	open -> DECLARE... -> mmap -> close
+ *	open -> CONFIGURE -> SAMPLE -> mmap -> ATTACH... -> START... -> close
+ *	open -> SITES -> close
  *
  * Every argument struct starts with its own size and grows only at its end,
  * and every array comes with the size of its elements. The driver fills a
@@ -29,6 +31,11 @@
 #define PMC_MAX_EXIT_RECORDS	65536
 #define PMC_MAX_CORE_TYPES	4
 #define PMC_MAX_APP_COUNTERS	64	/* that one process declares */
+#define PMC_MIN_PERIOD		1000	/* events from one sample to the next */
+#define PMC_MAX_PERIOD		0x7fffffff
+#define PMC_MIN_RING_SIZE	0x2000
+#define PMC_MAX_RING_SIZE	0x4000000
+#define PMC_MIN_SAMPLE_GAP_NS	50000	/* a CPU whose samples come closer is throttled */
 
 /* These count the terminating NUL. */
 #define PMC_NAME_SIZE		64
@@ -67,6 +74,9 @@
 #define PMC_REASON_CONFIGURED		42	/* EBADFD: the descriptor is in use already */
 #define PMC_REASON_NO_SUCH_TARGET	43	/* ESRCH for a task, ENODEV for a CPU */
 #define PMC_REASON_ALREADY_ATTACHED	44	/* EEXIST */
+#define PMC_REASON_CANNOT_SAMPLE	48	/* not one hardware counter, or the set rotates */
+#define PMC_REASON_BAD_PERIOD		49	/* outside PMC_MIN_PERIOD to PMC_MAX_PERIOD */
+#define PMC_REASON_HAS_TARGETS		50	/* EBADFD: it must come before the first attach */
 /* Something is taken or used up. */
 #define PMC_REASON_TOO_MANY_EVENTS	64	/* ENOSPC: they, or one group, can never fit */
 #define PMC_REASON_COUNTERS_HELD	65	/* EBUSY: another set has the counters */
@@ -213,6 +223,7 @@ struct pmc_event {
 #define PMC_FEATURE_ROWS	(1ULL << 3)
 #define PMC_FEATURE_PAGE	(1ULL << 4)
 #define PMC_FEATURE_APP		(1ULL << 5)
+#define PMC_FEATURE_SAMPLING	(1ULL << 6)
 
 /**
  * struct pmc_core_type - one kind of core
@@ -587,6 +598,82 @@ struct pmc_app_query {
 	struct pmc_refusal refusal;
 };
 
+#define PMC_SAMPLE_CALLERS	(1U << 0)	/* follow frame pointers */
+
+/**
+ * struct pmc_sampling - argument of PMC_IOC_SAMPLE: sample one event of a set
+ * @size: of this struct
+ * @flags: PMC_SAMPLE_*
+ * @period: a sample for every so many events of each target
+ * @event: the event's index; it must take exactly one hardware counter
+ * @ring_size: bytes of records for each CPU: a power of two from
+ *	PMC_MIN_RING_SIZE to PMC_MAX_RING_SIZE. They count against the quota.
+ * @nr_rings: out: the highest possible CPU's number, plus one
+ * @padding: zero
+ * @refusal: out
+ *
+ * It is allowed once (PMC_REASON_CONFIGURED), before the set has had a target.
+ * An absent event is refused with the reason for its absence. The totals stay
+ * exact, and PMC_IOC_RESET leaves the rings and the periods under way alone.
+ * Unless the event counts kernel mode, no record holds a kernel address.
+ */
+struct pmc_sampling {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 period;
+	__u32 event;
+	__u32 ring_size;
+	__u32 nr_rings;
+	__u32 padding;
+	struct pmc_refusal refusal;
+};
+
+/* All rings at once: MAP_SHARED, writable, and absent from a forked child. */
+#define PMC_MMAP_RINGS		0x200000
+#define PMC_RING_DATA		4096	/* from a struct pmc_ring to its records */
+
+/**
+ * struct pmc_ring - the records of one CPU, as in <linux/pmc_record.h>
+ * @head: bytes ever written, always whole records; load it with acquire order
+ * @lost: periods whose sample found no room, or whose target ended first
+ * @throttled: periods that the rate limit left without a sample of their own
+ * @lost_others: other records that found no room
+ * @padding: zero
+ * @tail: bytes ever read; the reader stores it with release order
+ *
+ * CPU n's ring starts at n * (PMC_RING_DATA + ring_size) in the mapping. Byte b
+ * of its stream is at PMC_RING_DATA + b % ring_size, so a record can wrap.
+ * Once a set is stopped, its samples, @lost and @throttled add up to the whole
+ * periods that its targets have counted.
+ */
+struct pmc_ring {
+	__aligned_u64 head;
+	__aligned_u64 lost;
+	__aligned_u64 throttled;
+	__aligned_u64 lost_others;
+	__aligned_u64 padding[12];
+	__aligned_u64 tail;
+};
+
+/**
+ * struct pmc_sites - argument of PMC_IOC_SITES: say where threads keep their site
+ * @size: of this struct
+ * @flags: zero
+ * @offset: from a thread's FS base to a 64-bit word, modulo 2^64. Thread-local
+ *	storage of the initial-exec model has the same offset in every thread.
+ * @refusal: out
+ *
+ * Until the descriptor is closed, the word goes into every sample of the
+ * caller's address space, whoever owns the set. An address space has one such
+ * descriptor (PMC_REASON_ALREADY_ATTACHED). A word that cannot be read gives 0.
+ */
+struct pmc_sites {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 offset;
+	struct pmc_refusal refusal;
+};
+
 /*
  * The numbers carry no size, so that they outlast a struct's growth. A module
  * outside the kernel cannot reserve its magic; 0xD7 had no known user.
@@ -595,8 +682,8 @@ struct pmc_app_query {
  * stopping a stopped one do nothing. RESET zeroes the totals and the times,
  * drops the exit records, and clears PMC_STATUS_INVALID.
  *
- * poll() gives POLLIN while there are exit records, and POLLHUP once the last
- * thread of a set has exited.
+ * poll() gives POLLIN while there are exit records or a ring is a quarter full,
+ * and POLLHUP once the last thread of a set has exited.
  */
 #define PMC_IOC_MAGIC		0xD7
 #define PMC_IOC_INFO		_IO(PMC_IOC_MAGIC, 0x00)
@@ -610,5 +697,7 @@ struct pmc_app_query {
 #define PMC_IOC_READ_ROWS	_IO(PMC_IOC_MAGIC, 0x08)
 #define PMC_IOC_DECLARE		_IO(PMC_IOC_MAGIC, 0x09)
 #define PMC_IOC_READ_APP	_IO(PMC_IOC_MAGIC, 0x0a)
+#define PMC_IOC_SAMPLE		_IO(PMC_IOC_MAGIC, 0x10)
+#define PMC_IOC_SITES		_IO(PMC_IOC_MAGIC, 0x11)
 
 #endif /* _UAPI_LINUX_PMC_H */

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMC_MAPS_H
+#define PMC_MAPS_H
+
+#include "sampler.h"
+
+void pmc_maps_follow_sample(struct pmc_sampler_cpu *cpu, const struct pmc_record *sample);
+void pmc_maps_work(struct irq_work *work);
+void pmc_maps_exit(void);
+
+#endif /* PMC_MAPS_H */

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Makes a counter overflow at the end of each period, and serves the NMI.
+ *
+ * A context counts its events and the periods that it has accounted for, and
+ * the counter is loaded with the difference. So an overflow that a switch
+ * overtakes is not lost: it comes just after the next load.
+ *
+ * The NMI takes no lock. It owns a context's period, and the counter, exactly
+ * while the counter is in this CPU's armed mask; everyone else saves first.
+ */
+#include <linux/jiffies.h>
+#include <linux/ktime.h>
+#include <asm/nmi.h>
+
+#include "period.h"
+#include "sample.h"
+
+/* How long an NMI may trail its counter, as perf has it for AMD. */
+#define LATE_NMI_MS	100
+
+/* Counters that overflow again while they are served are served again, this often. */
+#define MAX_ROUNDS	32
+
+#define MAX_SKIP	31
+
+struct cpu_periods {
+	u16 armed;
+	u64 last_nmi_ns;
+	u64 late_until;
+	struct pmc_context *contexts[PMC_MAX_COUNTERS];
+};
+
+static DEFINE_PER_CPU(struct cpu_periods, cpu_periods);
+
+/* Events from when the counter was loaded to the next sample. */
+static s64 distance(struct pmc_context *context)
+{
+	const struct pmc_period *period = pmc_context_period(context);
+
+	return period->accounted + (context->ledger->sampler->period << period->skip) -
+	       period->count;
+}
+
+/* Account for the whole periods up to @count, and return how many they are. */
+static u64 take_periods(struct pmc_context *context, u64 count)
+{
+	struct pmc_period *period = pmc_context_period(context);
+	u64 length = context->ledger->sampler->period;
+	u64 periods = div64_u64(count - period->accounted, length);
+
+	period->accounted += periods * length;
+	return periods;
+}
+
+static void expect_late_nmi(struct cpu_periods *cpu)
+{
+	WRITE_ONCE(cpu->late_until, get_jiffies_64() + msecs_to_jiffies(LATE_NMI_MS));
+}
+
+void pmc_periods_load(struct pmc_target *target)
+{
+	struct cpu_periods *cpu = this_cpu_ptr(&cpu_periods);
+	struct pmc_context *context;
+
+	pmc_for_each_context(context, target) {
+		const struct pmc_sampler *sampler = context->ledger->sampler;
+		const struct pmc_entry *entry;
+
+		if (!context->running || !sampler)
+			continue;
+
+		entry = &context->entries[sampler->line];
+		if (entry->placement == PMC_PLACED) {
+			cpu->contexts[entry->slots[0]] = context;
+			pmc_overflow_arm(entry->slots[0], distance(context));
+		}
+	}
+
+	barrier();
+	WRITE_ONCE(cpu->armed, cpu->armed | target->program.sampled);
+	pmc_counters_load(&target->program);
+}
+
+void pmc_periods_save(struct pmc_target *target)
+{
+	struct cpu_periods *cpu = this_cpu_ptr(&cpu_periods);
+	u16 sampled = target->program.sampled;
+	unsigned int counter;
+
+	WRITE_ONCE(cpu->armed, cpu->armed & ~sampled);
+	barrier();
+
+	pmc_for_each_counter(counter, sampled)
+		pmc_context_period(cpu->contexts[counter])->count -= target->counts[counter];
+	pmc_counters_save(&target->program, target->counts);
+	pmc_for_each_counter(counter, sampled) {
+		pmc_context_period(cpu->contexts[counter])->count += target->counts[counter];
+		if (pmc_overflow_outstanding(counter))
+			expect_late_nmi(cpu);
+	}
+	pmc_overflow_disarm(sampled);
+}
+
+/* @context is saved, and stops: periods that ended without a sample will get none. */
+void pmc_period_stop(struct pmc_context *context)
+{
+	const struct pmc_period *period = pmc_context_period(context);
+	u64 periods = take_periods(context, period->count);
+
+	if (periods)
+		pmc_ring_lose(&this_cpu_ptr(context->ledger->sampler->cpus)->writer,
+			      period->skip ? PMC_LOSS_THROTTLED : PMC_LOSS_SAMPLES, periods);
+}
+
+/* The rate limit needs no timer: samples that come too close make the next ones rarer. */
+static void throttle(struct pmc_context *context, u64 gap_ns)
+{
+	struct pmc_period *period = pmc_context_period(context);
+
+	if (gap_ns < PMC_MIN_SAMPLE_GAP_NS) {
+		if (context->ledger->sampler->period << period->skip < BIT_ULL(MAX_SKIP))
+			period->skip++;
+	} else if (gap_ns > 4 * PMC_MIN_SAMPLE_GAP_NS && period->skip) {
+		period->skip--;
+	}
+}
+
+static void serve_counter(struct cpu_periods *cpu, unsigned int counter, struct pt_regs *regs,
+			  u64 now)
+{
+	struct pmc_context *context = cpu->contexts[counter];
+	u64 count = pmc_context_period(context)->count + pmc_overflow_elapsed(counter);
+	u64 periods = take_periods(context, count);
+
+	if (periods) {
+		pmc_sample_write(context->ledger->sampler, regs, now, periods);
+		throttle(context, now - cpu->last_nmi_ns);
+	}
+	pmc_overflow_rearm(counter, distance(context));
+}
+
+static void serve(struct cpu_periods *cpu, u16 pending, struct pt_regs *regs)
+{
+	u64 now = ktime_get_mono_fast_ns();
+	unsigned int counter;
+
+	pmc_overflow_acknowledge();
+	pmc_for_each_counter(counter, pending & cpu->armed)
+		serve_counter(cpu, counter, regs, now);
+	cpu->last_nmi_ns = ktime_get_mono_fast_ns();
+
+	/* Last, or Haswell and later raise a spurious NMI. */
+	pmc_overflow_unmask();
+}
+
+static int on_nmi(unsigned int type, struct pt_regs *regs)
+{
+	struct cpu_periods *cpu = this_cpu_ptr(&cpu_periods);
+	u16 pending = pmc_overflow_pending();
+	unsigned int rounds = 0;
+
+	if (!pending && !time_before64(get_jiffies_64(), cpu->late_until))
+		return NMI_DONE;
+
+	/* An overflow while the vector is masked raises nothing, so look again afterwards. */
+	do {
+		if (rounds || pending & (pending - 1))
+			expect_late_nmi(cpu);
+		serve(cpu, pending, regs);
+		pending = pmc_overflow_pending() & cpu->armed;
+	} while (pending && ++rounds < MAX_ROUNDS);
+	return NMI_HANDLED;
+}
+
+int __init pmc_periods_init(void)
+{
+	return register_nmi_handler(NMI_LOCAL, on_nmi, NMI_FLAG_FIRST, KBUILD_MODNAME);
+}
+
+void pmc_periods_exit(void)
+{
+	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+}

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One CPU's ring of records. It takes no lock, since NMIs write to it. */
+#include <linux/minmax.h>
+#include <linux/string.h>
+
+#include "ring.h"
+
+/* An NMI between the read and the write would leave an old value showing, so look again. */
+static void publish(u64 *shared, local_t *own)
+{
+	u64 value;
+
+	do {
+		value = local_read(own);
+		/* Pairs with the reader's acquire of the head. */
+		smp_store_release(shared, value);
+	} while (unlikely(value != local_read(own)));
+}
+
+void pmc_ring_lose(struct pmc_ring_writer *writer, enum pmc_loss loss, u64 count)
+{
+	struct pmc_ring *ring = writer->ring;
+	u64 *shared[PMC_NR_LOSSES] = { &ring->lost, &ring->throttled, &ring->lost_others };
+
+	local_add(count, &writer->losses[loss]);
+	publish(shared[loss], &writer->losses[loss]);
+}
+
+/* Whatever the reader has put in the tail, a record stays inside the ring. */
+static bool reserve(struct pmc_ring_writer *writer, u32 size, u64 *position)
+{
+	/* Pairs with the reader's release: it has finished with what we overwrite. */
+	u64 tail = smp_load_acquire(&writer->ring->tail);
+	u64 head;
+
+	do {
+		head = local_read(&writer->head);
+		if (head - tail > writer->size - size)
+			return false;
+	} while (local_cmpxchg(&writer->head, head, head + size) != head);
+
+	*position = head;
+	return true;
+}
+
+static void copy_in(struct pmc_ring_writer *writer, u64 position, const void *from, u32 size)
+{
+	void *data = (void *)writer->ring + PMC_RING_DATA;
+	u32 offset = position & (writer->size - 1);
+	u32 first = min(size, writer->size - offset);
+
+	memcpy(data + offset, from, first);
+	if (unlikely(first < size))
+		memcpy(data, from + first, size - first);
+}
+
+static u16 quality(struct pmc_ring_writer *writer)
+{
+	local_t *losses = writer->losses;
+	bool lost = local_read(&losses[PMC_LOSS_SAMPLES]) | local_read(&losses[PMC_LOSS_OTHERS]);
+
+	return (lost ? PMC_RECORD_LOST : 0) |
+	       (local_read(&losses[PMC_LOSS_THROTTLED]) ? PMC_RECORD_THROTTLED : 0);
+}
+
+/* Returns false if there is no room. @record is smaller than the least ring. */
+bool pmc_ring_write(struct pmc_ring_writer *writer, struct pmc_record *record)
+{
+	u64 position;
+	bool fits;
+
+	record->flags |= quality(writer);
+
+	WRITE_ONCE(writer->writers, writer->writers + 1);
+	fits = reserve(writer, record->size, &position);
+	if (fits)
+		copy_in(writer, position, record, record->size);
+	barrier();
+	WRITE_ONCE(writer->writers, writer->writers - 1);
+
+	/* The head must not pass a record that an interrupted writer has yet to fill. */
+	if (!writer->writers)
+		publish(&writer->ring->head, &writer->head);
+	return fits;
+}

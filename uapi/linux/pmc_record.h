@@ -1,0 +1,333 @@
+/* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR MIT) */
+/*
+ * The records of a profile, in the driver's rings and in files.
+ *
+ * A record is a header and then 64-bit cells, all little-endian. Its first two
+ * cells are always a time and a process. Some types end in a list of cells, or
+ * in text that is padded with 1 to 8 NULs. A type's cells never change: later
+ * releases add types and flags, and a reader steps over those it does not know.
+ *
+ * Records come in no order but that of their times.
+ */
+#ifndef _UAPI_LINUX_PMC_RECORD_H
+#define _UAPI_LINUX_PMC_RECORD_H
+
+#include <linux/types.h>
+
+#define PMC_FILE_MAGIC		"PMCPROF\n"	/* without a NUL */
+#define PMC_FILE_VERSION	1		/* changes only if old readers would be misled */
+
+/**
+ * struct pmc_file_header - the start of a file; records follow, up to PMC_TAG_END
+ * @magic: PMC_FILE_MAGIC
+ * @version: PMC_FILE_VERSION
+ * @size: the offset of the first record, a multiple of 8
+ */
+struct pmc_file_header {
+	char magic[8];
+	__u32 version;
+	__u32 size;
+};
+
+#define PMC_MAX_RECORD_SIZE	65528
+#define PMC_MAX_CALLERS		127	/* in a sample from the driver */
+
+/* The driver writes these. */
+#define PMC_TAG_SAMPLE		1
+#define PMC_TAG_MAP		2
+#define PMC_TAG_COMM		3
+#define PMC_TAG_FORK		4
+#define PMC_TAG_EXEC		5
+/* Whoever empties the rings adds these. */
+#define PMC_TAG_EVENT		32
+#define PMC_TAG_LOSS		33
+#define PMC_TAG_TOTAL		34
+#define PMC_TAG_BUILD_ID	35
+#define PMC_TAG_SYMBOL		36
+#define PMC_TAG_END		37	/* no more cells; a file without it was cut short */
+/* A language runtime adds these. */
+#define PMC_TAG_METHOD		64
+#define PMC_TAG_FLAG		65	/* no more cells: it is there for its header */
+#define PMC_TAG_COUNTER		66
+#define PMC_TAG_JUMP		67
+#define PMC_TAG_BRANCH		68
+#define PMC_TAG_SWITCH		69
+#define PMC_TAG_CALL		70
+#define PMC_TAG_TYPE		71
+/* pmc will never give a meaning to this tag or a higher one. */
+#define PMC_TAG_FIRST_PRIVATE	0x8000
+
+/* Marks of quality. Once set, each stays on the later records of its ring or file. */
+#define PMC_RECORD_LOST		(1U << 0)	/* a record found no room */
+#define PMC_RECORD_THROTTLED	(1U << 1)	/* the rate limit left out a sample */
+#define PMC_RECORD_ESTIMATED	(1U << 2)	/* a count was not exact */
+#define PMC_RECORD_QUALITY	0x00ffU
+/* These describe one record. */
+#define PMC_RECORD_BYTECODE	(1U << 8)	/* the site is a PMC_SITE(), not an address */
+#define PMC_RECORD_KERNEL	(1U << 9)	/* the site is an address in the kernel */
+#define PMC_RECORD_CUT		(1U << 10)	/* the list or text at the end had more */
+
+/* A place in a runtime's code. Methods are numbered from 1, so that 0 is no site. */
+#define PMC_SITE(method, index)	((__u64)(method) << 32 | (__u32)(index))
+#define PMC_SITE_METHOD(site)	((__u32)((site) >> 32))
+#define PMC_SITE_INDEX(site)	((__u32)(site))
+
+/* Why compiled code gave up at a site. Reasons from 1 to 126 are the runtime's own. */
+#define PMC_TRAP_NONE		0x00
+#define PMC_TRAP_MANY		0x7f	/* more than one reason */
+#define PMC_TRAP_REASON		0x7f	/* the mask of the above */
+#define PMC_TRAP_RECOMPILED	0x80
+
+/**
+ * struct pmc_record - the start of every record
+ * @tag: PMC_TAG_*; never 0
+ * @size: of the whole record in bytes, a multiple of 8
+ * @flags: PMC_RECORD_*
+ * @trap: PMC_TRAP_*
+ * @own_flags: free for a runtime's use
+ * @site: an address, a PMC_SITE(), or 0
+ * @time: the first cell: CLOCK_MONOTONIC in ns
+ * @pid: the second cell: the process in the pid namespace of the set's maker;
+ *	0 if it is outside, or for a record about no process
+ */
+struct pmc_record {
+	__u16 tag;
+	__u16 size;
+	__u16 flags;
+	__u8 trap;
+	__u8 own_flags;
+	__aligned_u64 site;
+	__aligned_u64 time;
+	__aligned_u64 pid;
+};
+
+/**
+ * struct pmc_record_sample - a counter overflowed
+ * @head: the site is the interrupted address, or 0 if it is not known
+ * @tid: the thread
+ * @cpu: the CPU
+ * @periods: how many periods it stands for: 1, plus those that were throttled
+ * @bytecode: the PMC_SITE() that the thread had published, or 0
+ * @callers: return addresses, innermost first: the kernel's, then the program's
+ */
+struct pmc_record_sample {
+	struct pmc_record head;
+	__aligned_u64 tid;
+	__aligned_u64 cpu;
+	__aligned_u64 periods;
+	__aligned_u64 bytecode;
+	__aligned_u64 callers[];
+};
+
+/**
+ * struct pmc_record_map - an executable mapping of a file, or the vDSO
+ * @head: the site is its first address
+ * @length: in bytes
+ * @offset: of its start in the file
+ * @inode: the file's number
+ * @path: as in /proc/PID/maps, without escapes
+ *
+ * A process's records of one time list all such mappings, and replace its
+ * earlier list. That time is of the first sample that needed the list.
+ */
+struct pmc_record_map {
+	struct pmc_record head;
+	__aligned_u64 length;
+	__aligned_u64 offset;
+	__aligned_u64 inode;
+	char path[];
+};
+
+/**
+ * struct pmc_record_comm - a thread's name from this time on
+ * @head: no site
+ * @tid: the thread
+ * @name: its name
+ */
+struct pmc_record_comm {
+	struct pmc_record head;
+	__aligned_u64 tid;
+	char name[];
+};
+
+/**
+ * struct pmc_record_fork - a new process, with its parent's mappings and names
+ * @head: no site
+ * @parent: the process that made it
+ *
+ * PMC_TAG_EXEC, which has no more cells, ends a process's mappings and names.
+ */
+struct pmc_record_fork {
+	struct pmc_record head;
+	__aligned_u64 parent;
+};
+
+/**
+ * struct pmc_record_event - what was sampled
+ * @head: no site
+ * @period: events from one sample to the next
+ * @name: as it was typed
+ */
+struct pmc_record_event {
+	struct pmc_record head;
+	__aligned_u64 period;
+	char name[];
+};
+
+/**
+ * struct pmc_record_loss - what a ring has missed since its last such record
+ * @head: no site
+ * @cpu: the ring's CPU
+ * @lost: the growth of &pmc_ring.lost
+ * @throttled: the growth of &pmc_ring.throttled
+ * @lost_others: the growth of &pmc_ring.lost_others
+ */
+struct pmc_record_loss {
+	struct pmc_record head;
+	__aligned_u64 cpu;
+	__aligned_u64 lost;
+	__aligned_u64 throttled;
+	__aligned_u64 lost_others;
+};
+
+/**
+ * struct pmc_record_total - the sampled event's reading at the end
+ * @head: no site
+ * @value: as &pmc_reading.value
+ * @status: PMC_STATUS_*
+ * @reason: PMC_REASON_*
+ */
+struct pmc_record_total {
+	struct pmc_record head;
+	__aligned_u64 value;
+	__aligned_u64 status;
+	__aligned_u64 reason;
+};
+
+/**
+ * struct pmc_record_build_id - the GNU build id of a mapped file
+ * @head: no site
+ * @inode: as in the file's &struct pmc_record_map
+ * @length: of the id in bytes, at most sizeof(@id)
+ * @id: the id, padded with zeroes
+ * @path: as in the file's &struct pmc_record_map
+ */
+struct pmc_record_build_id {
+	struct pmc_record head;
+	__aligned_u64 inode;
+	__aligned_u64 length;
+	__u8 id[32];
+	char path[];
+};
+
+/**
+ * struct pmc_record_symbol - a function that no file will name later
+ * @head: the site is its first address; the process is 0 for the kernel's
+ * @length: in bytes
+ * @name: its name; for a module's function, a tab and "[module]" follow
+ */
+struct pmc_record_symbol {
+	struct pmc_record head;
+	__aligned_u64 length;
+	char name[];
+};
+
+/**
+ * struct pmc_record_method - the name of a method
+ * @head: the site is PMC_SITE(method, 0)
+ * @name: its name
+ */
+struct pmc_record_method {
+	struct pmc_record head;
+	char name[];
+};
+
+/**
+ * struct pmc_record_type - the name of a receiver's type
+ * @head: no site
+ * @type: as in &struct pmc_record_call
+ * @name: its name
+ */
+struct pmc_record_type {
+	struct pmc_record head;
+	__aligned_u64 type;
+	char name[];
+};
+
+/*
+ * The rest, and PMC_TAG_FLAG, hold a runtime's totals so far at a site. Each
+ * replaces the process's earlier record of its type there. A target is a
+ * bytecode index in the same method, or an address if the site is one.
+ */
+
+/**
+ * struct pmc_record_counter - how often a site ran
+ * @head: the site
+ * @count: how often
+ */
+struct pmc_record_counter {
+	struct pmc_record head;
+	__aligned_u64 count;
+};
+
+/**
+ * struct pmc_record_jump - an unconditional jump
+ * @head: the site
+ * @taken: how often it ran
+ * @target: where it goes
+ */
+struct pmc_record_jump {
+	struct pmc_record head;
+	__aligned_u64 taken;
+	__aligned_u64 target;
+};
+
+/**
+ * struct pmc_record_branch - a two-way branch
+ * @head: the site
+ * @taken: how often it went to @target
+ * @target: where it goes
+ * @not_taken: how often it fell through
+ */
+struct pmc_record_branch {
+	struct pmc_record head;
+	__aligned_u64 taken;
+	__aligned_u64 target;
+	__aligned_u64 not_taken;
+};
+
+/**
+ * struct pmc_tally - one case of a multi-way branch, or one receiver of a call
+ * @key: the case's target, or the receiver's type
+ * @count: how often it was seen
+ */
+struct pmc_tally {
+	__aligned_u64 key;
+	__aligned_u64 count;
+};
+
+/**
+ * struct pmc_record_switch - a multi-way branch
+ * @head: the site
+ * @other: how often none of @cases was taken
+ * @cases: by target
+ */
+struct pmc_record_switch {
+	struct pmc_record head;
+	__aligned_u64 other;
+	struct pmc_tally cases[];
+};
+
+/**
+ * struct pmc_record_call - a call
+ * @head: the site
+ * @other: how often the receiver was none of @receivers
+ * @receivers: by type
+ */
+struct pmc_record_call {
+	struct pmc_record head;
+	__aligned_u64 other;
+	struct pmc_tally receivers[];
+};
+
+#endif /* _UAPI_LINUX_PMC_RECORD_H */
