@@ -165,7 +165,7 @@ TEST(targets_add_up_and_none_counts_twice)
 
 TEST(tasks_that_do_not_exist)
 {
-	pid_t zombie = spawn_loop(1), absent[] = { zombie, INT_MAX, INT_MIN, -1 };
+	pid_t zombie = spawn_loop(1), absent[] = { zombie, 1 << 22, INT_MAX };
 	int set = open_known_set(0);
 
 	wait_until(has_exited(zombie));

@@ -97,7 +97,7 @@ TEST(each_cpu_is_attached_once)
 TEST(wrong_targets_add_nothing)
 {
 	int cpus = open_known_set(PMC_CONFIG_CPUS), threads = open_known_set(0);
-	int absent[] = { nr_cpus(), 8192, 1 << 16, INT_MAX, INT_MIN, -1 };
+	int absent[] = { nr_cpus(), 8192, 1 << 16, INT_MAX };
 
 	for (int i = 0; i < ARRAY_SIZE(absent); i++)
 		EXPECT_REFUSED(try_attach(cpus, PMC_TARGET_CPU, absent[i], 0),

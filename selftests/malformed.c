@@ -119,6 +119,19 @@ TEST(zero_where_it_means_nothing)
 		expect_refused(_metadata, &fields[i], 0, EINVAL, PMC_REASON_MALFORMED);
 }
 
+TEST(negative_ids)
+{
+	static const struct field fields[] = {
+		{ PMC_IOC_ATTACH, FIELD(attach.id) },
+		{ PMC_IOC_READ_APP, FIELD(app.pid) },
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(fields); i++) {
+		expect_refused(_metadata, &fields[i], ~0U, EINVAL, PMC_REASON_MALFORMED);
+		expect_refused(_metadata, &fields[i], 1U << 31, EINVAL, PMC_REASON_MALFORMED);
+	}
+}
+
 TEST(the_refusal_names_the_event_at_fault)
 {
 	struct pmc_event wrong[] = {
@@ -134,11 +147,13 @@ TEST(the_refusal_names_the_event_at_fault)
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(wrong); i++) {
+		struct pmc_query query = query_request(&wrong[i]);
+
 		EXPECT_REFUSED(try_config(CONFIG(PMC_CONFIG_ALLOW_ABSENT, SOFTWARE(TASK_CLOCK),
 						 SOFTWARE(PAGE_FAULTS), wrong[i])),
 			       EINVAL, PMC_REASON_MALFORMED, 2);
-		EXPECT_EQ(PMC_REASON_MALFORMED, query_event(wrong[i]).reason)
-			TH_LOG("event %d", i);
+		EXPECT_EQ(EINVAL, try_ioctl(open_device(), PMC_IOC_QUERY, &query));
+		EXPECT_EQ(PMC_REASON_MALFORMED, query.reason);
 	}
 }
 
