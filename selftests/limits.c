@@ -111,10 +111,10 @@ static int spend_quota(void)
 {
 	int first = open_device(), fd = first;
 
-	for (int records = PMC_MAX_EXIT_RECORDS; records >= 0; records = records / 2 - 1) {
+	for (int events = PMC_MAX_EVENTS; events; events /= 2) {
 		struct answer answer;
 
-		while (!(answer = try_configure(fd, with_exit_records(records, clocks(8)))).error)
+		while (!(answer = try_configure(fd, clocks(events))).error)
 			fd = open_device();
 		check(answer.error == EDQUOT && answer.refusal.reason == PMC_REASON_QUOTA);
 	}
@@ -161,7 +161,26 @@ TEST_F(quota, bounds_a_users_memory_over_all_processes_and_spares_other_users)
 	}
 	kill_and_reap(spender);
 	become(ALICE, 0);
-	EXPECT_ACCEPTED(try_config(with_exit_records(PMC_MAX_EXIT_RECORDS, clocks(2))));
+	EXPECT_ACCEPTED(try_config(clocks(PMC_MAX_EVENTS)));
+}
+
+TEST_F(quota, covers_exit_records_and_published_counters)
+{
+	struct table table;
+	int set, first;
+
+	become(ALICE, 0);
+	set = on_commands(open_set(with_exit_records(PMC_MAX_EXIT_RECORDS, clocks(PMC_MAX_EVENTS))));
+	first = spend_quota();
+	EXPECT_REFUSED(try_declare(open_device(), "apples", PMC_APP_SUM),
+		       EDQUOT, PMC_REASON_QUOTA, NO_EVENT);
+
+	/* This gives back room for some rows, but not for all. */
+	close(first);
+	run_forks(100, 1);
+	table = read_rows(set, 0);
+	EXPECT_BETWEEN(1, 99, table.nr_rows);
+	EXPECT_TRUE(table.lost || reading_of(set, 0).status == PMC_STATUS_INCOMPLETE);
 }
 
 TEST_F(quota, a_thread_that_does_not_fit_is_labelled)
@@ -173,10 +192,10 @@ TEST_F(quota, a_thread_that_does_not_fit_is_labelled)
 	set = on_commands(open_known_set(0));
 	first = spend_quota();
 	run_threads(100, 1000);
-	EXPECT_STATUS(reading_of(set, 0), PMC_STATUS_INCOMPLETE, PMC_REASON_NO_MEMORY);
+	EXPECT_STATUS(reading_of(set, 0), PMC_STATUS_INCOMPLETE, PMC_REASON_QUOTA);
 	EXPECT_LT(lost, driver_stat("lost_children"));
 
-	close(first);
+	must(close_range(first, ~0U, 0));
 	close(set);
 	set = on_commands(open_known_set(0));
 	run_threads(100, 1000);

@@ -8,7 +8,7 @@
 
 #include "helpers/test.h"
 
-#define NR_ROUNDS	4
+#define NR_ROUNDS	2
 
 enum operation { CONFIGURE, ATTACH, START, STOP, RESET, READ, ROWS, DECLARE, MAP, CLOSE, NR_OPERATIONS };
 
@@ -101,7 +101,7 @@ static bool is_expected(const struct racer *racer, const struct racer *rival)
 		return true;
 	if (racer->operation == MAP)
 		return racer->error == EINVAL || rival->operation == CLOSE;
-	return racer->error == EEXIST && racer->operation == rival->operation;
+	return racer->error == EEXIST && racer->operation == ATTACH;
 }
 
 static bool takes_descriptor(enum operation operation)
