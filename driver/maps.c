@@ -12,10 +12,11 @@
 #include <linux/hash.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/task_work.h>
 #include <linux/wait_bit.h>
-#include <asm/irq_regs.h>
+#include <asm/syscall.h>
 
 #include "maps.h"
 
@@ -169,10 +170,10 @@ void pmc_maps_work(struct irq_work *work)
 {
 	struct pmc_sampler_cpu *cpu = container_of(work, struct pmc_sampler_cpu, map_work);
 	struct pmc_map_request *request = find_free_request(cpu);
-	struct pt_regs *regs = get_irq_regs();
 
-	/* A thread that has entered the kernel since could sleep there with the work queued. */
-	if (!request || cpu->map_task != current || !regs || !user_mode(regs)) {
+	/* A thread that has begun a system call since could sleep there with the work queued. */
+	if (!request || cpu->map_task != current ||
+	    syscall_get_nr(current, task_pt_regs(current)) != -1) {
 		cpu->map_key = 0;
 		return;
 	}

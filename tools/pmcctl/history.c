@@ -62,7 +62,9 @@ static void add_name(const struct pmc_record *record, enum naming naming, uint64
 static void add_thread_name(const struct pmc_record_comm *comm)
 {
 	static struct hash threads;
-	const char *name = intern(comm->name);
+	/* The idle threads, swapper/0 and so on, all have the id 0. */
+	const char *name = comm->tid ? intern(comm->name) :
+			   intern_format("%.*s", (int)strcspn(comm->name, "/"), comm->name);
 	struct {
 		const char *name;
 		uint64_t since;
