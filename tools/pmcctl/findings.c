@@ -42,8 +42,8 @@ static void survey_watchdog(struct findings *findings)
 	char *setting = read_line("/proc/sys/kernel/nmi_watchdog");
 
 	if (setting && atoi(setting))
-		findings_add(findings, "watchdog", SEVERITY_PROBLEM, "sysctl kernel.nmi_watchdog=0",
-			     "on, and it holds a counter");
+		findings_add(findings, "watchdog", SEVERITY_PROBLEM,
+			     "sudo sysctl kernel.nmi_watchdog=0", "on, and it holds a counter");
 	else
 		findings_add(findings, "watchdog", SEVERITY_OK, NULL, "off");
 	free(setting);
@@ -67,24 +67,31 @@ static void survey_owners(struct findings *findings)
 	free(state);
 }
 
+static bool rdpmc_works(void)
+{
+	struct pmc_set *set = pmc_open("instructions");
+	bool works = set && !pmc_start(set) && pmc_uses_rdpmc(set);
+
+	pmc_close(set);
+	return works;
+}
+
+/* Only root can read the setting, so others find out by trying. */
 static void survey_rdpmc(struct findings *findings)
 {
-	static const char cure[] = "echo 1 | tee " PERF_DEVICES "/cpu*/rdpmc";
+	static const char cure[] = "echo 1 | sudo tee " PERF_DEVICES "/cpu*/rdpmc";
 	char *setting = read_line(PERF_DEVICES "/cpu/rdpmc");
 
 	if (!setting)
 		setting = read_line(PERF_DEVICES "/cpu_core/rdpmc");
-	if (!setting)
-		findings_add(findings, "rdpmc", SEVERITY_NOTE, NULL,
-			     "unknown: only root sees the setting, where perf has found a PMU");
-	else if (atoi(setting) == 0)
-		findings_add(findings, "rdpmc", SEVERITY_NOTE, cure,
-			     "off, so each read is a system call");
-	else if (atoi(setting) == 1)
-		findings_add(findings, "rdpmc", SEVERITY_OK, NULL, "for processes that count");
-	else
+	if (setting && atoi(setting) > 1)
 		findings_add(findings, "rdpmc", SEVERITY_NOTE, cure,
 			     "open to every process, which can then read its CPU's counts");
+	else if (setting ? atoi(setting) : rdpmc_works())
+		findings_add(findings, "rdpmc", SEVERITY_OK, NULL, "on");
+	else
+		findings_add(findings, "rdpmc", SEVERITY_NOTE, cure,
+			     "not usable, so each read is a system call");
 	free(setting);
 }
 
@@ -102,9 +109,10 @@ void findings_survey(struct findings *findings, const struct pmc_info *info)
 {
 	survey_hypervisor(findings);
 	survey_watchdog(findings);
-	survey_rdpmc(findings);
 	if (!info)
 		return;
 	survey_owners(findings);
+	if (!info->reason)
+		survey_rdpmc(findings);
 	survey_errata(findings, info);
 }

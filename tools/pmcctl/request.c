@@ -56,10 +56,6 @@ struct pmc_set *request_open(const struct request *request, const struct pmc_eve
 	if (request->rotate)
 		flags |= PMC_CONFIG_ROTATE;
 	set = pmc_open_events(events, flags, request->name, records);
-	if (!set && pmc_error_reason() == PMC_REASON_TOO_MANY_EVENTS && request->ways_out &&
-	    !request->rotate)
-		fail(EXIT_TROUBLE, "the events need more counters than this CPU has: ask for fewer, %s",
-		     request->ways_out);
 	if (!set)
 		fail_pmc();
 	targets_attach(&request->targets, set);

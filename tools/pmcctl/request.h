@@ -14,7 +14,6 @@ struct request {
 	enum split split;
 	bool rotate;
 	const char *name;	/* in sysfs, or NULL */
-	const char *ways_out;	/* what else to do about too many events */
 };
 
 enum { OPTION_ROTATE = OPTION_APPEND + 1 };

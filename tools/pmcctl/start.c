@@ -134,10 +134,7 @@ static int start_holder(struct holder *holder)
 
 int start_main(int argc, char **argv)
 {
-	struct holder holder = {
-		.request.events = events_new(),
-		.request.ways_out = "or add --rotate (estimates)",
-	};
+	struct holder holder = { .request.events = events_new() };
 	int option;
 
 	while ((option = next_option(argc, argv, &syntax)) != -1)

@@ -233,7 +233,6 @@ int stat_main(int argc, char **argv)
 {
 	struct job job = {
 		.request.events = events_new(),
-		.request.ways_out = "or add --passes (exact, runs the command again) or --rotate (estimates)",
 		.timing = { .control = NO_CONTROL, .output = &job.output },
 		.repeats = 1,
 		.log_descriptor = STDERR_FILENO,
