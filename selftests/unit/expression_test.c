@@ -20,7 +20,8 @@ static void assert_value(const char *text, double expected)
 {
 	struct evaluation result = try(text);
 
-	if (result.expected || (result.value != expected && !(isnan(result.value) && isnan(expected))))
+	if (result.expected ||
+	    (result.value != expected && !(isnan(result.value) && isnan(expected))))
 		fail_msg("'%s' gave %g, expected %g", text, result.value, expected);
 }
 

@@ -39,7 +39,8 @@ static void add_event(const struct baseline *baseline, const struct measure *mea
 	else if (spells(spelt_out, measure))
 		checked(pmc_events_add(events, spelt_out));
 	else
-		fail(EXIT_TROUBLE, "the event '%s' of the baseline %s is unknown here; choose events with -e",
+		fail(EXIT_TROUBLE,
+		     "the event '%s' of the baseline %s is unknown here; choose events with -e",
 		     measure->name, baseline->path);
 	free(spelt_out);
 }
@@ -99,7 +100,8 @@ static const struct subject *counterpart(const struct baseline *baseline,
 		return saved->subjects;
 	if (positions_agree(saved, comparison))
 		return &saved->subjects[index];
-	fail(EXIT_USAGE, "none of the %zu commands in %s is '%s'; give them as saved, or as many in the same order",
+	fail(EXIT_USAGE,
+	     "none of the %zu commands in %s is '%s'; give them as saved, or as many in the same order",
 	     saved->nr_subjects, baseline->path, comparison->subjects[index].command);
 }
 

@@ -8,7 +8,7 @@
 #define MAX_MIB		64
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 
-static _Noreturn void damaged(const struct baseline *baseline, const char *key)
+static _Noreturn void reject_key(const struct baseline *baseline, const char *key)
 {
 	fail(EXIT_TROUBLE, "the baseline %s is damaged: \"%s\" is missing or wrong; save it again",
 	     baseline->path, key);
@@ -35,12 +35,13 @@ static char *read_text(const char *path, size_t *length)
 static json_object *parse_file(const char *path)
 {
 	json_tokener *tokener = allocated(json_tokener_new());
-	size_t length, skip;
+	size_t length, skip = 0;
 	char *text = read_text(path, &length);
 	enum json_tokener_error error;
 	json_object *document;
 
-	skip = strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) ? 0 : strlen(BYTE_ORDER_MARK);
+	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		skip = strlen(BYTE_ORDER_MARK);
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
 	document = json_tokener_parse_ex(tokener, text + skip, length - skip);
 	error = json_tokener_get_error(tokener);
@@ -61,11 +62,12 @@ static json_object *member(const struct baseline *baseline, json_object *object,
 
 	if (!json_object_is_type(value, type) ||
 	    (type == json_type_array && !json_object_array_length(value)))
-		damaged(baseline, key);
+		reject_key(baseline, key);
 	return value;
 }
 
-static const char *text_member(const struct baseline *baseline, json_object *object, const char *key)
+static const char *text_member(const struct baseline *baseline, json_object *object,
+			       const char *key)
 {
 	return json_object_get_string(member(baseline, object, key, json_type_string));
 }
@@ -79,11 +81,13 @@ static void check_identity(const struct baseline *baseline)
 	if (!format_name || strcmp(format_name, BASELINE_FORMAT))
 		fail(EXIT_TROUBLE, "%s is not a baseline; 'pmcctl compare --save' writes one",
 		     baseline->path);
-	version = json_object_get_int(member(baseline, baseline->document, "version", json_type_int));
+	version = json_object_get_int(member(baseline, baseline->document, "version",
+					     json_type_int));
 	if (version < 1)
-		damaged(baseline, "version");
+		reject_key(baseline, "version");
 	if (version > BASELINE_VERSION)
-		fail(EXIT_TROUBLE, "the baseline %s has version %d, newer than this pmcctl's %d; upgrade pmcctl or save it again",
+		fail(EXIT_TROUBLE,
+		     "the baseline %s has version %d, newer than this pmcctl's %d; upgrade pmcctl or save it again",
 		     baseline->path, version, BASELINE_VERSION);
 }
 
@@ -96,7 +100,7 @@ static unsigned int load_mode(const struct baseline *baseline, json_object *even
 	for (unsigned int mode = 1; mode <= MODE_BOTH; mode++)
 		if (!strcmp(text_member(baseline, event, "mode"), mode_name(mode)))
 			return mode;
-	damaged(baseline, "mode");
+	reject_key(baseline, "mode");
 }
 
 static struct measure load_measure(const struct baseline *baseline, json_object *event)
@@ -105,7 +109,8 @@ static struct measure load_measure(const struct baseline *baseline, json_object 
 		.name = text_member(baseline, event, "name"),
 		.canonical = text_member(baseline, event, "canonical"),
 		.mode = load_mode(baseline, event),
-		.core_type = json_object_get_int64(member(baseline, event, "core-type", json_type_int)),
+		.core_type = json_object_get_int64(member(baseline, event, "core-type",
+							  json_type_int)),
 	};
 }
 
@@ -113,10 +118,11 @@ static double load_value(const struct baseline *baseline, json_object *value)
 {
 	double number = json_object_get_double(value);
 
-	if (!json_object_is_type(value, json_type_int) && !json_object_is_type(value, json_type_double))
-		damaged(baseline, "values");
+	if (!json_object_is_type(value, json_type_int) &&
+	    !json_object_is_type(value, json_type_double))
+		reject_key(baseline, "values");
 	if (!(number >= 0 && number < (double)PMC_NO_VALUE))
-		damaged(baseline, "values");
+		reject_key(baseline, "values");
 	return number;
 }
 
@@ -127,11 +133,12 @@ static void load_series(const struct baseline *baseline, json_object *values, st
 	} else {
 		if (!json_object_is_type(values, json_type_array) ||
 		    json_object_array_length(values) < MIN_RUNS)
-			damaged(baseline, "values");
+			reject_key(baseline, "values");
 		series->count = json_object_array_length(values);
 		series->values = new_array(series->count, sizeof(*series->values));
 		for (size_t i = 0; i < series->count; i++)
-			series->values[i] = load_value(baseline, json_object_array_get_idx(values, i));
+			series->values[i] = load_value(baseline,
+						       json_object_array_get_idx(values, i));
 	}
 	series_finish(series);
 }
@@ -146,7 +153,7 @@ static struct subject load_subject(const struct baseline *baseline, json_object 
 	};
 
 	if (json_object_array_length(values) != nr_measures)
-		damaged(baseline, "values");
+		reject_key(baseline, "values");
 	for (size_t i = 0; i < nr_measures; i++)
 		load_series(baseline, json_object_array_get_idx(values, i), &subject.series[i]);
 	return subject;

@@ -29,7 +29,7 @@ int signal_descriptor(void)
 	sigemptyset(&mask);
 	for (size_t i = 0; i < ARRAY_SIZE(caught); i++) {
 		sigaddset(&mask, caught[i]);
-		/* A script's background job starts with SIGINT ignored, and so would the command. */
+		/* A background job starts with SIGINT ignored, and so would the command. */
 		signal(caught[i], SIG_DFL);
 	}
 	sigprocmask(SIG_BLOCK, &mask, &inherited_mask);
@@ -52,7 +52,8 @@ static void reap(struct command *command, int options)
 		return;
 	command->pid = 0;
 	command->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-	command->status = command->signal ? STATUS_SIGNALLED + command->signal : WEXITSTATUS(status);
+	command->status = WIFEXITED(status) ? WEXITSTATUS(status) :
+					      STATUS_SIGNALLED + command->signal;
 }
 
 void take_signal(struct command *command)

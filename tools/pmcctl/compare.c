@@ -20,8 +20,14 @@ struct job {
 	const char *save_path;
 };
 
-enum { OPTION_BASELINE = OPTION_OWN, OPTION_FAIL_IF, OPTION_PREPARE, OPTION_SAVE,
-	OPTION_SHOW_OUTPUT, OPTION_STABLE };
+enum {
+	OPTION_BASELINE = OPTION_OWN,
+	OPTION_FAIL_IF,
+	OPTION_PREPARE,
+	OPTION_SAVE,
+	OPTION_SHOW_OUTPUT,
+	OPTION_STABLE,
+};
 
 static const struct option options[] = {
 	{ "baseline", required_argument, NULL, OPTION_BASELINE },
@@ -109,9 +115,11 @@ static void take_commands(struct job *job, char **lines, size_t count)
 	struct comparison *comparison = &job->comparison;
 
 	if (!count)
-		fail(EXIT_USAGE, "compare needs commands, each in quotes; see 'pmcctl compare --help'");
+		fail(EXIT_USAGE,
+		     "compare needs commands, each in quotes; see 'pmcctl compare --help'");
 	if (comparison->nr_gates && count == 1 && !job->baseline.path)
-		fail(EXIT_USAGE, "--fail-if needs a second command or a --baseline to compare with");
+		fail(EXIT_USAGE,
+		     "--fail-if needs a second command or a --baseline to compare with");
 	comparison->subjects = new_array(count, sizeof(*comparison->subjects));
 	comparison->nr_subjects = count;
 	for (size_t i = 0; i < count; i++)
@@ -137,7 +145,9 @@ static void choose_measures(struct job *job)
 int compare_main(int argc, char **argv)
 {
 	struct job job = {
-		.bench = { .events = events_new(), .runs = DEFAULT_RUNS, .warmups = DEFAULT_WARMUPS },
+		.bench.events = events_new(),
+		.bench.runs = DEFAULT_RUNS,
+		.bench.warmups = DEFAULT_WARMUPS,
 	};
 	struct pmc_info info;
 	int option, status;

@@ -43,7 +43,8 @@ void series_finish(struct series *series)
 struct change subject_change(const struct subject *subject, size_t measure)
 {
 	const struct series *after = &subject->series[measure];
-	const struct series *before = subject->reference ? &subject->reference->series[measure] : NULL;
+	const struct subject *reference = subject->reference;
+	const struct series *before = reference ? &reference->series[measure] : NULL;
 	struct difference difference;
 
 	if (!before || !is_exact(&before->worst) || !is_exact(&after->worst))

@@ -111,7 +111,9 @@ static void print_row(struct table *table, const struct entry *entry)
 static void print_table(const struct comparison *comparison, const struct subject *subject,
 			FILE *file)
 {
-	static const char *const numbers[] = { "MEAN", "STDDEV", "MIN", "MAX", "OUTLIERS", "CHANGE" };
+	static const char *const numbers[] = {
+		"MEAN", "STDDEV", "MIN", "MAX", "OUTLIERS", "CHANGE",
+	};
 	struct table *table = table_new(file);
 
 	fprintf(file, "%s: %s (%zu runs)\n", subject->argv ? "Command" : "Baseline",

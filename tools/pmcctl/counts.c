@@ -91,8 +91,8 @@ void snapshot_take(struct snapshot *snapshot, struct pmc_set *set, enum split sp
 	if (split != SPLIT_NONE)
 		take_rows(snapshot, set);
 	else
-		checked(pmc_read_full(set, snapshot_add_row(snapshot)->readings, snapshot->nr_events,
-				      sizeof(struct pmc_reading)));
+		checked(pmc_read_full(set, snapshot_add_row(snapshot)->readings,
+				      snapshot->nr_events, sizeof(struct pmc_reading)));
 }
 
 /* An event that is the difference of two counters can step back while they are read. */
@@ -169,8 +169,8 @@ struct count combine_runs(const struct snapshot *runs, size_t nr_runs, const str
 {
 	struct count count = { .reading.app_kind = row->readings[event].app_kind, .value = NAN };
 	const struct pmc_reading offline = not_counted(PMC_REASON_NO_SUCH_TARGET);
-	double *values = new_array(nr_runs, sizeof(*values));
 	long double sum = 0;
+	double *values = new_array(nr_runs, sizeof(*values));
 
 	for (size_t i = 0; i < nr_runs; i++) {
 		const struct row *found = find_row(&runs[i], row);

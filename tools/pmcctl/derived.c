@@ -48,9 +48,9 @@ static struct figure rate(double per_ns)
 {
 	if (per_ns >= 1)
 		return figure(per_ns, "G/sec");
-	if (per_ns >= 1e-3)
+	if (per_ns * 1e3 >= 1)
 		return figure(per_ns * 1e3, "M/sec");
-	if (per_ns >= 1e-6)
+	if (per_ns * 1e6 >= 1)
 		return figure(per_ns * 1e6, "K/sec");
 	return figure(per_ns * 1e9, "/sec");
 }
@@ -75,11 +75,13 @@ struct figure derived_figure(const struct pmc_events *events, bool on_cpus,
 		divisor.config = ratios[i].divisor;
 		if (is(event, PMC_KIND_PRESET, ratios[i].preset))
 			return figure(ratios[i].scale * value /
-				      exact_count(events, on_cpus, counts, &divisor), ratios[i].unit);
+				      exact_count(events, on_cpus, counts, &divisor),
+				      ratios[i].unit);
 	}
 	per_ns = value / exact_count(events, on_cpus, counts, &task_clock);
 	/* The task clock runs in both modes, so one mode's cycles do not give the frequency. */
-	if (is(event, PMC_KIND_PRESET, PMC_PRESET_CYCLES) && event_mode(event, on_cpus) == MODE_BOTH)
+	if (is(event, PMC_KIND_PRESET, PMC_PRESET_CYCLES) &&
+	    event_mode(event, on_cpus) == MODE_BOTH)
 		return figure(per_ns, "GHz");
 	return rate(per_ns);
 }

@@ -6,7 +6,7 @@
 #include "findings.h"
 #include "machine.h"
 
-#define CPUID_HYPERVISOR_BIT	(1U << 31)
+#define CPUID_HYPERVISOR_BIT	0x80000000
 #define CPUID_HYPERVISOR_NAME	0x40000000
 #define PERF_DEVICES		"/sys/bus/event_source/devices"
 

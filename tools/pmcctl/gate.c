@@ -19,7 +19,8 @@ struct gate gate_parse(const char *text)
 		    gate.limit >= 0)
 			return gate;
 	}
-	fail(EXIT_USAGE, "--fail-if takes EVENT>PERCENT%%, in quotes, as in 'instructions>0.05%%'; not '%s'",
+	fail(EXIT_USAGE,
+	     "--fail-if takes EVENT>PERCENT%%, in quotes, as in 'instructions>0.05%%'; not '%s'",
 	     text);
 }
 

@@ -25,7 +25,8 @@ static char *plain_text(json_object *value)
 	if (!json_object_is_type(value, json_type_array))
 		return format("%s", value ? json_object_get_string(value) : "none");
 	for (size_t i = 0; i < json_object_array_length(value); i++)
-		append_item(&text, ", ", json_object_get_string(json_object_array_get_idx(value, i)));
+		append_item(&text, ", ",
+			    json_object_get_string(json_object_array_get_idx(value, i)));
 	return text ? text : format("none");
 }
 

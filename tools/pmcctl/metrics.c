@@ -26,7 +26,8 @@ const struct builtin_metric builtin_metrics[] = {
 	  "Level 1 data cache misses per thousand instructions" },
 	{ "l1i-mpki", "1000 * L1-icache-load-misses / instructions",
 	  "Level 1 instruction cache misses per thousand instructions" },
-	{ "dtlb-mpki", "1000 * TLB_DM / instructions", "Data TLB misses per thousand instructions" },
+	{ "dtlb-mpki", "1000 * TLB_DM / instructions",
+	  "Data TLB misses per thousand instructions" },
 	{ "itlb-mpki", "1000 * TLB_IM / instructions",
 	  "Instruction TLB misses per thousand instructions" },
 	{}
@@ -50,7 +51,8 @@ static struct metric find_builtin(const char *name)
 	for (const struct builtin_metric *metric = builtin_metrics; metric->name; metric++)
 		if (!strcasecmp(metric->name, name))
 			return (struct metric){ .name = name, .expression = metric->expression };
-	fail(EXIT_USAGE, "there is no metric '%s'; see 'pmcctl list metric', or write NAME=EXPRESSION",
+	fail(EXIT_USAGE,
+	     "there is no metric '%s'; see 'pmcctl list metric', or write NAME=EXPRESSION",
 	     name);
 }
 
@@ -144,7 +146,11 @@ static struct figure no_figure(const struct metric *metric, unsigned int reason)
 struct figure metric_evaluate(const struct metric *metric, const struct count *counts,
 			      double elapsed_ns)
 {
-	struct inputs inputs = { .next = metric->inputs, .counts = counts, .elapsed_ns = elapsed_ns };
+	struct inputs inputs = {
+		.next = metric->inputs,
+		.counts = counts,
+		.elapsed_ns = elapsed_ns,
+	};
 	struct evaluation result = evaluate(metric->expression, next_input, &inputs);
 
 	if (!has_value(&inputs.worst))

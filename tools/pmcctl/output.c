@@ -23,7 +23,8 @@ bool output_option(struct output *output, int option, const char *argument)
 	switch (option) {
 	case 'x':
 		if (!*argument || strpbrk(argument, "\"\r\n"))
-			fail(EXIT_USAGE, "-x needs a separator without quotes or line ends, as in -x,");
+			fail(EXIT_USAGE,
+			     "-x needs a separator without quotes or line ends, as in -x,");
 		output->separator = strcmp(argument, "\\t") ? argument : "\t";
 		choose_form(output, FORM_CSV);
 		return true;

@@ -38,7 +38,8 @@ static bool fits(const struct pmc_events *events)
 	return set;
 }
 
-static bool join(struct pass *pass, const struct pmc_events *all, struct group group, bool witnessed)
+static bool join(struct pass *pass, const struct pmc_events *all, struct group group,
+		 bool witnessed)
 {
 	struct pmc_events *events = events_new();
 	int witness = -1;
@@ -91,7 +92,8 @@ static struct passes plan(const struct pmc_events *events, bool witnessed)
 		if (place(&passes, events, group, witnessed))
 			continue;
 		if (!witnessed)
-			fail(EXIT_TROUBLE, "the group of '%s' needs more counters than this CPU has; split it",
+			fail(EXIT_TROUBLE,
+			     "the group of '%s' needs more counters than this CPU has; split it",
 			     pmc_events_get(events, next)->name);
 		passes_free(&passes);
 		break;

@@ -39,8 +39,8 @@ static void convert_to_msec(struct result_line *line)
 	spread->max /= NSEC_PER_MSEC;
 }
 
-static void print_event(struct printer *printer, struct result_line line, const struct count *counts,
-			size_t index)
+static void print_event(struct printer *printer, struct result_line line,
+			const struct count *counts, size_t index)
 {
 	const struct request *request = printer->results->request;
 	bool on_cpus = request->targets.on_cpus;
@@ -49,7 +49,8 @@ static void print_event(struct printer *printer, struct result_line line, const 
 	line.count = counts[index];
 	line.unit = "";
 	line.mode = mode_name(event_mode(line.event, on_cpus));
-	line.figure = derived_figure(request->events, on_cpus, counts, index, printer->elapsed.mean);
+	line.figure = derived_figure(request->events, on_cpus, counts, index,
+				     printer->elapsed.mean);
 	line.status = line.count.reading.status;
 	line.reason = line.count.reading.reason;
 	if (event_is_time(line.event))

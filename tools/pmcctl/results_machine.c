@@ -10,7 +10,8 @@ static void csv_prefix(struct printer *printer, const struct result_line *line)
 	const struct results *results = printer->results;
 
 	if (results->period == PERIOD_INTERVAL)
-		csv_number(printer->output, "%16.9Lf", (long double)results->time_ns / NSEC_PER_SEC);
+		csv_number(printer->output, "%16.9Lf",
+			   (long double)results->time_ns / NSEC_PER_SEC);
 	if (results->period == PERIOD_SUMMARY)
 		csv_number(printer->output, "%16s", "summary");
 	if (line->target_name)
@@ -41,7 +42,8 @@ static char *last_column(const struct result_line *line)
 		      reason_name(line->reason));
 }
 
-static void csv_event_line(struct printer *printer, const struct result_line *line, const char *last)
+static void csv_event_line(struct printer *printer, const struct result_line *line,
+			   const char *last)
 {
 	const struct count *count = &line->count;
 	double error = percent_error(&count->spread);

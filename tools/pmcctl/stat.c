@@ -144,7 +144,8 @@ static void check_options(const struct job *job)
 			  "choose either -r or --per-thread: each run has other threads");
 	}
 	if (job->in_passes) {
-		refuse_if(request->targets.count, "--passes counts a command, not -p, -t, -a or -C");
+		refuse_if(request->targets.count,
+			  "--passes counts a command, not -p, -t, -a or -C");
 		refuse_if(request->rotate, "choose either --passes or --rotate");
 		refuse_if(request->split == SPLIT_THREADS,
 			  "choose either --passes or --per-thread: each pass has other threads");

@@ -84,7 +84,7 @@ static double student_critical(double freedom)
 	/* It falls from 12.71 at one degree of freedom to the normal distribution's 1.96. */
 	double low = 1.9, high = 13;
 
-	while (high - low > 1e-7) {
+	while (high - low > 0.0000001) {
 		double middle = (low + high) / 2;
 
 		if (student_coverage(middle, freedom) < CONFIDENCE)

@@ -23,10 +23,11 @@ static pid_t find_owner(const char *name)
 	pid_t pid;
 
 	if (!text && errno == EACCES)
-		fail(EXIT_TROUBLE, "the set '%s' is another user's; stop it as that user or as root",
-		     name);
+		fail(EXIT_TROUBLE,
+		     "the set '%s' is another user's; stop it as that user or as root", name);
 	if (!text)
-		fail(EXIT_TROUBLE, "there is no set '%s'; " SYSFS "/sets lists those that exist", name);
+		fail(EXIT_TROUBLE, "there is no set '%s'; " SYSFS "/sets lists those that exist",
+		     name);
 	pid = atoi(text);
 	free(text);
 	return pid;
@@ -39,7 +40,8 @@ static int reach_holder(const char *name)
 
 	/* Anyone may take an abstract address, so make sure of who answers. */
 	if (socket < 0 || holder_peer(socket).pid != owner)
-		fail(EXIT_TROUBLE, "the set '%s' was not left by 'pmcctl start' in this network namespace; it ends with process %d",
+		fail(EXIT_TROUBLE,
+		     "the set '%s' was not left by 'pmcctl start' in this network namespace; it ends with process %d",
 		     name, owner);
 	return socket;
 }
@@ -62,7 +64,8 @@ int stop_main(int argc, char **argv)
 	if (holder_send(socket, order))
 		totals = holder_receive(socket);
 	if (!totals)
-		fail(EXIT_TROUBLE, "the holder of '%s' ended without giving its totals", argv[optind]);
+		fail(EXIT_TROUBLE, "the holder of '%s' ended without giving its totals",
+		     argv[optind]);
 	fputs(totals, output.file);
 	output_flush(&output);
 	holder_send(socket, "");

@@ -105,7 +105,10 @@ static int attach_child(void *context)
 
 bool targets_launch(const struct targets *targets, struct pmc_set *set, struct command *command)
 {
-	struct launch launch = { .set = set, .flags = attach_flags(targets) | PMC_ATTACH_FROM_EXEC };
+	struct launch launch = {
+		.set = set,
+		.flags = attach_flags(targets) | PMC_ATTACH_FROM_EXEC,
+	};
 	bool started;
 
 	if (targets->count)
