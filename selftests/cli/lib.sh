@@ -5,6 +5,8 @@
 # Each test runs in a subshell and in an empty folder, and fails at its first failing command.
 # Starting a process is slow under emulation, and jq very slow, so the helpers use builtins.
 
+export LC_ALL=C
+
 HERE=$(realpath "${BASH_SOURCE[0]%/*}")
 PMCCTL=$(command -v pmcctl)
 WORKLOADS=${PMCCTL%/*}/selftests/workloads

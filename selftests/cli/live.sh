@@ -90,6 +90,8 @@ test_delay() {
 	open_gate 1
 	finish 0
 	counted instructions GATED_INSTRUCTIONS 1000
+	exits 143 pmcctl stat -x, -D 200 --timeout 100 -e instructions "$LOOP" 0
+	between "$(values instructions)" 1 10000000000
 }
 
 order() {

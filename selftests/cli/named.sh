@@ -44,7 +44,7 @@ test_count_grows() {
 
 test_start_releases_its_output() {
 	at_exit pmcctl stop quiet
-	equal "$(pmcctl start quiet -e cs 2>&1 7>&1)" ''
+	equal "$(pmcctl start quiet -e cs 2>&1 7>&1 <&-)" ''
 	[[ -e $SYSFS/sets/quiet/counts/cs ]]
 }
 
@@ -52,7 +52,7 @@ test_bad_names() {
 	start taken -e cs
 	refuses 4 "'taken'.*name is taken" pmcctl start taken -e cs
 	refuses 2 'not valid.*letters, digits' pmcctl start a/b -e cs
-	refuses 2 'not valid' pmcctl start '' -e cs
+	refuses 2 'cannot name a set' pmcctl start '' -e cs
 	refuses 2 'needs a name' pmcctl start -e cs
 	refuses 4 "no set 'missing'" pmcctl stop missing
 }

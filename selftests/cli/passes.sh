@@ -111,7 +111,7 @@ test_metrics() {
 }
 
 test_metrics_without_a_value() {
-	succeeds pmcctl stat -x, -M 'a=1/(cs-cs)' -M 'b="cpu_atom/cycles/"+1' -M c=app:gc-runs true
+	succeeds pmcctl stat -x, -M 'a=1/(cs - cs)' -M 'b="cpu_atom/cycles/"+1' -M c=app:gc-runs true
 	matches "$err" $'\n,,,,,,a: not-counted: division-by-zero\n'
 	matches "$err" $'\n,,,,,,b: not-counted: missing-input\n,,,,,,c: not-counted: missing-input$'
 	refuses 125 "no metric 'icp'" pmcctl stat -M icp true

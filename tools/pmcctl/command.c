@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -16,8 +17,8 @@
 static int signals = -1;
 static sigset_t inherited_mask;
 static int interrupted_by;
-/* Left by a child that did not reach its program. */
-static int exec_error;
+/* Left by a child that did not reach its program. Atomic, or the compiler drops that store. */
+static atomic_int exec_error;
 
 int signal_descriptor(void)
 {

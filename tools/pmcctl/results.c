@@ -7,7 +7,10 @@
 
 double percent_running(const struct pmc_reading *reading)
 {
-	return reading->enabled_ns ? percent_of(reading->running_ns, reading->enabled_ns) : 100;
+	/* As perf has it. */
+	if (!reading->enabled_ns || reading->status == PMC_STATUS_NOT_SUPPORTED)
+		return 100;
+	return percent_of(reading->running_ns, reading->enabled_ns);
 }
 
 double percent_error(const struct summary *summary)

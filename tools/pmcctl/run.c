@@ -35,13 +35,26 @@ static uint64_t deadline(long milliseconds)
 	return milliseconds > 0 ? milliseconds * NSEC_PER_MSEC : NEVER;
 }
 
+/* As in perf, intervals, the timeout and the elapsed time all run from the end of the delay. */
+static void start_clock(struct run *run, long delay_ms)
+{
+	bool delayed = delay_ms > 0;
+
+	run->start_ns = now_ns();
+	run->enable_at = deadline(delay_ms);
+	run->end_at = delayed ? NEVER : deadline(run->timing->timeout_ms);
+	run->print_at = delayed ? NEVER : deadline(run->timing->interval_ms);
+	run->collect_at = run->request->split == SPLIT_THREADS ? deadline(COLLECT_MS) : NEVER;
+}
+
 static void enable(struct run *run)
 {
+	if (run->enable_at != NEVER)
+		start_clock(run, 0);
 	checked(pmc_start(run->set));
 	run->enabled = true;
 	run->enabled_in_interval = true;
 	run->ever_enabled = true;
-	run->enable_at = NEVER;
 }
 
 static void disable(struct run *run)
@@ -100,12 +113,12 @@ static void meet_deadlines(struct run *run)
 	}
 	if (now >= run->print_at)
 		end_interval(run);
-	if (now >= run->enable_at && !run->over)
-		enable(run);
 	if (now >= run->collect_at) {
 		update_totals(run);
 		run->collect_at = elapsed(run) + deadline(COLLECT_MS);
 	}
+	if (now >= run->enable_at)
+		enable(run);
 }
 
 static void obey(struct run *run)
@@ -183,17 +196,13 @@ bool run_counted(const struct request *request, const struct pmc_events *events,
 		.timing = timing,
 		.command = command,
 		.totals = totals,
-		.enable_at = deadline(timing->delay_ms),
-		.end_at = deadline(timing->timeout_ms),
-		.print_at = deadline(timing->interval_ms),
-		.collect_at = request->split == SPLIT_THREADS ? deadline(COLLECT_MS) : NEVER,
 	};
 	bool started;
 
 	/* Whoever sees the set appear may interrupt at once, and expects counts. */
 	signal_descriptor();
 	run.set = request_open(request, events);
-	run.start_ns = now_ns();
+	start_clock(&run, timing->delay_ms);
 	if (!timing->delay_ms)
 		enable(&run);
 	started = !command->argv || targets_launch(&request->targets, run.set, command);

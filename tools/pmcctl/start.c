@@ -62,12 +62,25 @@ static bool serve(const struct holder *holder, int client)
 	return done;
 }
 
+/* Also fills any standard descriptor that is closed, so that the set cannot land there. */
+static int open_null(void)
+{
+	int null;
+
+	do {
+		null = open("/dev/null", O_RDWR);
+		if (null < 0)
+			fail(EXIT_TROUBLE, "cannot open /dev/null: %m");
+	} while (null <= STDERR_FILENO);
+	return null;
+}
+
 /* Nobody who waits for start's output, or wants to unmount its folder, is kept waiting. */
 static void leave_caller(int ready)
 {
-	int null = open("/dev/null", O_RDWR);
+	int null = open_null();
 
-	if (null < 0 || chdir("/"))
+	if (chdir("/"))
 		fail(EXIT_TROUBLE, "cannot go into the background: %m");
 	for (int standard = 0; standard <= STDERR_FILENO; standard++)
 		dup2(null, standard);
@@ -117,6 +130,7 @@ static int start_holder(struct holder *holder)
 	char *news;
 	pid_t pid;
 
+	close(open_null());
 	pid = socketpair(AF_UNIX, SOCK_STREAM, 0, ready) ? -1 : fork();
 	if (pid < 0)
 		fail(EXIT_TROUBLE, "cannot start a process: %m");
