@@ -4,7 +4,7 @@
 
 #include "lib_test.h"
 
-#define TOO_MANY	"r1c0,r2c0,r3c0,r4c0,r5c0,r6c0,r7c0,r8c0,r9c0,rac0,rbc0"
+#define TOO_MANY	"r1a8,r2a8,r3a8,r4a8,r5a8,r6a8,r7a8,r8a8,r9a8,raa8,rba8"
 #define SECOND_MSR	"cpu/event=0xb7,umask=1,offcore_rsp=0x10001/"
 
 static uint64_t value_of(struct pmc_set *set)
@@ -151,7 +151,7 @@ TEST(a_named_set_shows_its_events_as_typed)
 
 TEST(refusals_name_the_cause_and_the_cure)
 {
-	struct pmc_events *pinned = list_of("r1c0,r2c0");
+	struct pmc_events *pinned = list_of("r1a8,r2a8");
 	struct pmc_set *sets[2];
 
 	EXPECT_FAILURE(!pmc_open(TOO_MANY), ENOSPC, PMC_REASON_TOO_MANY_EVENTS, "--passes");

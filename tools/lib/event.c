@@ -82,10 +82,8 @@ static int parse_app(const char *text, struct draft *draft)
 		return syntax_error("'%s' names no published counter; use up to %d letters, digits and \"_-.\", and no modifier",
 				    text, PMC_APP_NAME_SIZE - 1);
 	for (size_t i = 0; i <= APP_PREFIX_LENGTH + length; i++)
-		draft->canonical[i] = text[i] == '_' ? '_' : pmc__fold(text[i]);
+		draft->canonical[i] = pmc__fold(text[i]);
 	standard = pmc__find_known(text, APP_PREFIX_LENGTH + length);
-	if (standard && strcmp(standard->name, draft->canonical))
-		standard = NULL;
 	draft->info = (struct pmc_event_info){
 		.canonical = draft->canonical,
 		.aliases = "",

@@ -35,12 +35,10 @@ struct draft {
 	char label[EVENT_TEXT_SIZE];
 };
 
-/* A character of a name, without its letter case or the difference between '_' and '-'. */
+/* tolower(), whatever the locale. */
 static inline char pmc__fold(char c)
 {
-	if (c >= 'A' && c <= 'Z')
-		return c - 'A' + 'a';
-	return c == '_' ? '-' : c;
+	return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
 /* events.c. Appending copies the name and the canonical name; the other strings must last. */

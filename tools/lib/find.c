@@ -70,7 +70,7 @@ static size_t fold_name(char *folded, const char *name, size_t length)
 {
 	length = length < MAX_COMPARED ? length : MAX_COMPARED;
 	for (size_t i = 0; i < length; i++)
-		folded[i] = name[i] == ':' ? '.' : pmc__fold(name[i]);
+		folded[i] = name[i] == ':' ? '.' : name[i] == '_' ? '-' : pmc__fold(name[i]);
 	folded[length] = '\0';
 	return length;
 }

@@ -106,7 +106,7 @@ size_t pmc__next_alias(const char **alias, size_t previous_length)
 	return strcspn(*alias, ALIAS_SEPARATOR);
 }
 
-/* Letter case and the choice of '-' or '_' make no difference, in any locale. */
+/* '_' must differ from '-': LLC_MISSES and ITLB_MISSES are Intel's names for other events. */
 static bool is_spelling(const char *known, const char *name, size_t length)
 {
 	for (size_t i = 0; i < length; i++)

@@ -99,7 +99,7 @@ static size_t ordinary_length(const char *at)
 {
 	const char *end = at;
 
-	while (*end >= '-' && *end <= 'z' && *end != '/')
+	while (*end >= '-' && *end <= 'z' && *end != '/' && *end != ';')
 		end++;
 	return end - at;
 }
@@ -117,6 +117,9 @@ static int read_word(struct parser *parser, struct word *word)
 			error = drop_blanks(parser, word);
 		else if (*parser->at == '"' || *parser->at == '\'')
 			error = take_quoted(parser, word);
+		else if (*parser->at == ';')
+			error = syntax_error("a ';' follows '%s'; separate events with commas",
+					     word->text);
 		else
 			error = take(parser, word, ordinary_length(parser->at) ?: 1);
 	}
