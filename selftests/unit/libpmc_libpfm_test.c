@@ -70,7 +70,7 @@ static void perfs_own_numbers_are_no_selects(void **state)
 static void vendors_names_are_not_taken_for_perfs(void **state)
 {
 	assert_string_equal("r412e r185 iTLB-load-misses",
-			    on("skl", "LLC_MISSES,ITLB_MISSES:MISS_CAUSES_A_WALK,itlb-misses"));
+			    on("nhm", "LLC_MISSES,ITLB_MISSES:ANY,itlb-misses"));
 }
 
 static void a_second_msr_makes_the_event_absent(void **state)

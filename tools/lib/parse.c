@@ -70,8 +70,9 @@ static int take(struct parser *parser, struct word *word, size_t length)
 	if (word->length + length >= sizeof(word->text))
 		return syntax_error("the event '%.24s...' is longer than %zu bytes",
 				    word->length ? word->text : parser->at, sizeof(word->text) - 1);
-	while (length--)
-		word->text[word->length++] = *parser->at++;
+	memcpy(word->text + word->length, parser->at, length);
+	parser->at += length;
+	word->length += length;
 	word->text[word->length] = '\0';
 	return 0;
 }
@@ -94,12 +95,12 @@ static int drop_blanks(struct parser *parser, const struct word *word)
 	return syntax_error("a space follows '%s'; separate events with commas", word->text);
 }
 
-/* Letters, digits and the punctuation that means nothing to a list. */
+/* A run of characters that mean nothing to a list, and so need no second look. */
 static size_t ordinary_length(const char *at)
 {
 	const char *end = at;
 
-	while (*end >= '-' && *end <= 'z' && *end != '/' && *end != ';')
+	while ((*end >= 'A' && *end <= 'z') || (*end >= '0' && *end <= ':') || *end == '-')
 		end++;
 	return end - at;
 }
@@ -112,8 +113,12 @@ static int read_word(struct parser *parser, struct word *word)
 	word->length = 0;
 	word->slashes = 0;
 	while (!error && !ends_word(*parser->at, word)) {
+		size_t ordinary = ordinary_length(parser->at);
+
 		word->slashes += *parser->at == '/';
-		if (blank_length(parser->at))
+		if (ordinary)
+			error = take(parser, word, ordinary);
+		else if (blank_length(parser->at))
 			error = drop_blanks(parser, word);
 		else if (*parser->at == '"' || *parser->at == '\'')
 			error = take_quoted(parser, word);
@@ -121,7 +126,7 @@ static int read_word(struct parser *parser, struct word *word)
 			error = syntax_error("a ';' follows '%s'; separate events with commas",
 					     word->text);
 		else
-			error = take(parser, word, ordinary_length(parser->at) ?: 1);
+			error = take(parser, word, 1);
 	}
 	return error;
 }
