@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -16,8 +17,8 @@
 static int signals = -1;
 static sigset_t inherited_mask;
 static int interrupted_by;
-/* Left by a child that did not reach its program. */
-static int exec_error;
+/* Left by a child that did not reach its program. Atomic, or the compiler drops that store. */
+static atomic_int exec_error;
 
 int signal_descriptor(void)
 {
@@ -29,7 +30,7 @@ int signal_descriptor(void)
 	sigemptyset(&mask);
 	for (size_t i = 0; i < ARRAY_SIZE(caught); i++) {
 		sigaddset(&mask, caught[i]);
-		/* A script's background job starts with SIGINT ignored, and so would the command. */
+		/* A background job starts with SIGINT ignored, and so would the command. */
 		signal(caught[i], SIG_DFL);
 	}
 	sigprocmask(SIG_BLOCK, &mask, &inherited_mask);
@@ -52,7 +53,8 @@ static void reap(struct command *command, int options)
 		return;
 	command->pid = 0;
 	command->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-	command->status = command->signal ? STATUS_SIGNALLED + command->signal : WEXITSTATUS(status);
+	command->status = WIFEXITED(status) ? WEXITSTATUS(status) :
+					      STATUS_SIGNALLED + command->signal;
 }
 
 void take_signal(struct command *command)

@@ -7,7 +7,10 @@
 
 double percent_running(const struct pmc_reading *reading)
 {
-	return reading->enabled_ns ? percent_of(reading->running_ns, reading->enabled_ns) : 100;
+	/* As perf has it. */
+	if (!reading->enabled_ns || reading->status == PMC_STATUS_NOT_SUPPORTED)
+		return 100;
+	return percent_of(reading->running_ns, reading->enabled_ns);
 }
 
 double percent_error(const struct summary *summary)
@@ -39,8 +42,8 @@ static void convert_to_msec(struct result_line *line)
 	spread->max /= NSEC_PER_MSEC;
 }
 
-static void print_event(struct printer *printer, struct result_line line, const struct count *counts,
-			size_t index)
+static void print_event(struct printer *printer, struct result_line line,
+			const struct count *counts, size_t index)
 {
 	const struct request *request = printer->results->request;
 	bool on_cpus = request->targets.on_cpus;
@@ -49,7 +52,8 @@ static void print_event(struct printer *printer, struct result_line line, const 
 	line.count = counts[index];
 	line.unit = "";
 	line.mode = mode_name(event_mode(line.event, on_cpus));
-	line.figure = derived_figure(request->events, on_cpus, counts, index, printer->elapsed.mean);
+	line.figure = derived_figure(request->events, on_cpus, counts, index,
+				     printer->elapsed.mean);
 	line.status = line.count.reading.status;
 	line.reason = line.count.reading.reason;
 	if (event_is_time(line.event))

@@ -144,7 +144,8 @@ static void check_options(const struct job *job)
 			  "choose either -r or --per-thread: each run has other threads");
 	}
 	if (job->in_passes) {
-		refuse_if(request->targets.count, "--passes counts a command, not -p, -t, -a or -C");
+		refuse_if(request->targets.count,
+			  "--passes counts a command, not -p, -t, -a or -C");
 		refuse_if(request->rotate, "choose either --passes or --rotate");
 		refuse_if(request->split == SPLIT_THREADS,
 			  "choose either --passes or --per-thread: each pass has other threads");
@@ -233,7 +234,6 @@ int stat_main(int argc, char **argv)
 {
 	struct job job = {
 		.request.events = events_new(),
-		.request.ways_out = "or add --passes (exact, runs the command again) or --rotate (estimates)",
 		.timing = { .control = NO_CONTROL, .output = &job.output },
 		.repeats = 1,
 		.log_descriptor = STDERR_FILENO,
