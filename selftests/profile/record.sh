@@ -5,9 +5,10 @@
 # shellcheck source=lib.sh
 . "${0%/*}/lib.sh"
 
-# Some 800 samples, beside which a program's start is a small part.
-TURNS=500000
-RECORD=(pmcctl record -e instructions -c 100003)
+# Some 800 samples, far enough apart that the rate limit does not coarsen them.
+TURNS=5000000
+PERIOD=1000003
+RECORD=(pmcctl record -e instructions -c $PERIOD)
 INTERPRETER=${PMCCTL%/*}/examples/interpreter
 
 # profile_of COMMAND...: record it, and leave the report by function in out.
@@ -48,7 +49,7 @@ test_a_pie_program() {
 }
 
 test_a_program_at_a_fixed_address_by_default() {
-	succeeds pmcctl record "$SPLIT-fixed" functions $((3 * TURNS))
+	succeeds pmcctl record "$SPLIT-fixed" functions $TURNS
 	matches "$err" '^pmcctl: wrote [0-9]+ samples of cycles, one every 1,000,003 events to pmc.data$'
 	succeeds pmcctl report
 	seven_to_three
@@ -99,7 +100,7 @@ test_the_interpreters_own_records() {
 }
 
 test_a_running_process_that_named_its_methods_earlier() {
-	"$SPLIT" sites-for-ever 12345 >ready &
+	"$SPLIT" sites-for-ever 123456 >ready &
 	await holds ready ready
 	record_a_while -p $!
 	succeeds pmcctl report
@@ -109,7 +110,7 @@ test_a_running_process_that_named_its_methods_earlier() {
 }
 
 test_a_runtime_in_a_pid_namespace() {
-	unshare --pid --fork --kill-child "$SPLIT" sites-for-ever 12345 >ready &
+	unshare --pid --fork --kill-child "$SPLIT" sites-for-ever 123456 >ready &
 	await holds ready ready
 	record_a_while -p "$(pgrep -P $!)"
 	succeeds pmcctl report --by site
@@ -117,7 +118,7 @@ test_a_runtime_in_a_pid_namespace() {
 }
 
 test_it_ends_with_the_process_it_follows() {
-	start_gated 2 5000000
+	start_gated 2 50000000
 	background "${RECORD[@]}" -p "$gated"
 	await has_grown_to 1
 	open_gate 2
@@ -137,7 +138,7 @@ test_a_user_without_privilege() {
 
 test_a_rebuilt_program_is_noticed() {
 	cp "$SPLIT" program
-	succeeds "${RECORD[@]}" ./program functions 10000
+	succeeds "${RECORD[@]}" ./program functions 100000
 	cp "$SPLIT-fixed" program
 	succeeds pmcctl report
 	matches "$err" 'program: its build id has changed'
@@ -152,7 +153,7 @@ test_a_full_ring_is_told_and_accounted_for() {
 		"$SPLIT" functions $TURNS
 	matches "$err" '[0-9]+ samples lost'
 	pmcctl dump >dump
-	periods=$(($(cell total value) / 100003))
+	periods=$(($(cell total value) / PERIOD))
 	between $(($(grep -c ' sample ' dump) + $(cell loss lost) + $(cell loss throttled))) \
 		$((periods - 2)) $periods
 	matches "$(tail -n 1 dump)" ' end trap=none flags=lost'
@@ -170,7 +171,7 @@ test_a_full_disk_is_reported() {
 }
 
 test_a_killed_recording_keeps_what_it_had() {
-	"$SPLIT" for-ever 12345 &
+	"$SPLIT" for-ever 123456 &
 	background "${RECORD[@]}" -p $!
 	await has_grown_to 128000
 	kill -KILL "$job"
@@ -213,7 +214,7 @@ test_only_the_kernel_and_its_callers() {
 test_only_all_cpus() {
 	local seven three
 
-	profile_of -a "$SPLIT" functions $((2 * TURNS))
+	profile_of -a "$SPLIT" functions $TURNS
 	seven=$(share ' seven ') three=$(share ' three ')
 	between $((10000 * seven / (seven + three))) 6900 7100
 	matches "$out" '\[kernel\]'
@@ -235,7 +236,7 @@ test_only_shares_agree_with_perf() {
 	"$PROGRAMS/many" 10000 large
 	# Or perf would take the emulator's slow interrupts as a reason to drop samples.
 	set_file /proc/sys/kernel/perf_cpu_time_max_percent 0
-	perf record -q -N -B -o perf.data -e instructions:u -c 100003 "${program[@]}"
+	perf record -q -N -B -o perf.data -e instructions:u -c 1000003 "${program[@]}"
 	perf report -q -i perf.data --stdio --sort symbol --dsos pmcctl --percentage absolute >by-perf
 	succeeds "${RECORD[@]}" "${program[@]}"
 	succeeds pmcctl report

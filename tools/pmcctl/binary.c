@@ -113,10 +113,12 @@ static Dwfl_Module *open_module(const struct binary *binary)
 	return NULL;
 }
 
-/* Of a function's aliases, people know the global one with the fewest leading underscores. */
+/* Of a function's aliases, people know the short, global one without leading underscores. */
 static uint64_t rank_of(const GElf_Sym *symbol, const char *name)
 {
-	return UINT64_MAX - 2 * strspn(name, "_") - (GELF_ST_BIND(symbol->st_info) == STB_LOCAL);
+	uint64_t obscurity = 2 * strspn(name, "_") + (GELF_ST_BIND(symbol->st_info) == STB_LOCAL);
+
+	return UINT64_MAX - (obscurity << 32) - strcspn(name, "@");
 }
 
 static void add_function(struct binary *binary, int number)

@@ -46,7 +46,7 @@ static const struct instruction garbage_code[] = {
 
 static const struct instruction hash_code[] = {
 	LOAD(CELL), { OP_HASH, 70000 }, { OP_HASH, 30000 }, STORE(CELL),
-	REPEAT_FROM(0, 50),
+	REPEAT_FROM(0, 250),
 	LOAD(CELL), DO(HALT),
 };
 
