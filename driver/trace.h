@@ -2,7 +2,7 @@
 #ifndef PMC_TRACE_H
 #define PMC_TRACE_H
 
-#include <linux/types.h>
+#include <linux/mm_types.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
