@@ -2,14 +2,16 @@
 #
 # make -C selftests/vm BUILD=<absolute directory> KSELFTEST=<directory of kselftest_harness.h>
 #
-# The programs that test the test machine itself.
+# The programs that the guest needs, and those that test the machine itself.
 
 OUT := $(BUILD)/selftests/vm
 CFLAGS ?= -O2 -g
 
-all: $(patsubst tests/%.c,$(OUT)/%,$(wildcard tests/*.c))
+vpath %.c guest tests
 
-$(OUT)/%: tests/%.c model.h $(wildcard tests/*.h)
+all: $(patsubst %.c,$(OUT)/%,$(notdir $(wildcard guest/*.c tests/*.c)))
+
+$(OUT)/%: %.c model.h
 	@mkdir -p $(@D)
 	$(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare \
 		-isystem $(KSELFTEST) $(CFLAGS) -static -o $@ $<

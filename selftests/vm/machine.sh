@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash disable=SC2154 # run sets the variables
+# shellcheck shell=bash disable=SC2154,SC2164 # run sets the variables, and errexit
 # For run: putting the machine together, and following its console.
 
 GUEST_MODULES=(virtio_pci 9pnet_virtio 9p overlay msr)
@@ -8,7 +8,7 @@ CPU_FEATURES=ssse3,sse4.1,sse4.2,popcnt,rdtscp,arat,smep,smap,fsgsbase,-svm
 # Mitigations flush the emulator's TLB, and a busy host would fail the checks on timers.
 KERNEL_ARGUMENTS=(
 	console=ttyS0 loglevel=5 printk.devkmsg=on oops=panic mitigations=off nokaslr
-	tsc=reliable no_timer_check cryptomgr.notests init_on_alloc=0
+	tsc=reliable no_timer_check cryptomgr.notests init_on_alloc=0 audit=0
 )
 
 TROUBLE='WARNING:|BUG:|Oops|Call Trace:|UBSAN:|Kernel panic|unchecked MSR access|Uhhuh\. NMI'
@@ -19,7 +19,6 @@ make_initramfs() (
 
 	install_packages busybox-static cpio kmod
 	cd "$1"
-	unpack_packages bookworm "$1" kexec-tools
 	install -D /bin/busybox root/bin/busybox
 	install "$TOP/selftests/vm/guest/init" root
 	mkdir root/modules

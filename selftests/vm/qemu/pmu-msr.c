@@ -90,9 +90,15 @@ static uint64_t select_bits(void)
 	return has_any_thread() ? bits | SELECT_ANY_THREAD : bits;
 }
 
+/* Cores with a slots counter also have an enable for the top-down metrics, which stay 0 here. */
+static uint64_t control_bits(const struct pmu *pmu)
+{
+	return pmu_counter_mask(pmu) | (pmu->fixed > 3 ? BIT_ULL(48) : 0);
+}
+
 static uint64_t status_bits(const struct pmu *pmu)
 {
-	uint64_t bits = pmu_counter_mask(pmu);
+	uint64_t bits = control_bits(pmu);
 
 	if (pmu_is_amd())
 		return bits;
@@ -114,7 +120,7 @@ static bool may_write(const struct pmu *pmu, enum kind kind, uint64_t value)
 	case FIXED_CONTROL:
 		return value < BIT_ULL(4 * pmu->fixed) && (has_any_thread() || !(value & 0x4444));
 	case GLOBAL_CONTROL:
-		return !(value & ~pmu_counter_mask(pmu));
+		return !(value & ~control_bits(pmu));
 	case STATUS_CLEAR:	/* Linux's AMD handler writes all ones */
 		return pmu_is_amd() || !(value & ~status_bits(pmu));
 	case STATUS_SET:
