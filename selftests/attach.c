@@ -141,8 +141,9 @@ TEST(an_exec_that_changes_the_threads_id)
 	int set = open_known_set(0);
 
 	start_set(set);
-	IN_CHILD
+	IN_CHILD {
 		join_thread(start_thread(exec_from_thread, &set));
+	}
 	EXPECT_KNOWN(set, LOOP, TURNS);
 }
 

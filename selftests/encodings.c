@@ -3,6 +3,7 @@
 #include "helpers/test.h"
 
 #define WINDOW_TURNS	1000
+#define USER_ENABLED	(SELECT_USER | SELECT_ENABLE)
 
 #define ABSENT(reason)	(1ULL << 63 | PMC_REASON_##reason)
 #define IS_ABSENT(code)	((code) >> 63)
@@ -129,7 +130,8 @@ TEST_F(cpu0, presets_have_the_vendors_encodings)
 {
 	uint64_t seen = 0;
 
-	for (const struct encoding *row = encodings; row < encodings + ARRAY_SIZE(encodings); row++) {
+	for (int i = 0; i < ARRAY_SIZE(encodings); i++) {
+		const struct encoding *row = &encodings[i];
 		struct pmc_event event = EVENT(PMC_KIND_PRESET, row->preset);
 
 		if (seen >> row->preset & 1 || !strstr(row->profiles, profile_name()))
@@ -140,7 +142,7 @@ TEST_F(cpu0, presets_have_the_vendors_encodings)
 			TH_LOG("preset %u", row->preset);
 		}
 		if (!query_event(event).reason)
-			EXPECT_EQ(row->select | SELECT_USER | SELECT_ENABLE, select_in_hardware(event));
+			EXPECT_EQ(row->select | USER_ENABLED, select_in_hardware(event));
 	}
 	EXPECT_LE(7, __builtin_popcountll(seen));
 }
@@ -177,7 +179,8 @@ TEST_F(cpu0, presets_of_two_counters_add_up)
 		EXPECT_EXACT(1, count_alone(PRESET(BRANCHES_NOT_TAKEN)));
 	if (!query_event(PRESET(TLB_MISSES)).reason)
 		EXPECT_EXACT(count_alone(PRESET(DTLB_MISSES)).value +
-			     count_alone(PRESET(ITLB_MISSES)).value, count_alone(PRESET(TLB_MISSES)));
+			     count_alone(PRESET(ITLB_MISSES)).value,
+			     count_alone(PRESET(TLB_MISSES)));
 	EXPECT_EQ(query_event(PRESET(DTLB_MISSES)).reason, query_event(PRESET(TLB_MISSES)).reason);
 }
 
@@ -194,8 +197,9 @@ TEST_F(cpu0, modes_reach_the_hardware)
 
 TEST_F(cpu0, only_the_listed_select_bits_get_through)
 {
-	uint64_t listed = PMC_SELECT_EVENT | PMC_SELECT_UMASK | PMC_SELECT_EDGE | PMC_SELECT_INVERT |
-			  PMC_SELECT_CMASK | (is_intel() ? 0 : PMC_SELECT_EVENT_HIGH);
+	uint64_t listed = PMC_SELECT_EVENT | PMC_SELECT_UMASK | PMC_SELECT_EDGE |
+			  PMC_SELECT_INVERT | PMC_SELECT_CMASK |
+			  (is_intel() ? 0 : PMC_SELECT_EVENT_HIGH);
 
 	for (int bit = 0; bit < 64; bit++) {
 		struct pmc_event event = RAW(0x2e ^ 1ULL << bit, .core_type = self->core_type);
@@ -204,7 +208,7 @@ TEST_F(cpu0, only_the_listed_select_bits_get_through)
 			EXPECT_REFUSED(try_config(CONFIG(PMC_CONFIG_ALLOW_ABSENT, event)),
 				       EINVAL, PMC_REASON_SELECT_BITS, 0);
 		} else if (query_event(event).reason != PMC_REASON_EXTRA_MSR) {
-			EXPECT_EQ(event.config | SELECT_USER | SELECT_ENABLE, select_in_hardware(event));
+			EXPECT_EQ(event.config | USER_ENABLED, select_in_hardware(event));
 			EXPECT_EXACT(modelled(event.config), count_alone(event));
 		}
 	}
@@ -236,7 +240,7 @@ TEST_F(cpu0, events_that_would_count_wrongly_are_refused)
 /* On a counter that it does not suit, an event counts nothing. Each comes last in a full set. */
 TEST_F(cpu0, constrained_events_get_their_counters)
 {
-	static const uint64_t selects[] = { 0x0010, 0x0011, 0x0148, 0x0151, 0x01c0, 0x04a4, 0x01b1 };
+	static const uint64_t selects[] = { 0x10, 0x11, 0x0148, 0x0151, 0x01c0, 0x04a4, 0x01b1 };
 	unsigned int last = nr_general_counters() - 1;
 
 	for (int i = 0; i < ARRAY_SIZE(selects); i++) {
@@ -246,8 +250,8 @@ TEST_F(cpu0, constrained_events_get_their_counters)
 		events_of(config)[last] = RAW(selects[i], .core_type = self->core_type);
 		set = on_self(open_set(config));
 		count_window(set, WINDOW_TURNS);
-		for (unsigned int event = 0; event <= last; event++)
-			EXPECT_EXACT(modelled(events_of(config)[event].config), reading_of(set, event));
+		for (unsigned int j = 0; j <= last; j++)
+			EXPECT_EXACT(modelled(events_of(config)[j].config), reading_of(set, j));
 		close(set);
 	}
 }
@@ -264,9 +268,10 @@ TEST_F(cpu0, fixed_counters_leave_the_general_ones_free)
 	config.nr_events += is_intel() ? fixed : 0;
 	set = on_self(open_set(config));
 	count_window(set, WINDOW_TURNS);
-	for (unsigned int i = 0; i < config.nr_events; i++)
-		EXPECT_EXACT(i < general ? modelled(filler(i).config) :
-					   model_fixed_count(i - general, window), reading_of(set, i));
+	for (unsigned int i = 0; i < general; i++)
+		EXPECT_EXACT(modelled(filler(i).config), reading_of(set, i));
+	for (unsigned int i = general; i < config.nr_events; i++)
+		EXPECT_EXACT(model_fixed_count(i - general, window), reading_of(set, i));
 }
 
 TEST_HARNESS_MAIN

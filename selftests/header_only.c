@@ -9,7 +9,8 @@
 #define TURNS	1000000
 
 /* Not inlined, so that every call runs the same instructions around the loop. */
-static __attribute__((noipa)) int count_loop(int set, unsigned long turns, struct pmc_totals *totals)
+static __attribute__((noipa)) int count_loop(int set, unsigned long turns,
+					     struct pmc_totals *totals)
 {
 	int failed = ioctl(set, PMC_IOC_RESET, 0) | ioctl(set, PMC_IOC_START, 0);
 

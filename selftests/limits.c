@@ -7,6 +7,7 @@
 #define MIB		(1024 * 1024)
 #define USER_QUOTA	(64 * MIB)
 #define MAX_FILES	65536
+#define MAX_MAPPINGS	16384
 
 static struct pmc_config clocks(unsigned int count)
 {
@@ -35,7 +36,8 @@ TEST(sets_on_a_thread)
 
 	for (int i = 0; i < ARRAY_SIZE(sets); i++)
 		sets[i] = on_commands(open_known_set(0));
-	EXPECT_REFUSED(try_attach(extra, PMC_TARGET_THREAD, 0, 0), E2BIG, PMC_REASON_LIMIT, NO_EVENT);
+	EXPECT_REFUSED(try_attach(extra, PMC_TARGET_THREAD, 0, 0),
+		       E2BIG, PMC_REASON_LIMIT, NO_EVENT);
 	run_forks(2, 1000);
 	for (int i = 0; i < ARRAY_SIZE(sets); i++)
 		EXPECT_KNOWN(sets[i], FORKS, 2, 1000);
@@ -77,6 +79,20 @@ TEST(published_counters)
 	ASSERT_EQ(PMC_APP_FIRST_CUSTOM + PMC_MAX_APP_COUNTERS - 1, last);
 	map_values(fd)[last] = 7;
 	EXPECT_EQ(7, read_app(0, last).value);
+}
+
+TEST(mappings_of_a_page)
+{
+	int set = on_self(open_known_set(0));
+	const struct pmc_page *page = NULL;
+
+	for (int i = 0; i < MAX_MAPPINGS; i++)
+		page = map_page(set);
+	EXPECT_EQ(ENOMEM, try_map(set, PAGE_BYTES, PROT_READ, MAP_SHARED, PMC_MMAP_PAGE));
+	munmap((void *)page, PAGE_BYTES);
+	page = map_page(set);
+	start_set(set);
+	EXPECT_LT(0, page_total(page, 0));
 }
 
 TEST(the_lengths_of_names)
@@ -153,7 +169,8 @@ TEST_F(quota, bounds_a_users_memory_over_all_processes_and_spares_other_users)
 		EXPECT_LT(before - USER_QUOTA - 16 * MIB, free_memory());
 	IN_CHILD {
 		become(ALICE, 0);
-		EXPECT_REFUSED(try_config(clocks(PMC_MAX_EVENTS)), EDQUOT, PMC_REASON_QUOTA, NO_EVENT);
+		EXPECT_REFUSED(try_config(clocks(PMC_MAX_EVENTS)),
+			       EDQUOT, PMC_REASON_QUOTA, NO_EVENT);
 	}
 	IN_CHILD {
 		become(BOB, 0);
@@ -170,7 +187,7 @@ TEST_F(quota, covers_exit_records_and_published_counters)
 	int set, first;
 
 	become(ALICE, 0);
-	set = on_commands(open_set(with_exit_records(PMC_MAX_EXIT_RECORDS, clocks(PMC_MAX_EVENTS))));
+	set = on_commands(open_set(with_exit_records(1000, clocks(PMC_MAX_EVENTS))));
 	first = spend_quota();
 	EXPECT_REFUSED(try_declare(open_device(), "apples", PMC_APP_SUM),
 		       EDQUOT, PMC_REASON_QUOTA, NO_EVENT);

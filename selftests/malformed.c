@@ -5,39 +5,45 @@
 #include "helpers/request.h"
 #include "helpers/test.h"
 
-#define FIELD(field)	#field, offsetof(struct request, field), sizeof(((struct request *)0)->field)
+/* A field of an ioctl's request. */
+#define FIELD(command, member) \
+	{ PMC_IOC_##command, #member, &request.member, sizeof(typeof(request.member)) }
+
+static struct request request;
 
 struct field {
 	unsigned long command;
 	const char *name;
-	size_t offset, size;
+	void *place;
+	size_t size;
 };
 
 /* The refusal must be written whatever it held, and name the event where there is one. */
 static void expect_refused(struct __test_metadata *_metadata, const struct field *field,
 			   uint64_t value, int error, uint32_t reason)
 {
-	static struct request request;
-	bool in_event = field->offset >= offsetof(struct request, event);
-	void *place = (void *)&request + field->offset;
+	bool in_event = field->place >= (void *)&request.event;
 	uint64_t valid;
 
 	prepare_request(&request, field->command);
-	memcpy(&valid, place, field->size);
-	memcpy(place, &value, field->size);
+	memcpy(&valid, field->place, field->size);
+	memcpy(field->place, &value, field->size);
 	if (request.refusal)
 		memset(request.refusal, 0xa5, sizeof(*request.refusal));
 	EXPECT_EQ(error, try_request(&request))
 		TH_LOG("%s = %#lx", field->name, value);
 	if (request.refusal) {
-		struct pmc_refusal expected = { .reason = reason, .event = in_event ? 0 : NO_EVENT };
+		struct pmc_refusal expected = {
+			.reason = reason,
+			.event = in_event ? 0 : NO_EVENT,
+		};
 
 		EXPECT_EQ(0, memcmp(&expected, request.refusal, sizeof(expected)))
 			TH_LOG("%s = %#lx: reason %u, event %d", field->name, value,
 			       request.refusal->reason, request.refusal->event);
 	}
 
-	memcpy(place, &valid, field->size);
+	memcpy(field->place, &valid, field->size);
 	EXPECT_EQ(0, try_request(&request))
 		TH_LOG("after %s = %#lx", field->name, value);
 	close(request.fd);
@@ -49,19 +55,22 @@ TEST(every_unknown_flag_and_every_bit_of_padding)
 		struct field field;
 		uint64_t known;
 	} cases[] = {
-		{ { PMC_IOC_CONFIGURE, FIELD(config.flags) },
+		{ FIELD(CONFIGURE, config.flags),
 		  PMC_CONFIG_CPUS | PMC_CONFIG_ALLOW_ABSENT | PMC_CONFIG_ROTATE },
-		{ { PMC_IOC_CONFIGURE, FIELD(config.padding) }, 0 },
-		{ { PMC_IOC_CONFIGURE, FIELD(event.flags) }, 0 },
-		{ { PMC_IOC_CONFIGURE, FIELD(event.counters) }, 0 },
-		{ { PMC_IOC_CONFIGURE, FIELD(event.core_type) }, 0 },
-		{ { PMC_IOC_ATTACH, FIELD(attach.flags) },
+		{ FIELD(CONFIGURE, config.padding), 0 },
+		{ FIELD(CONFIGURE, event.flags), 0 },
+		{ FIELD(CONFIGURE, event.counters), 0 },
+		{ FIELD(CONFIGURE, event.core_type), 0 },
+		{ FIELD(ATTACH, attach.flags),
 		  PMC_ATTACH_INHERIT | PMC_ATTACH_FROM_EXEC },
-		{ { PMC_IOC_READ, FIELD(totals.flags) }, 0 },
-		{ { PMC_IOC_READ_ROWS, FIELD(rows.flags) }, PMC_ROWS_CONSUME },
-		{ { PMC_IOC_READ_ROWS, FIELD(rows.padding) }, 0 },
-		{ { PMC_IOC_DECLARE, FIELD(declare.flags) }, 0 },
-		{ { PMC_IOC_READ_APP, FIELD(app.flags) }, 0 },
+		{ FIELD(READ, totals.flags), 0 },
+		{ FIELD(READ_ROWS, rows.flags), PMC_ROWS_CONSUME },
+		{ FIELD(READ_ROWS, rows.padding), 0 },
+		{ FIELD(DECLARE, declare.flags), 0 },
+		{ FIELD(READ_APP, app.flags), 0 },
+		{ FIELD(SAMPLE, sampling.flags), PMC_SAMPLE_CALLERS },
+		{ FIELD(SAMPLE, sampling.padding), 0 },
+		{ FIELD(SITES, sites.flags), 0 },
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(cases); i++)
@@ -80,19 +89,19 @@ TEST(numbers_are_checked_in_their_full_width)
 		int error;
 		uint32_t reason;
 	} cases[] = {
-		{ { PMC_IOC_CONFIGURE, FIELD(config.nr_events) }, PMC_MAX_EVENTS,
+		{ FIELD(CONFIGURE, config.nr_events), PMC_MAX_EVENTS,
 		  E2BIG, PMC_REASON_LIMIT },
-		{ { PMC_IOC_CONFIGURE, FIELD(config.exit_records) }, PMC_MAX_EXIT_RECORDS,
+		{ FIELD(CONFIGURE, config.exit_records), PMC_MAX_EXIT_RECORDS,
 		  E2BIG, PMC_REASON_LIMIT },
-		{ { PMC_IOC_CONFIGURE, FIELD(event.kind) }, PMC_KIND_APP,
+		{ FIELD(CONFIGURE, event.kind), PMC_KIND_APP,
 		  EINVAL, PMC_REASON_MALFORMED },
-		{ { PMC_IOC_CONFIGURE, FIELD(event.config) }, device_info().nr_software - 1,
+		{ FIELD(CONFIGURE, event.config), device_info().nr_software - 1,
 		  EINVAL, PMC_REASON_MALFORMED },
-		{ { PMC_IOC_ATTACH, FIELD(attach.target) }, PMC_TARGET_ALL_CPUS,
+		{ FIELD(ATTACH, attach.target), PMC_TARGET_ALL_CPUS,
 		  EINVAL, PMC_REASON_MALFORMED },
-		{ { PMC_IOC_DECLARE, FIELD(declare.kind) }, PMC_APP_MARK,
+		{ FIELD(DECLARE, declare.kind), PMC_APP_MARK,
 		  EINVAL, PMC_REASON_MALFORMED },
-		{ { PMC_IOC_READ_APP, FIELD(app.number) }, PMC_APP_FIRST_CUSTOM,
+		{ FIELD(READ_APP, app.number), PMC_APP_FIRST_CUSTOM,
 		  ENOENT, PMC_REASON_UNDECLARED },
 	};
 
@@ -102,17 +111,18 @@ TEST(numbers_are_checked_in_their_full_width)
 				      1ULL << 32, (1ULL << 32) + 1, 1ULL << 63, ~0ULL };
 
 		for (int j = 0; j < field->size; j++)
-			expect_refused(_metadata, field, values[j], cases[i].error, cases[i].reason);
+			expect_refused(_metadata, field, values[j], cases[i].error,
+				       cases[i].reason);
 	}
 }
 
 TEST(zero_where_it_means_nothing)
 {
 	static const struct field fields[] = {
-		{ PMC_IOC_CONFIGURE, FIELD(config.nr_events) },
-		{ PMC_IOC_CONFIGURE, FIELD(event.kind) },
-		{ PMC_IOC_ATTACH, FIELD(attach.target) },
-		{ PMC_IOC_DECLARE, FIELD(declare.kind) },
+		FIELD(CONFIGURE, config.nr_events),
+		FIELD(CONFIGURE, event.kind),
+		FIELD(ATTACH, attach.target),
+		FIELD(DECLARE, declare.kind),
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(fields); i++)
@@ -122,8 +132,8 @@ TEST(zero_where_it_means_nothing)
 TEST(negative_ids)
 {
 	static const struct field fields[] = {
-		{ PMC_IOC_ATTACH, FIELD(attach.id) },
-		{ PMC_IOC_READ_APP, FIELD(app.pid) },
+		FIELD(ATTACH, attach.id),
+		FIELD(READ_APP, app.pid),
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(fields); i++) {
@@ -172,13 +182,14 @@ TEST(names_of_sets_and_of_published_counters)
 	static const char * const bad[] = {
 		".", "..", ".a", "-a", "a/b", "a b", "a\n", "a:b", "a%s", "\xc3\xa9",
 	};
+	struct pmc_config clock = CONFIG(0, SOFTWARE(TASK_CLOCK, .label = "t"));
 	int fd = open_device();
 
 	for (int i = 0; i < ARRAY_SIZE(bad); i++) {
 		struct pmc_event event = APP("");
 
 		strcpy(event.app_name, bad[i]);
-		EXPECT_REFUSED(try_config(named(bad[i], CONFIG(0, SOFTWARE(TASK_CLOCK, .label = "t")))),
+		EXPECT_REFUSED(try_config(named(bad[i], clock)),
 			       EINVAL, PMC_REASON_BAD_NAME, NO_EVENT);
 		EXPECT_REFUSED(try_declare(fd, bad[i], PMC_APP_SUM),
 			       EINVAL, PMC_REASON_BAD_NAME, NO_EVENT);
@@ -197,7 +208,8 @@ TEST(labels_matter_only_in_a_named_set)
 
 	for (int i = 0; i < ARRAY_SIZE(bad); i++) {
 		strcpy(events[1].label, bad[i]);
-		EXPECT_REFUSED(try_config(named("labels", config)), EINVAL, PMC_REASON_BAD_LABEL, 1);
+		EXPECT_REFUSED(try_config(named("labels", config)),
+			       EINVAL, PMC_REASON_BAD_LABEL, 1);
 		EXPECT_ACCEPTED(try_config(config));
 	}
 	strcpy(events[1].label, "t");

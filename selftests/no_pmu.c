@@ -27,8 +27,8 @@ TEST(a_hardware_event_refuses_the_set)
 
 TEST(if_allowed_it_has_no_value_and_the_others_count)
 {
-	int set = on_commands(OPEN_SET(PMC_CONFIG_ALLOW_ABSENT, PRESET(CYCLES), SOFTWARE(TASK_CLOCK),
-				       RAW(SELECT_INSTRUCTIONS)));
+	int set = on_commands(OPEN_SET(PMC_CONFIG_ALLOW_ABSENT, PRESET(CYCLES),
+				       SOFTWARE(TASK_CLOCK), RAW(SELECT_INSTRUCTIONS)));
 
 	run_loop(TURNS);
 	EXPECT_STATUS(reading_of(set, 0), PMC_STATUS_NOT_SUPPORTED, expected_reason());

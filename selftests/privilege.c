@@ -64,14 +64,14 @@ static struct answer try_count(struct pmc_config config, uint32_t target, int id
 	return answer;
 }
 
-static void expect_verdict(struct __test_metadata *_metadata, struct answer answer, bool allowed,
-			   uint32_t reason, int number)
-{
-	EXPECT_EQ(allowed ? 0 : EACCES, answer.error) {
-		TH_LOG("case %d", number);
-	}
-	EXPECT_EQ(allowed ? PMC_REASON_NONE : reason, answer.refusal.reason);
-}
+/* Accepted if @allowed, and otherwise denied for the reason @why. */
+#define EXPECT_VERDICT(allowed, why, outcome) do {				\
+	struct answer __verdict = (outcome);					\
+	bool __allowed = (allowed);						\
+										\
+	EXPECT_EQ(__allowed ? 0 : EACCES, __verdict.error);			\
+	EXPECT_EQ(__allowed ? 0 : PMC_REASON_##why, __verdict.refusal.reason);	\
+} while (0)
 
 FIXTURE(caller)
 {
@@ -107,7 +107,7 @@ FIXTURE_TEARDOWN(caller)
 		kill_and_reap(self->targets[target]);
 }
 
-static void become_caller(const FIXTURE_VARIANT(caller) *variant)
+static void become_caller(const FIXTURE_VARIANT(caller) * variant)
 {
 	become(variant->user, variant->capabilities);
 	if (variant->in_user_namespace)
@@ -146,11 +146,11 @@ TEST_F(caller, kernel_mode_and_cpus_need_cap_perfmon)
 
 		become_caller(variant);
 		for (int i = 0; i < 2; i++) {
-			expect_verdict(_metadata, try_count(CONFIG(0, in_kernel[i]), PMC_TARGET_THREAD, 0),
-				       allowed, PMC_REASON_KERNEL_MODE_DENIED, i);
-			expect_verdict(_metadata, try_count(CONFIG(PMC_CONFIG_CPUS, on_cpus[i]),
-							    PMC_TARGET_CPU + i, 0),
-				       allowed, PMC_REASON_CPU_DENIED, i);
+			EXPECT_VERDICT(allowed, KERNEL_MODE_DENIED,
+				       try_count(CONFIG(0, in_kernel[i]), PMC_TARGET_THREAD, 0));
+			EXPECT_VERDICT(allowed, CPU_DENIED,
+				       try_count(CONFIG(PMC_CONFIG_CPUS, on_cpus[i]),
+						 i ? PMC_TARGET_ALL_CPUS : PMC_TARGET_CPU, 0));
 		}
 	}
 }
@@ -164,18 +164,17 @@ TEST_F(caller, other_processes_their_published_counters_and_their_sets)
 			pid_t pid = self->targets[target];
 			struct pmc_app_value value;
 
-			expect_verdict(_metadata, try_count(KNOWN_CONFIG(0), PMC_TARGET_THREAD, pid),
-				       allowed, PMC_REASON_TASK_DENIED, target);
-			expect_verdict(_metadata, try_count(KNOWN_CONFIG(0), PMC_TARGET_PROCESS, pid),
-				       allowed, PMC_REASON_TASK_DENIED, target);
-			expect_verdict(_metadata, try_read_app(pid, PMC_APP_GC_RUNS, &value),
-				       allowed, PMC_REASON_TASK_DENIED, target);
-			EXPECT_EQ(allowed ? 0 : EACCES, try_read(PMC_SYSFS "apps/%d/gc-runs", pid)) {
-				TH_LOG("case %d", target);
-			}
+			EXPECT_VERDICT(allowed, TASK_DENIED,
+				       try_count(KNOWN_CONFIG(0), PMC_TARGET_THREAD, pid));
+			EXPECT_VERDICT(allowed, TASK_DENIED,
+				       try_count(KNOWN_CONFIG(0), PMC_TARGET_PROCESS, pid));
+			EXPECT_VERDICT(allowed, TASK_DENIED,
+				       try_read_app(pid, PMC_APP_GC_RUNS, &value));
+			EXPECT_EQ(allowed ? 0 : EACCES, try_read(PMC_SYSFS "apps/%d/gc-runs", pid));
 			EXPECT_EQ(variant->may_read_set & ONLY(target) ? 0 : EACCES,
-				  try_read(PMC_SYSFS "sets/%d/counts/clock", pid)) {
-				TH_LOG("case %d", target);
+				  try_read(PMC_SYSFS "sets/%d/counts/clock", pid));
+			ASSERT_TRUE(_metadata->passed) {
+				TH_LOG("with target %d", target);
 			}
 		}
 	}
@@ -217,14 +216,14 @@ TEST(a_passed_descriptor_lends_its_counts_but_not_its_makers_rights)
 	IN_CHILD {
 		become(ALICE, 0);
 		EXPECT_KNOWN(counted, LOOP, TURNS);
-		expect_verdict(_metadata, try_attach(user, PMC_TARGET_THREAD, getppid(), 0),
-			       false, PMC_REASON_TASK_DENIED, 0);
-		expect_verdict(_metadata, try_attach(cpus, PMC_TARGET_CPU, 0, 0),
-			       false, PMC_REASON_CPU_DENIED, 1);
-		expect_verdict(_metadata, try_attach(kernel, PMC_TARGET_THREAD, 0, 0),
-			       false, PMC_REASON_KERNEL_MODE_DENIED, 2);
-		expect_verdict(_metadata, try_configure(blank, CONFIG(0, RAW(1, .flags = BOTH_MODES))),
-			       false, PMC_REASON_KERNEL_MODE_DENIED, 3);
+		EXPECT_VERDICT(false, TASK_DENIED,
+			       try_attach(user, PMC_TARGET_THREAD, getppid(), 0));
+		EXPECT_VERDICT(false, CPU_DENIED,
+			       try_attach(cpus, PMC_TARGET_CPU, 0, 0));
+		EXPECT_VERDICT(false, KERNEL_MODE_DENIED,
+			       try_attach(kernel, PMC_TARGET_THREAD, 0, 0));
+		EXPECT_VERDICT(false, KERNEL_MODE_DENIED,
+			       try_configure(blank, CONFIG(0, RAW(1, .flags = BOTH_MODES))));
 	}
 }
 

@@ -121,11 +121,13 @@ TEST(final_values_outlive_their_processes_and_combine_by_kind)
 
 	attach(set, PMC_TARGET_THREAD, 0, PMC_ATTACH_INHERIT);
 	start_set(set);
-	IN_CHILD
+	IN_CHILD {
 		publish(30);
+	}
 	kill_and_reap(spawn_sleeper(publish_seven, NULL));
-	IN_CHILD
+	IN_CHILD {
 		munmap(publish(2), PAGE_BYTES);
+	}
 	expect_values(_metadata, set, 39, 39, 30);
 }
 
@@ -147,7 +149,8 @@ TEST(a_process_counts_once_however_many_threads_it_has)
 		values[SUM]++;
 	}
 	expect_values(_metadata, set, 6, 3, 3);
-	EXPECT_STATUS(read_rows(set, 0).readings[0], PMC_STATUS_NOT_COUNTED, PMC_REASON_PER_PROCESS);
+	EXPECT_STATUS(read_rows(set, 0).readings[0],
+		      PMC_STATUS_NOT_COUNTED, PMC_REASON_PER_PROCESS);
 }
 
 TEST(kinds_that_differ_between_processes_give_no_value)
@@ -156,10 +159,12 @@ TEST(kinds_that_differ_between_processes_give_no_value)
 
 	attach(set, PMC_TARGET_THREAD, 0, PMC_ATTACH_INHERIT);
 	start_set(set);
-	IN_CHILD
+	IN_CHILD {
 		publish(1);
-	IN_CHILD
+	}
+	IN_CHILD {
 		declare(open_device(), "heap", PMC_APP_SUM);
+	}
 	EXPECT_EQ(1, exact_value(set, 0));
 	EXPECT_EQ(PMC_REASON_KINDS_DIFFER, reading_of(set, 1).reason);
 	EXPECT_EQ(PMC_NO_VALUE, reading_of(set, 1).value);
@@ -192,10 +197,12 @@ TEST(garbage_in_the_page_harms_only_its_own_process)
 	memset(values, 0xa5, PAGE_BYTES);
 	EXPECT_EQ(0xa5a5a5a5a5a5a5a5, read_app(0, GAUGE).value);
 	EXPECT_EQ(PMC_APP_GAUGE, read_app(0, GAUGE).kind);
-	EXPECT_STREQ("Heap gc-deferrals-max gc-runs", list_directory(PMC_SYSFS "apps/%d", getpid()));
+	EXPECT_STREQ("Heap gc-deferrals-max gc-runs",
+		     list_directory(PMC_SYSFS "apps/%d", getpid()));
 	EXPECT_EQ(7, read_app(neighbour, GAUGE).value);
-	IN_CHILD
+	IN_CHILD {
 		EXPECT_EQ(-1, msync(values, PAGE_BYTES, MS_ASYNC));
+	}
 	kill_and_reap(neighbour);
 
 	munmap(values, PAGE_BYTES);

@@ -10,7 +10,9 @@
 
 #define NR_ROUNDS	2
 
-enum operation { CONFIGURE, ATTACH, START, STOP, RESET, READ, ROWS, DECLARE, MAP, CLOSE, NR_OPERATIONS };
+enum operation {
+	CONFIGURE, ATTACH, START, STOP, RESET, READ, ROWS, DECLARE, MAP, CLOSE, NR_OPERATIONS
+};
 
 struct racer {
 	enum operation operation;
@@ -109,8 +111,8 @@ static bool takes_descriptor(enum operation operation)
 	return operation == CONFIGURE || operation == DECLARE;
 }
 
-static void race_pair(struct __test_metadata *_metadata, enum operation first, enum operation second,
-		      bool blank)
+static void race_pair(struct __test_metadata *_metadata, enum operation first,
+		      enum operation second, bool blank)
 {
 	int fd = blank ? open_device() : started_on(open_known_set(0), PMC_TARGET_THREAD, 0);
 	unsigned int arrived = 0;

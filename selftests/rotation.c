@@ -21,7 +21,7 @@ static void expect_estimates(struct __test_metadata *_metadata, int set, unsigne
 		EXPECT_STATUS(reading, PMC_STATUS_ESTIMATED, PMC_REASON_ROTATED);
 		EXPECT_NEAR(filler_count(i, instructions), reading.value, percent);
 		EXPECT_BETWEEN(1, reading.enabled_ns - 1, reading.running_ns);
-		EXPECT_NEAR((__int128)reading.counted * reading.enabled_ns / (reading.running_ns ?: 1),
+		EXPECT_NEAR((double)reading.counted * reading.enabled_ns / reading.running_ns,
 			    reading.value, 1);
 	}
 }

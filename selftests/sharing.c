@@ -131,8 +131,8 @@ TEST(more_events_than_counters_are_refused)
 	EXPECT_EQ(ENOSPC, answer.error);
 	EXPECT_EQ(PMC_REASON_TOO_MANY_EVENTS, answer.refusal.reason);
 	on_self(open_set(fillers(0, 0, counters)));
-	expect_held(_metadata, try_attach(open_set(fillers(0, counters, 1)), PMC_TARGET_THREAD, 0, 0),
-		    "");
+	answer = try_attach(OPEN_SET(0, filler(counters)), PMC_TARGET_THREAD, 0, 0);
+	expect_held(_metadata, answer, "");
 }
 
 TEST_HARNESS_MAIN

@@ -31,6 +31,11 @@ static void nap(unsigned int count)
 		usleep(5000);
 }
 
+static int open_faults_set(void)
+{
+	return OPEN_SET(0, SOFTWARE(PAGE_FAULTS), SOFTWARE(MINOR_FAULTS), SOFTWARE(MAJOR_FAULTS));
+}
+
 TEST(task_clock_runs_only_on_a_cpu)
 {
 	int set = on_self(OPEN_SET(0, SOFTWARE(TASK_CLOCK)));
@@ -83,7 +88,7 @@ TEST(cpu_migrations)
 
 TEST(minor_faults)
 {
-	int set = OPEN_SET(0, SOFTWARE(PAGE_FAULTS), SOFTWARE(MINOR_FAULTS), SOFTWARE(MAJOR_FAULTS));
+	int set = open_faults_set();
 
 	must(mlockall(MCL_CURRENT));
 	started_on(set, PMC_TARGET_THREAD, 0);
@@ -97,12 +102,11 @@ TEST(minor_faults)
 
 TEST(major_faults)
 {
-	int set = OPEN_SET(0, SOFTWARE(PAGE_FAULTS), SOFTWARE(MINOR_FAULTS), SOFTWARE(MAJOR_FAULTS));
+	int set = open_faults_set();
 	int file = open_workload("forks");
 	const char *content = mmap(NULL, PAGE_BYTES, PROT_READ, MAP_PRIVATE, file, 0);
 
 	ASSERT_NE(MAP_FAILED, content);
-	must(fdatasync(file) && errno != EROFS ? -1 : 0);
 	ASSERT_EQ(0, posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED));
 	started_on(set, PMC_TARGET_THREAD, 0);
 	EXPECT_EQ(0x7f, content[0]);
@@ -118,9 +122,11 @@ TEST(children_add_their_own)
 	attach(set, PMC_TARGET_THREAD, 0, PMC_ATTACH_INHERIT);
 	touch_new_pages(4 * NR_PAGES);
 	start_set(set);
-	for (int i = 0; i < 4; i++)
-		IN_CHILD
+	for (int i = 0; i < 4; i++) {
+		IN_CHILD {
 			touch_new_pages(NR_PAGES);
+		}
+	}
 	EXPECT_BETWEEN(4 * NR_PAGES, 5 * NR_PAGES, exact_value(set, 0));
 }
 

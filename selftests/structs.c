@@ -38,6 +38,8 @@ FIXTURE_VARIANT_ADD(argument, read) { PMC_IOC_READ };
 FIXTURE_VARIANT_ADD(argument, read_rows) { PMC_IOC_READ_ROWS };
 FIXTURE_VARIANT_ADD(argument, declare) { PMC_IOC_DECLARE };
 FIXTURE_VARIANT_ADD(argument, read_app) { PMC_IOC_READ_APP };
+FIXTURE_VARIANT_ADD(argument, sample) { PMC_IOC_SAMPLE };
+FIXTURE_VARIANT_ADD(argument, sites) { PMC_IOC_SITES };
 
 FIXTURE_SETUP(argument)
 {
@@ -49,7 +51,7 @@ FIXTURE_TEARDOWN(argument)
 	close(self->request.fd);
 }
 
-/* Configure, attach and declare succeed only once, so a last valid call shows that none did. */
+/* A call that changes anything succeeds only once, so a last valid call shows that none did. */
 TEST_F(argument, bad_sizes_change_nothing)
 {
 	static const uint32_t huge[] = { PMC_MAX_STRUCT_SIZE + 8, 1U << 16, 1U << 31, ~7U };
@@ -138,15 +140,31 @@ FIXTURE_VARIANT(array)
 	bool is_input;
 };
 
-#define ARRAY(name, ...)	FIXTURE_VARIANT_ADD(array, name) { __VA_ARGS__ }
-#define AT(field)		offsetof(struct request, field)
+#define AT(field)	offsetof(struct request, field)
 
-ARRAY(query_event, PMC_IOC_QUERY, AT(query.event), AT(query.event_size), true);
-ARRAY(config_events, PMC_IOC_CONFIGURE, AT(config.events), AT(config.event_size), true);
-ARRAY(totals, PMC_IOC_READ, AT(totals.readings), AT(totals.reading_size), false);
-ARRAY(rows, PMC_IOC_READ_ROWS, AT(rows.rows), AT(rows.row_size), false);
-ARRAY(row_readings, PMC_IOC_READ_ROWS, AT(rows.readings), AT(rows.reading_size), false);
-ARRAY(app_values, PMC_IOC_READ_APP, AT(app.values), AT(app.value_size), false);
+FIXTURE_VARIANT_ADD(array, query_event) {
+	PMC_IOC_QUERY, AT(query.event), AT(query.event_size), true
+};
+
+FIXTURE_VARIANT_ADD(array, config_events) {
+	PMC_IOC_CONFIGURE, AT(config.events), AT(config.event_size), true
+};
+
+FIXTURE_VARIANT_ADD(array, totals) {
+	PMC_IOC_READ, AT(totals.readings), AT(totals.reading_size), false
+};
+
+FIXTURE_VARIANT_ADD(array, rows) {
+	PMC_IOC_READ_ROWS, AT(rows.rows), AT(rows.row_size), false
+};
+
+FIXTURE_VARIANT_ADD(array, row_readings) {
+	PMC_IOC_READ_ROWS, AT(rows.readings), AT(rows.reading_size), false
+};
+
+FIXTURE_VARIANT_ADD(array, app_values) {
+	PMC_IOC_READ_APP, AT(app.values), AT(app.value_size), false
+};
 
 FIXTURE_SETUP(array)
 {

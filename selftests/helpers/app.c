@@ -8,7 +8,7 @@
 #include "app.h"
 #include "check.h"
 
-#define barrier()	asm volatile("" ::: "memory")
+#define barrier()	__atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 struct pmc_declare declare_request(const char *name, uint32_t kind)
 {
@@ -119,10 +119,12 @@ uint64_t page_total(const struct pmc_page *page, unsigned int event)
 
 uint64_t rdpmc(uint32_t index)
 {
-	uint32_t low, high;
+	uint64_t value;
 
-	asm volatile("lfence; rdpmc; lfence" : "=a" (low), "=d" (high) : "c" (index) : "memory");
-	return (uint64_t)high << 32 | low;
+	__builtin_ia32_lfence();
+	value = __builtin_ia32_rdpmc(index);
+	__builtin_ia32_lfence();
+	return value;
 }
 
 static sigjmp_buf after_fault;

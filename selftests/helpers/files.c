@@ -13,11 +13,12 @@
 static __thread char last_path[512];
 static __thread char last_text[4096];
 
-#define FORMAT_PATH(format) do {					\
+/* For a function whose last named parameter is the format "path". */
+#define FORMAT_PATH() do {						\
 	va_list arguments;						\
 									\
-	va_start(arguments, format);					\
-	vsnprintf(last_path, sizeof(last_path), format, arguments);	\
+	va_start(arguments, path);					\
+	vsnprintf(last_path, sizeof(last_path), path, arguments);	\
 	va_end(arguments);						\
 } while (0)
 
@@ -42,7 +43,7 @@ static int load(void)
 
 const char *read_text(const char *path, ...)
 {
-	FORMAT_PATH(path);
+	FORMAT_PATH();
 	if (load())
 		fail_at(__FILE__, __LINE__, last_path);
 	return last_text;
@@ -53,7 +54,7 @@ uint64_t read_number(const char *path, ...)
 	uint64_t number;
 	char *end;
 
-	FORMAT_PATH(path);
+	FORMAT_PATH();
 	if (load())
 		fail_at(__FILE__, __LINE__, last_path);
 	number = strtoull(last_text, &end, 0);
@@ -63,7 +64,7 @@ uint64_t read_number(const char *path, ...)
 
 int try_read(const char *path, ...)
 {
-	FORMAT_PATH(path);
+	FORMAT_PATH();
 	return load();
 }
 
@@ -71,7 +72,7 @@ void write_text(const char *text, const char *path, ...)
 {
 	int fd;
 
-	FORMAT_PATH(path);
+	FORMAT_PATH();
 	fd = open(last_path, O_WRONLY | O_CLOEXEC);
 	if (fd < 0 || write(fd, text, strlen(text)) < 0)
 		fail_at(__FILE__, __LINE__, last_path);
@@ -83,7 +84,7 @@ const char *list_directory(const char *path, ...)
 	struct dirent **entries;
 	int count, length = 0;
 
-	FORMAT_PATH(path);
+	FORMAT_PATH();
 	count = must(scandir(last_path, &entries, NULL, alphasort));
 	last_text[0] = '\0';
 	for (int i = 0; i < count; i++) {

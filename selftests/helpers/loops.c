@@ -8,14 +8,15 @@
 #include "task.h"
 
 /* The last three instructions are counted too. */
-#define BETWEEN_START_AND_STOP(set, body, ...)					\
+#define BETWEEN_START_AND_STOP(set, body, ...) ({				\
 	asm volatile("mov %[ioctl], %%eax; mov %[start], %%esi; syscall\n"	\
 		     body "\n"							\
 		     "mov %[ioctl], %%eax; mov %[stop], %%esi; syscall"		\
 		     : __VA_ARGS__						\
 		     : "D" (set), "d" (0L), [ioctl] "i" (SYS_ioctl),		\
 		       [start] "i" (PMC_IOC_START), [stop] "i" (PMC_IOC_STOP)	\
-		     : "rax", "rsi", "rcx", "r11", "cc", "memory")
+		     : "rax", "rsi", "rcx", "r11", "cc", "memory");		\
+})
 
 void count_window(int set, uint64_t turns)
 {

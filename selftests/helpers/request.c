@@ -51,6 +51,17 @@ void prepare_request(struct request *request, unsigned long command)
 		request->app = app_request(0, PMC_APP_ALL, &request->value, 1);
 		request->refusal = &request->app.refusal;
 		break;
+	case PMC_IOC_SAMPLE:
+		check(!try_configure(request->fd, KNOWN_CONFIG(0)).error);
+		request->sampling.size = sizeof(request->sampling);
+		request->sampling.period = PMC_MAX_PERIOD;
+		request->sampling.ring_size = PMC_MIN_RING_SIZE;
+		request->refusal = &request->sampling.refusal;
+		break;
+	case PMC_IOC_SITES:
+		request->sites.size = sizeof(request->sites);
+		request->refusal = &request->sites.refusal;
+		break;
 	default:
 		prepare_set_request(request);
 	}

@@ -22,6 +22,8 @@ struct request {
 		struct pmc_rows rows;
 		struct pmc_declare declare;
 		struct pmc_app_query app;
+		struct pmc_sampling sampling;
+		struct pmc_sites sites;
 		unsigned char bytes[2 * PMC_MAX_STRUCT_SIZE];
 	};
 	/* What the argument's addresses point to: one element each, with room to grow. */

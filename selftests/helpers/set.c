@@ -68,10 +68,7 @@ struct pmc_config config_of(uint32_t flags, const struct pmc_event *events, unsi
 
 struct pmc_event filler(unsigned int number)
 {
-	struct pmc_event event = RAW(SELECT_INSTRUCTIONS | (number + 1ULL) << 24);
-
-	snprintf(event.label, sizeof(event.label), "filler%u", number);
-	return event;
+	return RAW(SELECT_INSTRUCTIONS | (number + 1ULL) << 24);
 }
 
 struct pmc_config fillers(uint32_t flags, unsigned int first, unsigned int count)

@@ -140,12 +140,11 @@ int open_workload(const char *name)
 static __attribute__((noreturn)) void exec_workload(char *name, unsigned int count, uint64_t turns)
 {
 	char count_text[16], turns_text[24];
-	char *with_count[] = { name, count_text, turns_text, NULL };
-	char *without[] = { name, turns_text, NULL };
+	char *arguments[4] = { name, count ? count_text : turns_text, count ? turns_text : NULL };
 
 	snprintf(count_text, sizeof(count_text), "%u", count);
 	snprintf(turns_text, sizeof(turns_text), "%lu", turns);
-	execveat(workloads_dir(), name, count ? with_count : without, environ, 0);
+	execveat(workloads_dir(), name, arguments, environ, 0);
 	fail_at(__FILE__, __LINE__, name);
 }
 

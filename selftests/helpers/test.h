@@ -59,8 +59,10 @@
 
 /* A set of open_known_set() holds the counts that @loop's macros give for the arguments. */
 #define EXPECT_KNOWN(set, loop, ...) do {					\
-	EXPECT_EXACT(loop##_INSTRUCTIONS(__VA_ARGS__), reading_of(set, 0));	\
-	EXPECT_EXACT(loop##_BRANCHES(__VA_ARGS__), reading_of(set, 1));		\
+	int __set = (set);							\
+										\
+	EXPECT_EXACT(loop##_INSTRUCTIONS(__VA_ARGS__), reading_of(__set, 0));	\
+	EXPECT_EXACT(loop##_BRANCHES(__VA_ARGS__), reading_of(__set, 1));	\
 } while (0)
 
 /* A CPU ran a loop of @count. Anything else may have run there too, but little on the emulator. */

@@ -20,17 +20,17 @@
 	"_start: cmpq	$" #nr_arguments " + 1, (%rsp)\n"	\
 	"	jne	fail\n"
 
-/* Parse up to 12 decimal digits, in 86 instructions however many there are. */
-#define ARGUMENT(index, reg)					\
+/* Parse up to 12 decimal digits into register r@n, in 86 instructions however many there are. */
+#define ARGUMENT(index, n)					\
 	"	mov	8 + 8 * " #index "(%rsp), %rsi\n"	\
-	"	xor	" reg ", " reg "\n"			\
+	"	xor	%r" #n ", %r" #n "\n"			\
 	"	.rept	12\n"					\
 	"	movzbl	(%rsi), %eax\n"				\
 	"	sub	$48, %eax\n"				\
-	"	imul	$10, " reg ", %rdx\n"			\
+	"	imul	$10, %r" #n ", %rdx\n"			\
 	"	add	%rax, %rdx\n"				\
 	"	cmp	$10, %eax\n"				\
-	"	cmovb	%rdx, " reg "\n"			\
+	"	cmovb	%rdx, %r" #n "\n"			\
 	"	adc	$0, %rsi\n"				\
 	"	.endr\n"
 

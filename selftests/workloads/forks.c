@@ -3,8 +3,8 @@
 #include "asm.h"
 
 asm(ENTRY(2)
-	ARGUMENT(1, "%r12")
-	ARGUMENT(2, "%r13")
+	ARGUMENT(1, 12)
+	ARGUMENT(2, 13)
 	"spawn:\n"
 	SYSCALL(__NR_fork)
 	"	test	%eax, %eax\n"

@@ -3,5 +3,5 @@
 #include "asm.h"
 
 asm(ENTRY(1)
-	ARGUMENT(1, "%r12")
+	ARGUMENT(1, 12)
 	LOOP_AND_EXIT("%r12"));

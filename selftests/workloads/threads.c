@@ -11,8 +11,8 @@
 #define THREAD_FLAGS	(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD)
 
 asm(ENTRY(2)
-	ARGUMENT(1, "%r12")
-	ARGUMENT(2, "%r13")
+	ARGUMENT(1, 12)
+	ARGUMENT(2, 13)
 	"spawn:	dec	%r12\n"
 	"	jz	gate\n"
 	"	mov	$" TEXT(THREAD_FLAGS) ", %edi\n"
