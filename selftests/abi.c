@@ -20,7 +20,7 @@ struct fact {
 	{ "offset of " #type "." #field, offsetof(struct type, field), offset }
 
 #define WIDTH(type, field, size) \
-	{ "size of " #type "." #field, sizeof((struct type){}.field), size }
+	{ "size of " #type "." #field, sizeof(((struct type *)0)[0].field), size }
 
 /* A struct may grow at its end, by multiples of 8. */
 #define FIRST_SIZE(type, size) \

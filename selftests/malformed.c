@@ -6,8 +6,11 @@
 #include "helpers/test.h"
 
 /* A field of an ioctl's request. */
-#define FIELD(command, member) \
-	{ PMC_IOC_##command, #member, &request.member, sizeof(typeof(request.member)) }
+#define FIELD(command, member) ({						\
+	__auto_type __place = &request.member;					\
+										\
+	(struct field){ PMC_IOC_##command, #member, __place, sizeof(*__place) };	\
+})
 
 static struct request request;
 
@@ -51,7 +54,7 @@ static void expect_refused(struct __test_metadata *_metadata, const struct field
 
 TEST(every_unknown_flag_and_every_bit_of_padding)
 {
-	static const struct {
+	const struct {
 		struct field field;
 		uint64_t known;
 	} cases[] = {
@@ -118,7 +121,7 @@ TEST(numbers_are_checked_in_their_full_width)
 
 TEST(zero_where_it_means_nothing)
 {
-	static const struct field fields[] = {
+	const struct field fields[] = {
 		FIELD(CONFIGURE, config.nr_events),
 		FIELD(CONFIGURE, event.kind),
 		FIELD(ATTACH, attach.target),
@@ -131,7 +134,7 @@ TEST(zero_where_it_means_nothing)
 
 TEST(negative_ids)
 {
-	static const struct field fields[] = {
+	const struct field fields[] = {
 		FIELD(ATTACH, attach.id),
 		FIELD(READ_APP, app.pid),
 	};
