@@ -43,4 +43,6 @@ $(TESTS_32): $(OUT)/%32: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -m32 -static -o $@ $<
 
+include fuzz/fuzzer.mk
+
 -include $(wildcard $(OUT)/*.d $(OUT)/*/*.d)

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Random events and names, from pools so small that sets meet. */
+#include <stdio.h>
+
+#include "fuzz.h"
+
+#define SELECT_BITS	(PMC_SELECT_EVENT | PMC_SELECT_UMASK | PMC_SELECT_EDGE | \
+			 PMC_SELECT_INVERT | PMC_SELECT_CMASK)
+
+typedef const char *name_t;
+
+const char *some_set_name(void)
+{
+	return ONE_OF(name_t, "a", "b", "c", "A", "state", "x.y-z", ".", "a/b");
+}
+
+const char *some_app_name(void)
+{
+	return ONE_OF(name_t, "bytecodes", "gc-deferrals-max", "jobs", "JOBS", "level", "..");
+}
+
+static struct pmc_event some_raw_event(void)
+{
+	switch (below(6)) {
+	case 0:
+		return RAW(roll() & SELECT_BITS);
+	case 1:
+		return RAW(roll() & (PMC_SELECT_EVENT | PMC_SELECT_UMASK));
+	case 2:
+		return RAW(ONE_OF(uint64_t, 0x100, 0x300, 0x400, 0x03, 0xd1, 0x1b7, 1ULL << 32));
+	default:
+		return filler(below(8));
+	}
+}
+
+static struct pmc_event some_hardware_event(void)
+{
+	struct pmc_event event = EVENT(PMC_KIND_PRESET, below(world->info.nr_presets));
+
+	if (one_in(2))
+		event = one_in(2) ? PRESET(INSTRUCTIONS) : PRESET(BRANCHES);
+	else if (one_in(2))
+		event = some_raw_event();
+
+	event.flags = one_in(8) ? below(4) : 0;
+	event.counters = one_in(12) ? roll() & world->info.counters : 0;
+	if (one_in(event.kind == PMC_KIND_RAW && world->info.nr_core_types > 1 ? 1 : 12))
+		event.core_type = world->info.core_types[below(world->info.nr_core_types)].id;
+	return event;
+}
+
+struct pmc_event some_event(unsigned int index)
+{
+	struct pmc_event event;
+
+	switch (below(8)) {
+	case 0:
+		event = EVENT(PMC_KIND_APP, 0);
+		snprintf(event.app_name, sizeof(event.app_name), "%s", some_app_name());
+		break;
+	case 1:
+	case 2:
+		event = EVENT(PMC_KIND_SOFTWARE, below(world->info.nr_software));
+		break;
+	default:
+		event = some_hardware_event();
+	}
+	event.group = one_in(4) ? 1 + index / 2 : 0;
+	snprintf(event.label, sizeof(event.label), "e%u", one_in(100) ? 0 : index);
+	return event;
+}

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Operations on sysfs, whose files may go at any moment. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "fuzz.h"
+
+/* Kept open, so that it outlives what it shows. */
+static __thread int held;
+
+typedef const char *name_t;
+
+/* Open a random entry of @folder. Returns -1 if it is no folder, or empty. */
+static int descend(int folder)
+{
+	char entries[4096] __attribute__((aligned(8)));
+	ssize_t length = getdents64(folder, entries, sizeof(entries));
+	uint64_t choice = roll();
+	const char *names[256];
+	unsigned int count = 0;
+	struct dirent64 *entry;
+
+	for (ssize_t at = 0; at < length; at += entry->d_reclen) {
+		entry = (void *)&entries[at];
+		if (entry->d_name[0] != '.')
+			names[count++] = entry->d_name;
+	}
+	return count ? openat(folder, names[choice % count], O_RDONLY | O_CLOEXEC) : -1;
+}
+
+void op_reread(int fd)
+{
+	char text[PAGE_BYTES];
+	ssize_t length;
+
+	if (!held)
+		return;
+
+	length = pread(held, text, sizeof(text), 0);
+	if (length < 0)
+		expect(errno == ENODEV || errno == ENODATA || errno == EISDIR || errno == EACCES,
+		       "a file in sysfs gave errno %d", errno);
+	else
+		expect(length && memchr(text, '\n', length) == &text[length - 1],
+		       "a file in sysfs holds '%.*s'", (int)length, text);
+}
+
+void op_browse(int fd)
+{
+	int next = must(open(ONE_OF(name_t, PMC_SYSFS "sets", PMC_SYSFS "sets", PMC_SYSFS "sets",
+				    PMC_SYSFS "apps", PMC_SYSFS "pmu", PMC_SYSFS "events",
+				    PMC_SYSFS "stats"), O_RDONLY | O_CLOEXEC));
+
+	while (next >= 0) {
+		if (held)
+			close(held);
+		held = next;
+		next = descend(held);
+	}
+	op_reread(fd);
+}
