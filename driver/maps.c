@@ -62,7 +62,8 @@ static u64 digest_mappings(struct mm_struct *mm, u64 hash)
 
 static void describe_mapping(struct pmc_record_map *record, const struct vm_area_struct *vma)
 {
-	const char *path = vma->vm_file ? file_path(vma->vm_file, record->path, PATH_MAX) : "[vdso]";
+	struct file *file = vma->vm_file;
+	const char *path = file ? file_path(file, record->path, PATH_MAX) : "[vdso]";
 	size_t length = IS_ERR(path) ? 0 : strlen(path);
 
 	if (length)
@@ -73,8 +74,8 @@ static void describe_mapping(struct pmc_record_map *record, const struct vm_area
 	record->head.flags = IS_ERR(path) ? PMC_RECORD_CUT : 0;
 	record->head.site = vma->vm_start;
 	record->length = vma->vm_end - vma->vm_start;
-	record->offset = vma->vm_file ? (u64)vma->vm_pgoff << PAGE_SHIFT : 0;
-	record->inode = vma->vm_file ? file_inode(vma->vm_file)->i_ino : 0;
+	record->offset = file ? (u64)vma->vm_pgoff << PAGE_SHIFT : 0;
+	record->inode = file ? file_inode(file)->i_ino : 0;
 }
 
 /* Returns whether all were written. */

@@ -477,6 +477,11 @@ static const struct fact facts[] = {
 	OFFSET(pmc_record_symbol, length, 32), WIDTH(pmc_record_symbol, length, 8),
 	OFFSET(pmc_record_symbol, name, 40),
 
+	FIRST_SIZE(pmc_record_end, 40),
+	OFFSET(pmc_record_end, checksum, 32), WIDTH(pmc_record_end, checksum, 8),
+	VALUE(PMC_CHECKSUM_FACTOR, 0x9e3779b97f4a7c15),
+	VALUE(PMC_TAG_FIRST_UNCHECKED, 256),
+
 	FIRST_SIZE(pmc_record_method, 32),
 	OFFSET(pmc_record_method, head, 0), WIDTH(pmc_record_method, head, 32),
 	OFFSET(pmc_record_method, name, 32),

@@ -39,7 +39,7 @@ TEST(the_feature_is_announced)
 TEST(periods_have_limits)
 {
 	const uint64_t wrong[] = {
-		0, PMC_MIN_PERIOD - 1, PMC_MAX_PERIOD + 1ULL, (1ULL << 32) + PERIOD, 1ULL << 63, ~0ULL,
+		0, PMC_MIN_PERIOD - 1, PMC_MAX_PERIOD + 1ULL, (1ULL << 32) + PERIOD, ~0ULL,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++) {

@@ -32,7 +32,7 @@ static int find_library(struct dl_phdr_info *object, size_t size, void *writer)
 			if (stack)
 				memcpy(stacks[stack], stacks[random() % stack], sizeof(*stacks));
 			while (own--)
-				stacks[stack][own] = map.head.site + 1 + random() % (map.length - 1);
+				stacks[stack][own] = map.head.site + random() % map.length;
 		}
 		return !pmc_writer_add_text(writer, &map.head, object->dlpi_name);
 	}
@@ -48,7 +48,11 @@ static int add_sample(struct pmc_writer *writer, uint64_t time)
 	const uint64_t *stack = stacks[random() % STACKS];
 
 	record.sample = (struct pmc_record_sample){
-		.head = { PMC_TAG_SAMPLE, sizeof(record), .site = *stack, .time = time, .pid = PID },
+		.head.tag = PMC_TAG_SAMPLE,
+		.head.size = sizeof(record),
+		.head.site = *stack,
+		.head.time = time,
+		.head.pid = PID,
 		.tid = PID + time % THREADS,
 		.periods = 1,
 	};

@@ -8,7 +8,7 @@
 # Some 800 samples, far enough apart that the rate limit does not coarsen them.
 TURNS=5000000
 PERIOD=1000003
-RECORD=(pmcctl record -e instructions -c $PERIOD)
+RECORD=(pmcctl record -e instructions -c "$PERIOD")
 INTERPRETER=${PMCCTL%/*}/examples/interpreter
 
 # profile_of COMMAND...: record it, and leave the report by function in out.
@@ -17,13 +17,13 @@ profile_of() {
 	succeeds pmcctl report
 }
 
-# cell TYPE NAME: the sum of a cell over the records of a type in the file dump.
+# cell TYPE NAME: the sum of a cell over the records of a type in the file "records".
 cell() {
 	awk -v type="$1" -v name="$2=" '$3 == type {
 		for (i = 6; i <= NF; i++)
 			if (index($i, name) == 1)
 				sum += substr($i, length(name) + 1)
-	} END { printf "%.0f\n", sum }' dump
+	} END { printf "%.0f\n", sum }' records
 }
 
 has_grown_to() {
@@ -123,7 +123,7 @@ test_it_ends_with_the_process_it_follows() {
 	await has_grown_to 1
 	open_gate 2
 	finish 0
-	pmcctl dump >dump
+	pmcctl dump >records
 	between $(($(cell sample periods) + $(cell loss lost))) 198 200
 }
 
@@ -152,11 +152,11 @@ test_a_full_ring_is_told_and_accounted_for() {
 	succeeds "${RECORD[@]}" --ring-size 8 sh -c 'kill -STOP $PPID; "$@"; kill -CONT $PPID' - \
 		"$SPLIT" functions $TURNS
 	matches "$err" '[0-9]+ samples lost'
-	pmcctl dump >dump
+	pmcctl dump >records
 	periods=$(($(cell total value) / PERIOD))
-	between $(($(grep -c ' sample ' dump) + $(cell loss lost) + $(cell loss throttled))) \
+	between $(($(grep -c ' sample ' records) + $(cell loss lost) + $(cell loss throttled))) \
 		$((periods - 2)) $periods
-	matches "$(tail -n 1 dump)" ' end trap=none flags=lost'
+	matches "$(tail -n 1 records)" ' end trap=none flags=lost'
 }
 
 test_a_full_disk_is_reported() {
@@ -182,9 +182,9 @@ test_a_killed_recording_keeps_what_it_had() {
 }
 
 test_a_profile_through_a_pipe() {
-	pmcctl record -o - echo noise 2>err | pmcctl dump -i - >dump
+	pmcctl record -o - echo noise 2>err | pmcctl dump -i - >records
 	matches "$(<err)" '^noise'
-	matches "$(tail -n 1 dump)" ' end '
+	matches "$(tail -n 1 records)" ' end '
 }
 
 test_statuses_and_mistakes() {

@@ -170,8 +170,11 @@ static void no_wrong_bit_goes_unnoticed(void **state)
 	size_t same;
 
 	for (unsigned int seed = 1; seed <= 4; seed++) {
+		size_t checked;
+
 		write_random(seed, 8);
-		for (size_t bit = 0; bit < 8 * (file_size() - sizeof(struct pmc_record_end)); bit++) {
+		checked = file_size() - sizeof(struct pmc_record_end);
+		for (size_t bit = 0; bit < 8 * checked; bit++) {
 			flip_bit(bit);
 			assert_int_not_equal(PMC_REASON_NONE, read_all(&same));
 			flip_bit(bit);
@@ -290,8 +293,8 @@ static void a_record_reads_as_its_cells_by_name(void **state)
 	call.head.flags |= PMC_RECORD_LOST;
 	call.head.own_flags = 0x81;
 	line = pmc_record_format(&call.head);
-	assert_string_equal("3@14 call trap=9,recompiled flags=lost,own:0x81 time=0 pid=0 other=1 type=10 count=11 type=20 count=21",
-			    line);
+	assert_string_equal(line,
+			    "3@14 call trap=9,recompiled flags=lost,own:0x81 time=0 pid=0 other=1 type=10 count=11 type=20 count=21");
 	free(line);
 }
 

@@ -178,9 +178,12 @@ int pmc_record_cell(const struct pmc_record *record, size_t index, struct pmc_ce
 	memset(cell, 0, size);
 	cell->name = field->name;
 	cell->type = field->type;
-	if (field->type == PMC_CELL_TEXT || field->type == PMC_CELL_BYTES) {
+	if (field->type == PMC_CELL_TEXT) {
 		cell->data = start;
-		cell->value = field->type == PMC_CELL_TEXT ? strlen(start) : build_id_length(record);
+		cell->value = strlen(start);
+	} else if (field->type == PMC_CELL_BYTES) {
+		cell->data = start;
+		cell->value = build_id_length(record);
 	} else {
 		memcpy(&cell->value, start, CELL_SIZE);
 	}
@@ -188,7 +191,7 @@ int pmc_record_cell(const struct pmc_record *record, size_t index, struct pmc_ce
 }
 
 int pmc__record_with_text(union record_buffer *buffer, const struct pmc_record *record,
-			 const char *text)
+			  const char *text)
 {
 	const struct layout *layout = layout_of(record->tag);
 	size_t length = strnlen(text, sizeof(*buffer) - layout->fixed_size - 1);

@@ -23,7 +23,7 @@ int pmc__record_check(const struct pmc_record *record);
 
 /* Copy @record's fixed cells and @text to @buffer. Returns 0, or -1 with the error set. */
 int pmc__record_with_text(union record_buffer *buffer, const struct pmc_record *record,
-			 const char *text);
+			  const char *text);
 
 uint64_t pmc__record_checksum(uint64_t sum, const struct pmc_record *record);
 

@@ -15,7 +15,7 @@ struct pmc_writer {
 	unsigned int quality;
 	uint64_t checksum;
 	size_t used;
-	_Alignas(struct pmc_record) char pending[2 * PMC_MAX_RECORD_SIZE];
+	char pending[2 * PMC_MAX_RECORD_SIZE] __attribute__((__aligned__(CELL_SIZE)));
 	union record_buffer scratch;
 	char path[];
 };

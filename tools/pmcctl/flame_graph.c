@@ -139,7 +139,7 @@ void print_flame_graph(FILE *file, const struct frame *root, const char *title)
 
 	canvas.bottom = HEADING + count_rows(&canvas, root) * ROW;
 	fprintf(file, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\""
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\"\n"
 		" preserveAspectRatio=\"xMidYMin\" font-family=\"monospace\" font-size=\"%d\">\n"
 		"<style>g:hover rect { stroke: #000 }</style>\n"
 		"<rect width=\"%d\" height=\"%d\" fill=\"#fff\"/>\n"

@@ -61,7 +61,8 @@ static struct place *kernel_place(const struct symbol *symbol, enum grouping by)
 	if (!module)
 		return make_place(PLACE_KERNEL, "[kernel]", symbol ? symbol->name : NULL, NULL, by);
 	return make_place(PLACE_KERNEL, module + 1,
-			  intern_format("%.*s", (int)(module - symbol->name), symbol->name), NULL, by);
+			  intern_format("%.*s", (int)(module - symbol->name), symbol->name),
+			  NULL, by);
 }
 
 static struct place *jit_place(const struct symbol *symbol, enum grouping by)

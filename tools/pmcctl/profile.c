@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "events.h"
 #include "lookup.h"
@@ -40,6 +41,14 @@ const struct pmc_record *next_record(struct pmc_reader *reader, struct summary *
 	if (result < 0)
 		summary->truncation = format("%s", pmc_error());
 	return NULL;
+}
+
+void raise_file_limit(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
 void summary_add(struct summary *summary, const struct pmc_record *record)

@@ -27,6 +27,9 @@ struct pmc_reader *open_profile(const char *path);
 /* The next record, which is added to the summary; NULL after the last whole one. */
 const struct pmc_record *next_record(struct pmc_reader *reader, struct summary *summary);
 
+/* Each binary of a report holds a descriptor, as does each spool of a recording. */
+void raise_file_limit(void);
+
 void summary_add(struct summary *summary, const struct pmc_record *record);
 /* As in "1,000 samples of cycles, one every 1,000,003". */
 char *summary_text(const struct summary *summary);

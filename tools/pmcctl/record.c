@@ -123,7 +123,9 @@ static void open_rings(struct job *job)
 
 static void open_set(struct job *job)
 {
-	job->set = pmc_open_events(job->events, job->targets.on_cpus ? PMC_CONFIG_CPUS : 0, NULL, 0);
+	unsigned int flags = job->targets.on_cpus ? PMC_CONFIG_CPUS : 0;
+
+	job->set = pmc_open_events(job->events, flags, NULL, 0);
 	if (!job->set)
 		fail_pmc();
 	open_rings(job);
@@ -179,6 +181,7 @@ static void record(struct job *job)
 	/* A write that fails must end with a message. The command keeps its own settings. */
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
+	raise_file_limit();
 	recording_begin(recording, job->path, pmc_events_get(job->events, 0)->name, job->period);
 	do
 		recording_drain(recording, job->rings);

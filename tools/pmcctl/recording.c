@@ -206,7 +206,7 @@ static void add_kernel_symbols(struct recording *recording)
 	static struct hash added;
 
 	if (recording->kernel_addresses.count && !symbols_read_kernel(&symbols))
-		warnx("the kernel's functions go unnamed, since /proc/kallsyms hides them; see kernel.kptr_restrict");
+		warnx("kernel.kptr_restrict hides the kernel's functions, so they go unnamed");
 	for (size_t i = 0; i < recording->kernel_addresses.count; i++) {
 		const struct symbol *symbol = symbols_find(&symbols, (uintptr_t)addresses[i]);
 		struct pmc_record_symbol record = {

@@ -164,7 +164,8 @@ static bool same_file(const char *first, const char *second)
 {
 	struct stat a, b;
 
-	return !stat(first, &a) && !stat(second, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+	return !stat(first, &a) && !stat(second, &b) &&
+	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 int report_main(int argc, char **argv)
@@ -179,6 +180,7 @@ int report_main(int argc, char **argv)
 	if (report->output.path && same_file(path, report->output.path))
 		fail(EXIT_USAGE, "-o names the profile itself, which -i reads");
 	reader = open_profile(path);
+	raise_file_limit();
 	read_profile(&job, reader);
 	pmc_reader_close(reader);
 	output_open(&report->output, STDOUT_FILENO);

@@ -97,36 +97,27 @@ struct column {
 	uint64_t number;
 };
 
-#define MAX_COLUMNS	3
-
-struct columns {
-	struct column of[MAX_COLUMNS + 1];	/* ends without a name */
-};
-
-#define TEXT(row, field)	{ #field, (row)->field, 0 }
-#define NUMBER(row, field)	{ #field, NULL, (row)->field }
-
-static struct columns columns_of(enum grouping by, const struct place *row)
+/* The row's columns for this grouping. They end with no name, and last until the next call. */
+static const struct column *columns_of(enum grouping by, const struct place *row)
 {
-	switch (by) {
-	case BY_FUNCTION:
-		return (struct columns){ { TEXT(row, function), TEXT(row, object) } };
-	case BY_LINE:
-		return (struct columns){
-			{ TEXT(row, line), TEXT(row, function), TEXT(row, object) }
-		};
-	case BY_OBJECT:
-		return (struct columns){ { TEXT(row, object) } };
-	case BY_THREAD:
-		return (struct columns){ { TEXT(row, thread), NUMBER(row, pid), NUMBER(row, tid) } };
-	default:
-		return (struct columns){ { TEXT(row, site) } };
-	}
-}
+	static struct column columns[4];
+	struct column *next = memset(columns, 0, sizeof(columns));
 
-#define for_each_column(column, by, row) \
-	for (const struct column *column = (struct columns[]){ columns_of(by, row) }->of; \
-	     column->name; column++)
+	if (by == BY_LINE)
+		*next++ = (struct column){ "line", row->line, 0 };
+	if (by == BY_LINE || by == BY_FUNCTION)
+		*next++ = (struct column){ "function", row->function, 0 };
+	if (by == BY_THREAD) {
+		*next++ = (struct column){ "thread", row->thread, 0 };
+		*next++ = (struct column){ "pid", NULL, row->pid };
+		*next = (struct column){ "tid", NULL, row->tid };
+	} else if (by == BY_SITE) {
+		*next = (struct column){ "site", row->site, 0 };
+	} else {
+		*next = (struct column){ "object", row->object, 0 };
+	}
+	return columns;
+}
 
 static void print_table_row(struct table *table, const struct report *report,
 			    const struct place *row)
@@ -134,7 +125,7 @@ static void print_table_row(struct table *table, const struct report *report,
 	table_row(table);
 	table_cell(table, "%.2f%%", share_of(report, row));
 	table_number(table, row->samples, 0);
-	for_each_column(column, report->by, row) {
+	for (const struct column *column = columns_of(report->by, row); column->name; column++) {
 		if (column->text)
 			table_cell(table, "%s", printable(column->text));
 		else
@@ -151,6 +142,7 @@ static void print_table_row(struct table *table, const struct report *report,
 static void print_table(struct report *report)
 {
 	char *heading = summary_text(&report->summary);
+	const struct column *column;
 	struct table *table;
 
 	fprintf(report->output.file, "%s\n", heading);
@@ -161,7 +153,7 @@ static void print_table(struct report *report)
 	table = table_new(report->output.file);
 	table_column(table, "share", ALIGN_RIGHT, 0);
 	table_column(table, "samples", ALIGN_RIGHT, 0);
-	for_each_column(column, report->by, report->rows[0])
+	for (column = columns_of(report->by, report->rows[0]); column->name; column++)
 		table_column(table, column->name, column->text ? ALIGN_LEFT : ALIGN_RIGHT, 0);
 	table_column(table, "records", ALIGN_LEFT, 0);
 	for (size_t i = 0; i < report->nr_rows; i++)
@@ -176,7 +168,7 @@ static void print_csv_row(struct report *report, const struct place *row)
 	csv_real(output, share_of(report, row), 2);
 	csv_number(output, "%" PRIu64, row->samples);
 	csv_number(output, "%" PRIu64, row->periods);
-	for_each_column(column, report->by, row) {
+	for (const struct column *column = columns_of(report->by, row); column->name; column++) {
 		if (column->text)
 			csv_text(output, column->text);
 		else
@@ -194,6 +186,7 @@ static void print_csv_row(struct report *report, const struct place *row)
 static void put_tallies(json_object *object, const struct pmc_record_switch *record)
 {
 	size_t count = (record->head.size - sizeof(*record)) / sizeof(*record->cases);
+	struct moment moment = moment_of(&record->head);
 	bool call = record->head.tag == PMC_TAG_CALL;
 	json_object *list = json_put_array(object, call ? "receivers" : "cases");
 
@@ -203,7 +196,7 @@ static void put_tallies(json_object *object, const struct pmc_record_switch *rec
 
 		json_put_count(item, call ? "type" : "target", tally->key);
 		if (call)
-			json_put_text(item, "name", type_name(moment_of(&record->head), tally->key));
+			json_put_text(item, "name", type_name(moment, tally->key));
 		json_put_count(item, "count", tally->count);
 	}
 }
@@ -233,7 +226,7 @@ static void put_row(json_object *object, const struct report *report, const stru
 	json_put_real(object, "share", share_of(report, row), 2);
 	json_put_count(object, "samples", row->samples);
 	json_put_count(object, "periods", row->periods);
-	for_each_column(column, report->by, row) {
+	for (const struct column *column = columns_of(report->by, row); column->name; column++) {
 		if (column->text)
 			json_put_text(object, column->name, column->text);
 		else

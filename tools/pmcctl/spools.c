@@ -51,6 +51,14 @@ void spools_offer(struct spools *spools)
 	keep(spools, fd);
 }
 
+static bool is_spool(int folder, const char *name)
+{
+	char link[sizeof(PMC_SPOOL_LINK) + 1] = "";
+
+	return readlinkat(folder, name, link, sizeof(link) - 1) > 0 &&
+	       !strcmp(link, PMC_SPOOL_LINK);
+}
+
 static int open_spool_of(uint64_t pid)
 {
 	char *path = format("/proc/%" PRIu64 "/fd", pid);
@@ -61,16 +69,15 @@ static int open_spool_of(uint64_t pid)
 	free(path);
 	if (!descriptors)
 		return -1;
-	while (fd < 0 && (entry = readdir(descriptors))) {
-		char link[sizeof(PMC_SPOOL_LINK) + 1] = "";
-
-		if (readlinkat(dirfd(descriptors), entry->d_name, link, sizeof(link) - 1) > 0 &&
-		    !strcmp(link, PMC_SPOOL_LINK))
-			fd = openat(dirfd(descriptors), entry->d_name,
-				    O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	}
+	while (fd < 0 && (entry = readdir(descriptors)))
+		if (is_spool(dirfd(descriptors), entry->d_name))
+			fd = openat(dirfd(descriptors), entry->d_name, O_PATH | O_CLOEXEC);
 	closedir(descriptors);
-	return fd;
+	/* The process may have put something else in that place meanwhile. */
+	if (fd < 0 || is_spool(AT_FDCWD, intern_format("/proc/self/fd/%d", fd)))
+		return fd;
+	close(fd);
+	return -1;
 }
 
 static uint64_t inner_pid(uint64_t pid)

@@ -51,11 +51,14 @@ static const struct instruction hash_code[] = {
 };
 
 #define LENGTH(code)	(sizeof(code) / sizeof(*(code)))
-#define METHOD(number, name, code) \
-	{ number, name, code, LENGTH(code), (struct site[LENGTH(code)]){} }
 
-static const struct method garbage = METHOD(1, "garbage", garbage_code);
-static const struct method hash = METHOD(2, "hash", hash_code);
+static struct site garbage_sites[LENGTH(garbage_code)], hash_sites[LENGTH(hash_code)];
+
+static const struct method garbage = {
+	1, "garbage", garbage_code, LENGTH(garbage_code), garbage_sites
+};
+
+static const struct method hash = { 2, "hash", hash_code, LENGTH(hash_code), hash_sites };
 
 static const char *const names[NR_COUNTERS] = {
 	"bytecodes", "thread-switches", "objects-allocated", "bytes-allocated", "bytes-freed",
