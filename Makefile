@@ -40,7 +40,7 @@ tools:
 	@+$(SUBMAKE) -C tools lib pmcctl
 
 module:
-	@test -d $(KDIR) -o $(KDIR) != $(RUNNING_KDIR) || scripts/need module
+	@test -d $(KDIR) -o $(KDIR) != $(RUNNING_KDIR) || scripts/need module || true
 	@scripts/build-module $(KDIR) $(BUILD)/module/host
 	@cp $(BUILD)/module/host/pmc.ko $(BUILD)
 
