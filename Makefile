@@ -10,6 +10,8 @@
 #                  (ONLY=PATTERN picks some)
 # make test-unit   the unit tests alone
 # make test-all    also the slow tests, and every kernel
+# make bench       the cost of pmc beside perf_events and PAPI: here if the module is loaded,
+#                  otherwise in the test machine (ONLY='ROW...' picks some)
 # make lint        style and static checks
 # make clean       remove build/
 
@@ -31,7 +33,7 @@ RUNNING_KDIR := /lib/modules/$(shell uname -r)/build
 KDIR ?= $(RUNNING_KDIR)
 
 .PHONY: all tools module load unload run shell guest-programs unit-programs test test-unit \
-	test-all lint clean
+	test-all bench lint clean
 
 all: tools module
 
@@ -73,6 +75,11 @@ test test-all: guest-programs unit-programs
 
 test-unit: unit-programs
 	@selftests/vm/run-suites $@ "$$ONLY"
+
+bench:
+	@scripts/need tools bench
+	@+$(SUBMAKE) -C tools bench
+	@tools/bench/run
 
 lint:
 	@scripts/need tools tests lint

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# make -C tools [BUILD=/absolute/dir] [WERROR=1] [all | lib | pmcctl | examples]
+# make -C tools [BUILD=/absolute/dir] [WERROR=1] [all | lib | pmcctl | examples | bench]
 
 BUILD ?= $(abspath ../build)
 OBJ := $(BUILD)/obj/tools
@@ -16,6 +16,7 @@ objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1)))
 LIB_OBJECTS := $(call objects,lib/*.c)
 PMCCTL_OBJECTS := $(call objects,pmcctl/*.c)
 PMCCTL_PACKAGES := json-c smartcols
+BENCH_PACKAGES := json-c papi smartcols
 
 # An example is one file, or a folder of them.
 EXAMPLES := $(sort $(basename $(notdir $(wildcard examples/*.c))) \
@@ -24,14 +25,16 @@ ifneq ($(shell $(PKG_CONFIG) --exists lua5.4 && echo found),found)
 EXAMPLES := $(filter-out lua-host,$(EXAMPLES))
 endif
 
-.PHONY: all lib pmcctl examples
+.PHONY: all lib pmcctl examples bench
 all: lib pmcctl examples
 lib: $(if $(LIB_OBJECTS),$(BUILD)/libpmc.a $(BUILD)/libpmc.so)
 pmcctl: $(if $(PMCCTL_OBJECTS),$(BUILD)/pmcctl)
 examples: $(addprefix $(BUILD)/examples/,$(EXAMPLES))
+bench: $(BUILD)/bench/bench $(BUILD)/bench/empty pmcctl
 
 $(OBJ)/lib/%.o: PART_CFLAGS = -fPIC -fvisibility=hidden -fno-semantic-interposition
 $(OBJ)/pmcctl/%.o: PART_CFLAGS = $(shell $(PKG_CONFIG) --cflags $(PMCCTL_PACKAGES))
+$(OBJ)/bench/%.o: PART_CFLAGS = -Wno-unused-parameter $(shell $(PKG_CONFIG) --cflags $(BENCH_PACKAGES))
 $(OBJ)/examples/lua-host.o: PART_CFLAGS = $(shell $(PKG_CONFIG) --cflags lua5.4)
 $(BUILD)/examples/lua-host: PART_LIBS = $(shell $(PKG_CONFIG) --libs lua5.4)
 
@@ -53,6 +56,14 @@ $(BUILD)/libpmc.so: $(BUILD)/$(SONAME)
 
 $(BUILD)/pmcctl: $(PMCCTL_OBJECTS) $(BUILD)/libpmc.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(PMCCTL_PACKAGES)) -lm
+
+$(BUILD)/bench/bench: $(call objects,bench/*.c) $(BUILD)/libpmc.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(BENCH_PACKAGES)) -lm
+
+$(BUILD)/bench/empty: bench/empty/main.c
+	@mkdir -p $(@D)
+	$(CC) -static -nostdlib -o $@ $<
 
 .SECONDARY:
 .SECONDEXPANSION:

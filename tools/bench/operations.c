@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <fcntl.h>
+#include <sched.h>
+#include <spawn.h>
+#include <unistd.h>
+
+#include "operations.h"
+#include "threads.h"
+
+#define THREADS_PER_STEP	1000
+
+static void begin_switching(struct stage *stage)
+{
+	wake_partner();
+}
+
+static void switch_twice(struct stage *stage)
+{
+	sched_yield();
+}
+
+static void end_switching(struct stage *stage)
+{
+	rest_partner();
+}
+
+const struct operation switch_out_and_in = {
+	.begin = begin_switching, .step = switch_twice, .end = end_switching,
+};
+
+const struct operation one_switch = {
+	.begin = begin_switching, .step = switch_twice, .end = end_switching, .per_step = 2,
+};
+
+static void stop_and_start(struct stage *stage)
+{
+	stage->peer.stop(stage->counters);
+	stage->peer.start(stage->counters);
+}
+
+const struct operation start_and_stop = { .step = stop_and_start };
+
+static void read_totals(struct stage *stage)
+{
+	stage->peer.read(stage->counters);
+}
+
+const struct operation read_by_call = { .step = read_totals };
+
+static void read_mapped(struct stage *stage)
+{
+	stage->peer.read_mapped(stage->counters);
+}
+
+const struct operation read_in_user_space = { .step = read_mapped };
+
+static void open_regions(struct stage *stage)
+{
+	stage->peer.open_regions();
+}
+
+static void begin_and_end_region(struct stage *stage)
+{
+	stage->peer.region();
+}
+
+const struct operation mark_region = { .begin = open_regions, .step = begin_and_end_region };
+
+static void open_then_close(struct stage *stage)
+{
+	stage->peer.close(stage->peer.open(&stage->request));
+}
+
+const struct operation open_and_close = { .step = open_then_close };
+const struct operation first_open = { .step = open_then_close, .rest_ms = COOLING_MS };
+
+/* vfork() copies no page tables, whose size would differ from peer to peer. */
+static void run_child(struct stage *stage)
+{
+	pid_t child = vfork();
+
+	if (!child)
+		_exit(EXIT_SUCCESS);
+	succeeded(must(child, "fork"));
+}
+
+const struct operation fork_and_exit = { .step = run_child };
+
+static struct {
+	const char *program;
+	char *events;
+	char *empty;
+	posix_spawn_file_actions_t quiet;
+} command;
+
+static void prepare_stat(struct stage *stage)
+{
+	command.program = stage->peer.stat ? stage->peer.stat() : NULL;
+	command.events = event_list(stage->request.nr_events);
+	command.empty = beside_program("empty");
+	posix_spawn_file_actions_init(&command.quiet);
+	posix_spawn_file_actions_addopen(&command.quiet, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+}
+
+static void run_stat(struct stage *stage)
+{
+	const char *words[] = { command.program, "stat", "-e", command.events, command.empty, NULL };
+	pid_t child;
+
+	if (!command.program)
+		return;
+	errno = posix_spawnp(&child, command.program, &command.quiet, NULL, (char **)words, environ);
+	if (errno)
+		err(EXIT_FAILURE, "cannot run %s", command.program);
+	if (!succeeded(child))
+		errx(EXIT_FAILURE, "'%s stat -e %s %s' failed", command.program, command.events,
+		     command.empty);
+}
+
+const struct operation whole_stat = { .begin = prepare_stat, .step = run_stat };
+
+static uint64_t periods_run;
+
+static void run_one_period(struct stage *stage)
+{
+	uint64_t turns = SAMPLE_PERIOD / 2;
+
+	asm volatile("1: dec %0; jnz 1b" : "+r"(turns) : : "cc");
+	periods_run++;
+}
+
+static void check_samples(struct stage *stage)
+{
+	if (stage->peer.samples && stage->peer.samples(stage->counters) < periods_run)
+		errx(EXIT_FAILURE, "%s missed some samples", stage->peer.name);
+}
+
+const struct operation take_sample = { .step = run_one_period, .end = check_samples };
+
+static void add_threads(struct stage *stage)
+{
+	add_sleepers(THREADS_PER_STEP);
+}
+
+const struct operation add_thread = { .step = add_threads, .per_step = THREADS_PER_STEP };

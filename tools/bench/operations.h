@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The things whose cost is measured. */
+#ifndef BENCH_OPERATIONS_H
+#define BENCH_OPERATIONS_H
+
+#include "scene.h"
+
+/**
+ * struct operation - something to repeat on a stage
+ * @begin: get ready, if not NULL
+ * @step: do it
+ * @end: check the outcome and restore the stage, if not NULL
+ * @per_step: how many times a step does it, if more than once
+ * @rest_ms: if not 0, steps come singly and this far apart
+ */
+struct operation {
+	void (*begin)(struct stage *stage);
+	void (*step)(struct stage *stage);
+	void (*end)(struct stage *stage);
+	unsigned int per_step;
+	unsigned int rest_ms;
+};
+
+/* Long enough for perf to take its hooks out of the scheduler, a second after its last event. */
+#define COOLING_MS	1200
+
+extern const struct operation switch_out_and_in, one_switch, start_and_stop, read_by_call;
+extern const struct operation read_in_user_space, mark_region, open_and_close, first_open;
+extern const struct operation fork_and_exit, whole_stat, take_sample, add_thread;
+
+#endif

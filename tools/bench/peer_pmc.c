@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* pmc, through libpmc. A struct counters is a struct pmc_set. */
+#include <unistd.h>
+
+#include "libpmc.h"
+#include "peer.h"
+
+#define SET(counters)	((struct pmc_set *)(counters))
+
+static struct pmc_events *events;
+static uint64_t values[MAX_EVENTS];
+static pid_t self;
+
+static __attribute__((__noreturn__, __cold__)) void give_up(int result)
+{
+	errx(EXIT_FAILURE, "libpmc: %s", result > 0 ? "a count is not exact" : pmc_error());
+}
+
+static void check(int result)
+{
+	if (result)
+		give_up(result);
+}
+
+static void *checked(void *object)
+{
+	check(object ? 0 : -1);
+	return object;
+}
+
+static void prepare(const struct request *request)
+{
+	char *list = event_list(request->nr_events);
+
+	events = checked(pmc_events_new());
+	check(pmc_events_add(events, list));
+	free(list);
+	self = gettid();
+}
+
+/* libpmc maps the page if the calling thread is given as 0, and not if it is given by its id. */
+static struct counters *open_set(const struct request *request)
+{
+	struct pmc_set *set = checked(pmc_open_events(events, 0, NULL, 0));
+
+	check(pmc_add_target(set, PMC_TARGET_THREAD, request->mapped ? 0 : request->pid ?: self,
+			     request->inherit ? PMC_ATTACH_INHERIT : 0));
+	return (struct counters *)set;
+}
+
+static void close_set(struct counters *counters)
+{
+	pmc_close(SET(counters));
+}
+
+static void start(struct counters *counters)
+{
+	check(pmc_start(SET(counters)));
+}
+
+static void stop(struct counters *counters)
+{
+	check(pmc_stop(SET(counters)));
+}
+
+static void read_full(struct counters *counters)
+{
+	struct pmc_reading readings[MAX_EVENTS];
+
+	check(pmc_read_full(SET(counters), readings, MAX_EVENTS, sizeof(*readings)));
+}
+
+static void read_values(struct counters *counters)
+{
+	check(pmc_read(SET(counters), values, MAX_EVENTS));
+}
+
+static uint64_t instructions(struct counters *counters)
+{
+	read_values(counters);
+	return values[0];
+}
+
+static void open_regions(void)
+{
+	struct pmc_regions *regions = checked(pmc_regions_open(events));
+
+	must(setenv(PMC_REGIONS_VARIABLE, pmc_regions_address(regions), 1), "set a variable");
+}
+
+static void region(void)
+{
+	check(pmc_region_begin(REGION_NAME));
+	check(pmc_region_end(REGION_NAME));
+}
+
+static const char *stat_program(void)
+{
+	return beside_program("../pmcctl");
+}
+
+const struct peer pmc_peer = {
+	.name = "pmc",
+	.prepare = prepare,
+	.open = open_set,
+	.close = close_set,
+	.start = start,
+	.stop = stop,
+	.read = read_full,
+	.read_mapped = read_values,
+	.instructions = instructions,
+	.open_regions = open_regions,
+	.region = region,
+	.stat = stat_program,
+};

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+
+#include "rows.h"
+
+#define NO_PERF		(1U << PERF)
+#define NO_PAPI		(1U << PAPI)
+#define INHERITED	{ .nr_events = USUAL_EVENTS, .inherit = true }
+#define MAPPED(count)	{ .nr_events = (count), .mapped = true }
+
+static const struct scene plain = { .request.nr_events = USUAL_EVENTS };
+static const struct scene mapped = { .request = MAPPED(USUAL_EVENTS) };
+static const struct scene idle = { .request.nr_events = USUAL_EVENTS, .subject = NOTHING };
+static const struct scene regions = { .request.nr_events = USUAL_EVENTS, .subject = NOTHING };
+static const struct scene claimed = { .request.nr_events = USUAL_EVENTS, .subject = STRANGER };
+static const struct scene claimed_mapped = { .request = MAPPED(USUAL_EVENTS), .subject = STRANGER };
+static const struct scene inherited = { .request = INHERITED };
+static const struct scene pair = { .request = INHERITED, .subject = PAIR };
+static const struct scene events_1 = { .request.nr_events = 1 };
+static const struct scene events_6 = { .request.nr_events = MAX_EVENTS };
+static const struct scene mapped_1 = { .request = MAPPED(1) };
+static const struct scene mapped_6 = { .request = MAPPED(MAX_EVENTS) };
+static const struct scene threads_100 = { .request = INHERITED, .sleepers = 99 };
+static const struct scene threads_10000 = { .request = INHERITED, .sleepers = 9999 };
+static const struct scene cpus_2 = { .request = INHERITED, .spinners = 1 };
+static const struct scene cpus_4 = { .request = INHERITED, .spinners = 3 };
+static const struct scene cpus_8 = { .request = INHERITED, .spinners = 7 };
+static const struct scene idle_cpus = {
+	.request.nr_events = USUAL_EVENTS, .subject = NOTHING, .idle_cpus = 1,
+};
+
+#define GROWTH(scene, name, text) \
+	{ "switch-" name, "Switch, " text, &switch_out_and_in, scene, .without = NO_PAPI }, \
+	{ "start-stop-" name, "Start and stop, " text, &start_and_stop, scene, .without = NO_PAPI }, \
+	{ "read-" name, "Read, " text, &read_by_call, scene, .without = NO_PAPI }
+
+const struct row rows[] = {
+	{ "switch", "Switch out and in", &switch_out_and_in, &plain,
+	  .least_ratio = 7, .most_msr = 6 },
+	{ "start-stop", "Start and stop", &start_and_stop, &plain, .least_ratio = 4.5 },
+	{ "read", "Read by system call", &read_by_call, &plain, .without = NO_PAPI,
+	  .least_ratio = 2 },
+	{ "read-user", "Read in user space", &read_in_user_space, &mapped, .rival = PAPI,
+	  .most = 80 },
+	{ "switch-mapped", "Switch out and in, mapped", &switch_out_and_in, &mapped,
+	  .least_ratio = 7, .most_msr = 6 },
+	{ "start-stop-mapped", "Start and stop, mapped", &start_and_stop, &mapped,
+	  .least_ratio = 4.5 },
+	{ "region", "Region begin and end", &mark_region, &regions, .without = NO_PERF,
+	  .rival = PAPI, .least_ratio = 12 },
+	{ "bystander", "Switch of uncounted threads", &one_switch, &claimed, .most = 40 },
+	{ "open", "Open and close", &open_and_close, &claimed, .least_ratio = 2 },
+	{ "open-mapped", "Open and close, mapped", &open_and_close, &claimed_mapped,
+	  .least_ratio = 2 },
+	{ "fork", "Fork and exit of a child", &fork_and_exit, &inherited, .least_ratio = 4 },
+	{ "memory", "Kernel memory of a thread", &add_thread, &inherited,
+	  .figure = BYTES, .most = 1024 },
+	{ "stat", "Whole stat", &whole_stat, &idle, .without = NO_PAPI, .least_ratio = 10 },
+
+	{ "first-open", "First open and last close", &first_open, &idle, .without = NO_PAPI },
+	{ "switch-inherited", "Switch within a counted process", &one_switch, &pair,
+	  .without = NO_PAPI },
+
+	GROWTH(&events_1, "1-event", "1 event"),
+	{ "read-user-1-event", "Read in user space, 1 event", &read_in_user_space, &mapped_1,
+	  .rival = PERF },
+	GROWTH(&events_6, "6-events", "6 events"),
+	{ "read-user-6-events", "Read in user space, 6 events", &read_in_user_space, &mapped_6,
+	  .rival = PERF },
+	GROWTH(&threads_100, "100-threads", "100 threads"),
+	GROWTH(&threads_10000, "10000-threads", "10,000 threads"),
+	GROWTH(&cpus_2, "2-cpus", "2 CPUs"),
+	GROWTH(&cpus_4, "4-cpus", "4 CPUs"),
+	GROWTH(&cpus_8, "8-cpus", "8 CPUs"),
+
+	{ "first-open-smp", "First open, several CPUs", &first_open, &idle_cpus,
+	  .without = NO_PAPI },
+	{ "stat-clock", "Whole stat, by the clock", &whole_stat, &idle_cpus, .figure = NANOSECONDS,
+	  .without = NO_PAPI, .least_ratio = 1 },
+};
+
+const size_t nr_rows = ARRAY_SIZE(rows);
+
+const char *row_unit(const struct row *row)
+{
+	if (row->figure == WORK)
+		return in_test_machine() ? "instructions" : "ticks";
+	return row->figure == BYTES ? "bytes" : "ns";
+}
+
+enum peer_id row_rival(const struct row *row)
+{
+	return row->rival ?: PERF;
+}
+
+/* Less than one instruction, tick or byte is no basis for a ratio. */
+double result_ratio(const struct result *result)
+{
+	double ours = result->costs[PMC].of[result->row->figure];
+	double theirs = result->costs[row_rival(result->row)].of[result->row->figure];
+
+	return ours >= 1 && theirs >= 1 ? theirs / ours : NAN;
+}
+
+/* The targets for work are in instructions, and say nothing of ticks. */
+enum verdict result_verdict(const struct result *result)
+{
+	const struct row *row = result->row;
+	const double *ours = result->costs[PMC].of;
+	const double *theirs = result->costs[row_rival(row)].of;
+
+	if (!(row->least_ratio || row->most) || (row->figure == WORK && !in_test_machine()))
+		return NO_VERDICT;
+	if (isnan(ours[row->figure]) || (row->least_ratio && isnan(theirs[row->figure])))
+		return NO_VERDICT;
+	if (row->most_msr && round(ours[RDMSR] + ours[WRMSR]) > row->most_msr)
+		return MISSED;
+	if (row->most)
+		return round(ours[row->figure]) <= row->most ? MET : MISSED;
+	return result_ratio(result) >= row->least_ratio ? MET : MISSED;
+}

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <x86intrin.h>
+
+#include "threads.h"
+
+#define SLEEPER_STACK	1024
+#define THREAD_FLAGS	(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD)
+
+static unsigned int cpus[CPU_SETSIZE];
+static unsigned int nr_started, nr_arrived;
+
+static pthread_t partner;
+static sem_t partner_wanted;
+static bool partner_yields;
+
+unsigned int find_cpus(void)
+{
+	unsigned int count = 0;
+	cpu_set_t allowed;
+
+	must(sched_getaffinity(0, sizeof(allowed), &allowed), "list the CPUs");
+	for (unsigned int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &allowed))
+			cpus[count++] = cpu;
+	return count;
+}
+
+void move_to_cpu(unsigned int cpu)
+{
+	cpu_set_t only;
+
+	CPU_ZERO(&only);
+	CPU_SET(cpus[cpu], &only);
+	must(sched_setaffinity(0, sizeof(only), &only), "move to a CPU");
+}
+
+static void check_pthread(int error, const char *action)
+{
+	errno = error;
+	must(-error, action);
+}
+
+static void arrive(void)
+{
+	__atomic_fetch_add(&nr_arrived, 1, __ATOMIC_RELAXED);
+}
+
+static void await(unsigned int count)
+{
+	nr_started += count;
+	do {
+		sleep_ms(1);
+	} while (__atomic_load_n(&nr_arrived, __ATOMIC_RELAXED) < nr_started);
+}
+
+static pthread_t add_thread(void *(*function)(void *), uintptr_t argument)
+{
+	pthread_t thread;
+
+	check_pthread(pthread_create(&thread, NULL, function, (void *)argument), "make a thread");
+	await(1);
+	return thread;
+}
+
+pid_t add_sleeping_process(void)
+{
+	pid_t pid = must(fork(), "fork");
+
+	if (!pid) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		for (;;)
+			pause();
+	}
+	return pid;
+}
+
+/* With no thread-local storage and next to no stack, it cannot call libc. */
+static int sleep_for_ever(void *unused)
+{
+	long call = SYS_pause;
+
+	arrive();
+	asm volatile("syscall" : "+a"(call) : : "rcx", "r11");
+	return 0;
+}
+
+/* Bare threads, because an emulator is slow to make ten thousand of libc's. */
+void add_sleepers(unsigned int count)
+{
+	char *stacks = count ? map_memory((size_t)count * SLEEPER_STACK, MAP_PRIVATE) : NULL;
+
+	for (size_t i = 1; i <= count; i++)
+		must(clone(sleep_for_ever, stacks + i * SLEEPER_STACK, THREAD_FLAGS, NULL),
+		     "make a thread");
+	await(count);
+}
+
+/* An emulator that runs its CPUs in turn goes on to the next at each pause. */
+static void *spin(void *cpu)
+{
+	move_to_cpu((uintptr_t)cpu);
+	arrive();
+	for (;;) {
+		asm volatile(".rept 200; nop; .endr");
+		_mm_pause();
+	}
+	return NULL;
+}
+
+void add_spinner(unsigned int cpu)
+{
+	add_thread(spin, cpu);
+}
+
+static void *yield_when_wanted(void *unused)
+{
+	arrive();
+	while (!sem_wait(&partner_wanted))
+		while (__atomic_load_n(&partner_yields, __ATOMIC_RELAXED))
+			sched_yield();
+	err(EXIT_FAILURE, "cannot wait");
+}
+
+void add_partner(void)
+{
+	sem_init(&partner_wanted, 0, 0);
+	partner = add_thread(yield_when_wanted, 0);
+}
+
+static void set_policy(int policy)
+{
+	const struct sched_param priority = { .sched_priority = sched_get_priority_min(policy) };
+
+	check_pthread(pthread_setschedparam(pthread_self(), policy, &priority), "change policy");
+	check_pthread(pthread_setschedparam(partner, policy, &priority), "change policy");
+}
+
+/* Real-time threads of one priority take strict turns, by the same path every time. */
+void wake_partner(void)
+{
+	set_policy(SCHED_FIFO);
+	__atomic_store_n(&partner_yields, true, __ATOMIC_RELAXED);
+	sem_post(&partner_wanted);
+}
+
+void rest_partner(void)
+{
+	__atomic_store_n(&partner_yields, false, __ATOMIC_RELAXED);
+	sched_yield();
+	set_policy(SCHED_OTHER);
+}
