@@ -13,6 +13,7 @@ struct description {
 #define AMD	PMC_VENDOR_AMD
 #define NEHALEM	(PMC_ERRATUM_AAJ80 | PMC_ERRATUM_AAK100)
 
+/* The counters are those of CPUID leaf 0xA, which every core type has. */
 static const struct description descriptions[] = {
 	{ "intel-v1",	   INTEL, 0x06, 0x0e, 8,  1, 2,  0, 40, 0 },
 	{ "core2",	   INTEL, 0x06, 0x17, 10, 2, 2,  3, 40, 0 },
@@ -22,7 +23,7 @@ static const struct description descriptions[] = {
 	{ "intel-32bit",   INTEL, 0x06, 0x5e, 3,  4, 4,  3, 32, 0 },
 	{ "intel-unknown", INTEL, 0x06, 0xfe, 0,  4, 4,  3, 48, 0 },
 	{ "hybrid",	   INTEL, 0x06, 0x97, 2,  5, 6,  3, 48, 0 },
-	{ "intel-v6",	   INTEL, 0x06, 0xbd, 1,  6, 10, 4, 48, 0 },
+	{ "intel-v6",	   INTEL, 0x06, 0xbd, 1,  6, 8,  3, 48, 0 },
 	{ "k10",	   AMD,   0x10, 0x04, 2,  0, 4,  0, 48, 0 },
 	{ "zen2",	   AMD,   0x17, 0x71, 0,  1, 6,  0, 48, 0 },
 	{ "zen4",	   AMD,   0x19, 0x61, 2,  2, 6,  0, 48, 0 },

@@ -5,6 +5,8 @@
 /* More than page_total() and the calls around it can run. */
 #define READ_COST	200
 
+#define RDPMC_FIXED	(1U << 30)
+
 FIXTURE(mapped)
 {
 	const struct pmc_page *page;
@@ -145,22 +147,49 @@ TEST_F(mapped, keeps_the_set_until_it_is_unmapped)
 	EXPECT_STREQ("free", read_text(PMC_SYSFS "pmu/state"));
 }
 
+static uint64_t counters_or_together(void)
+{
+	uint64_t counters = device_info().counters, bits = 0;
+
+	for (uint32_t n = 0; n < PMC_FIRST_FIXED_BIT; n++) {
+		if (counters & GENERAL_COUNTER(n))
+			bits |= rdpmc(n);
+		if (counters & FIXED_COUNTER(n))
+			bits |= rdpmc(RDPMC_FIXED | n);
+	}
+	return bits;
+}
+
 /* With its own set stopped, a thread with rdpmc rights must find nothing of its neighbour's. */
 TEST_F(mapped, another_threads_counts_never_stay_in_a_register)
 {
 	int other = open_set(fillers(0, 0, nr_general_counters() - 2));
 	struct spinner *spinner = start_spinner(other, 1);
-	uint64_t counters = device_info().counters & GENERAL_COUNTERS;
 
 	pin(0, 1);
 	stop_set(self->set);
 	for (int round = 0; round < 5; round++) {
 		let_spin(spinner, 1000);
-		for (uint32_t index = 0; index < 32; index++)
-			if (counters >> index & 1)
-				EXPECT_EQ(0, rdpmc(index));
+		EXPECT_EQ(0, counters_or_together());
 	}
 	finish_spinner(spinner);
+}
+
+TEST(a_new_owner_reads_nothing_of_the_last_ones)
+{
+	struct pmc_config config = fillers(PMC_CONFIG_CPUS, 0, nr_general_counters());
+	int keeper = OPEN_SET(0, PRESET(INSTRUCTIONS)), last = open_set(config);
+
+	pin(0, 1);
+	attach(last, PMC_TARGET_CPU, 1, 0);
+	count_window(last, TURNS);
+	start_set(last);
+	close(last);
+
+	map_page(on_self(keeper));
+	count_window(keeper, 1);
+	EXPECT_EXACT(WINDOW_INSTRUCTIONS(1), reading_of(keeper, 0));
+	EXPECT_EQ(0, counters_or_together());
 }
 
 TEST(a_process_without_a_mapping_faults_on_rdpmc)

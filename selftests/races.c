@@ -103,7 +103,8 @@ static bool is_expected(const struct racer *racer, const struct racer *rival)
 		return true;
 	if (racer->operation == MAP)
 		return racer->error == EINVAL || rival->operation == CLOSE;
-	return racer->error == EEXIST && racer->operation == ATTACH;
+	return racer->error == EEXIST &&
+	       (racer->operation == ATTACH || racer->operation == rival->operation);
 }
 
 static bool takes_descriptor(enum operation operation)

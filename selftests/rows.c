@@ -23,7 +23,8 @@ TEST(live_threads_have_their_ids_and_name)
 		EXPECT_EQ(0, table.rows[i].flags);
 		EXPECT_EQ(-1, table.rows[i].cpu);
 		EXPECT_EQ(program.pid, table.rows[i].pid);
-		EXPECT_STREQ("threads", table.rows[i].comm);
+		EXPECT_EQ(0, memcmp((char[PMC_COMM_SIZE]){ "threads" }, table.rows[i].comm,
+				    PMC_COMM_SIZE));
 		EXPECT_EXACT(0, table.readings[2 * i]);
 		for (int j = 0; j < 3; j++)
 			seen |= (table.rows[i].tid == tids[j]) << j;

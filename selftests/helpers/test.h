@@ -31,6 +31,7 @@
 									\
 	EXPECT_EQ(expected_status, __reading.status);			\
 	EXPECT_EQ(expected_reason, __reading.reason);			\
+	EXPECT_EQ(0, __reading.padding);				\
 	EXPECT_EQ(__reading.status >= PMC_STATUS_INVALID,		\
 		  __reading.value == PMC_NO_VALUE);			\
 } while (0)
