@@ -6,6 +6,7 @@
 #include <linux/mutex.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/user_namespace.h>
 
 #include "quota.h"
 
@@ -20,6 +21,18 @@ struct pmc_quota {
 
 static LIST_HEAD(quotas);
 static DEFINE_MUTEX(quotas_mutex);
+
+/* A user namespace can give its maker thousands of uids, so the maker pays for them all. */
+static kuid_t payer(void)
+{
+	const struct user_namespace *ns;
+	kuid_t uid = current_uid();
+
+	for (ns = current_user_ns(); ns->parent; ns = ns->parent)
+		if (!uid_eq(ns->owner, GLOBAL_ROOT_UID))
+			uid = ns->owner;
+	return uid;
+}
 
 static struct pmc_quota *find_or_add(kuid_t uid)
 {
@@ -59,7 +72,7 @@ struct pmc_quota *pmc_quota_get(size_t bytes)
 		return NULL;
 
 	mutex_lock(&quotas_mutex);
-	quota = find_or_add(current_uid());
+	quota = find_or_add(payer());
 	if (quota)
 		quota->users++;
 	mutex_unlock(&quotas_mutex);

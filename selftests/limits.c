@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Each limit can be reached, and one more is refused. */
+#include <sched.h>
 #include <sys/resource.h>
 
 #include "helpers/test.h"
@@ -179,6 +180,25 @@ TEST_F(quota, bounds_a_users_memory_over_all_processes_and_spares_other_users)
 	kill_and_reap(spender);
 	become(ALICE, 0);
 	EXPECT_ACCEPTED(try_config(clocks(PMC_MAX_EVENTS)));
+}
+
+TEST_F(quota, covers_the_subordinate_ids_in_a_users_namespace)
+{
+	pid_t spender = spawn_sleeper(spend_alices_quota, NULL), child = fork_child();
+
+	if (!child) {
+		become(ALICE, 0);
+		must(unshare(CLONE_NEWUSER));
+		raise(SIGSTOP);
+		must(setresuid(1, 1, 1));
+		_exit(try_config(clocks(PMC_MAX_EVENTS)).error != EDQUOT);
+	}
+	must(waitpid(child, NULL, WUNTRACED));
+	/* As newuidmap does for a range in /etc/subuid. */
+	write_text("0 100000 65536", "/proc/%d/uid_map", child);
+	must(kill(child, SIGCONT));
+	reap(child);
+	kill_and_reap(spender);
 }
 
 TEST_F(quota, covers_exit_records_and_published_counters)
