@@ -114,23 +114,23 @@ void op_reset(int fd)
 	control(fd, PMC_IOC_RESET);
 }
 
-static void check_reading(const struct pmc_reading *reading)
-{
-	bool exact = reading->status == PMC_STATUS_EXACT;
-	bool has_value = reading->status < PMC_STATUS_INVALID;
-	bool published = reading->app_kind;
+#define expect_of(reading, condition)							\
+	expect(condition, "value %llu, counted %llu, for %llu of %llu ns, status %u, reason %u", \
+	       (reading)->value, (reading)->counted, (reading)->running_ns,		\
+	       (reading)->enabled_ns, (reading)->status, (reading)->reason)
 
-	expect(reading->status <= PMC_STATUS_NOT_SUPPORTED && !reading->padding &&
-	       reading->status != PMC_STATUS_INVALID && exact == !reading->reason &&
-	       (reading->reason != PMC_REASON_NO_MEMORY || world->faults) &&
-	       reading->running_ns <= reading->enabled_ns &&
-	       (has_value || reading->value == PMC_NO_VALUE) &&
-	       (!exact || reading->value == reading->counted) &&
-	       (!exact || reading->running_ns == reading->enabled_ns) &&
-	       (published || !has_value || reading->counted < IMPLAUSIBLE),
-	       "value %llu, counted %llu, enabled %llu, running %llu, status %u, reason %u",
-	       reading->value, reading->counted, reading->enabled_ns, reading->running_ns,
-	       reading->status, reading->reason);
+static void check_reading(const struct pmc_reading *it)
+{
+	expect_of(it, it->status <= PMC_STATUS_NOT_SUPPORTED && !it->padding);
+	expect_of(it, (it->status == PMC_STATUS_EXACT) == (it->reason == PMC_REASON_NONE));
+	expect_of(it, (it->status >= PMC_STATUS_INVALID) == (it->value == PMC_NO_VALUE));
+	expect_of(it, it->reason != PMC_REASON_FOREIGN_WRITE);
+	expect_of(it, it->reason != PMC_REASON_NO_MEMORY || world->faults);
+	expect_of(it, it->running_ns <= it->enabled_ns);
+	if (it->status == PMC_STATUS_EXACT)
+		expect_of(it, it->value == it->counted && it->running_ns == it->enabled_ns);
+	if (it->status < PMC_STATUS_INVALID && !it->app_kind)
+		expect_of(it, it->counted < IMPLAUSIBLE);
 }
 
 /* Another thread may have changed the set, so only the buffer says how many events it has. */
