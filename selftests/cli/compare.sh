@@ -140,6 +140,15 @@ test_kept_baseline() {
 	compare 1 --baseline windows --fail-if 'instructions>0.05%' "$SLOWER"
 }
 
+# 199,000 +- 1,000 against a constant 200,091: the margin is 4.303 * 1000 / sqrt(3), or 1.248%.
+test_noise_is_not_a_regression() {
+	sed -e '0,/200091/s//198000/' -e '0,/200091/s//199000/' -e '0,/200091/s//200000/' \
+		"$KEPT" >noisy
+	compare 0 -x, --baseline noisy --fail-if 'instructions>0.05%' "$BASE"
+	matches "$out" ',0\.548241,-0\.700069,1\.796552,false,inconclusive,exact,'
+	matches "$err" 'inconclusive'
+}
+
 # bad_baseline REGEX TEXT
 bad_baseline() {
 	printf %s "$2" >file

@@ -168,6 +168,15 @@ test_holder_is_named() {
 	[[ ! -e ran ]]
 }
 
+test_foreign_write_is_labelled() {
+	local global_control=$((0x38f))
+
+	[[ $PMC_PROFILE != zen4 ]] || global_control=$((0xc0000301))
+	succeeds pmcctl stat -x, -C 1 -e branches dd if=/dev/zero of=/dev/cpu/1/msr bs=8 count=1 \
+		seek=$global_control oflag=seek_bytes conv=notrunc status=none
+	matches "$err" '^<not counted>,,branches,.*,invalid: foreign-write$'
+}
+
 test_only_many_children() {
 	succeeds pmcctl stat -x, --per-thread -e instructions "$FORKS" 20000 10
 	equal "$(awk -F, '{ sum += $2 } END { print NR, sum }' err)" \

@@ -110,6 +110,12 @@ test_metrics() {
 	lacks "$err" ',instructions,'
 }
 
+test_metric_of_published_counters() {
+	succeeds pmcctl stat -x, -M 'cost=instructions/app:bytecodes' \
+		"${PMCCTL%/*}/examples/interpreter"
+	matches "$err" ",$(($(values instructions) / $(values app:bytecodes)))\\.[0-9]{6},cost\$"
+}
+
 test_metrics_without_a_value() {
 	succeeds pmcctl stat -x, -M 'a=1/(cs - cs)' -M 'b="cpu_atom/cycles/"+1' -M c=app:gc-runs true
 	matches "$err" $'\n,,,,,,a: not-counted: division-by-zero\n'

@@ -3,6 +3,7 @@
 #include "pmcctl/util.c"
 #include "unit.h"
 
+#define EXACTLY 0.000000000001
 #define SUMMARY(...) \
 	summarize((double[]){ __VA_ARGS__ }, sizeof((double[]){ __VA_ARGS__ }) / sizeof(double))
 
@@ -17,8 +18,8 @@ static void summary_of_a_small_sample(void **state)
 	struct summary summary = SUMMARY(9, 2, 4, 4, 5, 4, 5, 7);
 
 	assert_near(summary.mean, 5, 0);
-	assert_near(summary.deviation, sqrt(32.0 / 7), 1e-12);
-	assert_near(standard_error(&summary), 0.755929, 1e-6);
+	assert_near(summary.deviation, sqrt(32.0 / 7), EXACTLY);
+	assert_near(standard_error(&summary), 0.755929, 0.000001);
 	assert_near(summary.median, 4.5, 0);
 	assert_near(summary.min, 2, 0);
 	assert_near(summary.max, 9, 0);
@@ -50,7 +51,7 @@ static void critical_values_match_the_t_table(void **state)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
-		assert_near(student_critical(table[i][0]), table[i][1], 5e-4);
+		assert_near(student_critical(table[i][0]), table[i][1], 0.0005);
 }
 
 /* The usual worked example of Welch's test: t = 1.8608 with 17.776 degrees of freedom. */
@@ -60,9 +61,9 @@ static void interval_of_students_sleep_data(void **state)
 	struct summary second = SUMMARY(1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4);
 	struct difference difference = welch_difference(&first, &second);
 
-	assert_near(difference.mean, 1.58, 1e-12);
-	assert_near(difference.low, -0.2054832, 1e-6);
-	assert_near(difference.high, 3.3654832, 1e-6);
+	assert_near(difference.mean, 1.58, EXACTLY);
+	assert_near(difference.low, -0.2054832, 0.000001);
+	assert_near(difference.high, 3.3654832, 0.000001);
 	assert_false(difference.significant);
 }
 
@@ -72,7 +73,7 @@ static void interval_against_a_constant(void **state)
 	struct summary constant = SUMMARY(10, 10, 10, 10), varying = SUMMARY(6, 7, 8);
 	struct difference difference = welch_difference(&constant, &varying);
 
-	assert_near(difference.high, -3 + 4.303 / sqrt(3), 1e-3);
+	assert_near(difference.high, -3 + 4.303 / sqrt(3), 0.001);
 	assert_true(difference.significant);
 }
 

@@ -167,9 +167,8 @@ void snapshot_free(struct snapshot *snapshot)
 struct count combine_runs(const struct snapshot *runs, size_t nr_runs, const struct row *row,
 			  size_t event)
 {
-	struct count count = { .reading.app_kind = row->readings[event].app_kind, .value = NAN };
+	struct count count = { .reading.app_kind = row->readings[event].app_kind };
 	const struct pmc_reading offline = not_counted(PMC_REASON_NO_SUCH_TARGET);
-	long double sum = 0;
 	double *values = new_array(nr_runs, sizeof(*values));
 
 	for (size_t i = 0; i < nr_runs; i++) {
@@ -180,14 +179,15 @@ struct count combine_runs(const struct snapshot *runs, size_t nr_runs, const str
 		count.reading.enabled_ns += reading->enabled_ns;
 		count.reading.running_ns += reading->running_ns;
 		values[i] = reading->value;
-		sum += reading->value;
+		count.value += reading->value;
 	}
 	count.reading.enabled_ns /= nr_runs;
 	count.reading.running_ns /= nr_runs;
-	if (has_value(&count.reading)) {
-		count.value = sum / nr_runs;
+	count.value /= nr_runs;
+	if (has_value(&count.reading))
 		count.spread = summarize(values, nr_runs);
-	}
+	else
+		count.value = NAN;
 	free(values);
 	return count;
 }

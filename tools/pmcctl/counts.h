@@ -24,8 +24,8 @@ struct snapshot {
 
 /* One event of one row, over one or more runs. */
 struct count {
-	struct pmc_reading reading;	/* the worst status, and the mean times */
 	long double value;		/* the mean, or NAN */
+	struct pmc_reading reading;	/* the worst status, and the mean times */
 	struct summary spread;		/* only if there is a value */
 };
 

@@ -72,7 +72,7 @@ static void explain(const struct gate *gate, const struct subject *subject, enum
 	if (outcome == GATE_FAILED)
 		warnx("gate '%s' failed: %+.4f%% for %s", gate->text, percent, subject->command);
 	if (outcome == GATE_INCONCLUSIVE)
-		warnx("gate '%s' is inconclusive: %+.4f%% for %s is within the noise; use more --runs",
+		warnx("gate '%s' is inconclusive: %+.4f%% for %s may be noise; add --runs",
 		      gate->text, percent, subject->command);
 	if (outcome != GATE_MISSING)
 		return;

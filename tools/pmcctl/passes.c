@@ -140,7 +140,7 @@ static void warn_of_differences(const struct agreement *agreement)
 	double percent = percent_of(agreement->most - agreement->least, agreement->least);
 
 	if (percent > TOLERANCE_PERCENT)
-		warnx("the passes differed by %.2f%% (%.0f to %.0f instructions), so their counts do not describe one run",
+		warnx("the passes differed by %.2f%%: they ran %.0f to %.0f instructions",
 		      percent, agreement->least, agreement->most);
 	if (agreement->statuses_differ)
 		warnx("the passes ended with different exit statuses");

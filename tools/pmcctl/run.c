@@ -182,7 +182,7 @@ static void finish(struct run *run)
 	if (!run->ever_enabled)
 		snapshot_mark_disabled(run->totals);
 	if (run->totals->lost_rows)
-		warnx("%llu threads exited too quickly to get a row; count without --per-thread for the whole",
+		warnx("%llu threads have no row, because too many exited at once",
 		      (unsigned long long)run->totals->lost_rows);
 	command_terminate(run->command);
 	command_wait(run->command);

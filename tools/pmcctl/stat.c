@@ -153,7 +153,8 @@ static void check_options(const struct job *job)
 			  "--passes repeats work, not time, so it cannot take -I, -D or --timeout");
 	}
 	if (job->in_regions) {
-		refuse_if(request->targets.count, "--regions counts a command, not -p, -t, -a or -C");
+		refuse_if(request->targets.count,
+			  "--regions counts a command, not -p, -t, -a or -C");
 		refuse_if(job->repeats != 1 || job->in_passes || request->rotate,
 			  "--regions counts one run exactly, so it cannot take -r, --passes or --rotate");
 		refuse_if(timing->delay_ms || controlled,
