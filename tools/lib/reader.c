@@ -156,7 +156,8 @@ uint64_t pmc_reader_offset(const struct pmc_reader *reader)
 int pmc_reader_rewind(struct pmc_reader *reader)
 {
 	if (fseeko(reader->file, reader->first, SEEK_SET))
-		return pmc__fail(errno, PMC_REASON_SYSTEM, "cannot read %s twice: %m", reader->path);
+		return pmc__fail(errno, PMC_REASON_SYSTEM, "cannot read %s twice: %m",
+				 reader->path);
 	start_at_first(reader);
 	return 0;
 }
