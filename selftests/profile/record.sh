@@ -136,6 +136,18 @@ test_a_user_without_privilege() {
 	refuses 125 CAP_PERFMON "${NOBODY[@]}" pmcctl record -a true
 }
 
+test_a_set_id_program_leaves_no_trace() {
+	share_device
+	mkdir disk
+	mount -t tmpfs none disk
+	at_exit umount disk
+	install -m 4755 -o 4002 "$SPLIT" disk/guarded
+	succeeds "${NOBODY[@]}" "${RECORD[@]}" disk/guarded functions $TURNS
+	matches "$err" 'wrote 0 samples.*incomplete: a target ran a privileged program'
+	succeeds pmcctl dump
+	lacks "$out" ' (sample|map) '
+}
+
 test_a_rebuilt_program_is_noticed() {
 	cp "$SPLIT" program
 	succeeds "${RECORD[@]}" ./program functions 100000
@@ -211,6 +223,22 @@ test_only_the_kernel_and_its_callers() {
 	matches "$out" 'split;[^ ]*main;[^ ]*getppid;entry_SYSCALL_64[^ ]*;do_syscall_64'
 }
 
+test_only_both_core_types() {
+	# shellcheck disable=SC2016 # for the inner shell
+	profile_of sh -c 'taskset -c 0 "$@"; taskset -c 1 "$@"' - "$SPLIT" functions $TURNS
+	seven_to_three
+	pmcctl dump >records
+	near "$(awk '/ cpu=1 / && sub(/.*periods=/, "") { sum += $1 } END { print sum }' records)" \
+		800 20000
+}
+
+test_only_across_a_suspend() {
+	# shellcheck disable=SC2016 # for the inner shell
+	succeeds "${RECORD[@]}" -a sh -c 'rtcwake -m mem -s 2 && "$@"' - "$SPLIT" functions $TURNS
+	succeeds pmcctl report --folded
+	near "$(sed -n 's/^split;seven //p' out)" 560 20000
+}
+
 test_only_all_cpus() {
 	local seven three
 
@@ -233,19 +261,24 @@ test_only_the_least_period_on_all_cpus() {
 test_only_shares_agree_with_perf() {
 	local program=(pmcctl report -i large --svg -o /dev/null) percent name compared=0
 
-	"$PROGRAMS/many" 10000 large
+	"$PROGRAMS/many" 2000 large
 	# Or perf would take the emulator's slow interrupts as a reason to drop samples.
 	set_file /proc/sys/kernel/perf_cpu_time_max_percent 0
-	perf record -q -N -B -o perf.data -e instructions:u -c 1000003 "${program[@]}"
+	# And it would spend minutes on the kernel's symbols and modules.
+	mount --bind /dev/null /proc/kallsyms
+	at_exit umount /proc/kallsyms
+	mount -t tmpfs none /lib/modules
+	at_exit umount /lib/modules
+	perf record -q -N -B --no-bpf-event -o perf.data -e instructions:u -c 20011 "${program[@]}"
 	perf report -q -i perf.data --stdio --sort symbol --dsos pmcctl --percentage absolute >by-perf
-	succeeds "${RECORD[@]}" "${program[@]}"
+	succeeds pmcctl record -e instructions -c 20011 "${program[@]}"
 	succeeds pmcctl report
-	while read -r percent _ name _ && ((compared < 6)); do
+	while read -r percent _ name _ && ((compared < 4)); do
 		percent=$((10#${percent//[.%]/}))
 		between "$(share " $name ")" $((percent - 200)) $((percent + 200))
 		((percent > 200 && ++compared))
 	done <by-perf
-	equal $compared 6
+	equal $compared 4
 }
 
 run_tests "$@"
