@@ -3,6 +3,7 @@
 # For run: putting the machine together, and following its console.
 
 GUEST_MODULES=(virtio_pci 9pnet_virtio 9p overlay msr)
+LONGEST_SLEEP=10
 CPU_FEATURES=ssse3,sse4.1,sse4.2,popcnt,rdtscp,arat,smep,smap,fsgsbase,-svm
 
 # Mitigations flush the emulator's TLB, and a busy host would fail the checks on timers.
@@ -52,13 +53,34 @@ describe_machine() {
 	fi
 }
 
+# On a busy host the guest's alarm can ring before the guest is asleep, and it would sleep for ever.
+wake_if_overslept() {
+	if [[ $(grep -a '^VM status' monitor.out | tail -n 1) == *suspended* ]]; then
+		echo system_wakeup
+	fi
+	echo info status
+}
+
+# Set line to the console's next line.
+read_console() {
+	local part
+
+	line=
+	until IFS= read -r -t "$LONGEST_SLEEP" part; do
+		(($? > 128)) || return
+		line+=$part
+		wake_if_overslept >&"$to_monitor"
+	done
+	line+=$part
+	line=${line%$'\r'}
+}
+
 # Read the console until the run is decided, and leave the outcome in the file of that name.
 # The command given is what to do each time the guest says that it is ready.
 follow_console() {
 	local line
 
-	while IFS= read -r line; do
-		line=${line%$'\r'}
+	while read_console; do
 		# A snapshot may have been taken in the middle of that line.
 		if [[ $line == *'vm: ready' || 'vm: ready' == *"$line" ]]; then
 			"$@"
