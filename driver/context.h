@@ -71,6 +71,7 @@ struct pmc_group {
  * @retired_ns: enabled time of the contexts that are gone
  * @total_ns: enabled time of all contexts, as of the last pmc_ledger_read()
  * @visit: CPUs that the next stop or read must interrupt; changed atomically
+ * @visit_due: @visit may not be empty
  * @wait: for poll()
  * @wake: wakes @wait on behalf of a tracepoint probe
  * @rcu: probes reach a ledger through a context that they found under RCU
@@ -80,6 +81,7 @@ struct pmc_group {
  * @max_exits: the limit for @nr_exits
  * @on_cpus: the targets are CPUs
  * @rotates: the groups may take turns
+ * @plain: each event is one hardware counter, which neither rotates nor samples
  * @nr_groups: groups with a hardware event
  * @nr_lines: the set's events
  * @groups: those groups
@@ -104,6 +106,7 @@ struct pmc_ledger {
 
 	u64 total_ns;
 	cpumask_var_t visit;
+	bool visit_due;
 	wait_queue_head_t wait;
 	struct irq_work wake;
 	struct rcu_head rcu;
@@ -114,6 +117,7 @@ struct pmc_ledger {
 	u32 max_exits;
 	bool on_cpus;
 	bool rotates;
+	bool plain;
 	u8 nr_groups;
 	u8 nr_lines;
 	struct pmc_group groups[PMC_MAX_EVENTS];
@@ -274,6 +278,19 @@ static inline bool pmc_context_should_run(const struct pmc_context *context)
 {
 	return READ_ONCE(context->ledger->running) && !context->provisional &&
 	       !context->dormant && !context->leaving;
+}
+
+/* Whether no foreign write has been found, up to this moment, while @ledger was started. */
+static inline bool pmc_ledger_sound(const struct pmc_ledger *ledger)
+{
+	return !READ_ONCE(ledger->invalid) &&
+	       READ_ONCE(ledger->foreign_writes) == atomic64_read(&pmc_foreign_writes);
+}
+
+static inline void pmc_ledger_request_visit(struct pmc_ledger *ledger, int cpu)
+{
+	if (!cpumask_test_cpu(cpu, ledger->visit) && !cpumask_test_and_set_cpu(cpu, ledger->visit))
+		WRITE_ONCE(ledger->visit_due, true);
 }
 
 static inline void pmc_sum_add(struct pmc_sum *sum, const struct pmc_sum *tally)

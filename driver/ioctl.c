@@ -11,6 +11,7 @@
 #include "set.h"
 #include "sites.h"
 #include "sysfs.h"
+#include "totals.h"
 #include "usercopy.h"
 
 /* On success the set's mutex is held. */
@@ -138,56 +139,13 @@ static int serve_sample(struct pmc_file *file, union pmc_request *request)
 }
 
 static __always_inline int serve_control(struct pmc_file *file, unsigned long arg,
-					 void (*control)(struct pmc_set *))
+					 int (*control)(struct pmc_set *))
 {
-	struct pmc_set *set = arg ? ERR_PTR(-EINVAL) : lock_set(file);
+	struct pmc_set *set = pmc_file_set(file);
 
-	if (IS_ERR(set))
-		return PTR_ERR(set);
-
-	control(set);
-	mutex_unlock(&set->mutex);
-	return 0;
-}
-
-static int get_totals(struct pmc_totals *totals, const struct pmc_totals __user *arg)
-{
-	u32 size;
-
-	if (get_user(size, &arg->size))
-		return -EFAULT;
-	if (likely(size == sizeof(*totals)))
-		return copy_from_user(totals, arg, sizeof(*totals)) ? -EFAULT : 0;
-	return pmc_check_size(size, sizeof(*totals)) ?:
-	       copy_struct_from_user(totals, sizeof(*totals), arg, size);
-}
-
-static int serve_read(struct pmc_file *file, const struct pmc_totals __user *arg)
-{
-	struct pmc_totals totals;
-	struct pmc_user_array to;
-	struct pmc_set *set;
-	int err;
-
-	err = get_totals(&totals, arg) ?:
-	      pmc_user_array_init(&to, totals.readings, totals.reading_size,
-				  sizeof(struct pmc_reading));
-	if (err || totals.flags)
-		return err ?: -EINVAL;
-
-	set = lock_set(file);
-	if (IS_ERR(set))
-		return PTR_ERR(set);
-
-	if (totals.nr_readings < set->ledger->nr_lines) {
-		err = -ENOSPC;
-	} else {
-		pmc_set_read(set);
-		err = pmc_user_array_put(&to, set->readings, sizeof(struct pmc_reading),
-					 set->ledger->nr_lines);
-	}
-	mutex_unlock(&set->mutex);
-	return err;
+	if (arg)
+		return -EINVAL;
+	return set ? control(set) : -EBADFD;
 }
 
 static int serve_rows(struct pmc_file *file, union pmc_request *request)
@@ -335,7 +293,7 @@ long pmc_ioctl(struct file *filp, unsigned int command, unsigned long arg)
 	case PMC_IOC_RESET:
 		return serve_control(file, arg, pmc_set_reset);
 	case PMC_IOC_READ:
-		return serve_read(file, pointer);
+		return pmc_totals_read(pmc_file_set(file), pointer);
 	case PMC_IOC_READ_ROWS:
 		return pmc_request_serve(&rows_type, file, pointer);
 	case PMC_IOC_DECLARE:

@@ -13,6 +13,7 @@
 #include "plan.h"
 #include "quota.h"
 #include "refusal.h"
+#include "solo.h"
 #include "stats.h"
 #include "target.h"
 
@@ -56,11 +57,13 @@ static int compile(struct pmc_ledger *ledger, const struct pmc_event *events, bo
 {
 	int i, err;
 
+	ledger->plain = !ledger->rotates;
 	for (i = 0; i < ledger->nr_lines; i++) {
 		u32 reason = pmc_spec_init(&ledger->lines[i].spec, &events[i], ledger->on_cpus);
 
 		if (reason)
 			return pmc_refuse_event(refusal, i, reason, -EINVAL);
+		ledger->plain &= ledger->lines[i].spec.encoding.nr_terms == 1;
 	}
 
 	err = find_groups(ledger, events, refusal);
@@ -173,6 +176,8 @@ static noinline void visit_cpus(struct pmc_ledger *ledger)
 {
 	int cpu;
 
+	/* Pairs with the atomic that comes before the flag is set: no request is lost. */
+	smp_store_mb(ledger->visit_due, false);
 	for_each_cpu(cpu, ledger->visit) {
 		if (!cpu_online(cpu))
 			cpumask_clear_cpu(cpu, ledger->visit);
@@ -197,6 +202,7 @@ static void sync_or_request(struct pmc_context *context)
 	} else {
 		target->pending = true;
 		cpumask_set_cpu(target->cpu, context->ledger->visit);
+		WRITE_ONCE(context->ledger->visit_due, true);
 	}
 }
 
@@ -222,7 +228,7 @@ void pmc_ledger_sync(struct pmc_ledger *ledger)
 		raw_spin_unlock_irq(&context->target->lock);
 	}
 
-	if (!cpumask_empty(ledger->visit))
+	if (READ_ONCE(ledger->visit_due))
 		visit_cpus(ledger);
 	if (ledger->running)
 		note_foreign_writes(ledger);
@@ -234,7 +240,8 @@ void pmc_ledger_start(struct pmc_ledger *ledger)
 	if (!ledger->running) {
 		WRITE_ONCE(ledger->foreign_writes, atomic64_read(&pmc_foreign_writes));
 		WRITE_ONCE(ledger->running, true);
-		pmc_ledger_sync(ledger);
+		if (!pmc_solo_start(ledger))
+			pmc_ledger_sync(ledger);
 	}
 	raw_spin_unlock(&ledger->lock);
 }
@@ -244,7 +251,8 @@ void pmc_ledger_stop(struct pmc_ledger *ledger)
 	raw_spin_lock(&ledger->lock);
 	if (ledger->running) {
 		WRITE_ONCE(ledger->running, false);
-		pmc_ledger_sync(ledger);
+		if (!pmc_solo_stop(ledger))
+			pmc_ledger_sync(ledger);
 		note_foreign_writes(ledger);
 	}
 	raw_spin_unlock(&ledger->lock);

@@ -11,8 +11,7 @@ static bool describe_entry(const struct pmc_target *target, const struct pmc_ent
 {
 	unsigned int counter = entry->slots[0];
 
-	if (counter >= PMC_MAX_COUNTERS || entry->slots[1] != PMC_SLOT_ZERO ||
-	    entry->placement != PMC_PLACED || entry->tally.waiting_ns || entry->tally.elsewhere_ns)
+	if (entry->placement != PMC_PLACED || entry->tally.elsewhere_ns)
 		return false;
 
 	event->offset = entry->tally.count + target->counts[counter];
@@ -27,10 +26,8 @@ static u32 describe(const struct pmc_context *context, struct pmc_page *page)
 	const struct pmc_target *target = context->target;
 	unsigned int i;
 
-	if (!context->running || target->cpu < 0 || ledger->sampler || !pmc_grant_in_force())
-		return 0;
-	if (READ_ONCE(ledger->serials) != 1 || READ_ONCE(ledger->invalid) ||
-	    READ_ONCE(ledger->foreign_writes) != atomic64_read(&pmc_foreign_writes))
+	if (!context->running || target->cpu < 0 || !ledger->plain || !pmc_grant_in_force() ||
+	    READ_ONCE(ledger->serials) != 1 || !pmc_ledger_sound(ledger))
 		return 0;
 
 	for (i = 0; i < ledger->nr_lines; i++)

@@ -142,6 +142,7 @@ static int create(struct pmc_ledger *ledger, const struct pmc_sampling *request,
 	sampler->line = request->event;
 	sampler->callers = request->flags & PMC_SAMPLE_CALLERS;
 	sampler->kernel_mode = ledger->lines[request->event].spec.kernel_mode;
+	ledger->plain = false;
 	/* Pairs with pmc_ledger_sampler(). */
 	smp_store_release(&ledger->sampler, sampler);
 	return 0;

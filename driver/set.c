@@ -5,7 +5,6 @@
 #include <linux/string.h>
 
 #include "attach.h"
-#include "grant.h"
 #include "ledger.h"
 #include "maps.h"
 #include "quota.h"
@@ -21,9 +20,6 @@
 #define SET_CHARGE		SZ_8K
 #define EVENT_CHARGE		SZ_512
 #define NAMED_EVENT_CHARGE	SZ_2K
-
-/* If root has switched rdpmc off, no number of tries will do. */
-#define MAX_REFRESHES	4
 
 /* All that can be checked without the events. */
 int pmc_config_check(struct pmc_config *config)
@@ -205,42 +201,60 @@ int pmc_set_sample(struct pmc_set *set, struct pmc_sampling *sampling)
 	return pmc_sampler_add(set->ledger, sampling, pmc_maps_work);
 }
 
-static void refresh_grant(struct pmc_set *set)
+static noinline void refresh_grant(struct pmc_set *set)
 {
-	if (!READ_ONCE(set->ledger->page) || set->refreshes == MAX_REFRESHES ||
-	    pmc_grant_in_force() || !pmc_grant_held(current->mm))
+	if (!pmc_grant_held(current->mm))
 		return;
 
-	set->refreshes++;
+	WRITE_ONCE(set->refreshes, READ_ONCE(set->refreshes) + 1);
 	pmc_grant_refresh();
 }
 
-void pmc_set_start(struct pmc_set *set)
+/* The ledger has its own lock; the mutex is to keep the subscriber in step with it. */
+static noinline int run_with_subscriber(struct pmc_set *set, bool running)
 {
-	lockdep_assert_held(&set->mutex);
+	if (mutex_lock_killable(&set->mutex))
+		return -EINTR;
 
-	refresh_grant(set);
-	if (set->subscriber)
-		pmc_subscriber_run(set->subscriber, true);
-	pmc_ledger_start(set->ledger);
+	if (running)
+		pmc_ledger_start(set->ledger);
+	else
+		pmc_ledger_stop(set->ledger);
+	pmc_subscriber_run(set->subscriber, running);
+	mutex_unlock(&set->mutex);
+	return 0;
 }
 
-void pmc_set_stop(struct pmc_set *set)
+int pmc_set_start(struct pmc_set *set)
 {
-	lockdep_assert_held(&set->mutex);
+	if (unlikely(pmc_set_lacks_grant(set)))
+		refresh_grant(set);
+	if (unlikely(set->subscriber))
+		return run_with_subscriber(set, true);
+
+	pmc_ledger_start(set->ledger);
+	return 0;
+}
+
+int pmc_set_stop(struct pmc_set *set)
+{
+	if (unlikely(set->subscriber))
+		return run_with_subscriber(set, false);
 
 	pmc_ledger_stop(set->ledger);
-	if (set->subscriber)
-		pmc_subscriber_run(set->subscriber, false);
+	return 0;
 }
 
-void pmc_set_reset(struct pmc_set *set)
+int pmc_set_reset(struct pmc_set *set)
 {
-	lockdep_assert_held(&set->mutex);
+	if (mutex_lock_killable(&set->mutex))
+		return -EINTR;
 
 	pmc_ledger_reset(set->ledger);
 	if (set->subscriber)
 		pmc_subscriber_reset(set->subscriber);
+	mutex_unlock(&set->mutex);
+	return 0;
 }
 
 static noinline void mark_all(struct pmc_set *set, u32 status, u32 reason)
@@ -274,7 +288,7 @@ void pmc_set_read(struct pmc_set *set)
 		pmc_subscriber_read(set->subscriber, set->readings);
 
 	/* A thread that could read its page came here because its CPU has not seen the grant. */
-	if (ledger->running)
+	if (READ_ONCE(ledger->running) && pmc_set_lacks_grant(set))
 		refresh_grant(set);
 }
 

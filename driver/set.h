@@ -5,12 +5,16 @@
 #include <linux/mutex.h>
 #include <linux/poll.h>
 
+#include "grant.h"
 #include "holder.h"
+
+/* If root has switched rdpmc off, no number of tries will do. */
+#define PMC_MAX_REFRESHES	4
 
 /**
  * struct pmc_set - the events that one descriptor counts
- * @mutex: held for each operation. A fault can take mmap_lock under it, so
- *	mmap() must do without.
+ * @mutex: held to attach, reset, and fill or use @readings. A fault can take
+ *	mmap_lock under it, so mmap() must do without.
  * @ledger: does the counting
  * @subscriber: for its published counters, or NULL
  * @holder: its face to other sets
@@ -32,6 +36,13 @@ struct pmc_set {
 	struct pmc_reading readings[];
 };
 
+/* Whether the set is mapped, and it is worth trying to let this CPU execute rdpmc. */
+static inline bool pmc_set_lacks_grant(const struct pmc_set *set)
+{
+	return READ_ONCE(set->ledger->page) && !pmc_grant_in_force() &&
+	       READ_ONCE(set->refreshes) < PMC_MAX_REFRESHES;
+}
+
 int pmc_config_check(struct pmc_config *config);
 struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event *events);
 void pmc_set_destroy(struct pmc_set *set);
@@ -39,11 +50,11 @@ void pmc_set_destroy(struct pmc_set *set);
 /* These need the set's mutex. */
 int pmc_set_attach(struct pmc_set *set, struct pmc_attach *attach);
 int pmc_set_sample(struct pmc_set *set, struct pmc_sampling *sampling);
-void pmc_set_start(struct pmc_set *set);
-void pmc_set_stop(struct pmc_set *set);
-void pmc_set_reset(struct pmc_set *set);
 void pmc_set_read(struct pmc_set *set);
 
+int pmc_set_start(struct pmc_set *set);
+int pmc_set_stop(struct pmc_set *set);
+int pmc_set_reset(struct pmc_set *set);
 void *pmc_set_page(struct pmc_set *set);
 __poll_t pmc_set_poll(struct pmc_set *set, struct file *file, poll_table *table);
 

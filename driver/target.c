@@ -6,7 +6,6 @@
  * up in its slots. Everything else happens in pmc_target_sync(), which credits
  * them to the contexts, and then makes the target match what its ledgers want.
  */
-#include <linux/hrtimer.h>
 #include <linux/sched/clock.h>
 #include <linux/smp.h>
 
@@ -22,20 +21,7 @@
 
 #define TIMER_DISABLED		U8_MAX
 
-/**
- * struct cpu_targets - what one CPU has loaded; only it looks, with interrupts off
- * @loaded: a thread ([false]) and the CPU itself ([true]). Trust this and not
- *	current, which changes before the thread's counters do.
- * @urgency: for which @timer is armed, or TIMER_DISABLED
- * @timer: syncs the targets; it is armed when one counts, and left to run out
- */
-struct cpu_targets {
-	struct pmc_target *loaded[2];
-	u8 urgency;
-	struct hrtimer timer;
-};
-
-static DEFINE_PER_CPU(struct cpu_targets, cpu_targets) = { .urgency = TIMER_DISABLED };
+DEFINE_PER_CPU(struct pmc_cpu_targets, pmc_cpu_targets) = { .urgency = TIMER_DISABLED };
 static u64 wrap_period_ns __ro_after_init;
 
 void pmc_target_init(struct pmc_target *target, struct task_struct *task)
@@ -57,8 +43,8 @@ static noinline void arm_timer(u8 urgency)
 	else
 		expiry += wrap_period_ns;
 
-	__this_cpu_write(cpu_targets.urgency, urgency);
-	hrtimer_start(this_cpu_ptr(&cpu_targets.timer), expiry, HRTIMER_MODE_ABS_PINNED_HARD);
+	__this_cpu_write(pmc_cpu_targets.urgency, urgency);
+	hrtimer_start(this_cpu_ptr(&pmc_cpu_targets.timer), expiry, HRTIMER_MODE_ABS_PINNED_HARD);
 }
 
 /* The cheaper clock can stop in deep idle, which a thread never sees. */
@@ -94,9 +80,15 @@ static __always_inline void stop_counting(struct pmc_target *target)
 	take_time(target);
 }
 
+static __always_inline void fold(struct pmc_target *target)
+{
+	pmc_counters_fold(&target->program, target->counts);
+	take_time(target);
+}
+
 static __always_inline void keep_timer_armed(const struct pmc_target *target)
 {
-	if (unlikely(__this_cpu_read(cpu_targets.urgency) < target->urgency))
+	if (unlikely(__this_cpu_read(pmc_cpu_targets.urgency) < target->urgency))
 		arm_timer(target->urgency);
 }
 
@@ -111,9 +103,8 @@ static void request_check(struct pmc_target *target)
 
 	target->unchecked_cpu = -1;
 	pmc_for_each_context(context, target)
-		if (context->running && context->reserved &&
-		    !cpumask_test_cpu(cpu, context->ledger->visit))
-			cpumask_set_cpu(cpu, context->ledger->visit);
+		if (context->running && context->reserved)
+			pmc_ledger_request_visit(context->ledger, cpu);
 }
 
 static __always_inline void take_software(struct pmc_target *target, struct pmc_software now)
@@ -155,7 +146,7 @@ void pmc_target_load(struct pmc_target *target)
 {
 	lockdep_assert_held(&target->lock);
 
-	__this_cpu_write(cpu_targets.loaded[!target->task], target);
+	__this_cpu_write(pmc_cpu_targets.loaded[!target->task], target);
 	target->cpu = smp_processor_id();
 	if (!target->active)
 		return;
@@ -182,7 +173,7 @@ void pmc_target_save(struct pmc_target *target)
 	if (target->active)
 		stop_counting(target);
 	target->cpu = -1;
-	__this_cpu_write(cpu_targets.loaded[!target->task], NULL);
+	__this_cpu_write(pmc_cpu_targets.loaded[!target->task], NULL);
 
 	/* The IPI that is on its way would no longer find it. */
 	if (unlikely(target->pending))
@@ -237,8 +228,7 @@ void pmc_target_sync(struct pmc_target *target)
 			stop_counting(target);
 			target->unchecked_cpu = -1;
 		} else {
-			pmc_counters_fold(&target->program, target->counts);
-			take_time(target);
+			fold(target);
 			keep_timer_armed(target);
 		}
 	}
@@ -251,6 +241,43 @@ void pmc_target_sync(struct pmc_target *target)
 		pmc_target_load(target);
 	else if (target->mapped)
 		pmc_pages_update(target);
+}
+
+/*
+ * What a sync comes to when a loaded target has one context, of plain events.
+ * Software counts are left behind; a context that wants them is synced as it joins.
+ */
+void pmc_target_start_only(struct pmc_context *context)
+{
+	struct pmc_target *target = context->target;
+
+	context->running = true;
+	target->active = true;
+	target->unchecked_cpu = target->cpu;
+	pmc_target_load(target);
+}
+
+void pmc_target_stop_only(struct pmc_context *context)
+{
+	struct pmc_target *target = context->target;
+
+	pmc_counters_check();
+	stop_counting(target);
+	pmc_context_credit(context, target->counts);
+	memset(target->counts, 0, sizeof(target->counts));
+
+	context->running = false;
+	target->active = false;
+	target->unchecked_cpu = -1;
+	if (target->mapped)
+		pmc_pages_update(target);
+}
+
+/* Bring the slots of such a target up to date while it counts. Its page stays true. */
+void pmc_target_fold(struct pmc_target *target)
+{
+	pmc_counters_check();
+	fold(target);
 }
 
 /* @context starts to run at a later sync. */
@@ -297,8 +324,8 @@ static __always_inline void on_loaded_targets(void (*action)(struct pmc_target *
 
 	lockdep_assert_irqs_disabled();
 
-	for (i = 0; i < ARRAY_SIZE(cpu_targets.loaded); i++) {
-		struct pmc_target *target = __this_cpu_read(cpu_targets.loaded[i]);
+	for (i = 0; i < ARRAY_SIZE(pmc_cpu_targets.loaded); i++) {
+		struct pmc_target *target = __this_cpu_read(pmc_cpu_targets.loaded[i]);
 
 		if (target) {
 			raw_spin_lock(&target->lock);
@@ -335,28 +362,28 @@ void pmc_targets_resume(void)
 /* A target that still counts arms the timer again as it is synced. */
 static enum hrtimer_restart on_timer(struct hrtimer *timer)
 {
-	u8 urgency = __this_cpu_read(cpu_targets.urgency);
+	u8 urgency = __this_cpu_read(pmc_cpu_targets.urgency);
 
 	if (urgency == TIMER_DISABLED)
 		return HRTIMER_NORESTART;
 	if (urgency == PMC_URGENCY_ROTATION)
 		pmc_stat_inc(PMC_STAT_ROTATIONS);
 
-	__this_cpu_write(cpu_targets.urgency, PMC_URGENCY_NONE);
+	__this_cpu_write(pmc_cpu_targets.urgency, PMC_URGENCY_NONE);
 	pmc_targets_sync();
 	return HRTIMER_NORESTART;
 }
 
 void pmc_timer_enable(void)
 {
-	this_cpu_write(cpu_targets.urgency, PMC_URGENCY_NONE);
+	this_cpu_write(pmc_cpu_targets.urgency, PMC_URGENCY_NONE);
 }
 
 /* A timer that stayed would move to another CPU. */
 void pmc_timer_disable(void)
 {
-	this_cpu_write(cpu_targets.urgency, TIMER_DISABLED);
-	hrtimer_cancel(raw_cpu_ptr(&cpu_targets.timer));
+	this_cpu_write(pmc_cpu_targets.urgency, TIMER_DISABLED);
+	hrtimer_cancel(raw_cpu_ptr(&pmc_cpu_targets.timer));
 }
 
 void __init pmc_timers_init(void)
@@ -366,6 +393,6 @@ void __init pmc_timers_init(void)
 
 	wrap_period_ns = min_t(u64, BIT_ULL(width - MAX_RATE_SHIFT), NSEC_PER_SEC);
 	for_each_possible_cpu(cpu)
-		hrtimer_setup(&per_cpu_ptr(&cpu_targets, cpu)->timer, on_timer, CLOCK_MONOTONIC,
+		hrtimer_setup(&per_cpu_ptr(&pmc_cpu_targets, cpu)->timer, on_timer, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_ABS_PINNED_HARD);
 }

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Hands a set's totals to user space. */
+#include "solo.h"
+#include "totals.h"
+#include "usercopy.h"
+
+static noinline int read_any(struct pmc_set *set, const struct pmc_totals __user *arg)
+{
+	struct pmc_totals totals;
+	struct pmc_user_array to;
+	u32 size;
+	int err;
+
+	err = get_user(size, &arg->size) ?:
+	      pmc_check_size(size, sizeof(totals)) ?:
+	      copy_struct_from_user(&totals, sizeof(totals), arg, size) ?:
+	      pmc_user_array_init(&to, totals.readings, totals.reading_size,
+				  sizeof(struct pmc_reading));
+	if (err || totals.flags)
+		return err ?: -EINVAL;
+	if (!set)
+		return -EBADFD;
+	if (totals.nr_readings < set->ledger->nr_lines)
+		return -ENOSPC;
+	if (mutex_lock_killable(&set->mutex))
+		return -EINTR;
+
+	pmc_set_read(set);
+	err = pmc_user_array_put(&to, set->readings, sizeof(*set->readings), set->ledger->nr_lines);
+	mutex_unlock(&set->mutex);
+	return err;
+}
+
+/* Where the readings go, if the request is sound and has today's sizes; else NULL. */
+static struct pmc_reading __user *usual_destination(const struct pmc_totals __user *arg,
+						    unsigned int count)
+{
+	struct pmc_totals totals;
+
+	if (!user_read_access_begin(arg, sizeof(*arg)))
+		return NULL;
+	unsafe_get_user(totals.size, &arg->size, fault);
+	unsafe_get_user(totals.flags, &arg->flags, fault);
+	unsafe_get_user(totals.readings, &arg->readings, fault);
+	unsafe_get_user(totals.nr_readings, &arg->nr_readings, fault);
+	unsafe_get_user(totals.reading_size, &arg->reading_size, fault);
+	user_read_access_end();
+
+	if (totals.size != sizeof(totals) || totals.flags || totals.nr_readings < count ||
+	    totals.reading_size != sizeof(struct pmc_reading))
+		return NULL;
+	return u64_to_user_ptr(totals.readings);
+
+fault:
+	user_read_access_end();
+	return NULL;
+}
+
+static int put_exact(struct pmc_reading __user *to, const u64 *values, unsigned int count,
+		     u64 enabled_ns)
+{
+	const u64 *end = values + count;
+
+	if (!user_write_access_begin(to, count * sizeof(*to)))
+		return -EFAULT;
+	for (; values < end; values++, to++) {
+		u64 value = *values;
+
+		unsafe_put_user(value, &to->value, fault);
+		unsafe_put_user(value, &to->counted, fault);
+		unsafe_put_user(enabled_ns, &to->enabled_ns, fault);
+		unsafe_put_user(enabled_ns, &to->running_ns, fault);
+		unsafe_put_user(PMC_STATUS_EXACT, &to->status, fault);
+		unsafe_put_user(PMC_REASON_NONE, &to->reason, fault);
+		unsafe_put_user(0, &to->app_kind, fault);
+		unsafe_put_user(0, &to->padding, fault);
+	}
+	user_write_access_end();
+	return 0;
+
+fault:
+	user_write_access_end();
+	return -EFAULT;
+}
+
+/* @set is NULL if the descriptor has none. */
+int pmc_totals_read(struct pmc_set *set, const struct pmc_totals __user *arg)
+{
+	u64 values[PMC_MAX_EVENTS], enabled_ns;
+	struct pmc_reading __user *to;
+
+	if (set && !pmc_set_lacks_grant(set)) {
+		to = usual_destination(arg, set->ledger->nr_lines);
+		if (to && pmc_solo_read(set->ledger, values, &enabled_ns))
+			return put_exact(to, values, set->ledger->nr_lines, enabled_ns);
+	}
+	return read_any(set, arg);
+}
