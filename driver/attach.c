@@ -173,8 +173,8 @@ static int attach_cpus(struct attachment *attachment, const struct pmc_attach *r
 			return err;
 	}
 
-	if (attachment->added && attachment->holder->counters)
-		pmc_cpus_sweep(cpus);
+	if (attachment->added && attachment->holder->counters && !pmc_cpus_sweep(cpus))
+		return pmc_refuse(attachment->refusal, PMC_REASON_CPU_STARVED, -EBUSY);
 	return 0;
 }
 
@@ -227,12 +227,12 @@ int pmc_attach(struct pmc_holder *holder, struct pmc_attach *request)
 
 	err = ledger->on_cpus ? attach_cpus(&attachment, request) :
 				attach_tasks(&attachment, request);
-	if (!err && attachment.added) {
-		pmc_members_commit(ledger);
+	if (!err && attachment.added && pmc_members_commit(ledger))
 		return 0;
-	}
 
 	evict(ledger);
+	/* The last thread that counts may have exited while provisional ones hid it. */
+	wake_up_all(&ledger->wait);
 	pmc_holder_shrink(holder, counters);
 	if (!err && attachment.passed_over)
 		return pmc_refuse(&request->refusal, PMC_REASON_ALREADY_ATTACHED, -EEXIST);

@@ -63,6 +63,7 @@ struct pmc_group {
  * @foreign_writes: pmc_foreign_writes when @invalid was last brought up to date
  * @serials: how many contexts have ever joined, provisional ones apart
  * @page: what the only thread reads through rdpmc, once mapped
+ * @granted: that thread may execute rdpmc on every CPU; only it changes this
  * @contexts: those that have a target
  * @exits: contexts of exited threads, kept as their records
  * @nr_contexts: length of @contexts
@@ -97,6 +98,7 @@ struct pmc_ledger {
 	u64 foreign_writes;
 	u64 serials;
 	struct pmc_page *page;
+	bool granted;
 	struct list_head contexts;
 	struct list_head exits;
 	u32 nr_contexts;

@@ -32,14 +32,8 @@ struct pmc_target *pmc_cpu_target(int cpu)
 	return &per_cpu_ptr(&cpus, cpu)->target;
 }
 
-/* If the sweep comes late, counters that have just restarted from 0 lose nothing by it. */
 static void sweep_cpu(struct work_struct *work)
 {
-	local_irq_disable();
-	pmc_targets_pause();
-	pmc_targets_resume();
-	local_irq_enable();
-
 	pmc_grant_sweep();
 	cpumask_clear_cpu(raw_smp_processor_id(), &unswept);
 	wake_up_all(&swept);
@@ -49,8 +43,9 @@ static void sweep_cpu(struct work_struct *work)
  * A thread's counters are loaded after the change of address space in which perf
  * zeroes its old ones, but a CPU's run straight through it. So have that over
  * with before a set counts on @mask. perf dirties nothing while we have the claim.
+ * Returns false if some CPU never got round to it.
  */
-void pmc_cpus_sweep(const struct cpumask *mask)
+bool pmc_cpus_sweep(const struct cpumask *mask)
 {
 	int cpu;
 
@@ -61,7 +56,7 @@ void pmc_cpus_sweep(const struct cpumask *mask)
 	}
 	cpus_read_unlock();
 
-	wait_event_timeout(swept, !cpumask_intersects(&unswept, mask), SWEEP_TIMEOUT);
+	return wait_event_timeout(swept, !cpumask_intersects(&unswept, mask), SWEEP_TIMEOUT);
 }
 
 /* The registers may lose their contents between these two. Interrupts are off. */
@@ -125,20 +120,20 @@ static int cpu_offline_callback(unsigned int cpu)
 }
 
 /* Only the boot CPU is left by now. */
-static int suspend(PMC_SYSCORE_PARAMS)
+static int on_suspend(PMC_SYSCORE_PARAMS)
 {
 	give_up_registers();
 	return 0;
 }
 
-static void resume(PMC_SYSCORE_PARAMS)
+static void on_resume(PMC_SYSCORE_PARAMS)
 {
 	take_registers();
 }
 
 static struct syscore_ops syscore_ops = {
-	.suspend = suspend,
-	.resume = resume,
+	.suspend = on_suspend,
+	.resume = on_resume,
 };
 
 static struct syscore syscore = { .ops = &syscore_ops };

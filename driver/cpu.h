@@ -5,7 +5,7 @@
 #include "context.h"
 
 struct pmc_target *pmc_cpu_target(int cpu);
-void pmc_cpus_sweep(const struct cpumask *cpus);
+bool pmc_cpus_sweep(const struct cpumask *cpus);
 
 int pmc_cpus_init(void);
 void pmc_cpus_exit(void);

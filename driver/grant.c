@@ -8,6 +8,7 @@
 #include <linux/kthread.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/task.h>
+#include <linux/smp.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
@@ -31,7 +32,7 @@ static DECLARE_WAIT_QUEUE_HEAD(refreshed);
 
 bool pmc_grant_held(struct mm_struct *mm)
 {
-	return mm && atomic_read(&mm->context.perf_rdpmc_allowed) >= GRANT;
+	return atomic_read(&mm->context.perf_rdpmc_allowed) >= GRANT;
 }
 
 bool pmc_grant_has_room(struct mm_struct *mm)
@@ -73,22 +74,69 @@ static void refresh_cpu(struct work_struct *work)
 	wake_up_all(&refreshed);
 }
 
-/* Bring the caller's grant into force on its process's CPUs, waiting only for this one. */
-void pmc_grant_refresh(void)
+struct survey {
+	struct mm_struct *mm;
+	bool stale;
+};
+
+/* The idle task can drop the address space here, as it does before a deep sleep. */
+static void survey_cpu(void *data)
+{
+	struct survey *survey = data;
+
+	if (current->active_mm != survey->mm || pmc_grant_in_force())
+		return;
+
+	if (is_idle_task(current)) {
+		leave_mm();
+	} else {
+		WRITE_ONCE(survey->stale, true);
+		queue_work_on(smp_processor_id(), system_highpri_wq, this_cpu_ptr(&refreshers.work));
+	}
+}
+
+/* Returns whether no CPU has the caller's address space loaded without the grant. */
+static bool survey_cpus(void)
+{
+	struct survey survey = { .mm = current->mm };
+
+	on_each_cpu_mask(mm_cpumask(survey.mm), survey_cpu, &survey, true);
+	return !survey.stale;
+}
+
+/* Whether a worker has yet to get its turn, so that pmc_grant_refresh() would be in vain. */
+bool pmc_grant_refreshing(void)
+{
+	int cpu;
+
+	for_each_cpu(cpu, mm_cpumask(current->mm))
+		if (work_pending(&per_cpu_ptr(&refreshers, cpu)->work))
+			return true;
+	return false;
+}
+
+/*
+ * Bring the caller's grant into force, waiting for no CPU but this one. Returns
+ * whether it now holds wherever the caller may be moved, and so until it is put.
+ */
+bool pmc_grant_refresh(void)
 {
 	struct refresher *here;
+	bool everywhere, wait;
 	unsigned int runs;
-	int cpu;
 
 	preempt_disable();
 	here = this_cpu_ptr(&refreshers);
 	runs = READ_ONCE(here->runs);
-	for_each_cpu_and(cpu, mm_cpumask(current->mm), cpu_online_mask)
-		queue_work_on(cpu, system_highpri_wq, &per_cpu_ptr(&refreshers, cpu)->work);
+	everywhere = survey_cpus();
+	wait = !pmc_grant_in_force();
 	preempt_enable();
+	if (!wait)
+		return everywhere;
 
 	wait_event_timeout(refreshed, READ_ONCE(here->runs) != runs,
 			   msecs_to_jiffies(REFRESH_TIMEOUT_MS));
+	return !pmc_grant_refreshing() && survey_cpus();
 }
 
 static struct mm_struct *get_init_process_mm(void)

@@ -17,7 +17,8 @@ bool pmc_grant_has_room(struct mm_struct *mm);
 void pmc_grant_get(struct mm_struct *mm);
 void pmc_grant_put(struct mm_struct *mm);
 void pmc_grant_disinherit(struct mm_struct *child);
-void pmc_grant_refresh(void);
+bool pmc_grant_refreshing(void);
+bool pmc_grant_refresh(void);
 void pmc_grant_sweep(void);
 
 void pmc_grant_init(void);

@@ -193,11 +193,12 @@ static bool needs_sync(const struct pmc_context *context)
 	       context->generation != context->ledger->generation;
 }
 
+/* A CPU is always visited, even this one, so that the thread on it is synced afterwards. */
 static void sync_or_request(struct pmc_context *context)
 {
 	struct pmc_target *target = context->target;
 
-	if (target->cpu < 0 || target->cpu == smp_processor_id()) {
+	if (target->cpu < 0 || target->task == current) {
 		pmc_target_sync(target);
 	} else {
 		target->pending = true;

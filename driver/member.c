@@ -96,9 +96,11 @@ int pmc_member_join(struct pmc_ledger *ledger, struct pmc_target *target,
 	return err;
 }
 
-void pmc_members_commit(struct pmc_ledger *ledger)
+/* Returns false if all the provisional contexts' threads have exited. */
+bool pmc_members_commit(struct pmc_ledger *ledger)
 {
 	struct pmc_context *context;
+	bool any = false;
 
 	raw_spin_lock(&ledger->lock);
 	list_for_each_entry(context, &ledger->contexts, ledger_node) {
@@ -109,9 +111,11 @@ void pmc_members_commit(struct pmc_ledger *ledger)
 		context->provisional = false;
 		give_serial(context);
 		raw_spin_unlock_irq(&context->target->lock);
+		any = true;
 	}
 	pmc_ledger_sync(ledger);
 	raw_spin_unlock(&ledger->lock);
+	return any;
 }
 
 /* Stop the ledger for good, so that all its contexts can be evicted. */

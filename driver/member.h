@@ -27,7 +27,7 @@ struct pmc_joining {
 /* The set's mutex serialises these. */
 int pmc_member_join(struct pmc_ledger *ledger, struct pmc_target *target,
 		    struct pmc_joining *joining);
-void pmc_members_commit(struct pmc_ledger *ledger);
+bool pmc_members_commit(struct pmc_ledger *ledger);
 void pmc_members_close(struct pmc_ledger *ledger);
 struct pmc_target *pmc_member_evict(struct pmc_ledger *ledger);
 

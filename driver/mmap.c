@@ -12,7 +12,7 @@
 #include "sampler.h"
 #include "set.h"
 
-/* Faults come only after madvise() has thrown a page out. */
+/* Only after madvise() has thrown the page out. */
 static vm_fault_t fault_page(struct vm_fault *fault)
 {
 	fault->page = virt_to_page(fault->vma->vm_private_data);
@@ -39,13 +39,13 @@ static void put_grant(struct vm_area_struct *vma)
 	pmc_grant_put(vma->vm_mm);
 }
 
-static const struct vm_operations_struct set_page_ops = {
+static const struct vm_operations_struct granting_page_ops = {
 	.open = get_grant,
 	.close = put_grant,
 	.fault = fault_page,
 };
 
-static const struct vm_operations_struct app_page_ops = {
+static const struct vm_operations_struct page_ops = {
 	.fault = fault_page,
 };
 
@@ -86,7 +86,11 @@ static int map_set_page(struct pmc_set *set, struct vm_area_struct *vma)
 		return PTR_ERR(page);
 
 	vm_flags_clear(vma, VM_MAYWRITE);
-	err = insert_page(vma, page, &set_page_ops);
+	/* A page that will never list an event is no reason to show perf's counters. */
+	if (!set->ledger->plain)
+		return insert_page(vma, page, &page_ops);
+
+	err = insert_page(vma, page, &granting_page_ops);
 	if (!err)
 		get_grant(vma);
 	return err;
@@ -98,7 +102,7 @@ static int map_app_page(struct pmc_publisher *publisher, struct vm_area_struct *
 		return -EBADFD;
 	if (!pmc_publisher_is_caller(publisher))
 		return -EACCES;
-	return insert_page(vma, publisher->feed.values, &app_page_ops);
+	return insert_page(vma, publisher->feed.values, &page_ops);
 }
 
 static int map_rings(struct pmc_set *set, struct vm_area_struct *vma)
@@ -112,7 +116,7 @@ static int map_rings(struct pmc_set *set, struct vm_area_struct *vma)
 
 	vma->vm_private_data = sampler->rings;
 	vma->vm_ops = &rings_ops;
-	return remap_vmalloc_range(vma, sampler->rings, 0);
+	return 0;
 }
 
 int pmc_mmap(struct file *filp, struct vm_area_struct *vma)

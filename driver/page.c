@@ -26,8 +26,11 @@ static u32 describe(const struct pmc_context *context, struct pmc_page *page)
 	const struct pmc_target *target = context->target;
 	unsigned int i;
 
-	if (!context->running || target->cpu < 0 || !ledger->plain || !pmc_grant_in_force() ||
+	if (!context->running || target->cpu < 0 || !ledger->plain ||
 	    READ_ONCE(ledger->serials) != 1 || !pmc_ledger_sound(ledger))
+		return 0;
+	/* The thread can be moved between its look at the page and its rdpmc. */
+	if (!READ_ONCE(ledger->granted) || !pmc_grant_in_force())
 		return 0;
 
 	for (i = 0; i < ledger->nr_lines; i++)

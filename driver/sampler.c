@@ -105,7 +105,7 @@ static struct pmc_sampler *alloc_sampler(struct pmc_ledger *ledger, u32 ring_siz
 	RCU_INIT_POINTER(sampler->ledger, ledger);
 	sampler->pid_ns = get_pid_ns(ledger->pid_ns);
 	sampler->rings_size = rings_size(ring_size);
-	sampler->rings = vmalloc_user(sampler->rings_size);
+	sampler->rings = __vmalloc(sampler->rings_size, GFP_KERNEL_ACCOUNT | __GFP_ZERO);
 	sampler->cpus = alloc_percpu_gfp(struct pmc_sampler_cpu, GFP_KERNEL_ACCOUNT);
 	if (!sampler->rings || !sampler->cpus) {
 		pmc_sampler_put(sampler);

@@ -5,8 +5,10 @@
 #include <linux/string.h>
 
 #include "attach.h"
+#include "grant.h"
 #include "ledger.h"
 #include "maps.h"
+#include "page.h"
 #include "quota.h"
 #include "reading.h"
 #include "refusal.h"
@@ -20,6 +22,9 @@
 #define SET_CHARGE		SZ_8K
 #define EVENT_CHARGE		SZ_512
 #define NAMED_EVENT_CHARGE	SZ_2K
+
+/* If root has switched rdpmc off, no number of tries will do. */
+#define MAX_REFRESHES	8
 
 /* All that can be checked without the events. */
 int pmc_config_check(struct pmc_config *config)
@@ -203,11 +208,15 @@ int pmc_set_sample(struct pmc_set *set, struct pmc_sampling *sampling)
 
 static noinline void refresh_grant(struct pmc_set *set)
 {
-	if (!pmc_grant_held(current->mm))
+	bool granted;
+
+	if (!pmc_grant_held(current->mm) || pmc_grant_refreshing())
 		return;
 
-	WRITE_ONCE(set->refreshes, READ_ONCE(set->refreshes) + 1);
-	pmc_grant_refresh();
+	granted = pmc_grant_refresh();
+	WRITE_ONCE(set->ledger->granted, granted);
+	if (granted || ++set->refreshes >= MAX_REFRESHES)
+		WRITE_ONCE(set->ungranted, NULL);
 }
 
 /* The ledger has its own lock; the mutex is to keep the subscriber in step with it. */
@@ -274,6 +283,9 @@ void pmc_set_read(struct pmc_set *set)
 
 	lockdep_assert_held(&set->mutex);
 
+	if (pmc_set_lacks_grant(set) && READ_ONCE(ledger->running))
+		refresh_grant(set);
+
 	pmc_ledger_read(ledger);
 	for (i = 0; i < ledger->nr_lines; i++)
 		pmc_reading_make(&set->readings[i], ledger, &ledger->lines[i].spec,
@@ -286,10 +298,6 @@ void pmc_set_read(struct pmc_set *set)
 		mark_all(set, PMC_STATUS_NOT_COUNTED, PMC_REASON_NO_TARGET);
 	if (set->subscriber)
 		pmc_subscriber_read(set->subscriber, set->readings);
-
-	/* A thread that could read its page came here because its CPU has not seen the grant. */
-	if (READ_ONCE(ledger->running) && pmc_set_lacks_grant(set))
-		refresh_grant(set);
 }
 
 /* Returns the context, if the caller is the only target that the ledger has ever had. */
@@ -302,6 +310,19 @@ static struct pmc_context *own_context(struct pmc_ledger *ledger)
 	    context->target->task != current || context->inherit || context->dormant)
 		return NULL;
 	return context;
+}
+
+/* An earlier mapping's grant may have lapsed, so each starts afresh. */
+static void await_grant(struct pmc_set *set, struct pmc_target *target)
+{
+	set->refreshes = 0;
+	WRITE_ONCE(set->ungranted, current);
+	WRITE_ONCE(set->ledger->granted, false);
+
+	raw_spin_lock_irq(&target->lock);
+	target->mapped = true;
+	pmc_pages_update(target);
+	raw_spin_unlock_irq(&target->lock);
 }
 
 /* The struct pmc_page for the caller to map, or an ERR_PTR(). It lasts as long as the set. */
@@ -319,11 +340,9 @@ void *pmc_set_page(struct pmc_set *set)
 	if (context && !ledger->page) {
 		WRITE_ONCE(ledger->page, spare);
 		spare = NULL;
-
-		raw_spin_lock_irq(&context->target->lock);
-		context->target->mapped = true;
-		raw_spin_unlock_irq(&context->target->lock);
 	}
+	if (context && ledger->plain)
+		await_grant(set, context->target);
 	raw_spin_unlock(&ledger->lock);
 
 	free_page((unsigned long)spare);

@@ -5,11 +5,7 @@
 #include <linux/mutex.h>
 #include <linux/poll.h>
 
-#include "grant.h"
 #include "holder.h"
-
-/* If root has switched rdpmc off, no number of tries will do. */
-#define PMC_MAX_REFRESHES	4
 
 /**
  * struct pmc_set - the events that one descriptor counts
@@ -22,6 +18,7 @@
  * @charge: what it takes from @quota, contexts apart
  * @cpu_software: it has software events that CPUs must tally
  * @refreshes: attempts to bring the rdpmc grant into force
+ * @ungranted: the thread that mapped the page, until those end; only ever compared
  * @readings: filled by pmc_set_read()
  */
 struct pmc_set {
@@ -33,14 +30,13 @@ struct pmc_set {
 	size_t charge;
 	bool cpu_software;
 	u8 refreshes;
+	const struct task_struct *ungranted;
 	struct pmc_reading readings[];
 };
 
-/* Whether the set is mapped, and it is worth trying to let this CPU execute rdpmc. */
 static inline bool pmc_set_lacks_grant(const struct pmc_set *set)
 {
-	return READ_ONCE(set->ledger->page) && !pmc_grant_in_force() &&
-	       READ_ONCE(set->refreshes) < PMC_MAX_REFRESHES;
+	return READ_ONCE(set->ungranted) == current;
 }
 
 int pmc_config_check(struct pmc_config *config);

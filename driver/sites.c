@@ -3,20 +3,26 @@
 #include <linux/hashtable.h>
 #include <linux/mutex.h>
 #include <linux/sched/mm.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "quota.h"
 #include "refusal.h"
 #include "sites.h"
+
+/* For the address space that a word pins. It also keeps the lists short for the NMI. */
+#define WORD_CHARGE	SZ_16K
 
 struct pmc_site_word {
 	struct hlist_node node;
 	struct mm_struct *mm;
 	u64 offset;
+	struct pmc_quota *quota;
 	struct rcu_head rcu;
 };
 
-static DEFINE_HASHTABLE(words, 6);
+static DEFINE_HASHTABLE(words, 10);
 static DEFINE_MUTEX(words_mutex);
 
 /* Under RCU, or in an NMI. */
@@ -35,15 +41,23 @@ static const struct pmc_site_word *find_word(const struct mm_struct *mm)
 struct pmc_site_word *pmc_site_word_add(struct pmc_sites *request)
 {
 	struct pmc_site_word *word;
+	struct pmc_quota *quota;
 	bool taken;
 
 	if (request->flags)
 		return ERR_PTR(-EINVAL);
 
-	word = kzalloc(sizeof(*word), GFP_KERNEL_ACCOUNT);
-	if (!word)
-		return ERR_PTR(-ENOMEM);
+	quota = pmc_quota_get(WORD_CHARGE);
+	if (IS_ERR(quota))
+		return ERR_CAST(quota);
 
+	word = kzalloc(sizeof(*word), GFP_KERNEL_ACCOUNT);
+	if (!word) {
+		pmc_quota_put(quota, WORD_CHARGE);
+		return ERR_PTR(-ENOMEM);
+	}
+
+	word->quota = quota;
 	word->mm = current->mm;
 	word->offset = request->offset;
 
@@ -54,6 +68,7 @@ struct pmc_site_word *pmc_site_word_add(struct pmc_sites *request)
 	mutex_unlock(&words_mutex);
 
 	if (taken) {
+		pmc_quota_put(quota, WORD_CHARGE);
 		kfree(word);
 		return ERR_PTR(pmc_refuse(&request->refusal, PMC_REASON_ALREADY_ATTACHED, -EEXIST));
 	}
@@ -70,6 +85,7 @@ void pmc_site_word_remove(struct pmc_site_word *word)
 	mutex_unlock(&words_mutex);
 
 	mmdrop(word->mm);
+	pmc_quota_put(word->quota, WORD_CHARGE);
 	kfree_rcu(word, rcu);
 }
 

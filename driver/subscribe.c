@@ -36,10 +36,18 @@ struct pmc_subscriber {
 	struct interest interests[];
 };
 
-/* Where a feed keeps one interest, or NULL; and what that held when it was last looked at. */
+/**
+ * struct tap - one interest in one feed
+ * @value: where the feed keeps it, or NULL if it has not been declared there
+ * @kind: as that feed declared it
+ * @seen: what it held when it was last looked at
+ * @level: the same, but only of looks while the set was started
+ */
 struct tap {
 	const u64 *value;
+	u32 kind;
 	u64 seen;
+	u64 level;
 };
 
 struct subscription {
@@ -149,6 +157,7 @@ static void open_tap(struct tap *tap, struct interest *interest, const struct pm
 	if (!interest->kind)
 		interest->kind = counter->kind;
 	interest->kinds_differ |= interest->kind != counter->kind;
+	tap->kind = counter->kind;
 	tap->value = &feed->values[counter->number];
 	tap->seen = READ_ONCE(*tap->value);
 }
@@ -160,6 +169,7 @@ static void match(struct pmc_subscriber *subscriber, const struct pmc_feed *feed
 
 	lockdep_assert_held(&subscriptions_mutex);
 
+	cond_resched();
 	if (!subscription && counts_publisher(subscriber->ledger, feed))
 		subscription = subscribe(subscriber, feed);
 	if (!subscription)
@@ -170,7 +180,7 @@ static void match(struct pmc_subscriber *subscriber, const struct pmc_feed *feed
 			open_tap(&subscription->taps[i], &subscriber->interests[i], feed);
 }
 
-/* Look at the values again, and with @credit keep what the sums have grown by. */
+/* Look at the values again, and with @credit count the time since the last look. */
 static void look(struct pmc_subscriber *subscriber, struct subscription *subscription, bool credit)
 {
 	unsigned int i;
@@ -186,6 +196,8 @@ static void look(struct pmc_subscriber *subscriber, struct subscription *subscri
 		value = READ_ONCE(*tap->value);
 		if (credit && interest->kind == PMC_APP_SUM && value > tap->seen)
 			interest->total += value - tap->seen;
+		if (credit)
+			tap->level = value;
 		tap->seen = value;
 	}
 }
@@ -201,9 +213,9 @@ static void look_at_all(struct pmc_subscriber *subscriber, bool credit)
 static u64 add_level(u64 total, const struct interest *interest, const struct tap *tap)
 {
 	if (interest->kind == PMC_APP_GAUGE)
-		return total + tap->seen;
+		return total + tap->level;
 	if (interest->kind == PMC_APP_MARK)
-		return max(total, tap->seen);
+		return max(total, tap->level);
 	return total;
 }
 
@@ -310,6 +322,28 @@ void pmc_subscriber_run(struct pmc_subscriber *subscriber, bool running)
 	mutex_unlock(&subscriptions_mutex);
 }
 
+/* Feeds that have ended no longer bear on the interest's kind. */
+static void reset_interest(struct pmc_subscriber *subscriber, unsigned int index)
+{
+	struct interest *interest = &subscriber->interests[index];
+	struct subscription *subscription;
+	bool first = true;
+
+	interest->total = 0;
+	interest->kinds_differ = false;
+	list_for_each_entry(subscription, &subscriber->subscriptions, node) {
+		struct tap *tap = &subscription->taps[index];
+
+		if (!tap->value)
+			continue;
+		if (first)
+			interest->kind = tap->kind;
+		interest->kinds_differ |= interest->kind != tap->kind;
+		tap->level = 0;
+		first = false;
+	}
+}
+
 void pmc_subscriber_reset(struct pmc_subscriber *subscriber)
 {
 	unsigned int i;
@@ -317,7 +351,7 @@ void pmc_subscriber_reset(struct pmc_subscriber *subscriber)
 	mutex_lock(&subscriptions_mutex);
 	look_at_all(subscriber, false);
 	for (i = 0; i < subscriber->ledger->nr_lines; i++)
-		subscriber->interests[i].total = 0;
+		reset_interest(subscriber, i);
 	mutex_unlock(&subscriptions_mutex);
 }
 

@@ -318,13 +318,14 @@ struct pmc_context *pmc_target_find(const struct pmc_target *target,
 	return NULL;
 }
 
+/* The thread comes last: loading the CPU can move its baselines, and so outdate its page. */
 static __always_inline void on_loaded_targets(void (*action)(struct pmc_target *))
 {
-	unsigned int i;
+	unsigned int i = ARRAY_SIZE(pmc_cpu_targets.loaded);
 
 	lockdep_assert_irqs_disabled();
 
-	for (i = 0; i < ARRAY_SIZE(pmc_cpu_targets.loaded); i++) {
+	while (i--) {
 		struct pmc_target *target = __this_cpu_read(pmc_cpu_targets.loaded[i]);
 
 		if (target) {

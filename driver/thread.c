@@ -87,7 +87,7 @@ bool pmc_thread_has(const struct task_struct *task, const struct pmc_ledger *led
 	return found;
 }
 
-static void publish(struct pmc_thread *thread, struct task_struct *task)
+static void add_thread(struct pmc_thread *thread, struct task_struct *task)
 {
 	preempt_notifier_init(&thread->notifier, &notifier_ops);
 	refcount_set(&thread->references, 1);
@@ -102,7 +102,7 @@ static void publish(struct pmc_thread *thread, struct task_struct *task)
 }
 
 /* The caller has caught the task. If it is not @running, its next sched_in loads it. */
-static void link(struct pmc_thread *thread, bool running)
+static void link_thread(struct pmc_thread *thread, bool running)
 {
 	unsigned long flags;
 
@@ -144,7 +144,7 @@ static bool link_if_asleep(struct pmc_thread *thread)
 	raw_spin_lock_irq(&task->pi_lock);
 	asleep = is_asleep(task);
 	if (asleep)
-		link(thread, false);
+		link_thread(thread, false);
 	raw_spin_unlock_irq(&task->pi_lock);
 	return asleep;
 }
@@ -160,16 +160,31 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 	rcu_read_lock();
 	thread = pmc_thread_find(next);
 	if (thread)
-		link(thread, false);
+		link_thread(thread, false);
 	rcu_read_unlock();
 }
 
 static struct pmc_probe switch_probe = PMC_PROBE(sched_switch, on_switch);
 
+/* For those that were on their way to sleep when they were attached. */
+static void link_sleepers(void)
+{
+	struct pmc_thread *thread;
+	unsigned int bucket;
+
+	rcu_read_lock();
+	hash_for_each_rcu(threads, bucket, thread, node)
+		if (READ_ONCE(thread->state) == PMC_THREAD_PENDING)
+			link_if_asleep(thread);
+	rcu_read_unlock();
+}
+
 /* The probe costs every switch something, but registering it again is slow, so it lingers. */
 static void drop_switch_probe(struct work_struct *work)
 {
 	mutex_lock(&link_mutex);
+	if (atomic_read(&nr_pending))
+		link_sleepers();
 	if (atomic_read(&nr_pending)) {
 		schedule_delayed_work(to_delayed_work(work), HZ);
 	} else {
@@ -215,10 +230,10 @@ static void link_if_current(void *data)
 	struct task_struct *task = request->thread->target.task;
 
 	if (task != current) {
-		/* It waits for this CPU, and the probe will see it arrive here or anywhere. */
+		/* The IPI came after the probe and the thread: any later switch to it sees both. */
 		request->done = task_cpu(task) == smp_processor_id();
 	} else if (interrupted_task_is_caught()) {
-		link(request->thread, true);
+		link_thread(request->thread, true);
 		request->done = true;
 	}
 }
@@ -231,7 +246,7 @@ static int catch_and_link(struct pmc_thread *thread)
 	int err;
 
 	if (task == current) {
-		link(thread, true);
+		link_thread(thread, true);
 		return 0;
 	}
 	if (link_if_asleep(thread))
@@ -289,7 +304,7 @@ static void unlink_if_current(void *data)
 		try_unlink(thread, true);
 }
 
-static void release(struct pmc_thread *thread)
+static void free_thread(struct pmc_thread *thread)
 {
 	raw_spin_lock(&threads_lock);
 	hash_del_rcu(&thread->node);
@@ -300,7 +315,7 @@ static void release(struct pmc_thread *thread)
 	kfree_rcu(thread, rcu);
 }
 
-static void catch_and_release(struct pmc_thread *thread)
+static void catch_and_free(struct pmc_thread *thread)
 {
 	struct task_struct *task = thread->target.task;
 
@@ -310,7 +325,7 @@ static void catch_and_release(struct pmc_thread *thread)
 		smp_call_function_single(task_cpu(task), unlink_if_current, thread, true);
 		cond_resched();
 	}
-	release(thread);
+	free_thread(thread);
 }
 
 static struct pmc_thread *find_or_create(struct task_struct *task)
@@ -330,10 +345,10 @@ static struct pmc_thread *find_or_create(struct task_struct *task)
 	if (!thread)
 		return ERR_PTR(-ENOMEM);
 
-	publish(thread, task);
+	add_thread(thread, task);
 	err = catch_and_link(thread);
 	if (err) {
-		catch_and_release(thread);
+		catch_and_free(thread);
 		return ERR_PTR(err);
 	}
 	return thread;
@@ -359,7 +374,7 @@ struct pmc_thread *pmc_thread_get(struct task_struct *task)
 void pmc_thread_put(struct pmc_thread *thread)
 {
 	if (refcount_dec_and_mutex_lock(&thread->references, &link_mutex)) {
-		catch_and_release(thread);
+		catch_and_free(thread);
 		mutex_unlock(&link_mutex);
 	}
 }
@@ -370,8 +385,8 @@ struct pmc_thread *pmc_thread_get_child(struct task_struct *child)
 	struct pmc_thread *thread = pmc_reserve_alloc(sizeof(*thread));
 
 	if (thread) {
-		publish(thread, child);
-		link(thread, false);
+		add_thread(thread, child);
+		link_thread(thread, false);
 	}
 	return thread;
 }
@@ -383,7 +398,7 @@ void pmc_thread_put_own(struct pmc_thread *thread)
 
 	if (refcount_dec_and_test(&thread->references)) {
 		try_unlink(thread, true);
-		release(thread);
+		free_thread(thread);
 	}
 }
 

@@ -86,6 +86,11 @@ static __always_inline u64 pmc_read_counter(unsigned int counter)
 	return high << 32 | low;
 }
 
+static inline bool pmc_cpu_usable(void)
+{
+	return __this_cpu_read(pmc_core_type) != PMC_NO_CORE_TYPE;
+}
+
 bool pmc_counters_in_use(void);
 void pmc_counters_take(void);
 void pmc_counters_return(void);

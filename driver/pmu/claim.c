@@ -7,6 +7,7 @@
  * names addresses that the bitmap does not cover, and firmware never asks; so
  * the registers themselves are inspected too.
  */
+#include <linux/capability.h>
 #include <linux/cpu.h>
 #include <linux/mutex.h>
 #include <linux/smp.h>
@@ -67,7 +68,7 @@ static bool reserve_counters(void)
 
 static void inspect_cpu(void *in_use)
 {
-	if (pmc_counters_in_use())
+	if (pmc_cpu_usable() && pmc_counters_in_use())
 		WRITE_ONCE(*(bool *)in_use, true);
 }
 
@@ -144,7 +145,7 @@ void pmc_claim_put(void)
 	mutex_unlock(&claim_mutex);
 }
 
-/* The bitmap cannot be read, so a free PMU is reserved for a moment. */
+/* The bitmap cannot be read. Reserving a free PMU for a moment can fail perf, so not anyone may. */
 const char *pmc_claim_state(void)
 {
 	const char *state = "free";
@@ -155,6 +156,8 @@ const char *pmc_claim_state(void)
 	mutex_lock(&claim_mutex);
 	if (users)
 		state = "claimed";
+	else if (!perfmon_capable())
+		state = "unclaimed";
 	else if (reserve_idle_pmu())
 		state = "busy";
 	else
@@ -225,13 +228,14 @@ bool __init pmc_claim_probe(void)
 
 	if (!registers_exist())
 		return false;
-	if (reserve_idle_pmu())
+	if (!reserve_counters())
 		return true;
 
 	first = &pmc_registers.counters[__ffs(pmc_pmu.counters)];
 	preempt_disable();
-	works = holds_value(first->select, PMC_SELECT_USER | 0xc0) &&
-		holds_value(first->counter, 0xabcd);
+	works = pmc_counters_in_use() ||
+		(holds_value(first->select, PMC_SELECT_USER | 0xc0) &&
+		 holds_value(first->counter, 0xabcd));
 	preempt_enable();
 
 	release_counters(PMC_GENERAL_MASK);

@@ -282,17 +282,9 @@ void pmc_counters_describe(unsigned int counter, struct pmc_page_event *event)
 	event->index = pmc_registers.counters[counter].rdpmc;
 }
 
-static bool cpu_is_usable(void)
-{
-	return __this_cpu_read(pmc_core_type) != PMC_NO_CORE_TYPE;
-}
-
 bool pmc_counters_in_use(void)
 {
 	unsigned int counter;
-
-	if (!cpu_is_usable())
-		return false;
 
 	for_each_general_counter(counter)
 		if (__rdmsr(pmc_registers.counters[counter].select) & PMC_SELECT_ENABLE)
@@ -320,7 +312,7 @@ void pmc_counters_take(void)
 {
 	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
 
-	if (!cpu_is_usable())
+	if (!pmc_cpu_usable())
 		return;
 
 	if (pmc_registers.global_control) {
@@ -335,9 +327,10 @@ void pmc_counters_return(void)
 {
 	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
 
-	if (!cpu_is_usable())
+	if (!pmc_cpu_usable())
 		return;
 
+	pmc_overflow_acknowledge();
 	cpu->keep_selects = false;
 	clear_registers(cpu);
 	write_global_control(cpu->found_global_control);

@@ -72,9 +72,10 @@ u16 pmc_overflow_pending(void)
 	return pending;
 }
 
+/* The status register comes with global control, and is perf's once the claim has ended. */
 void pmc_overflow_acknowledge(void)
 {
-	if (pmc_registers.status_clear)
+	if (__this_cpu_read(pmc_cpu_counters.keep_selects))
 		native_wrmsrq(pmc_registers.status_clear, pmc_counters_to_abi(pmc_pmu.counters));
 }
 

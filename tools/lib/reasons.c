@@ -58,6 +58,7 @@ static const struct wording reasons[] = {
 	REASON(LIMIT, "limit", "the request is past one of pmc's limits"),
 	REASON(QUOTA, "quota", "this user's share of kernel memory is spent"),
 	REASON(NO_MEMORY, "no-memory", "memory ran out"),
+	REASON(CPU_STARVED, "cpu-starved", "a real-time task never leaves one of the CPUs"),
 	REASON(KERNEL_MODE_DENIED, "kernel-mode-denied", "counting kernel mode needs CAP_PERFMON"),
 	REASON(CPU_DENIED, "cpu-denied", "counting a CPU needs CAP_PERFMON"),
 	REASON(TASK_DENIED, "task-denied", "the task is another user's, or is privileged"),

@@ -61,6 +61,8 @@ static const char *cure_for(unsigned int reason)
 		return "end the tool that uses it, and set kernel.nmi_watchdog=0";
 	case PMC_REASON_NAME_TAKEN:
 		return "choose another";
+	case PMC_REASON_CPU_STARVED:
+		return "leave that CPU out, or attach before the task starts";
 	case PMC_REASON_QUOTA:
 		return "close some sets, or count fewer threads";
 	case PMC_REASON_KERNEL_MODE_DENIED:

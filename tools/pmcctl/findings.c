@@ -61,6 +61,9 @@ static void survey_owners(struct findings *findings)
 		findings_add(findings, "owners", SEVERITY_NOTE,
 			     "end that set if it counts CPUs and leaves too few counters",
 			     "process %s has a set open", holder ? holder : "0");
+	else if (state && !strcmp(state, "unclaimed"))
+		findings_add(findings, "owners", SEVERITY_OK, NULL,
+			     "no set is open; only CAP_PERFMON can ask whether perf counts");
 	else
 		findings_add(findings, "owners", SEVERITY_OK, NULL, "none");
 	free(holder);

@@ -86,6 +86,7 @@
 #define PMC_REASON_LIMIT		69	/* E2BIG: past a PMC_MAX_* limit */
 #define PMC_REASON_QUOTA		70	/* EDQUOT: the user's share of memory is spent */
 #define PMC_REASON_NO_MEMORY		71	/* ENOMEM, or a child went uncounted */
+#define PMC_REASON_CPU_STARVED		72	/* EBUSY: a real-time task never leaves the CPU */
 /* The caller lacks a right: EACCES. */
 #define PMC_REASON_KERNEL_MODE_DENIED	96
 #define PMC_REASON_CPU_DENIED		97
@@ -509,10 +510,11 @@ struct pmc_page_event {
  * reads @sequence, then @nr_events, then the events, and starts again if
  * @sequence has changed. If @nr_events is 0 it uses PMC_IOC_READ instead.
  *
- * The mapping lets the process execute rdpmc. Map before PMC_IOC_START, which
- * brings that right into force. The page changes only while its thread is
- * interrupted, so a reader needs no barrier but the compiler's. An index that
- * was read too early still names a counter that exists.
+ * If each event is one hardware counter that neither rotates nor samples, the
+ * mapping lets the process execute rdpmc. The thread's next PMC_IOC_START or
+ * PMC_IOC_READ sets about bringing that right into force. The page changes only
+ * while its thread is interrupted, so a reader needs no barrier but the
+ * compiler's. An index that was read too early still names a counter that exists.
  */
 struct pmc_page {
 	__u32 sequence;
@@ -614,7 +616,8 @@ struct pmc_app_query {
  *
  * It is allowed once (PMC_REASON_CONFIGURED), before the set has had a target.
  * An absent event is refused with the reason for its absence. The totals stay
- * exact, and PMC_IOC_RESET leaves the rings and the periods under way alone.
+ * exact, but for a few of the driver's own kernel-mode events at each sample.
+ * PMC_IOC_RESET leaves the rings and the periods under way alone.
  * Unless the event counts kernel mode, no record holds a kernel address.
  */
 struct pmc_sampling {
