@@ -79,12 +79,18 @@ struct survey {
 	bool stale;
 };
 
+/* active_mm would not tell, since leave_mm() leaves it alone. */
+static bool is_loaded(const struct mm_struct *mm)
+{
+	return (__native_read_cr3() & CR3_ADDR_MASK) == __pa(mm->pgd);
+}
+
 /* The idle task can drop the address space here, as it does before a deep sleep. */
 static void survey_cpu(void *data)
 {
 	struct survey *survey = data;
 
-	if (current->active_mm != survey->mm || pmc_grant_in_force())
+	if (!is_loaded(survey->mm) || pmc_grant_in_force())
 		return;
 
 	if (is_idle_task(current)) {

@@ -29,13 +29,20 @@ static vm_fault_t fault_ring(struct vm_fault *fault)
 	return 0;
 }
 
+static struct pmc_set *mapped_set(const struct vm_area_struct *vma)
+{
+	return pmc_file_set(vma->vm_file->private_data);
+}
+
 static void get_grant(struct vm_area_struct *vma)
 {
+	atomic_inc(&mapped_set(vma)->mappings);
 	pmc_grant_get(vma->vm_mm);
 }
 
 static void put_grant(struct vm_area_struct *vma)
 {
+	atomic_dec(&mapped_set(vma)->mappings);
 	pmc_grant_put(vma->vm_mm);
 }
 

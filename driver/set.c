@@ -312,7 +312,7 @@ static struct pmc_context *own_context(struct pmc_ledger *ledger)
 	return context;
 }
 
-/* An earlier mapping's grant may have lapsed, so each starts afresh. */
+/* Start afresh: any earlier mapping's grant has lapsed. */
 static void await_grant(struct pmc_set *set, struct pmc_target *target)
 {
 	set->refreshes = 0;
@@ -341,7 +341,7 @@ void *pmc_set_page(struct pmc_set *set)
 		WRITE_ONCE(ledger->page, spare);
 		spare = NULL;
 	}
-	if (context && ledger->plain)
+	if (context && ledger->plain && !atomic_read(&set->mappings))
 		await_grant(set, context->target);
 	raw_spin_unlock(&ledger->lock);
 

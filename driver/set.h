@@ -17,6 +17,7 @@
  * @quota: its maker's
  * @charge: what it takes from @quota, contexts apart
  * @cpu_software: it has software events that CPUs must tally
+ * @mappings: of the page, each with a grant
  * @refreshes: attempts to bring the rdpmc grant into force
  * @ungranted: the thread that mapped the page, until those end; only ever compared
  * @readings: filled by pmc_set_read()
@@ -29,6 +30,7 @@ struct pmc_set {
 	struct pmc_quota *quota;
 	size_t charge;
 	bool cpu_software;
+	atomic_t mappings;
 	u8 refreshes;
 	const struct task_struct *ungranted;
 	struct pmc_reading readings[];
