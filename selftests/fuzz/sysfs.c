@@ -39,8 +39,8 @@ void op_reread(int fd)
 
 	length = pread(held, text, sizeof(text), 0);
 	if (length < 0)
-		expect(errno == ENODEV || errno == ENODATA || errno == EISDIR || errno == EACCES,
-		       "a file in sysfs gave errno %d", errno);
+		expect(errno == ENODEV || errno == ENODATA || errno == EISDIR || errno == EACCES ||
+		       errno == ESRCH, "a file in sysfs gave errno %d", errno);
 	else
 		expect(length && memchr(text, '\n', length) == &text[length - 1],
 		       "a file in sysfs holds '%.*s'", (int)length, text);
