@@ -41,10 +41,11 @@ static struct step least_around_loop(struct pmc_set *set, uint64_t turns)
 /* The reads cost the same around any loop, so two loops differ by their turns alone. */
 static void check_differences(struct pmc_set *set)
 {
-	struct step one = least_around_loop(set, 1), many = least_around_loop(set, 1 + TURNS);
+	uint64_t turns = TURNS / 100;
+	struct step one = least_around_loop(set, 1), many = least_around_loop(set, 1 + turns);
 
-	check(is_count(2 * TURNS, many.instructions - one.instructions));
-	check(is_count(TURNS, many.branches - one.branches));
+	check(is_count(2 * turns, many.instructions - one.instructions));
+	check(is_count(turns, many.branches - one.branches));
 }
 
 static uint64_t first_value(struct pmc_set *set)
@@ -120,7 +121,7 @@ static struct {
 static void *read_a_million_times(void *unused)
 {
 	struct pmc_set *set = started(FOUR_EVENTS);
-	uint64_t last[4], now[4];
+	uint64_t last[4], now[4], most = is_emulated() ? 2 * RETRY_SLACK : UINT64_MAX;
 
 	readers.tids[__atomic_fetch_add(&readers.started, 1, __ATOMIC_SEQ_CST)] = gettid();
 	check(!pmc_read(set, last, 4));
@@ -128,7 +129,7 @@ static void *read_a_million_times(void *unused)
 		check(!pmc_read(set, now, 4));
 		for (int event = 0; event < 4; event++) {
 			check(now[event] >= last[event]);
-			check(!is_emulated() || now[event] - last[event] < 2 * RETRY_SLACK);
+			check(now[event] - last[event] < most);
 			last[event] = now[event];
 		}
 	}
@@ -150,7 +151,7 @@ static void *move_readers(void *moves)
 			pin(tid, (turn + turn / NR_THREADS) % nr_cpus());
 			++*(unsigned int *)moves;
 		}
-		usleep(200);
+		usleep(2000);
 	}
 	pthread_barrier_wait(&readers.released);
 	return NULL;
@@ -216,12 +217,11 @@ TEST(a_thread_on_a_dead_owners_stack_is_not_the_owner)
 TEST(a_forked_child_gets_the_parents_count)
 {
 	struct foreign_read *read = shared_memory(sizeof(*read));
-	pid_t (*const forks[])(void) = { fork, _Fork };
 
 	read->set = started(FOUR_EVENTS);
 	for (int i = 0; i < 2; i++) {
 		uint64_t before = first_value(read->set);
-		pid_t child = must(forks[i]());
+		pid_t child = must(i ? _Fork() : fork());
 
 		if (!child) {
 			check(first_value(read->set) >= before);

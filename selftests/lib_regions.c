@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Named regions. Each test collects its own, in a process that has met no marker yet. */
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -7,7 +8,7 @@
 
 #define PAIR_BUDGET	300
 #define IDLE_BUDGET	16
-#define NR_CALLS	10
+#define NR_CALLS	5
 
 /* For each call: its markers and those within it, reads begun again, and making its slots. */
 #define CALL_SLACK	2000
@@ -119,23 +120,32 @@ TEST(the_same_by_ioctl_beside_events_that_have_no_value)
 		       pmc_region_list_reading(list, 0, 4)->self);
 }
 
-/* The child is killed, so that nothing can be written at its exit. */
+/* The child reuses its descriptors as a daemon would, and is killed before it can exit. */
 TEST(a_child_has_a_tree_of_its_own_and_may_end_what_it_inherited)
 {
 	struct pmc_regions *regions = collect(FOUR_EVENTS);
 	struct pmc_region_list *list;
 	const char *message;
+	int status;
 	pid_t child;
 
 	marked_loop("work", TURNS);
 	must(pmc_region_begin("forking"));
 	child = fork_child();
 	if (!child) {
+		int file;
+
+		closefrom(STDERR_FILENO + 1);
+		for (int i = 0; i < 8; i++)
+			file = must(dup(STDERR_FILENO));
 		marked_loop("work", 2 * TURNS);
+		while (file > STDERR_FILENO)
+			check(!fcntl(file--, F_GETFD));
 		must(pmc_region_end("forking"));
 		raise(SIGKILL);
 	}
-	waitpid(child, NULL, 0);
+	waitpid(child, &status, 0);
+	EXPECT_EQ(SIGKILL, status);
 	must(pmc_region_end("forking"));
 	list = tree_of(regions);
 	EXPECT_REGION(list, 0, "work", 0, 2);

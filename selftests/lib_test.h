@@ -41,7 +41,8 @@
 
 /* The user instructions of @statement alone. The caller must be bound to one CPU. */
 #define INSTRUCTIONS_OF(statement) \
-	(LEAST_COST(MODEL_USER_INSTRUCTIONS, statement) - LEAST_COST(MODEL_USER_INSTRUCTIONS, ))
+	(LEAST_COST(MODEL_USER_INSTRUCTIONS, statement) - \
+	 LEAST_COST(MODEL_USER_INSTRUCTIONS, (void)0))
 
 /* A call, so that a reading takes the same instructions wherever it stands. */
 static __attribute__((__noipa__, __unused__)) uint64_t odometer(uint32_t reading)

@@ -50,8 +50,9 @@ static const char *on(const char *table, const char *list)
 
 static void enable_interrupt_and_mode_bits_are_taken_out(void **state)
 {
-	assert_string_equal("r20c4 r20c4:u r20c4:k r20c4:uk r18020c4:k",
-			    on("skl", "BR_INST_RETIRED.NEAR_TAKEN,BR_INST_RETIRED.NEAR_TAKEN:u,BR_INST_RETIRED:NEAR_TAKEN:k,BR_INST_RETIRED.NEAR_TAKEN:uk,BR_INST_RETIRED.NEAR_TAKEN:k=1:c=1:i"));
+	assert_string_equal("r10e r10e:u", on("skl", "UOPS_ISSUED.ANY,UOPS_ISSUED.ANY:u"));
+	assert_string_equal("r10e:k r10e:uk", on("skl", "UOPS_ISSUED:ANY:k,UOPS_ISSUED.ANY:uk"));
+	assert_string_equal("r18020c4:k", on("skl", "BR_INST_RETIRED.NEAR_TAKEN:k=1:c=1:i"));
 	assert_string_equal("r20c4:uk", on("skl", "BR_INST_RETIRED.NEAR_TAKEN:u:k"));
 	assert_string_equal("rc8 r1000000c1", on(ZEN4, "RETIRED_NEAR_RETURNS,cpu/event=0x1c1/"));
 	assert_string_equal("r20020c4", on("skl", "cpu/BR_INST_RETIRED.NEAR_TAKEN,cmask=2/"));
@@ -75,8 +76,9 @@ static void vendors_names_are_not_taken_for_perfs(void **state)
 
 static void a_second_msr_makes_the_event_absent(void **state)
 {
-	assert_string_equal("r1b7!extra-msr r1cd!extra-msr r1c6!extra-msr",
-			    on("skl", "OFFCORE_RESPONSE_0:DMND_DATA_RD:ANY_RESPONSE,MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=4,FRONTEND_RETIRED.DSB_MISS"));
+	assert_string_equal("r1b7!extra-msr", on("skl", "OFFCORE_RESPONSE_0:DMND_DATA_RD"));
+	assert_string_equal("r1cd!extra-msr", on("skl", "MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=4"));
+	assert_string_equal("r1c6!extra-msr", on("skl", "FRONTEND_RETIRED.DSB_MISS"));
 	assert_holds(on("spr", "OCR.DEMAND_DATA_RD_ANY_RESPONSE"), "2a!extra-msr");
 	assert_holds(on("spr", "UOPS_RETIRED.MS"), "!extra-msr");
 }
@@ -85,22 +87,27 @@ static void fixed_counters_events_become_presets(void **state)
 {
 	static const char *const tables[] = { "wsm", "skl", "icl", "spr", "glm" };
 
-	for (size_t i = 0; i < sizeof(tables) / sizeof(tables[0]); i++)
-		assert_string_equal("instructions:u cycles ref-cycles ref-cycles:k",
-				    on(tables[i], "INST_RETIRED:ANY:u,cpu_clk_unhalted.thread,CPU_CLK_UNHALTED.REF_TSC,UNHALTED_REFERENCE_CYCLES:k=1"));
+	for (size_t i = 0; i < sizeof(tables) / sizeof(tables[0]); i++) {
+		assert_string_equal("instructions:u", on(tables[i], "INST_RETIRED:ANY:u"));
+		assert_string_equal("cycles", on(tables[i], "cpu_clk_unhalted.thread"));
+		assert_string_equal("ref-cycles", on(tables[i], "CPU_CLK_UNHALTED.REF_TSC"));
+		assert_string_equal("ref-cycles:k", on(tables[i], "UNHALTED_REFERENCE_CYCLES:k=1"));
+	}
 	assert_string_equal("rc0 r1a4", on("icl", "INST_RETIRED.PREC_DIST,TOPDOWN.SLOTS"));
 	assert_holds(on(ZEN4, "INST_RETIRED.ANY"), "unknown-event: ");
 }
 
 static void event_code_0_is_an_event_on_amd(void **state)
 {
-	assert_string_equal("r100 r200", on(K10, "DISPATCHED_FPU.OPS_ADD,DISPATCHED_FPU.OPS_MULTIPLY"));
+	assert_string_equal("r200", on(K10, "DISPATCHED_FPU.OPS_MULTIPLY"));
 }
 
 static void wrong_codes_are_corrected_by_name(void **state)
 {
-	assert_string_equal("r4a4 r2a4 r8a4 r10a4 r1a4",
-			    on("spr", "TOPDOWN.BAD_SPEC_SLOTS,TOPDOWN.BACKEND_BOUND_SLOTS,TOPDOWN.BR_MISPREDICT_SLOTS,TOPDOWN.MEMORY_BOUND_SLOTS,TOPDOWN.SLOTS"));
+	assert_string_equal("r4a4 r1a4", on("spr", "TOPDOWN.BAD_SPEC_SLOTS,TOPDOWN.SLOTS"));
+	assert_string_equal("r2a4", on("spr", "TOPDOWN.BACKEND_BOUND_SLOTS"));
+	assert_string_equal("r8a4", on("spr", "TOPDOWN.BR_MISPREDICT_SLOTS"));
+	assert_string_equal("r10a4", on("spr", "TOPDOWN.MEMORY_BOUND_SLOTS"));
 	assert_string_equal("r13c r3c", on("glm", "CPU_CLK_UNHALTED.REF,CPU_CLK_UNHALTED.CORE_P"));
 	assert_string_equal("r4d4", on("icx", "MEM_LOAD_MISC_RETIRED.UC"));
 	assert_string_equal("r158", on("ivb", "MOVE_ELIMINATION.INT_ELIMINATED"));

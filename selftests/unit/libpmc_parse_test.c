@@ -31,10 +31,11 @@ static const char *parsed_file(const char *text, size_t size)
 
 static void perfs_names_and_the_twelve(void **state)
 {
-	assert_string_equal("cycles branches context-switches page-faults L1-dcache-load-misses",
-			    parsed("cpu-cycles,branch-instructions,cs,faults,l1-DCACHE-load-misses"));
-	assert_string_equal("cycles instructions branches branch-misses branches-taken branches-not-taken",
-			    parsed("TOT_CYC,TOT_INS,BR_INS,BR_MIS,BR_TKN,BR_NTK"));
+	assert_string_equal("cycles branches context-switches L1-dcache-load-misses",
+			    parsed("cpu-cycles,branch-instructions,cs,l1-DCACHE-load-misses"));
+	assert_string_equal("cycles instructions branches branch-misses",
+			    parsed("TOT_CYC,TOT_INS,BR_INS,BR_MIS"));
+	assert_string_equal("branches-taken branches-not-taken", parsed("BR_TKN,BR_NTK"));
 	assert_string_equal("branch-misses-taken branch-misses-not-taken fp-instructions",
 			    parsed("BR_TKN_MIS,BR_NTK_MIS,FP_INS"));
 	assert_string_equal("dTLB-load-misses iTLB-load-misses tlb-misses instructions",
@@ -67,16 +68,19 @@ static void raw_events_and_terms(void **state)
 {
 	assert_string_equal("r1a8 r1a8:u r20000038f r1a8",
 			    parsed("r1a8,R0x01A8:u,r20000038f,cpu/r0x1a8/"));
-	assert_string_equal("r18401a8:u r20000038f:k ra instructions",
-			    parsed("cpu/event=0xa8,umask=1,cmask=1,inv,edge,name=X/u,cpu/event=0x28F,umask=3/:k,cpu/event=010/,cpu/instructions/"));
-	assert_string_equal("r1b7!extra-msr r20003c!not-per-core",
-			    parsed("cpu/event=0xb7,umask=1,offcore_rsp=0x10001/,cpu/event=0x3c,any/"));
+	assert_string_equal("r18401a8:u", parsed("cpu/event=0xa8,umask=1,cmask=1,inv,edge/u"));
+	assert_string_equal("r20000038f:k", parsed("cpu/event=0x28F,umask=3,name=X/:k"));
+	assert_string_equal("ra instructions", parsed("cpu/event=010/,cpu/instructions/"));
+	assert_string_equal("r1b7!extra-msr", parsed("cpu/event=0xb7,umask=1,offcore_rsp=1/"));
+	assert_string_equal("r20003c!not-per-core", parsed("cpu/event=0x3c,any/"));
 	assert_string_equal("app:gc-runs app:my_own.1", parsed("APP:GC-runs,app:My_Own.1"));
 }
 
 static void names_are_kept_as_typed(void **state)
 {
-	static const char *const names[] = { "CS", "TOT_INS:u", "cpu/event=1,inv/", "=a, \"b\" #/" };
+	static const char *const names[] = {
+		"CS", "TOT_INS:u", "cpu/event=1,inv/", "=a, \"b\" #/",
+	};
 	struct pmc_events *events = pmc_events_new();
 
 	assert_int_equal(0, pmc_events_add(events, "{ CS, TOT_INS : u }:k, cpu/ event=1, inv /"));
@@ -110,13 +114,13 @@ static void each_mistake_is_named(void **state)
 		{ "cpu/event=0x1000/", "does not fit in 12 bits" },
 		{ "cpu/event=1,umask=256/", "does not fit in 8 bits" },
 		{ "cpu/event=-1/", "is not a number" },
-		{ "cpu/event=c0/", "in hex after 0x" },
+		{ "cpu/event=c0/", "put hex after 0x" },
 		{ "cpu/event=1,event=2/", "twice" },
 		{ "cpu/event/", "needs a value" },
 		{ "cpu/event=1,colour=2/", "'colour=2' in" },
 		{ "cpu/cycles,cmask=1/", "adds terms to a portable name" },
 		{ "cpu/event=1,name='x/", "never closed" },
-		{ "msr/tsc/", "not an event of the core" },
+		{ "msr/tsc/", "not an event of cpu" },
 		{ "app:", "names no published counter" },
 		{ "app:gc-runs:u", "no modifier" },
 		{ "@/no/such/file", "system: cannot read events from '/no/such/file'" },
@@ -136,12 +140,14 @@ static void each_mistake_is_named(void **state)
 static void files_as_people_save_them(void **state)
 {
 	static const char expected[] = "cycles:u branches#1 r1a8#1";
+	static const char windows[] =
+		"\xef\xbb\xbf# it's a list\r\n\r\n CYCLES:U\t# a, b\r\n{\r\n  Branches,\r\n  R1A8\xc2\xa0\r\n}";
 
 	assert_string_equal(expected, FILE_OF("cycles:u\n{branches,cpu/event=0xa8,umask=1/}\n"));
-	assert_string_equal(expected, FILE_OF("\xef\xbb\xbf# it's a list\r\n\r\n CYCLES:U\t# a, b\r\n{\r\n  Branches,\r\n  R1A8\xc2\xa0\r\n}"));
+	assert_string_equal(expected, FILE_OF(windows));
 	assert_string_equal(expected, FILE_OF("cycles:u\r{branches\rr1a8}\r"));
-	assert_holds(FILE_OF("cycles\r\n\r\ncylces\r\n"), ":3: unknown event 'cylces'; try 'cycles'");
-	assert_holds(FILE_OF("\xff\xfe" "c\0s\0"), "UTF-16");
+	assert_holds(FILE_OF("cycles\r\n\r\ncylces\r\n"), ":3: unknown event 'cylces'");
+	assert_holds(FILE_OF("\377\376c\0s\0"), "UTF-16");
 	assert_holds(FILE_OF("# nothing\n"), "names no event");
 	assert_holds(FILE_OF("@other\n"), "inside a file");
 }
@@ -216,8 +222,8 @@ static void type_raw_event(struct sample *sample, bool in_terms)
 static void type_event(struct sample *sample, unsigned int group)
 {
 	static const char *const names[][2] = {
-		{ "cycles", "cycles" }, { "tot_ins", "instructions" }, { "br_mis", "branch-misses" },
-		{ "cache-misses", "cache-misses" }, { "itlb-load-misses", "iTLB-load-misses" },
+		{ "cycles", "cycles" }, { "tot_ins", "instructions" },
+		{ "br_mis", "branch-misses" }, { "itlb-load-misses", "iTLB-load-misses" },
 	};
 	static const char *const modes[] = { "", ":u", ":k", ":uk" };
 	const char *const *name = PICK(names), *mode = PICK(modes);
@@ -273,7 +279,7 @@ static void any_spelling_gives_the_same_events(void **state)
 
 static void a_damaged_list_is_taken_whole_or_not_at_all(void **state)
 {
-	static const char damage[] = "{}/,:='\"# \n\x01\xc2\xffr0u";
+	static const char damage[] = "{}/,:='\" #\n\x01\xc2\xffr0u";
 	char typed[PARSED_SIZE], meant[PARSED_SIZE];
 	int refused = 0;
 

@@ -75,7 +75,8 @@ static uint64_t ask_kernel(const struct pmc_clock *clock)
 		pmc__fail(ENODATA, reading->reason, "'%s' is no clock: %s", name,
 			  pmc_reason_text(reading->reason));
 	else if (reading->app_kind == PMC_APP_GAUGE)
-		pmc__fail(ENODATA, PMC_REASON_MALFORMED, "'%s' is no clock: a gauge may fall", name);
+		pmc__fail(ENODATA, PMC_REASON_MALFORMED, "'%s' is no clock: a gauge may fall",
+			  name);
 	else
 		return reading->value;
 	return PMC_NO_VALUE;

@@ -19,7 +19,8 @@ static int choose_events(struct pmc_regions *regions, struct arena *arena,
 		struct pmc_event *event = &arena->events[regions->nr_counted];
 		const struct pmc_event_info *info = events->items[i];
 
-		if (info->kind != PMC_KIND_APP && pmc_events_query(events, i, &query, sizeof(query)))
+		if (info->kind != PMC_KIND_APP &&
+		    pmc_events_query(events, i, &query, sizeof(query)))
 			return -1;
 		regions->uncounted[i] = query.reason;
 		if (query.reason)

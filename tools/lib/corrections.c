@@ -71,7 +71,8 @@ unsigned int pmc__correct_select(const char *name, uint64_t *select)
 	for (size_t i = 0; i < ARRAY_SIZE(corrections); i++) {
 		const struct correction *correction = &corrections[i];
 
-		if ((*select & CODE_BITS) != correction->wrong || !same_name(correction->name, name))
+		if ((*select & CODE_BITS) != correction->wrong ||
+		    !same_name(correction->name, name))
 			continue;
 		if (!correction->right)
 			return PMC_REASON_EXTRA_MSR;

@@ -25,7 +25,7 @@ int pmc__parse_modifiers(const char *modifiers, const char *event, uint32_t *mod
 		else if (pmc__fold(*at) == 'k')
 			*mode |= PMC_EVENT_KERNEL;
 		else if (!strchr(IDLE_MODIFIERS, *at) && !(*at == 'h' && *mode))
-			return syntax_error("'%s' has the modifier '%s'; pmc knows u (user mode) and k (kernel mode)",
+			return syntax_error("'%s' has the modifier '%s'; use u or k",
 					    event, at);
 	}
 	return 0;
@@ -33,12 +33,10 @@ int pmc__parse_modifiers(const char *modifiers, const char *event, uint32_t *mod
 
 int pmc__make_raw(uint64_t select, const char *text, struct draft *draft)
 {
-	uint64_t allowed = SELECT_BITS | SELECT_ANY_THREAD;
-
-	if (select & ~allowed)
+	if (select & ~ALLOWED_BITS)
 		return pmc__fail(EINVAL, PMC_REASON_SELECT_BITS,
-				 "'%s' sets bits beyond event, umask, edge, inv and cmask; write r%" PRIx64 ", with :u or :k for the mode",
-				 text, select & allowed);
+				 "'%s' sets bits beyond event, umask, edge, inv and cmask; write r%llx, with :u or :k for the mode",
+				 text, select & ALLOWED_BITS);
 	snprintf(draft->canonical, sizeof(draft->canonical), "r%" PRIx64, select);
 	draft->info = (struct pmc_event_info){
 		.canonical = draft->canonical,
@@ -79,8 +77,9 @@ static int parse_app(const char *text, struct draft *draft)
 	const struct pmc_event_info *standard;
 
 	if (!length || name[length] || length >= PMC_APP_NAME_SIZE || strchr("-.", *name))
-		return syntax_error("'%s' names no published counter; use up to %d letters, digits and \"_-.\", and no modifier",
-				    text, PMC_APP_NAME_SIZE - 1);
+		return pmc__fail(EINVAL, PMC_REASON_SYNTAX,
+				 "'%s' names no published counter; use up to %d letters, digits and \"_-.\", and no modifier",
+				 text, PMC_APP_NAME_SIZE - 1);
 	for (size_t i = 0; i <= APP_PREFIX_LENGTH + length; i++)
 		draft->canonical[i] = pmc__fold(text[i]);
 	standard = pmc__find_known(text, APP_PREFIX_LENGTH + length);
@@ -116,7 +115,7 @@ int pmc__parse_plain(const char *text, struct draft *draft)
 	if (length == APP_PREFIX_LENGTH - 1 && !strncasecmp(text, APP_PREFIX, APP_PREFIX_LENGTH))
 		return parse_app(text, draft);
 
-	/* These come first: libpfm4 answers to perf's names too, with numbers that are no selects. */
+	/* These come first: libpfm4 answers to perf's names, with numbers that are no selects. */
 	known = pmc__find_known(text, length);
 	if (known)
 		draft->info = *known;

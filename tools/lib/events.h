@@ -18,6 +18,8 @@
 #define SELECT_INTERRUPT	(1ULL << 20)
 #define SELECT_ANY_THREAD	(1ULL << 21)
 #define SELECT_ENABLE		(1ULL << 22)
+/* AnyThread is accepted, so that its event can be reported as absent. */
+#define ALLOWED_BITS	(SELECT_BITS | SELECT_ANY_THREAD)
 /* The bits of a select register that are the driver's to set. */
 #define SELECT_CONTROL	(SELECT_USER | SELECT_KERNEL | SELECT_INTERRUPT | SELECT_ENABLE)
 

@@ -96,17 +96,19 @@ static void name_encoding(struct encoding *encoding, char *full)
 {
 	char *rest = strstr(full, "::") + 2, *part;
 	size_t length = snprintf(encoding->name, EVENT_TEXT_SIZE, "%s", strsep(&rest, ":"));
-	const char *description, *name;
 
 	encoding->description = encoding->event.desc ?: "";
 	while ((part = strsep(&rest, ":")) && length < EVENT_TEXT_SIZE) {
 		if (strchr(part, '='))
 			continue;
 		length += snprintf(encoding->name + length, EVENT_TEXT_SIZE - length, ".%s", part);
-		for (int i = 0; i < encoding->event.nattrs; i++)
-			if ((name = unit_mask(&encoding->event, i, &description)) &&
-			    !strcmp(name, part) && description)
+		for (int i = 0; i < encoding->event.nattrs; i++) {
+			const char *description, *name;
+
+			name = unit_mask(&encoding->event, i, &description);
+			if (name && description && !strcmp(name, part))
 				encoding->description = description;
+		}
 	}
 }
 
@@ -160,18 +162,18 @@ static uint32_t mode_of(uint64_t select)
 
 static void translate(const struct encoding *encoding, struct draft *draft)
 {
-	uint64_t select = encoding->select & ~SELECT_CONTROL, known = SELECT_BITS | SELECT_ANY_THREAD;
+	uint64_t select = encoding->select & ~SELECT_CONTROL;
 	const struct pmc_event_info *fixed = pfm.intel ? pmc__fixed_event(encoding->name) : NULL;
 	unsigned int absent = pfm.intel ? pmc__correct_select(encoding->name, &select) : 0;
 
 	if (fixed && !(select & ~(PMC_SELECT_EVENT | PMC_SELECT_UMASK))) {
 		draft->info = *fixed;
 	} else {
-		pmc__make_raw(select & known, encoding->name, draft);
+		pmc__make_raw(select & ALLOWED_BITS, encoding->name, draft);
 		draft->info.description = encoding->description;
 		if (encoding->extra_msr)
 			draft->info.absent = PMC_REASON_EXTRA_MSR;
-		else if (absent || select & ~known)
+		else if (absent || select & ~ALLOWED_BITS)
 			draft->info.absent = absent ?: PMC_REASON_NO_SUCH_EVENT;
 	}
 	draft->info.mode = mode_of(encoding->select);

@@ -193,7 +193,8 @@ static int read_text(const char *path, char *text)
 		fclose(file);
 	errno = error;
 	if (error)
-		return pmc__fail(error, PMC_REASON_SYSTEM, "cannot read events from '%s': %m", path);
+		return pmc__fail(error, PMC_REASON_SYSTEM, "cannot read events from '%s': %m",
+				 path);
 	if (size > MAX_FILE_SIZE)
 		return pmc__fail(E2BIG, PMC_REASON_LIMIT,
 				 "'%s' is larger than 1 MiB, so it is no list of events", path);

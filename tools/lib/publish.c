@@ -35,8 +35,8 @@ static int declare(struct counter *counter)
 		return 0;
 	}
 	if (request.refusal.reason == PMC_REASON_MALFORMED)
-		return misuse("cannot publish '%s' as kind %u; gc-deferrals-max is a mark, and the other standard counters are sums",
-			      counter->name, counter->kind);
+		return misuse("'%s' has another kind; standard counters are sums, but for one mark",
+			      counter->name);
 	return pmc__refused(&request.refusal,
 			    &(struct request){ .action = "publish", .name = counter->name });
 }
@@ -177,6 +177,7 @@ int pmc_read_published(int pid, unsigned int number, struct pmc_app_value *value
 		       size_t size)
 {
 	struct pmc_attach process = { .target = PMC_TARGET_PROCESS, .id = pid };
+	struct request request = { .action = "read the counters of", .target = &process };
 	struct pmc_app_query query = {
 		.size = sizeof(query),
 		.pid = pid,
@@ -186,8 +187,7 @@ int pmc_read_published(int pid, unsigned int number, struct pmc_app_value *value
 		.value_size = size <= PMC_MAX_STRUCT_SIZE ? size : UINT32_MAX,
 	};
 
-	if (!pmc__ask(PMC_IOC_READ_APP, &query, &query.refusal,
-		      &(struct request){ .action = "read the counters of", .target = &process }))
+	if (!pmc__ask(PMC_IOC_READ_APP, &query, &query.refusal, &request))
 		return query.nr_values;
 	if (errno == ENOSPC)
 		return pmc__fail(ENOSPC, PMC_REASON_MALFORMED,

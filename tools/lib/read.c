@@ -20,7 +20,8 @@ void pmc__explain_absent(const struct pmc_events *events, void *readings, size_t
 static __cold int no_room(const struct pmc_set *set, size_t count)
 {
 	return pmc__fail(ENOSPC, PMC_REASON_MALFORMED,
-			 "the set has %zu events, but there is room for %zu", set->nr_events, count);
+			 "the set has %zu events, but there is room for %zu", set->nr_events,
+			 count);
 }
 
 int pmc_read_full(struct pmc_set *set, struct pmc_reading *readings, size_t count, size_t size)

@@ -27,7 +27,7 @@ static const char *cure_for(unsigned int reason)
 	switch (reason) {
 	case PMC_REASON_NO_PMU:
 	case PMC_REASON_PMU_UNRESPONSIVE:
-		return "turn on the hypervisor's virtual PMU, or count software events such as task-clock";
+		return "turn on the hypervisor's virtual PMU, or count software events";
 	case PMC_REASON_UNSUPPORTED_CPU:
 		return "count software events such as task-clock";
 	case PMC_REASON_CPUID_BIT ... PMC_REASON_NO_SUCH_CORE_TYPE:
@@ -50,13 +50,13 @@ static const char *cure_for(unsigned int reason)
 	case PMC_REASON_NO_SUCH_TARGET:
 		return "check the number";
 	case PMC_REASON_TOO_MANY_EVENTS:
-		return "count fewer at once, or use pmcctl stat's --passes (exact) or --rotate (estimated)";
+		return "count fewer at once, or use pmcctl stat's --passes or --rotate";
 	case PMC_REASON_COUNTERS_HELD:
 		return "stop that set, or count fewer events";
 	case PMC_REASON_PMU_RESERVED:
 		return watchdog_is_on() ?
 		       "run 'sudo sysctl kernel.nmi_watchdog=0'" :
-		       "kernel.nmi_watchdog is off, so end the perf, rr or virtual machine that counts";
+		       "kernel.nmi_watchdog is off, so end the perf, rr or guest that counts";
 	case PMC_REASON_PMU_IN_USE:
 		return "end the tool that uses it, and set kernel.nmi_watchdog=0";
 	case PMC_REASON_NAME_TAKEN:

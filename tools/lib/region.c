@@ -50,6 +50,10 @@ static void end_thread(void *state)
 	struct thread *thread = state;
 
 	this_thread = &no_thread;
+
+	/* A forked child may have closed what it inherited, and used the number for a file. */
+	if (thread->set && !pmc__is_of_this_process(thread->self))
+		thread->set->fd = -1;
 	pmc_close(thread->set);
 	tdestroy(thread->regions, leave_in_arena);
 	free(thread);
@@ -263,20 +267,21 @@ int pmc_region_begin(const char *name)
 
 static __cold int end_unmatched(struct thread *thread, const char *name)
 {
+	bool inside = thread->current != thread->root;
 	struct slot *inherited = thread->inherited;
 
-	if (thread->current != thread->root) {
+	if (!inside && name && inherited && inherited->parent && !strcmp(inherited->name, name)) {
+		thread->inherited = inherited->parent;
+		return 0;
+	}
+	if (inside)
 		pmc__fail(EINVAL, PMC_REASON_UNBALANCED,
 			  "cannot end region '%.80s': '%s' is the open one; end that first",
 			  name ?: "", thread->current->name);
-	} else if (name && inherited && inherited->parent && !strcmp(inherited->name, name)) {
-		thread->inherited = inherited->parent;
-		return 0;
-	} else {
+	else
 		pmc__fail(EINVAL, PMC_REASON_UNBALANCED,
 			  "cannot end region '%.80s': this thread has none open; begin it first",
 			  name ?: "");
-	}
 	return pmc__report_failure();
 }
 

@@ -56,7 +56,7 @@ static int parse_number(const struct terms *terms, const char *value, uint64_t *
 	errno = 0;
 	*number = strtoull(value, &end, strncasecmp(value, "0x", 2) ? 10 : 16);
 	if (*value < '0' || *value > '9' || *end || errno)
-		return syntax_error("'%s' in '%s' is not a number; write it in decimal, or in hex after 0x",
+		return syntax_error("'%s' in '%s' is not a number; put hex after 0x",
 				    value, terms->text);
 	return 0;
 }
@@ -110,7 +110,7 @@ static int parse_term(struct terms *terms, char *term, struct draft *draft)
 		if (length == strlen(fields[i].name) && !strncasecmp(term, fields[i].name, length))
 			return set_field(terms, &fields[i], value);
 	if (!*term || terms->base || (value && !memchr(term, ':', length)))
-		return syntax_error("'%s' in '%s' is not a term; use event, umask, edge, inv, cmask or name",
+		return syntax_error("'%s' in '%s' is not a term; see libpmc(3)",
 				    term, terms->text);
 	terms->base = term;
 	return 0;
@@ -138,7 +138,7 @@ static int build_on_base(const struct terms *terms, struct draft *draft)
 	if (!terms->given || base.absent)
 		return 0;
 	if (base.kind != PMC_KIND_RAW)
-		return syntax_error("'%s' adds terms to a portable name; give its event= and umask= instead",
+		return syntax_error("'%s' adds terms to a portable name; use event= instead",
 				    terms->text);
 	if (pmc__make_raw((base.config & ~terms->given) | terms->select, terms->text, draft))
 		return -1;
@@ -169,7 +169,7 @@ static int confine(const struct pmu *pmu, const struct terms *terms, struct pmc_
 		return syntax_error("'%s' uses no counter, so it has no core type; write it alone",
 				    terms->base);
 	if (terms->base && pmc__model_is_ambiguous(terms->base))
-		return syntax_error("libpfm4 has a table for each core type; name it, as in %s/TABLE::%s/",
+		return syntax_error("name libpfm4's table for the core: %s/TABLE::%s/",
 				    pmu->name, terms->base);
 	if (pmc_get_info(&info, sizeof(info)))
 		return -1;
@@ -201,7 +201,7 @@ int pmc__parse_terms(const char *text, struct draft *draft)
 	snprintf(copy, sizeof(copy), "%s", text);
 	pmu = find_pmu(strsep(&at, "/"));
 	if (!pmu)
-		return syntax_error("'%s' is not an event of the core; pmc takes cpu/.../, cpu_core/.../ and cpu_atom/.../",
+		return syntax_error("'%s' is not an event of cpu, cpu_core or cpu_atom",
 				    text);
 	do {
 		char *term = at;
