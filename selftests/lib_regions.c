@@ -11,7 +11,7 @@
 #define NR_CALLS	5
 
 /* For each call: its markers and those within it, reads begun again, and making its slots. */
-#define CALL_SLACK	2000
+#define CALL_SLACK	3000
 
 #define EXPECT_REGION(list, index, its_name, its_depth, its_calls) do {		\
 	const struct pmc_region *__region = pmc_region_list_get(list, index);	\

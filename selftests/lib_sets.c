@@ -4,7 +4,7 @@
 
 #include "lib_test.h"
 
-#define TOO_MANY	"r1a8,r2a8,r3a8,r4a8,r5a8,r6a8,r7a8,r8a8,r9a8,raa8,rba8"
+#define TOO_MANY	"r10000c4,r20000c4,r30000c4,r40000c4,r50000c4,r60000c4,r70000c4,r80000c4"
 #define SECOND_MSR	"cpu/event=0xb7,umask=1,offcore_rsp=0x10001/"
 
 static uint64_t value_of(struct pmc_set *set)
@@ -82,10 +82,12 @@ TEST(an_absent_event_refuses_the_set_or_has_no_value)
 	EXPECT_STATUS(readings[2], PMC_STATUS_NOT_SUPPORTED, PMC_REASON_NO_SUCH_EVENT);
 }
 
+/* libpfm4 4.13 does not recognise the model of the zen4 profile by itself. */
 TEST(a_model_specific_name_reaches_the_hardware)
 {
-	const char *name = is_intel() ? "UOPS_ISSUED.ANY" : "retired_near_returns";
-	uint64_t select = is_intel() ? 0x010e : 0xc8;
+	const char *name = is_hybrid() ? "LLC_MISSES" :
+			   is_intel() ? "UOPS_ISSUED.ANY" : "retired_near_returns";
+	uint64_t select = is_hybrid() ? 0x412e : is_intel() ? 0x010e : 0xc8;
 	struct pmc_set *set;
 
 	NEED_TEST_MACHINE();
@@ -93,6 +95,31 @@ TEST(a_model_specific_name_reaches_the_hardware)
 	loop(TURNS);
 	EXPECT_NEAR(model_weight(select) * 2 * TURNS, value_of(set), 1);
 	EXPECT_EQ(select, pmc_events_get(pmc_get_events(set), 0)->config);
+	EXPECT_NE(NULL, pmc_events_get(given(pmc_events_find(name, PMC_FIND_MODEL)), 0));
+	EXPECT_EQ(NULL, getenv("LIBPFM_ENCODE_INACTIVE"));
+}
+
+/* The test machine's hybrid has P-cores at even numbers and E-cores at odd ones. */
+TEST(a_core_type_confines_an_event_or_makes_it_absent)
+{
+	struct pmc_events *events = list_of("cpu_core/instructions/,cpu_atom/event=0xc0/");
+	struct pmc_set *set = given(pmc_open_events(events, PMC_CONFIG_ALLOW_ABSENT, NULL, 0));
+	struct pmc_reading readings[2];
+
+	NEED_TEST_MACHINE();
+	pin(0, 0);
+	must(pmc_add_target(set, PMC_TARGET_THREAD, 0, 0));
+	must(pmc_start(set));
+	loop(TURNS);
+	pin(0, 1);
+	loop(3 * TURNS);
+	must(pmc_read_full(set, readings, 2, sizeof(readings[0])));
+	if (is_hybrid()) {
+		EXPECT_NEAR(2 * TURNS, readings[0].value, 1);
+		EXPECT_NEAR(6 * TURNS, readings[1].value, 1);
+	} else {
+		EXPECT_STATUS(readings[1], PMC_STATUS_NOT_SUPPORTED, PMC_REASON_NO_SUCH_CORE_TYPE);
+	}
 }
 
 TEST(a_larger_struct_than_the_librarys_is_filled_with_zeroes)
@@ -151,7 +178,7 @@ TEST(a_named_set_shows_its_events_as_typed)
 
 TEST(refusals_name_the_cause_and_the_cure)
 {
-	struct pmc_events *pinned = list_of("r1a8,r2a8");
+	struct pmc_events *pinned = list_of("r10000c4,r20000c4");
 	struct pmc_set *sets[2];
 
 	EXPECT_FAILURE(!pmc_open(TOO_MANY), ENOSPC, PMC_REASON_TOO_MANY_EVENTS, "--passes");

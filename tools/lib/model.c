@@ -3,9 +3,6 @@
  * libpfm4 knows the names, but its codes cannot be taken as they come: some are
  * not selects at all, some stand for fixed counters, and a few are wrong.
  */
-#include <dlfcn.h>
-#include <perfmon/pfmlib.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,27 +11,11 @@
 #include "error.h"
 #include "model.h"
 
-/* A newer libpfm4 has more tables than its header here knows. */
-#define MAX_TABLE_ID	4096
-#define MAX_CORE_TABLES	8
 #define MAX_CODES	8
 
 #define ARCHITECTURAL_TABLE	"ix86arch"
 
-static struct {
-	typeof(pfm_initialize) *initialize;
-	typeof(pfm_strerror) *strerror;
-	typeof(pfm_get_pmu_info) *get_pmu_info;
-	typeof(pfm_get_event_next) *get_event_next;
-	typeof(pfm_get_event_info) *get_event_info;
-	typeof(pfm_get_event_attr_info) *get_event_attr_info;
-	typeof(pfm_get_os_event_encoding) *get_os_event_encoding;
-
-	bool loaded;
-	bool intel;
-	pfm_pmu_info_t tables[MAX_CORE_TABLES];	/* of this processor's cores */
-	size_t nr_tables;
-} pfm;
+static const struct libpfm *const pfm = &pmc__libpfm;
 
 /* What libpfm4 made of a name. */
 struct encoding {
@@ -45,46 +26,11 @@ struct encoding {
 	const char *description;
 };
 
-static void find_core_tables(void)
-{
-	for (int id = 0; id < MAX_TABLE_ID && pfm.nr_tables < MAX_CORE_TABLES; id++) {
-		pfm_pmu_info_t table = { .size = sizeof(table) };
-
-		if (pfm.get_pmu_info(id, &table) || !table.is_present ||
-		    table.type != PFM_PMU_TYPE_CORE)
-			continue;
-		pfm.tables[pfm.nr_tables++] = table;
-		pfm.intel = strncmp(table.name, "amd64", strlen("amd64"));
-	}
-}
-
-#define RESOLVE(library, function)	(pfm.function = dlsym(library, "pfm_" #function))
-
-static void load(void)
-{
-	void *library = dlopen(LIBPFM, RTLD_LAZY | RTLD_LOCAL);
-
-	pfm.loaded = library && RESOLVE(library, initialize) && RESOLVE(library, strerror) &&
-		     RESOLVE(library, get_pmu_info) && RESOLVE(library, get_event_next) &&
-		     RESOLVE(library, get_event_info) && RESOLVE(library, get_event_attr_info) &&
-		     RESOLVE(library, get_os_event_encoding) && !pfm.initialize();
-	if (pfm.loaded)
-		find_core_tables();
-}
-
-bool pmc__have_libpfm(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, load);
-	return pfm.loaded;
-}
-
 static const char *unit_mask(const pfm_event_info_t *event, int index, const char **description)
 {
 	pfm_event_attr_info_t attribute = { .size = sizeof(attribute) };
 
-	if (pfm.get_event_attr_info(event->idx, index, PFM_OS_NONE, &attribute) ||
+	if (pfm->get_event_attr_info(event->idx, index, PFM_OS_NONE, &attribute) ||
 	    attribute.type != PFM_ATTR_UMASK)
 		return NULL;
 	*description = attribute.desc;
@@ -127,9 +73,9 @@ static int encode_in(const pfm_pmu_info_t *table, const char *name, struct encod
 		 qualifier ? qualifier + 2 : name);
 	if (qualifier && strcasecmp(qualified, name))
 		return PFM_ERR_NOTFOUND;
-	error = pfm.get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &argument);
+	error = pfm->get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &argument);
 	encoding->event = (pfm_event_info_t){ .size = sizeof(encoding->event) };
-	error = error ?: pfm.get_event_info(argument.idx, PFM_OS_NONE, &encoding->event);
+	error = error ?: pfm->get_event_info(argument.idx, PFM_OS_NONE, &encoding->event);
 	if (!error) {
 		encoding->select = codes[0];
 		encoding->extra_msr = argument.count > 1;
@@ -144,11 +90,11 @@ static int encode(const char *name, struct encoding *encoding)
 {
 	int error = PFM_ERR_NOTFOUND;
 
-	for (size_t i = pfm.nr_tables; i-- && error == PFM_ERR_NOTFOUND;)
-		if (strcmp(pfm.tables[i].name, ARCHITECTURAL_TABLE))
-			error = encode_in(&pfm.tables[i], name, encoding);
-	for (size_t i = 0; i < pfm.nr_tables && error == PFM_ERR_NOTFOUND; i++)
-		error = encode_in(&pfm.tables[i], name, encoding);
+	for (size_t i = pfm->nr_tables; i-- && error == PFM_ERR_NOTFOUND;)
+		if (strcmp(pfm->tables[i].name, ARCHITECTURAL_TABLE))
+			error = encode_in(&pfm->tables[i], name, encoding);
+	for (size_t i = 0; i < pfm->nr_tables && error == PFM_ERR_NOTFOUND; i++)
+		error = encode_in(&pfm->tables[i], name, encoding);
 	return error;
 }
 
@@ -163,8 +109,8 @@ static uint32_t mode_of(uint64_t select)
 static void translate(const struct encoding *encoding, struct draft *draft)
 {
 	uint64_t select = encoding->select & ~SELECT_CONTROL;
-	const struct pmc_event_info *fixed = pfm.intel ? pmc__fixed_event(encoding->name) : NULL;
-	unsigned int absent = pfm.intel ? pmc__correct_select(encoding->name, &select) : 0;
+	const struct pmc_event_info *fixed = pfm->intel ? pmc__fixed_event(encoding->name) : NULL;
+	unsigned int absent = pfm->intel ? pmc__correct_select(encoding->name, &select) : 0;
 
 	if (fixed && !(select & ~(PMC_SELECT_EVENT | PMC_SELECT_UMASK))) {
 		draft->info = *fixed;
@@ -181,7 +127,7 @@ static void translate(const struct encoding *encoding, struct draft *draft)
 
 static bool take_fixed_event(const char *name, struct draft *draft)
 {
-	const struct pmc_event_info *fixed = pfm.intel ? pmc__fixed_event(name) : NULL;
+	const struct pmc_event_info *fixed = pfm->intel ? pmc__fixed_event(name) : NULL;
 
 	if (fixed)
 		draft->info = *fixed;
@@ -193,7 +139,7 @@ static int refuse_name(const char *name, int error)
 	if (error == PFM_ERR_NOTFOUND || error == PFM_ERR_ATTR)
 		return pmc__unknown_event(name);
 	return syntax_error("'%s': %s; 'pmcctl list %.*s' shows its forms", name,
-			    pfm.strerror(error), (int)strcspn(name, ".:"), name);
+			    pfm->strerror(error), (int)strcspn(name, ".:"), name);
 }
 
 int pmc__find_model_event(const char *name, struct draft *draft)
@@ -220,11 +166,11 @@ bool pmc__model_is_ambiguous(const char *name)
 
 	if (pmc__find_known(name, strcspn(name, ":")) || strstr(name, "::") || !pmc__have_libpfm())
 		return false;
-	for (size_t i = 0; i < pfm.nr_tables; i++) {
+	for (size_t i = 0; i < pfm->nr_tables; i++) {
 		struct encoding encoding;
 
-		nr_models += strcmp(pfm.tables[i].name, ARCHITECTURAL_TABLE) &&
-			     !encode_in(&pfm.tables[i], name, &encoding);
+		nr_models += strcmp(pfm->tables[i].name, ARCHITECTURAL_TABLE) &&
+			     !encode_in(&pfm->tables[i], name, &encoding);
 	}
 	return nr_models > 1;
 }
@@ -249,7 +195,7 @@ static int list_event(struct pmc_events *events, const pfm_pmu_info_t *table, in
 	pfm_event_info_t event = { .size = sizeof(event) };
 	bool has_masks = false;
 
-	if (pfm.get_event_info(index, PFM_OS_NONE, &event))
+	if (pfm->get_event_info(index, PFM_OS_NONE, &event))
 		return 0;
 	for (int i = 0; i < event.nattrs; i++) {
 		const char *description, *mask = unit_mask(&event, i, &description);
@@ -269,9 +215,9 @@ int pmc__list_model_events(struct pmc_events *events)
 {
 	if (!pmc__have_libpfm())
 		return 0;
-	for (size_t i = 0; i < pfm.nr_tables; i++)
-		for (int at = pfm.tables[i].first_event; at >= 0; at = pfm.get_event_next(at))
-			if (list_event(events, &pfm.tables[i], at))
+	for (size_t i = 0; i < pfm->nr_tables; i++)
+		for (int at = pfm->tables[i].first_event; at >= 0; at = pfm->get_event_next(at))
+			if (list_event(events, &pfm->tables[i], at))
 				return -1;
 	return 0;
 }

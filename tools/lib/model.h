@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Model-specific events, through libpfm4, which is loaded when one is first needed. */
+/* Model-specific events, through libpfm4. */
 #ifndef LIBPMC_MODEL_H
 #define LIBPMC_MODEL_H
 
 #include "events.h"
+#include "libpfm.h"
 
-#define LIBPFM	"libpfm.so.4"
-
-bool pmc__have_libpfm(void);
 int pmc__find_model_event(const char *name, struct draft *draft);
 
 /* Whether @name is in the tables of several core types, and does not say which it means. */

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: MIT
+#include <cpuid.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "libpfm.h"
+
+/* A newer libpfm4 has more tables than its header here knows. */
+#define MAX_TABLE_ID	4096
+
+#define ZEN4_TABLE	"amd64_fam19h_zen4"
+
+struct libpfm pmc__libpfm;
+static bool loaded;
+
+/* Version 4.13 has Zen 4's events, but knows that core only in one server model. */
+static bool is_zen4(void)
+{
+	unsigned int eax, ebx, ecx, edx, family, model;
+
+	__cpuid(0, eax, ebx, ecx, edx);
+	if (ebx != signature_AMD_ebx)
+		return false;
+	__cpuid(1, eax, ebx, ecx, edx);
+	family = (eax >> 8 & 0xf) + (eax >> 20 & 0xff);
+	model = (eax >> 4 & 0xf) | (eax >> 12 & 0xf0);
+	return family == 0x19 && (model >> 4 == 1 || (model >= 0x60 && model <= 0xaf));
+}
+
+/*
+ * Only a variable lets libpfm4 use a table that it did not pick itself. setenv()
+ * could free the environment under another thread, so a copy stands in for a
+ * moment, and is kept for whoever may still be reading it.
+ */
+static int initialize_with_all_tables(void)
+{
+	char **usual = environ;
+	static char **copy;
+	size_t count = 0;
+	int error;
+
+	while (usual && usual[count])
+		count++;
+	copy = calloc(count + 2, sizeof(*copy));
+	if (!copy)
+		return PFM_ERR_NOMEM;
+	copy[count] = "LIBPFM_ENCODE_INACTIVE=1";
+	while (count--)
+		copy[count] = usual[count];
+	__atomic_store_n(&environ, copy, __ATOMIC_RELEASE);
+	error = pmc__libpfm.initialize();
+	__atomic_store_n(&environ, usual, __ATOMIC_RELEASE);
+	return error;
+}
+
+/* With a @name, that table; otherwise those that libpfm4 picked. */
+static void find_core_tables(const char *name)
+{
+	struct libpfm *pfm = &pmc__libpfm;
+
+	for (int id = 0; id < MAX_TABLE_ID && pfm->nr_tables < MAX_CORE_TABLES; id++) {
+		pfm_pmu_info_t table = { .size = sizeof(table) };
+
+		if (pfm->get_pmu_info(id, &table) || table.type != PFM_PMU_TYPE_CORE ||
+		    (name ? strcmp(name, table.name) : !table.is_present))
+			continue;
+		pfm->tables[pfm->nr_tables++] = table;
+		pfm->intel = strncmp(table.name, "amd64", strlen("amd64"));
+	}
+}
+
+#define RESOLVE(library, function)	(pmc__libpfm.function = dlsym(library, "pfm_" #function))
+
+static void load(void)
+{
+	void *library = dlopen("libpfm.so.4", RTLD_LAZY | RTLD_LOCAL);
+	bool zen4 = !getenv("LIBPFM_FORCE_PMU") && is_zen4();
+
+	loaded = library && RESOLVE(library, initialize) && RESOLVE(library, strerror) &&
+		 RESOLVE(library, get_pmu_info) && RESOLVE(library, get_event_next) &&
+		 RESOLVE(library, get_event_info) && RESOLVE(library, get_event_attr_info) &&
+		 RESOLVE(library, get_os_event_encoding) &&
+		 !(zen4 ? initialize_with_all_tables() : pmc__libpfm.initialize());
+	if (loaded)
+		find_core_tables(zen4 ? ZEN4_TABLE : NULL);
+}
+
+bool pmc__have_libpfm(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, load);
+	return loaded;
+}

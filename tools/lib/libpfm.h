@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* libpfm4 itself, loaded at the first need, so that libpmc links only libc. */
+#ifndef LIBPMC_LIBPFM_H
+#define LIBPMC_LIBPFM_H
+
+#include <perfmon/pfmlib.h>
+
+#include "util.h"
+
+#define MAX_CORE_TABLES	8
+
+struct libpfm {
+	typeof(pfm_initialize) *initialize;
+	typeof(pfm_strerror) *strerror;
+	typeof(pfm_get_pmu_info) *get_pmu_info;
+	typeof(pfm_get_event_next) *get_event_next;
+	typeof(pfm_get_event_info) *get_event_info;
+	typeof(pfm_get_event_attr_info) *get_event_attr_info;
+	typeof(pfm_get_os_event_encoding) *get_os_event_encoding;
+
+	pfm_pmu_info_t tables[MAX_CORE_TABLES];	/* of this processor's cores */
+	size_t nr_tables;
+	bool intel;
+};
+
+/* Valid once pmc__have_libpfm() has said so. */
+extern struct libpfm pmc__libpfm;
+
+bool pmc__have_libpfm(void);
+
+#endif /* LIBPMC_LIBPFM_H */
