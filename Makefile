@@ -82,7 +82,7 @@ bench:
 	@tools/bench/run
 
 lint:
-	@scripts/need tools tests lint
+	@scripts/need tools tests bench lint
 	@scripts/lint
 
 clean:

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # What other tests ask of the guest. The script runs three times: it reboots, then uses kexec.
+# Tests that are named as arguments run in the first boot.
 
 # shellcheck source=selftests/cli/lib.sh
 . "${0%/*}/../../cli/lib.sh"
@@ -36,14 +37,17 @@ test_another_user_can_run_what_was_built() {
 }
 
 test_perf_takes_a_sample_for_each_period() {
-	succeeds perf record --no-buildid --no-bpf-event -e instructions:u -c 1000000 \
+	# perf would throttle interrupts that are as slow as the emulator's.
+	set_file /proc/sys/kernel/perf_cpu_time_max_percent 0
+	succeeds perf record -o data --no-buildid --no-bpf-event -e instructions:u -c 1000000 \
 		"$LOOP" 50000000
-	matches "$err" '\(100 samples\)'
+	succeeds perf script -i data --fields period
+	equal "$(grep -c 1000000 out)" 100
 }
 
 echo "$PMC_BOOT" >>"$PMC_SHARE/boots"
-case $PMC_BOOT in
-1) vm-restart reboot ;;
-2) vm-restart kexec ;;
+case $PMC_BOOT:$# in
+1:0) vm-restart reboot ;;
+2:0) vm-restart kexec ;;
 *) run_tests "$@" ;;
 esac
