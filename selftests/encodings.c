@@ -78,17 +78,19 @@ static const struct model_work window = {
 	WINDOW_INSTRUCTIONS(WINDOW_TURNS), WINDOW_BRANCHES(WINDOW_TURNS), WINDOW_TURNS - 1
 };
 
-/* All on CPU 0, whose core type is the driver's first. */
+/* All on CPU 0, which on a hybrid CPU is a P-core. */
 FIXTURE(cpu0)
 {
 	uint32_t core_type;
+	unsigned int core_index;
 };
 
 FIXTURE_SETUP(cpu0)
 {
 	NEED_TEST_MACHINE();
 	pin(0, 0);
-	self->core_type = device_info().core_types[0].id;
+	self->core_index = device_info().core_types[1].id >> 24 == CORE_TYPE_P;
+	self->core_type = device_info().core_types[self->core_index].id;
 }
 
 FIXTURE_TEARDOWN(cpu0)
@@ -152,7 +154,7 @@ TEST_F(cpu0, every_preset_counts_what_the_query_says_or_is_refused_with_its_reas
 	for (unsigned int preset = 0; preset < device_info().nr_presets; preset++) {
 		struct pmc_event event = EVENT(PMC_KIND_PRESET, preset);
 		struct pmc_query query = query_event(event);
-		int64_t expected = modelled(query.select[0][0]);
+		int64_t expected = modelled(query.select[0][self->core_index]);
 
 		if (query.reason) {
 			EXPECT_REFUSED(try_config(CONFIG(0, event)), EOPNOTSUPP, query.reason, 0);
@@ -164,7 +166,7 @@ TEST_F(cpu0, every_preset_counts_what_the_query_says_or_is_refused_with_its_reas
 						     PMC_FIRST_FIXED_BIT, window);
 		if (query.nr_terms == 2)
 			expected += (query.flags & PMC_QUERY_SUBTRACT ? -1 : 1) *
-				    modelled(query.select[1][0]);
+				    modelled(query.select[1][self->core_index]);
 
 		/* An event without a meaning in the model may outnumber the one it is part of. */
 		EXPECT_EQ(expected < 0 ? 0 : expected, count_alone(event).value) {

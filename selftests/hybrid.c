@@ -17,12 +17,12 @@ FIXTURE_SETUP(hybrid)
 
 	NEED_TEST_MACHINE();
 	ASSERT_EQ(2, info.nr_core_types);
-	self->e_index = info.core_types[1].id >> 24 == 0x20;
+	self->e_index = info.core_types[1].id >> 24 == CORE_TYPE_E;
 	self->p_index = !self->e_index;
 	self->p_core = info.core_types[self->p_index].id;
 	self->e_core = info.core_types[self->e_index].id;
-	ASSERT_EQ(0x40, self->p_core >> 24);
-	ASSERT_EQ(0x20, self->e_core >> 24);
+	ASSERT_EQ(CORE_TYPE_P, self->p_core >> 24);
+	ASSERT_EQ(CORE_TYPE_E, self->e_core >> 24);
 }
 
 FIXTURE_TEARDOWN(hybrid)

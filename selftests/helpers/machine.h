@@ -14,6 +14,10 @@
 /* Retired instructions have this code on Intel and on AMD. */
 #define SELECT_INSTRUCTIONS	0xc0
 
+/* The top byte of a core type. */
+#define CORE_TYPE_P	0x40
+#define CORE_TYPE_E	0x20
+
 #define MSR_INTEL_FIXED_CONTROL	0x38d
 
 /* Online or not. */
