@@ -8,6 +8,7 @@
 #include "grant.h"
 #include "ledger.h"
 #include "maps.h"
+#include "page.h"
 #include "quota.h"
 #include "reading.h"
 #include "refusal.h"
@@ -23,7 +24,7 @@
 #define NAMED_EVENT_CHARGE	SZ_2K
 
 /* If root has switched rdpmc off, no number of tries will do. */
-#define MAX_REFRESHES	4
+#define MAX_REFRESHES	8
 
 /* All that can be checked without the events. */
 int pmc_config_check(struct pmc_config *config)
@@ -205,42 +206,64 @@ int pmc_set_sample(struct pmc_set *set, struct pmc_sampling *sampling)
 	return pmc_sampler_add(set->ledger, sampling, pmc_maps_work);
 }
 
-static void refresh_grant(struct pmc_set *set)
+static noinline void refresh_grant(struct pmc_set *set)
 {
-	if (!READ_ONCE(set->ledger->page) || set->refreshes == MAX_REFRESHES ||
-	    pmc_grant_in_force() || !pmc_grant_held(current->mm))
+	bool granted;
+
+	if (!pmc_grant_held(current->mm) || pmc_grant_refreshing())
 		return;
 
-	set->refreshes++;
-	pmc_grant_refresh();
+	granted = pmc_grant_refresh();
+	WRITE_ONCE(set->ledger->granted, granted);
+	if (granted || ++set->refreshes >= MAX_REFRESHES)
+		WRITE_ONCE(set->ungranted, NULL);
 }
 
-void pmc_set_start(struct pmc_set *set)
+/* The ledger has its own lock; the mutex is to keep the subscriber in step with it. */
+static noinline int run_with_subscriber(struct pmc_set *set, bool running)
 {
-	lockdep_assert_held(&set->mutex);
+	if (mutex_lock_killable(&set->mutex))
+		return -EINTR;
 
-	refresh_grant(set);
-	if (set->subscriber)
-		pmc_subscriber_run(set->subscriber, true);
+	if (running)
+		pmc_ledger_start(set->ledger);
+	else
+		pmc_ledger_stop(set->ledger);
+	pmc_subscriber_run(set->subscriber, running);
+	mutex_unlock(&set->mutex);
+	return 0;
+}
+
+int pmc_set_start(struct pmc_set *set)
+{
+	if (unlikely(pmc_set_lacks_grant(set)))
+		refresh_grant(set);
+	if (unlikely(set->subscriber))
+		return run_with_subscriber(set, true);
+
 	pmc_ledger_start(set->ledger);
+	return 0;
 }
 
-void pmc_set_stop(struct pmc_set *set)
+int pmc_set_stop(struct pmc_set *set)
 {
-	lockdep_assert_held(&set->mutex);
+	if (unlikely(set->subscriber))
+		return run_with_subscriber(set, false);
 
 	pmc_ledger_stop(set->ledger);
-	if (set->subscriber)
-		pmc_subscriber_run(set->subscriber, false);
+	return 0;
 }
 
-void pmc_set_reset(struct pmc_set *set)
+int pmc_set_reset(struct pmc_set *set)
 {
-	lockdep_assert_held(&set->mutex);
+	if (mutex_lock_killable(&set->mutex))
+		return -EINTR;
 
 	pmc_ledger_reset(set->ledger);
 	if (set->subscriber)
 		pmc_subscriber_reset(set->subscriber);
+	mutex_unlock(&set->mutex);
+	return 0;
 }
 
 static noinline void mark_all(struct pmc_set *set, u32 status, u32 reason)
@@ -260,6 +283,9 @@ void pmc_set_read(struct pmc_set *set)
 
 	lockdep_assert_held(&set->mutex);
 
+	if (pmc_set_lacks_grant(set) && READ_ONCE(ledger->running))
+		refresh_grant(set);
+
 	pmc_ledger_read(ledger);
 	for (i = 0; i < ledger->nr_lines; i++)
 		pmc_reading_make(&set->readings[i], ledger, &ledger->lines[i].spec,
@@ -272,10 +298,6 @@ void pmc_set_read(struct pmc_set *set)
 		mark_all(set, PMC_STATUS_NOT_COUNTED, PMC_REASON_NO_TARGET);
 	if (set->subscriber)
 		pmc_subscriber_read(set->subscriber, set->readings);
-
-	/* A thread that could read its page came here because its CPU has not seen the grant. */
-	if (ledger->running)
-		refresh_grant(set);
 }
 
 /* Returns the context, if the caller is the only target that the ledger has ever had. */
@@ -288,6 +310,19 @@ static struct pmc_context *own_context(struct pmc_ledger *ledger)
 	    context->target->task != current || context->inherit || context->dormant)
 		return NULL;
 	return context;
+}
+
+/* Start afresh: any earlier mapping's grant has lapsed. */
+static void await_grant(struct pmc_set *set, struct pmc_target *target)
+{
+	set->refreshes = 0;
+	WRITE_ONCE(set->ungranted, current);
+	WRITE_ONCE(set->ledger->granted, false);
+
+	raw_spin_lock_irq(&target->lock);
+	target->mapped = true;
+	pmc_pages_update(target);
+	raw_spin_unlock_irq(&target->lock);
 }
 
 /* The struct pmc_page for the caller to map, or an ERR_PTR(). It lasts as long as the set. */
@@ -305,11 +340,9 @@ void *pmc_set_page(struct pmc_set *set)
 	if (context && !ledger->page) {
 		WRITE_ONCE(ledger->page, spare);
 		spare = NULL;
-
-		raw_spin_lock_irq(&context->target->lock);
-		context->target->mapped = true;
-		raw_spin_unlock_irq(&context->target->lock);
 	}
+	if (context && ledger->plain && !atomic_read(&set->mappings))
+		await_grant(set, context->target);
 	raw_spin_unlock(&ledger->lock);
 
 	free_page((unsigned long)spare);

@@ -9,15 +9,17 @@
 
 /**
  * struct pmc_set - the events that one descriptor counts
- * @mutex: held for each operation. A fault can take mmap_lock under it, so
- *	mmap() must do without.
+ * @mutex: held to attach, reset, and fill or use @readings. A fault can take
+ *	mmap_lock under it, so mmap() must do without.
  * @ledger: does the counting
  * @subscriber: for its published counters, or NULL
  * @holder: its face to other sets
  * @quota: its maker's
  * @charge: what it takes from @quota, contexts apart
  * @cpu_software: it has software events that CPUs must tally
+ * @mappings: of the page, each with a grant
  * @refreshes: attempts to bring the rdpmc grant into force
+ * @ungranted: the thread that mapped the page, until those end; only ever compared
  * @readings: filled by pmc_set_read()
  */
 struct pmc_set {
@@ -28,9 +30,16 @@ struct pmc_set {
 	struct pmc_quota *quota;
 	size_t charge;
 	bool cpu_software;
+	atomic_t mappings;
 	u8 refreshes;
+	const struct task_struct *ungranted;
 	struct pmc_reading readings[];
 };
+
+static inline bool pmc_set_lacks_grant(const struct pmc_set *set)
+{
+	return READ_ONCE(set->ungranted) == current;
+}
 
 int pmc_config_check(struct pmc_config *config);
 struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event *events);
@@ -39,11 +48,11 @@ void pmc_set_destroy(struct pmc_set *set);
 /* These need the set's mutex. */
 int pmc_set_attach(struct pmc_set *set, struct pmc_attach *attach);
 int pmc_set_sample(struct pmc_set *set, struct pmc_sampling *sampling);
-void pmc_set_start(struct pmc_set *set);
-void pmc_set_stop(struct pmc_set *set);
-void pmc_set_reset(struct pmc_set *set);
 void pmc_set_read(struct pmc_set *set);
 
+int pmc_set_start(struct pmc_set *set);
+int pmc_set_stop(struct pmc_set *set);
+int pmc_set_reset(struct pmc_set *set);
 void *pmc_set_page(struct pmc_set *set);
 __poll_t pmc_set_poll(struct pmc_set *set, struct file *file, poll_table *table);
 
