@@ -141,7 +141,7 @@ static void files_as_people_save_them(void **state)
 {
 	static const char expected[] = "cycles:u branches#1 r1a8#1";
 	static const char windows[] =
-		"\xef\xbb\xbf# it's\r\n\r\n CYCLES:U\t# a,b\r\n{\r\n Branches,\r\n R1A8\xc2\xa0\r\n}";
+		"\xef\xbb\xbf# it's\r\n\r\n CYCLES:U\t#,\r\n{\r\nBranches,\r\n R1A8\xc2\xa0\r\n}";
 
 	assert_string_equal(expected, FILE_OF("cycles:u\n{branches,cpu/event=0xa8,umask=1/}\n"));
 	assert_string_equal(expected, FILE_OF(windows));
