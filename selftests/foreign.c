@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Someone else writes the PMU's registers: a count stays right, or says that it is invalid. */
-#include <sched.h>
-
 #include "helpers/test.h"
 
 #define FOREIGN_SELECT	(0x2e | SELECT_USER | SELECT_ENABLE)
@@ -22,11 +20,9 @@ FIXTURE(writer)
 
 FIXTURE_SETUP(writer)
 {
-	struct sched_param highest = { .sched_priority = 99 };
-
 	NEED_TEST_MACHINE();
 	pin(0, 1);
-	must(sched_setscheduler(0, SCHED_FIFO, &highest));
+	set_real_time(0, 99);
 	self->set = on_self(open_pinned_set(0, GENERAL_COUNTER(0)));
 }
 

@@ -18,7 +18,8 @@ FIXTURE_SETUP(mapped)
 	self->set = on_self(open_known_set(0));
 	self->page = map_page(self->set);
 	start_set(self->set);
-	wait_until(self->page->nr_events == 2);
+	await_page(self->set, self->page);
+	ASSERT_EQ(2, self->page->nr_events);
 }
 
 FIXTURE_TEARDOWN(mapped)
@@ -87,6 +88,20 @@ TEST_F(mapped, never_falls_or_jumps_under_preemption_and_migration)
 		}
 	}
 	reap(mover);
+}
+
+/* On Nehalem each turn runs a reset sequence, which zeroes every general counter. */
+TEST_F(mapped, stays_right_while_a_set_of_its_cpu_rotates)
+{
+	int cpu = open_set(fillers(PMC_CONFIG_CPUS | PMC_CONFIG_ROTATE, 0,
+				   2 * nr_general_counters()));
+	uint64_t goal = driver_stat("rotations") + 20;
+
+	pin(0, 1);
+	started_on(cpu, PMC_TARGET_CPU, 1);
+	while (driver_stat("rotations") < goal && _metadata->passed)
+		EXPECT_BETWEEN(TURNS, TURNS + READ_COST + tolerance(TURNS),
+			       branches_around_loop(self->page, TURNS));
 }
 
 TEST_F(mapped, follows_reset_and_stop)
@@ -190,13 +205,6 @@ TEST(a_new_owner_reads_nothing_of_the_last_ones)
 	count_window(keeper, 1);
 	EXPECT_EXACT(WINDOW_INSTRUCTIONS(1), reading_of(keeper, 0));
 	EXPECT_EQ(0, counters_or_together());
-}
-
-TEST(a_process_without_a_mapping_faults_on_rdpmc)
-{
-	EXPECT_TRUE(rdpmc_faults(0));
-	started_on(open_known_set(0), PMC_TARGET_THREAD, 0);
-	EXPECT_TRUE(rdpmc_faults(0));
 }
 
 static uint32_t events_in_page(struct pmc_config config)

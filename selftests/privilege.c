@@ -184,7 +184,9 @@ TEST(the_device_is_closed_to_a_plain_user)
 {
 	become(ALICE, 0);
 	EXPECT_EQ(EACCES, try_read("/dev/pmc"));
-	EXPECT_EQ(0, try_read(PMC_SYSFS "pmu/state"));
+
+	/* To tell "free" from "busy" the driver takes the PMU for a moment from perf. */
+	EXPECT_STREQ("unclaimed", read_text(PMC_SYSFS "pmu/state"));
 }
 
 TEST(a_member_of_the_devices_group_counts_commands_and_is_named_as_the_holder)

@@ -115,6 +115,20 @@ TEST(a_sum_gives_its_growth_while_the_set_is_started)
 	expect_values(_metadata, set, 0, 30, 100);
 }
 
+TEST(a_stopped_set_takes_no_level)
+{
+	int set = on_self(open_app_set());
+	uint64_t *values = publish(100);
+
+	expect_values(_metadata, set, 0, 0, 0);
+	start_set(set);
+	stop_set(set);
+	expect_values(_metadata, set, 0, 100, 100);
+	reset_set(set);
+	values[GAUGE] = 200;
+	expect_values(_metadata, set, 0, 0, 0);
+}
+
 TEST(final_values_outlive_their_processes_and_combine_by_kind)
 {
 	int set = open_app_set();
@@ -166,8 +180,11 @@ TEST(kinds_that_differ_between_processes_give_no_value)
 		declare(open_device(), "heap", PMC_APP_SUM);
 	}
 	EXPECT_EQ(1, exact_value(set, 0));
-	EXPECT_EQ(PMC_REASON_KINDS_DIFFER, reading_of(set, 1).reason);
-	EXPECT_EQ(PMC_NO_VALUE, reading_of(set, 1).value);
+	EXPECT_STATUS(reading_of(set, 1), PMC_STATUS_INVALID, PMC_REASON_KINDS_DIFFER);
+
+	reset_set(set);
+	publish(5);
+	expect_values(_metadata, set, 5, 5, 5);
 }
 
 TEST(a_process_has_one_descriptor_and_each_name_once)

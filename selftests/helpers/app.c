@@ -93,6 +93,11 @@ const struct pmc_page *map_page(int set)
 	return map(set, PROT_READ, PMC_MMAP_PAGE);
 }
 
+void await_page(int set, const struct pmc_page *page)
+{
+	wait_until(reading_of(set, 0).status == PMC_STATUS_EXACT && page->nr_events);
+}
+
 bool read_page(const struct pmc_page *page, unsigned int event, uint64_t *total)
 {
 	const struct pmc_page_event *entry = &page->events[event];

@@ -26,6 +26,9 @@ int try_map(int fd, size_t length, int protection, int flags, off_t offset);
 uint64_t *map_values(int fd);
 const struct pmc_page *map_page(int set);
 
+/* Read by ioctl, as pmc.h asks, until the page of a started set serves. */
+void await_page(int set, const struct pmc_page *page);
+
 /* An event's total by rdpmc, as pmc.h describes it. False if the page says to use the ioctl. */
 bool read_page(const struct pmc_page *page, unsigned int event, uint64_t *total);
 

@@ -92,6 +92,13 @@ void pin(pid_t tid, int cpu)
 	must(sched_setaffinity(tid, sizeof(cpus), &cpus));
 }
 
+void set_real_time(pid_t tid, int priority)
+{
+	struct sched_param parameters = { .sched_priority = priority };
+
+	must(sched_setscheduler(tid, priority ? SCHED_FIFO : SCHED_OTHER, &parameters));
+}
+
 char task_state(pid_t tid)
 {
 	return strrchr(read_text("/proc/%d/stat", tid), ')')[2];

@@ -41,6 +41,9 @@ void join_thread(pthread_t thread);
 /* Bind a thread, or with 0 the caller, to @cpu. */
 void pin(pid_t tid, int cpu);
 
+/* Make a thread SCHED_FIFO, or with @priority 0 an ordinary one. */
+void set_real_time(pid_t tid, int priority);
+
 /* The state letter of /proc/TID/stat. */
 char task_state(pid_t tid);
 
