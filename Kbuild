@@ -25,3 +25,5 @@ ccflags-y += $(call pmc-probe,EXIT_GROUP_DEAD,group_dead,include/trace/events/sc
 ccflags-y += $(call pmc-probe,U64_CLONE_FLAGS,u64 clone_flags,include/trace/events/task.h)
 ccflags-y += $(call pmc-probe,LEAVE_MM_VOID,leave_mm(void),arch/x86/include/asm/mmu.h)
 ccflags-y += $(call pmc-probe,CONST_OWNERSHIP,kobject_get_ownership.const,include/linux/kobject.h)
+ccflags-y += $(call pmc-probe,CPUID_API,cpuid_count,arch/x86/include/asm/cpuid/api.h)
+ccflags-y += $(call pmc-probe,EXEC_STATE,dumpable,include/linux/sched/exec_state.h)

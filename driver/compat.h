@@ -15,7 +15,7 @@
 #include <asm/msr.h>
 #include <asm/processor.h>
 
-#if __has_include(<asm/cpuid/api.h>)
+#ifdef HAVE_CPUID_API
 #include <asm/cpuid/api.h>
 #endif
 
@@ -105,7 +105,7 @@ static inline void unregister_syscore(struct syscore *syscore)
 #endif
 
 /* Whether @task's own user may inspect it. Does not sleep if @task is current. */
-#if __has_include(<linux/sched/exec_state.h>)
+#ifdef HAVE_EXEC_STATE
 #include <linux/sched/exec_state.h>
 
 static inline bool pmc_task_dumpable(struct task_struct *task)

@@ -86,7 +86,7 @@ struct pmc_group {
  * @nr_groups: groups with a hardware event
  * @nr_lines: the set's events
  * @groups: those groups
- * @lines: those events
+ * @lines: those events; the memory of @visit follows
  */
 struct pmc_ledger {
 	raw_spinlock_t lock;
@@ -107,7 +107,7 @@ struct pmc_ledger {
 	u64 retired_ns;
 
 	u64 total_ns;
-	cpumask_var_t visit;
+	struct cpumask *visit;
 	bool visit_due;
 	wait_queue_head_t wait;
 	struct irq_work wake;

@@ -66,9 +66,11 @@ int pmc_describe_event(const struct pmc_event *event, struct pmc_query *query)
 	query->nr_terms = encoding->nr_terms;
 	query->core_types = encoding->core_types;
 	for (term = 0; term < encoding->nr_terms; term++) {
-		query->counters[term] = pmc_counters_to_abi(encoding->terms[term].counters);
+		const struct pmc_term *from = &encoding->terms[term];
+
+		query->counters[term] = pmc_counters_to_abi(from->counters);
 		for (type = 0; type < PMC_MAX_CORE_TYPES; type++)
-			query->select[term][type] = encoding->terms[term].select[type] & ~DRIVER_BITS;
+			query->select[term][type] = from->select[type] & ~DRIVER_BITS;
 	}
 	return 0;
 }

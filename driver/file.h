@@ -14,7 +14,7 @@
  * @folder: in sysfs, for a named set or a publisher
  */
 struct pmc_file {
-	struct mutex mutex;
+	struct mutex mutex;	/* outside every other lock of the driver */
 	struct pmc_set *set;
 	struct pmc_publisher *publisher;
 	struct pmc_site_word *site_word;

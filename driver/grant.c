@@ -97,7 +97,8 @@ static void survey_cpu(void *data)
 		leave_mm();
 	} else {
 		WRITE_ONCE(survey->stale, true);
-		queue_work_on(smp_processor_id(), system_highpri_wq, this_cpu_ptr(&refreshers.work));
+		queue_work_on(smp_processor_id(), system_highpri_wq,
+			      this_cpu_ptr(&refreshers.work));
 	}
 }
 

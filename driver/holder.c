@@ -33,7 +33,7 @@ static void sync_cpu(void *unused)
 	pmc_targets_sync();
 }
 
-/* Idle counters go to CPUs if any of their sets rotates. One scope lets go before the other takes. */
+/* Idle counters go to CPUs if a set of theirs rotates. One scope lets go, then the other takes. */
 static void share_out_room(void)
 {
 	bool evict = false;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ioctls of /dev/pmc: copy in, check, call. */
+#include <linux/nospec.h>
 #include <linux/slab.h>
 
 #include "describe.h"
@@ -37,7 +38,7 @@ static bool has_purpose(struct pmc_file *file)
 	return file->set || file->publisher || file->site_word;
 }
 
-static int serve_info(struct pmc_info __user *arg)
+static noinline int serve_info(struct pmc_info __user *arg)
 {
 	struct pmc_user_array to;
 	struct pmc_info info;
@@ -217,7 +218,7 @@ static int serve_declare(struct pmc_file *file, union pmc_request *request)
 	return err;
 }
 
-static int serve_read_app(struct pmc_file *file, union pmc_request *request)
+static int serve_app(struct pmc_file *file, union pmc_request *request)
 {
 	struct pmc_app_query *query = &request->app_query;
 	struct pmc_app_value *values;
@@ -261,16 +262,33 @@ static int serve_sites(struct pmc_file *file, union pmc_request *request)
 	return PTR_ERR_OR_ZERO(word);
 }
 
-#define REFUSABLE(type, serve)	{ sizeof(type), offsetof(type, refusal), serve }
+#define REQUEST(type, function)		.size = sizeof(struct type), .serve = function
+#define REFUSABLE(type, function)	REQUEST(type, function), \
+					.refusal = offsetof(struct type, refusal)
 
-static const struct pmc_request_type query_type = { sizeof(struct pmc_query), 0, serve_query };
-static const struct pmc_request_type rows_type = { sizeof(struct pmc_rows), 0, serve_rows };
-static const struct pmc_request_type configure_type = REFUSABLE(struct pmc_config, serve_configure);
-static const struct pmc_request_type attach_type = REFUSABLE(struct pmc_attach, serve_attach);
-static const struct pmc_request_type declare_type = REFUSABLE(struct pmc_declare, serve_declare);
-static const struct pmc_request_type app_type = REFUSABLE(struct pmc_app_query, serve_read_app);
-static const struct pmc_request_type sample_type = REFUSABLE(struct pmc_sampling, serve_sample);
-static const struct pmc_request_type sites_type = REFUSABLE(struct pmc_sites, serve_sites);
+/* By the command's number. */
+static const struct pmc_request_type requests[] = {
+	[_IOC_NR(PMC_IOC_QUERY)] = { REQUEST(pmc_query, serve_query), .answers = true },
+	[_IOC_NR(PMC_IOC_CONFIGURE)] = { REFUSABLE(pmc_config, serve_configure) },
+	[_IOC_NR(PMC_IOC_ATTACH)] = { REFUSABLE(pmc_attach, serve_attach) },
+	[_IOC_NR(PMC_IOC_READ_ROWS)] = { REQUEST(pmc_rows, serve_rows), .answers = true },
+	[_IOC_NR(PMC_IOC_DECLARE)] = { REFUSABLE(pmc_declare, serve_declare), .answers = true },
+	[_IOC_NR(PMC_IOC_READ_APP)] = { REFUSABLE(pmc_app_query, serve_app), .answers = true },
+	[_IOC_NR(PMC_IOC_SAMPLE)] = { REFUSABLE(pmc_sampling, serve_sample), .answers = true },
+	[_IOC_NR(PMC_IOC_SITES)] = { REFUSABLE(pmc_sites, serve_sites) },
+};
+
+static noinline int serve_request(struct pmc_file *file, unsigned int command, void __user *arg)
+{
+	unsigned int number = command - _IO(PMC_IOC_MAGIC, 0);
+	const struct pmc_request_type *type;
+
+	if (number >= ARRAY_SIZE(requests))
+		return -ENOTTY;
+
+	type = &requests[array_index_nospec(number, ARRAY_SIZE(requests))];
+	return type->serve ? pmc_request_serve(type, file, arg) : -ENOTTY;
+}
 
 long pmc_ioctl(struct file *filp, unsigned int command, unsigned long arg)
 {
@@ -278,14 +296,6 @@ long pmc_ioctl(struct file *filp, unsigned int command, unsigned long arg)
 	void __user *pointer = (void __user *)arg;
 
 	switch (command) {
-	case PMC_IOC_INFO:
-		return serve_info(pointer);
-	case PMC_IOC_QUERY:
-		return pmc_request_serve(&query_type, file, pointer);
-	case PMC_IOC_CONFIGURE:
-		return pmc_request_serve(&configure_type, file, pointer);
-	case PMC_IOC_ATTACH:
-		return pmc_request_serve(&attach_type, file, pointer);
 	case PMC_IOC_START:
 		return serve_control(file, arg, pmc_set_start);
 	case PMC_IOC_STOP:
@@ -294,17 +304,9 @@ long pmc_ioctl(struct file *filp, unsigned int command, unsigned long arg)
 		return serve_control(file, arg, pmc_set_reset);
 	case PMC_IOC_READ:
 		return pmc_totals_read(pmc_file_set(file), pointer);
-	case PMC_IOC_READ_ROWS:
-		return pmc_request_serve(&rows_type, file, pointer);
-	case PMC_IOC_DECLARE:
-		return pmc_request_serve(&declare_type, file, pointer);
-	case PMC_IOC_READ_APP:
-		return pmc_request_serve(&app_type, file, pointer);
-	case PMC_IOC_SAMPLE:
-		return pmc_request_serve(&sample_type, file, pointer);
-	case PMC_IOC_SITES:
-		return pmc_request_serve(&sites_type, file, pointer);
+	case PMC_IOC_INFO:
+		return serve_info(pointer);
 	default:
-		return -ENOTTY;
+		return serve_request(file, command, pointer);
 	}
 }

@@ -93,7 +93,8 @@ struct pmc_ledger *pmc_ledger_create(const struct pmc_config *config,
 	struct pmc_ledger *ledger;
 	int err;
 
-	ledger = kzalloc(struct_size(ledger, lines, config->nr_events), GFP_KERNEL_ACCOUNT);
+	ledger = kzalloc(struct_size(ledger, lines, config->nr_events) + cpumask_size(),
+			 GFP_KERNEL_ACCOUNT);
 	if (!ledger)
 		return ERR_PTR(-ENOMEM);
 
@@ -104,13 +105,12 @@ struct pmc_ledger *pmc_ledger_create(const struct pmc_config *config,
 	ledger->quota = quota;
 
 	err = compile(ledger, events, config->flags & PMC_CONFIG_ALLOW_ABSENT, refusal);
-	if (!err && !zalloc_cpumask_var(&ledger->visit, GFP_KERNEL))
-		err = -ENOMEM;
 	if (err) {
 		kfree(ledger);
 		return ERR_PTR(err);
 	}
 
+	ledger->visit = (struct cpumask *)&ledger->lines[ledger->nr_lines];
 	raw_spin_lock_init(&ledger->lock);
 	INIT_LIST_HEAD(&ledger->contexts);
 	INIT_LIST_HEAD(&ledger->exits);
@@ -126,7 +126,6 @@ void pmc_ledger_destroy(struct pmc_ledger *ledger)
 	pmc_ledger_drop_exits(ledger, ledger->nr_exits);
 	irq_work_sync(&ledger->wake);
 	free_page((unsigned long)ledger->page);
-	free_cpumask_var(ledger->visit);
 	put_pid_ns(ledger->pid_ns);
 	kfree_rcu(ledger, rcu);
 }

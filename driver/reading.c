@@ -59,7 +59,7 @@ const char *pmc_reason_name(u32 reason)
 /* The division faults if its quotient overflows, so saturate first. */
 static u64 scale(u64 count, u64 whole_ns, u64 running_ns)
 {
-	if (((unsigned __int128)count * whole_ns) >> 64 >= running_ns)
+	if (((__uint128_t)count * whole_ns) >> 64 >= running_ns)
 		return PMC_NO_VALUE - 1;
 	return mul_u64_u64_div_u64(count, whole_ns, running_ns);
 }

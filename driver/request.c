@@ -27,7 +27,7 @@ static u32 usual_reason(int err)
 
 static int check_excess(const void __user *arg, size_t ours, size_t theirs)
 {
-	int zeroed = check_zeroed_user(arg + ours, theirs - ours);
+	int zeroed = ours == theirs ? 1 : check_zeroed_user(arg + ours, theirs - ours);
 
 	return zeroed > 0 ? 0 : zeroed ?: -E2BIG;
 }
@@ -58,6 +58,9 @@ int pmc_request_serve(const struct pmc_request_type *type, struct pmc_file *file
 		return -EFAULT;
 
 	err = check_excess(arg, type->size, request.size) ?: type->serve(file, &request);
+	if (!err && !type->answers)
+		return 0;
+
 	if (err && refusal) {
 		refusal->reason = refusal->reason ?: usual_reason(err);
 		pmc_stat_inc(PMC_STAT_REFUSALS);

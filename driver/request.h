@@ -22,11 +22,13 @@ union pmc_request {
  * struct pmc_request_type - an ioctl whose struct goes both in and out
  * @size: of the struct
  * @refusal: the offset of its refusal, or 0 if it has none
+ * @answers: a success changes some field of it
  * @serve: does the work
  */
 struct pmc_request_type {
 	size_t size;
 	size_t refusal;
+	bool answers;
 	int (*serve)(struct pmc_file *file, union pmc_request *request);
 };
 

@@ -23,7 +23,7 @@
  * @readings: filled by pmc_set_read()
  */
 struct pmc_set {
-	struct mutex mutex;
+	struct mutex mutex;	/* outside mmap_lock */
 	struct pmc_ledger *ledger;
 	struct pmc_subscriber *subscriber;
 	struct pmc_holder holder;

@@ -93,10 +93,12 @@ void pmc_site_word_remove(struct pmc_site_word *word)
 u64 pmc_current_site(void)
 {
 	const struct pmc_site_word *word = find_word(current->mm);
+	void __user *address;
 	u64 site;
 
-	if (!word || copy_from_user_nmi(&site, u64_to_user_ptr(current->thread.fsbase + word->offset),
-					sizeof(site)))
+	if (!word)
 		return 0;
-	return site;
+
+	address = u64_to_user_ptr(current->thread.fsbase + word->offset);
+	return copy_from_user_nmi(&site, address, sizeof(site)) ? 0 : site;
 }

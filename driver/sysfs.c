@@ -78,7 +78,8 @@ static ssize_t core_types_show(struct device *device, struct device_attribute *a
 	int length = 0;
 
 	for (i = 0; i < count; i++)
-		length += sysfs_emit_at(buffer, length, "%s0x%x", i ? " " : "", pmc_pmu.cores[i].id);
+		length += sysfs_emit_at(buffer, length, "%s0x%x", i ? " " : "",
+					pmc_pmu.cores[i].id);
 	return length + sysfs_emit_at(buffer, length, "\n");
 }
 static DEVICE_ATTR_RO(core_types);
@@ -122,8 +123,11 @@ static ssize_t stat_show(struct device *device, struct device_attribute *attribu
 	return sysfs_emit(buffer, "%llu\n", pmc_stat_read(attribute_number(attribute)));
 }
 
-#define STAT_FILE(name, stat) \
-	(&(struct numbered_attribute) { __ATTR(name, 0444, stat_show, NULL), stat }.attribute.attr)
+#define STAT_FILE(name, stat)						\
+	(&((struct numbered_attribute) {				\
+		.attribute = __ATTR(name, 0444, stat_show, NULL),	\
+		.number = stat,						\
+	}).attribute.attr)
 
 static struct attribute *stats_attributes[] = {
 	STAT_FILE(sets, PMC_STAT_SETS),
@@ -199,7 +203,9 @@ static const struct attribute_group pmu_group = { .name = "pmu", .attrs = pmu_at
 static const struct attribute_group events_group = { .name = "events", .attrs = events_attributes };
 static const struct attribute_group stats_group = { .name = "stats", .attrs = stats_attributes };
 
-const struct attribute_group *pmc_sysfs_groups[] = { &pmu_group, &events_group, &stats_group, NULL };
+const struct attribute_group *pmc_sysfs_groups[] = {
+	&pmu_group, &events_group, &stats_group, NULL
+};
 
 int __init pmc_sysfs_init(struct kobject *device)
 {

@@ -17,9 +17,11 @@ struct pmc_probe {
 };
 
 /* The kernel takes any pointer as a probe, so have the compiler check its type. */
-#define PMC_PROBE(event, probe) {					\
-	.name = #event,							\
-	.function = sizeof(check_trace_callback_type_##event(probe), 1) ? probe : NULL, \
+#define PMC_PROBE_FITS(event, type)	sizeof(check_trace_callback_type_##event((type *)NULL), 1)
+
+#define PMC_PROBE(event, probe) {						\
+	.name = #event,								\
+	.function = PMC_PROBE_FITS(event, typeof(probe)) ? probe : NULL,	\
 }
 
 int pmc_probes_register(struct pmc_probe *probes, unsigned int count);

@@ -4,10 +4,15 @@
 int pmc_user_array_get(struct pmc_user_array *array, void *elements, size_t size,
 		       unsigned int count)
 {
+	const char __user *from = array->next;
 	int err = 0;
 
-	for (; count && !err; count--, elements += size, array->next += array->stride)
-		err = copy_struct_from_user(elements, size, array->next, array->stride);
+	array->next += (size_t)count * array->stride;
+	if (likely(array->stride == size))
+		return copy_from_user(elements, from, count * size) ? -EFAULT : 0;
+
+	for (; count && !err; count--, elements += size, from += array->stride)
+		err = copy_struct_from_user(elements, size, from, array->stride);
 	return err;
 }
 

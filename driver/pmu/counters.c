@@ -167,7 +167,8 @@ void pmc_counters_load(const struct pmc_program *program)
  * Counts are taken long before half a wrap, so a larger step means that someone
  * has set the counter back.
  */
-static __always_inline void take_count(struct pmc_cpu_counters *cpu, unsigned int counter, u64 *counts)
+static __always_inline void take_count(struct pmc_cpu_counters *cpu, unsigned int counter,
+				       u64 *counts)
 {
 	u64 mask = pmc_registers.counters[counter].mask;
 	u64 value = pmc_read_counter(counter);
@@ -190,7 +191,8 @@ void pmc_counters_fold(const struct pmc_program *program, u64 *counts)
 		take_count(cpu, counter, counts);
 }
 
-static noinline void disable_selects(struct pmc_cpu_counters *cpu, const struct pmc_program *program)
+static noinline void disable_selects(struct pmc_cpu_counters *cpu,
+				     const struct pmc_program *program)
 {
 	unsigned int counter;
 

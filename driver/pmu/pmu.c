@@ -2,6 +2,7 @@
 /* Finds this machine's PMU, and the core type of each CPU. */
 #include <linux/cpu.h>
 #include <linux/mutex.h>
+#include <linux/nospec.h>
 
 #include "../compat.h"
 #include "backend.h"
@@ -14,6 +15,27 @@ DEFINE_PER_CPU(u8, pmc_core_type) = PMC_NO_CORE_TYPE;
 
 /* Keeps a new core type from appearing in the middle of an encoding. */
 static DEFINE_MUTEX(core_types_mutex);
+
+/* The presets as most sets ask for them: in user mode, on any counter and core. */
+static struct {
+	struct pmc_encoding encoding;
+	u32 reason;
+} presets[PMC_NR_PRESETS];
+
+/* SMT can be switched on while a set lives, so ask whether it is possible at all. */
+static u32 encode(const struct pmc_event *event, u32 mode, struct pmc_encoding *encoding)
+{
+	return pmc_encode(&pmc_pmu, event, mode, cpu_smt_possible(), encoding);
+}
+
+static void encode_presets(void)
+{
+	struct pmc_event event = { .kind = PMC_KIND_PRESET };
+
+	for (; event.config < PMC_NR_PRESETS; event.config++)
+		presets[event.config].reason = encode(&event, PMC_EVENT_USER,
+						      &presets[event.config].encoding);
+}
 
 static struct pmc_cpuid_regs read_cpuid(u32 leaf, u32 subleaf, const void *unused)
 {
@@ -42,6 +64,7 @@ void pmc_pmu_identify_cpu(void)
 	detect_here(&here);
 	mutex_lock(&core_types_mutex);
 	type = pmc_add_core(&pmc_pmu, &here);
+	encode_presets();
 	mutex_unlock(&core_types_mutex);
 
 	if (type < 0)
@@ -61,13 +84,20 @@ unsigned int pmc_pmu_nr_core_types(void)
 	return count;
 }
 
-/* SMT can be switched on while a set lives, so ask whether it is possible at all. */
 u32 pmc_pmu_encode(const struct pmc_event *event, u32 mode, struct pmc_encoding *encoding)
 {
 	u32 reason;
 
 	mutex_lock(&core_types_mutex);
-	reason = pmc_encode(&pmc_pmu, event, mode, cpu_smt_possible(), encoding);
+	if (event->kind == PMC_KIND_PRESET && event->config < PMC_NR_PRESETS &&
+	    mode == PMC_EVENT_USER && !event->counters && !event->core_type) {
+		unsigned int preset = array_index_nospec(event->config, PMC_NR_PRESETS);
+
+		*encoding = presets[preset].encoding;
+		reason = presets[preset].reason;
+	} else {
+		reason = encode(event, mode, encoding);
+	}
 	mutex_unlock(&core_types_mutex);
 	return reason;
 }
@@ -96,6 +126,7 @@ void __init pmc_pmu_init(void)
 			pmc_pmu.counters = 0;
 		}
 	}
+	encode_presets();
 
 	if (pmc_pmu.reason)
 		pr_info("%s: no usable counters, software events only\n", pmc_pmu.name);
