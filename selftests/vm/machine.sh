@@ -6,10 +6,10 @@ GUEST_MODULES=(virtio_pci 9pnet_virtio 9p overlay msr)
 LONGEST_SLEEP=10
 CPU_FEATURES=ssse3,sse4.1,sse4.2,popcnt,rdtscp,arat,smep,smap,fsgsbase,-svm
 
-# Mitigations flush the emulator's TLB, and a busy host would fail the checks on timers.
+# Mitigations flush the emulator's TLB, and a busy host would upset the measuring of timers.
 KERNEL_ARGUMENTS=(
 	console=ttyS0 loglevel=5 printk.devkmsg=on oops=panic mitigations=off nokaslr
-	tsc=reliable no_timer_check cryptomgr.notests init_on_alloc=0 audit=0
+	tsc=reliable tsc_early_khz=1000000 no_timer_check cryptomgr.notests init_on_alloc=0 audit=0
 )
 
 TROUBLE='WARNING:|BUG:|Oops|Call Trace:|UBSAN:|Kernel panic|unchecked MSR access|Uhhuh\. NMI'

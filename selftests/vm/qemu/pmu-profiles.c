@@ -167,7 +167,8 @@ static void intel_cpuid(const struct pmu *pmu, uint32_t leaf, uint32_t subleaf, 
 		regs[R_ECX] |= CPUID_EXT_PDCM;
 	} else if (leaf == 7 && subleaf == 0) {
 		regs[R_EAX] = version >= 6;
-		regs[R_EDX] |= pmu_profile->hybrid ? BIT(15) : 0;
+		/* Hybrid. Linux expects it of Lunar Lake, even if it sees only P-cores. */
+		regs[R_EDX] |= pmu_profile->hybrid || version >= 6 ? BIT(15) : 0;
 	} else if (leaf == 7 && subleaf == 1 && version >= 6) {
 		regs[R_EAX] |= BIT(8);
 	} else if (leaf == 0xa && version) {

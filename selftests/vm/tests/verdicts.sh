@@ -44,6 +44,14 @@ test_a_warning_and_an_oops_fail() {
 	machine_fails 'BUG: kernel NULL pointer' insmod "$PWD/fault.ko" oops=1
 }
 
+test_the_guest_keeps_time_however_busy_the_host_was() {
+	local start=$SECONDS
+
+	succeeds "${GUEST[@]}" sh -c 'sleep 3; dmesg'
+	((SECONDS - start >= 3)) || fail "3 seconds passed in $((SECONDS - start))"
+	matches "$out" 'tsc: Detected 1000\.000 MHz'
+}
+
 test_a_hang_fails() {
 	machine_fails 'hung' --timeout 3 sleep 1000
 }
