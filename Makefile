@@ -4,6 +4,10 @@
 # make tools       pmcctl and libpmc
 # make load        load the module, pausing the NMI watchdog (unless PMC_KEEP_WATCHDOG=1)
 # make unload      unload it, and restore the watchdog
+# make man         the man pages
+# make install     install under PREFIX (/usr/local), staged in DESTDIR if that is set
+# make uninstall   remove that again
+# make deb         Debian packages, in build/deb/
 # make run         count CMD: here if the module is loaded, otherwise in the test machine on CPU
 # make shell       a shell in the test machine, on CPU
 # make test        the unit tests, then the tests in the test machine
@@ -19,6 +23,13 @@ BUILD ?= build
 override BUILD := $(abspath $(BUILD))
 export BUILD
 
+VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' debian/changelog)
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+DESTDIR ?=
+install uninstall: export VERSION := $(VERSION)
+export PREFIX LIBDIR DESTDIR
+
 # These are the user's own text, which make must not expand.
 override CMD := $(value CMD)
 override ONLY := $(value ONLY)
@@ -33,7 +44,7 @@ RUNNING_KDIR := /lib/modules/$(shell uname -r)/build
 KDIR ?= $(RUNNING_KDIR)
 
 .PHONY: all tools module load unload run shell guest-programs unit-programs test test-unit \
-	test-all bench lint clean
+	test-all bench lint clean man install uninstall deb install-inputs
 
 all: tools module
 
@@ -54,6 +65,27 @@ unload:
 	$(SUDO) rmmod pmc
 	@$(SUDO) scripts/pmc-watchdog restore
 
+man: $(addprefix $(BUILD)/man/,pmcctl.1 libpmc.3 pmc.4)
+
+$(BUILD)/man/pmcctl.1: Documentation/pmcctl.rst
+$(BUILD)/man/libpmc.3: Documentation/library.rst
+$(BUILD)/man/pmc.4: Documentation/ioctl.rst
+$(BUILD)/man/%: debian/changelog
+	@scripts/need man
+	@mkdir -p $(@D)
+	@sed '/^:Manual section:/i :Version: $(VERSION)' $(filter %.rst,$^) | \
+		rst2man --halt warning --syntax-highlight none - $@
+
+install: tools man
+	@scripts/install add
+
+uninstall:
+	@scripts/install remove
+
+deb:
+	@scripts/need tools man deb
+	@scripts/build-packages
+
 run: tools
 	@scripts/count
 
@@ -70,6 +102,10 @@ unit-programs:
 	@scripts/need tools tests
 	@+$(SUBMAKE) -C selftests/unit
 
+install-inputs:
+	@selftests/install/prepare "$$ONLY"
+
+test-all: install-inputs
 test test-all: guest-programs unit-programs
 	@selftests/vm/run-suites $@ "$$ONLY"
 

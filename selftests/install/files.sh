@@ -1,0 +1,102 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# What make install and make deb produce, seen without installing it on the system.
+
+# shellcheck source=selftests/cli/lib.sh
+. "${0%/*}/../cli/lib.sh"
+# shellcheck source=selftests/install/cache.sh
+. "${0%/*}/cache.sh"
+
+STAGED=$INPUTS/staged/usr/local
+
+# staged TARGET [SETTING...]
+staged() {
+	env -u BUILD make -C "$INPUTS/clone" KDIR=/nonexistent DESTDIR="$PWD/a root" "$@"
+}
+
+test_prefix_and_destdir_are_honoured() {
+	local file
+
+	umask 077
+	succeeds staged install PREFIX=/opt/x/
+	cd 'a root'
+	equal "$(echo ./* opt/*)" './opt opt/x'
+	for file in bin/pmcctl lib/libpmc.{a,so,so.1} include/{libpmc,linux/pmc,linux/pmc_record}.h \
+		lib/udev/rules.d/60-pmc.rules share/man/{man1/pmcctl.1,man3/libpmc.3,man4/pmc.4}; do
+		[[ -s opt/x/$file ]] || fail "$file is missing"
+	done
+	equal "$(find . ! -perm -o=r)" ''
+	! grep -rlIE 'a root|@[A-Z]+@' . || fail "DESTDIR or a placeholder is in those files"
+	matches "$(<opt/x/lib/modprobe.d/pmc.conf)" '[^a-z]/opt/x/libexec/pmc/pmc-watchdog pause'
+	matches "$(pkg-config --cflags --libs opt/x/lib/pkgconfig/libpmc.pc)" \
+		'^-I/opt/x/include -L/opt/x/lib -lpmc'
+}
+
+test_uninstall_removes_only_its_own() {
+	mkdir -p 'a root'/usr/local/{bin,src}
+	touch 'a root/usr/local/bin/other'
+	find 'a root' | sort >before
+	succeeds staged install VERSION=0.1
+	succeeds staged install
+	[[ ! -e 'a root/usr/local/src/pmc-0.1' ]] || fail "the older version is still there"
+	succeeds staged uninstall
+	equal "$(find 'a root' | sort)" "$(<before)"
+	succeeds staged uninstall
+	matches "$err" 'has put nothing under'
+}
+
+test_a_bad_prefix_is_refused() {
+	local prefix
+
+	for prefix in relative '/two words' '/a;b'; do
+		exits 2 staged install PREFIX="$prefix"
+		matches "$err" 'PREFIX must be an absolute path'
+	done
+	[[ ! -e 'a root' ]] || fail "something was installed"
+}
+
+test_every_header_compiles_alone() {
+	local header
+
+	for header in "$STAGED"/include/{,linux/}*.h; do
+		succeeds cc -fsyntax-only -Wall -Werror -I"$STAGED/include" -include "$header" \
+			-xc /dev/null
+	done
+}
+
+# completes LINE WORD...: what Tab offers at the end of the line.
+completes() {
+	local offered
+
+	offered=$(PATH=$STAGED/bin:$PATH bash -c '
+		. /usr/share/bash-completion/bash_completion
+		. "$0/share/bash-completion/completions/pmcctl"
+		COMP_LINE=$1 COMP_POINT=${#1}
+		read -ra COMP_WORDS <<<"${1//=/ = }"
+		COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+		_pmcctl pmcctl 2>/dev/null
+		printf "%s\n" "${COMPREPLY[@]}" | sort -u | xargs' "$STAGED" "$1")
+	equal "$offered" "${*:2}"
+}
+
+test_completion() {
+	touch old.json
+	completes 'pmcctl sta' start stat
+	completes 'pmcctl stat --rot' --rotate
+	completes 'pmcctl stat -a -e context-s' context-switches
+	completes 'pmcctl stat -e cycles,CONTEXT-S' cycles,context-switches
+	completes 'pmcctl stat -e {cycles,cpu-mig' '{cycles,cpu-migrations'
+	completes 'pmcctl stat --event=context-s' context-switches
+	completes 'pmcctl stat -M context-s'
+	completes 'pmcctl stat -e cycles sha256su' sha256sum
+	completes 'pmcctl stat -o ol' old.json
+	completes 'pmcctl stat -r ol'
+	completes 'pmcctl compare --baseline ol' old.json
+}
+
+test_lintian_finds_no_fault() {
+	succeeds lintian --fail-on error "$PMC_BUILD"/deb/*.changes
+}
+
+run_tests "$@"

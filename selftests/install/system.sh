@@ -1,0 +1,160 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# system.sh packages|clone
+#
+# Install pmc from the packages, or with make install from a fresh clone; use it; remove it. The
+# tests are steps, each of which builds on those before.
+
+# shellcheck source=selftests/cli/lib.sh
+. "${0%/*}/../cli/lib.sh"
+# shellcheck source=selftests/install/cache.sh
+. "${0%/*}/cache.sh"
+
+PATH=/usr/lib/ccache:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin
+WATCHDOG=/proc/sys/kernel/nmi_watchdog
+WATCHED=(/etc /usr /var)
+CHANGES=/run/changes
+MODULES=/lib/modules/$(uname -r)
+
+# What dpkg, DKMS, depmod, ldconfig and groupadd keep for themselves.
+BOOKKEEPING='^/(var/(log|lib/dpkg|cache/ldconfig)/|etc/(ld\.so\.cache|group-|gshadow-|\.pwd\.lock)$'
+BOOKKEEPING+='|usr/lib/modules/[^/]*/modules\.)'
+
+install_packages() {
+	dpkg --install "$PMC_BUILD"/deb/*.deb
+}
+
+remove_packages() {
+	dpkg --remove pmc-dkms pmcctl libpmc-dev libpmc1
+}
+
+install_clone() {
+	make -C "$INPUTS/clone" install
+}
+
+remove_clone() {
+	make -C "$INPUTS/clone" uninstall
+}
+
+as_member() {
+	setpriv --reuid 65534 --regid 65534 --groups pmc "$@"
+}
+
+# Give the guest what Debian would have: kernel headers, DKMS and a running udev.
+test_machine_is_ready() {
+	rm -rf /lib/modules /var/lib/man-db/auto-update /var/lib/dkms
+	mkdir -p "$MODULES" "$DKMS_TREE" /etc/udev/rules.d
+	ln -s "$PMC_KERNEL_DIR/build" "$MODULES"
+	touch "$MODULES"/modules.{order,builtin,builtin.modinfo}
+
+	ln -s "$DKMS_TREE" /var/lib/dkms
+	succeeds dpkg --install "$INPUTS/debian/dkms.deb"
+	echo "dkms_tree=$DKMS_TREE" >>/etc/dkms/framework.conf
+
+	cp "$INPUTS/debian/udev/bin/udevadm" /usr/bin
+	(exec -a systemd-udevd udevadm --daemon)
+	echo 1 >$WATCHDOG
+	! getent group pmc || fail "the host has pmc installed"
+}
+
+# From here on, whatever changes in those folders lands in $CHANGES.
+test_changes_are_recorded() {
+	local folder layers
+
+	for folder in "${WATCHED[@]}"; do
+		mkdir -p "$CHANGES"/{before,after,work}"$folder"
+		mount --bind "$folder" "$CHANGES/before$folder"
+		layers=lowerdir=$folder,upperdir=$CHANGES/after$folder,workdir=$CHANGES/work$folder
+		mount -t overlay -o "$layers" changes "$folder"
+	done
+}
+
+test_installs() {
+	succeeds "install_$way"
+	matches "$(dkms status pmc)" ': installed$'
+	succeeds getent group pmc
+	[[ ! -e /dev/pmc ]] || fail "installing loaded the module"
+	equal "$(<$WATCHDOG)" 1
+}
+
+test_modprobe_pauses_the_watchdog() {
+	succeeds modprobe pmc
+	equal "$(stat -c '%U %G %a' /dev/pmc)" 'root pmc 660'
+	matches "$err" 'paused the NMI watchdog'
+	equal "$(<$WATCHDOG)" 0
+}
+
+test_only_a_member_counts() {
+	succeeds as_member pmcctl stat -x, -e instructions "$LOOP" 1000000
+	counted instructions LOOP_INSTRUCTIONS 1000000
+	run "${NOBODY[@]}" pmcctl stat -e instructions "$LOOP" 1000000
+	((status)) || fail "a stranger counted"
+	matches "$err" 'group'
+}
+
+test_a_program_builds_outside_the_tree() {
+	cp "$HERE/../../tools/examples/timed-loop.c" .
+	# shellcheck disable=SC2046 # a list of words
+	succeeds /usr/bin/cc -o timed-loop timed-loop.c $(pkg-config --cflags --libs libpmc)
+	matches "$(ldd timed-loop)" 'libpmc\.so\.1 => /(usr/)?(local/)?lib'
+	succeeds as_member ./timed-loop instructions
+	matches "$out" '^3\.00 instructions a turn'
+}
+
+test_modprobe_restores_the_watchdog() {
+	succeeds modprobe --remove pmc
+	[[ ! -e /dev/pmc ]] || fail "the module is still loaded"
+	equal "$(<$WATCHDOG)" 1
+}
+
+# loads_with_the_watchdog [SETTING...]
+loads_with_the_watchdog() {
+	succeeds env "$@" modprobe pmc
+	[[ -c /dev/pmc ]] || fail "the module is not loaded"
+	equal "$(<$WATCHDOG)" 1
+	succeeds modprobe --remove pmc
+}
+
+test_the_watchdog_can_be_kept() {
+	loads_with_the_watchdog PMC_KEEP_WATCHDOG=1
+	[[ -d /etc/modprobe.d ]] || at_exit rmdir /etc/modprobe.d
+	at_exit rm /etc/modprobe.d/pmc.conf
+	install -D /dev/null /etc/modprobe.d/pmc.conf
+	loads_with_the_watchdog
+}
+
+test_is_not_removed_while_in_use() {
+	succeeds modprobe pmc
+	run "remove_$way" 3</dev/pmc
+	((status)) || fail "it was removed"
+	matches "$err" 'the module is in use'
+	succeeds getent group pmc
+	succeeds modinfo pmc
+	equal "$(<$WATCHDOG)" 0
+}
+
+test_removal_leaves_the_machine_as_it_was() {
+	local path
+
+	succeeds "remove_$way"
+	[[ ! -e /sys/module/pmc ]] || fail "the module is still loaded"
+	equal "$(<$WATCHDOG)" 1
+	equal "$(dkms status)" ''
+	exits 1 modprobe pmc
+
+	find $CHANGES/after -mindepth 2 -printf '/%P\n' >changed
+	grep -qx /etc/group changed || fail "no changes were recorded"
+	grep -vE "$BOOKKEEPING" changed | while read -r path; do
+		[[ -d $path && -d $CHANGES/before$path ]] ||
+			cmp -s "$path" "$CHANGES/before$path" || echo "$path"
+	done >left
+	equal "$(<left)" ''
+}
+
+way=${1-}
+[[ $way =~ ^(packages|clone)$ ]] || fail "usage: $0 packages|clone"
+[[ -e /run/vm/share/.vm ]] || fail "this test wrecks the system, so it runs only in the test machine"
+run_tests machine_is_ready changes_are_recorded installs modprobe_pauses_the_watchdog \
+	only_a_member_counts a_program_builds_outside_the_tree modprobe_restores_the_watchdog \
+	the_watchdog_can_be_kept is_not_removed_while_in_use removal_leaves_the_machine_as_it_was
