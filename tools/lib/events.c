@@ -30,10 +30,10 @@ void pmc__truncate(struct pmc_events *events, size_t count)
 
 void pmc_events_free(struct pmc_events *events)
 {
-	if (!events)
-		return;
-	pmc__truncate(events, 0);
-	free(events->items);
+	if (events && events->room) {
+		pmc__truncate(events, 0);
+		free(events->items);
+	}
 	free(events);
 }
 
@@ -52,35 +52,65 @@ static int make_room(struct pmc_events *events)
 	return 0;
 }
 
+static size_t strings_size(const struct pmc_event_info *info)
+{
+	return strlen(info->name) + 1 + strlen(info->canonical) + 1;
+}
+
+/* Returns the end of the copy's own strings. */
+static char *copy_item(struct pmc_event_info *item, const struct pmc_event_info *info,
+		       char *strings)
+{
+	char *canonical = stpcpy(strings, info->name) + 1;
+
+	*item = *info;
+	item->name = strings;
+	item->canonical = canonical;
+	return stpcpy(canonical, info->canonical) + 1;
+}
+
 int pmc__append(struct pmc_events *events, const struct pmc_event_info *info)
 {
-	size_t name_size = strlen(info->name) + 1;
-	size_t canonical_size = strlen(info->canonical) + 1;
 	struct pmc_event_info *item;
-	char *strings;
 
-	item = make_room(events) ? NULL : malloc(sizeof(*item) + name_size + canonical_size);
+	item = make_room(events) ? NULL : malloc(sizeof(*item) + strings_size(info));
 	if (!item)
 		return no_memory();
-	strings = (char *)(item + 1);
-	*item = *info;
-	item->name = memcpy(strings, info->name, name_size);
-	item->canonical = memcpy(strings + name_size, info->canonical, canonical_size);
+	copy_item(item, info, (char *)(item + 1));
 	if (item->group > events->last_group)
 		events->last_group = item->group;
 	events->items[events->count++] = item;
 	return 0;
 }
 
+static size_t clone_size(const struct pmc_events *events)
+{
+	size_t size = sizeof(*events);
+
+	for (size_t i = 0; i < events->count; i++)
+		size += sizeof(*events->items) + sizeof(**events->items) +
+			strings_size(events->items[i]);
+	return size;
+}
+
 struct pmc_events *pmc__clone(const struct pmc_events *events)
 {
-	struct pmc_events *clone = pmc_events_new();
+	struct pmc_events *clone = malloc(clone_size(events));
+	struct pmc_event_info *items;
+	char *strings;
 
-	for (size_t i = 0; clone && i < events->count; i++) {
-		if (pmc__append(clone, events->items[i])) {
-			pmc_events_free(clone);
-			return NULL;
-		}
+	if (!clone) {
+		no_memory();
+		return NULL;
+	}
+	items = (void *)(clone + 1);
+	*clone = (struct pmc_events){
+		.items = (void *)(items + events->count), .count = events->count,
+	};
+	strings = (char *)(clone->items + events->count);
+	for (size_t i = 0; i < events->count; i++) {
+		clone->items[i] = &items[i];
+		strings = copy_item(&items[i], events->items[i], strings);
 	}
 	return clone;
 }

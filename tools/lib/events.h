@@ -26,7 +26,7 @@
 struct pmc_events {
 	struct pmc_event_info **items;
 	size_t count;
-	size_t room;
+	size_t room;	/* 0 in a clone, which is one block of memory and cannot grow */
 	uint32_t last_group;
 };
 
