@@ -11,6 +11,11 @@ static void put_text(struct json_object *object, const char *key, const char *te
 	json_object_object_add(object, key, json_object_new_string(text));
 }
 
+static void put_flag(struct json_object *object, const char *key, bool flag)
+{
+	json_object_object_add(object, key, json_object_new_boolean(flag));
+}
+
 static void put_number(struct json_object *object, const char *key, double number)
 {
 	char text[32];
@@ -44,7 +49,7 @@ static struct json_object *target_object(const struct result *result)
 	put_number(object, "least_ratio", result->row->least_ratio ?: NAN);
 	put_number(object, "most", result->row->most ?: NAN);
 	put_number(object, "most_msr", result->row->most_msr ?: NAN);
-	json_object_object_add(object, "met", json_object_new_boolean(result_verdict(result) == MET));
+	put_flag(object, "met", result_verdict(result) == MET);
 	return object;
 }
 
@@ -73,11 +78,10 @@ void write_json(const struct report *report, const char *path)
 
 	put_text(root, "cpu", report->cpu);
 	json_object_object_add(root, "cpus", json_object_new_int(report->nr_cpus));
-	json_object_object_add(root, "emulated", json_object_new_boolean(in_test_machine()));
+	put_flag(root, "emulated", in_test_machine());
 	put_text(root, "kernel", report->kernel);
 	put_text(root, "command_line", report->command_line);
-	json_object_object_add(root, "module_in_baseline",
-			       json_object_new_boolean(report->module_first));
+	put_flag(root, "module_in_baseline", report->module_first);
 	for (size_t i = 0; i < report->count; i++)
 		json_object_array_add(list, row_object(&report->results[i]));
 	json_object_object_add(root, "rows", list);

@@ -20,18 +20,10 @@ static void forget(struct cost *cost)
 
 static void measure_row(const struct row *row, struct stage *stage, struct cost *cost)
 {
-	const struct operation *operation = row->operation;
-
-	if (operation->begin)
-		operation->begin(stage);
 	if (row->figure == BYTES)
-		measure_memory(operation, stage, cost);
+		measure_memory(row->operation, stage, cost);
 	else
-		measure_work(operation, stage, cost);
-	if (scene_cpus(row->scene) > 1)
-		measure_waits(operation, stage, cost);
-	if (operation->end)
-		operation->end(stage);
+		measure_work(row->operation, stage, cost);
 }
 
 static void play_scene(struct result *results, size_t count, enum peer_id peer)
@@ -42,6 +34,15 @@ static void play_scene(struct result *results, size_t count, enum peer_id peer)
 	for (size_t i = 0; i < count; i++)
 		if (takes_part(&results[i], peer))
 			measure_row(results[i].row, &stage, &results[i].costs[peer]);
+
+	/* Last, because the probes add to the work. */
+	if (scene_cpus(results->row->scene) > 1) {
+		open_probes();
+		for (size_t i = 0; i < count; i++)
+			if (takes_part(&results[i], peer))
+				measure_waits(results[i].row->operation, &stage,
+					      &results[i].costs[peer]);
+	}
 	clear_stage(&stage);
 }
 

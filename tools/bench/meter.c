@@ -12,7 +12,7 @@
 #define MAX_STEPS	1000
 #define BATCHES		15
 #define FEW_BATCHES	3
-#define LONG_STEP_WORK	10000000
+#define LONG_STEP_WORK	(2 * BATCH_WORK)
 #define SETTLING_MS	100
 
 bool in_test_machine(void)
@@ -74,10 +74,13 @@ static double warm_up(const struct operation *operation, struct stage *stage)
 
 void measure_work(const struct operation *operation, struct stage *stage, struct cost *cost)
 {
-	double step = warm_up(operation, stage), sum = 0;
-	unsigned int steps = operation->rest_ms ? 1 : fmin(ceil(BATCH_WORK / step), MAX_STEPS);
-	unsigned int batches = operation->rest_ms || step > LONG_STEP_WORK ? FEW_BATCHES : BATCHES;
+	unsigned int steps, batches;
+	double step, sum = 0;
 
+	begin_operation(operation, stage);
+	step = warm_up(operation, stage);
+	steps = operation->rest_ms ? 1 : fmin(ceil(BATCH_WORK / step), MAX_STEPS);
+	batches = operation->rest_ms || step > LONG_STEP_WORK ? FEW_BATCHES : BATCHES;
 	for (unsigned int i = 0; i < batches; i++) {
 		struct cost batch = run_batch(operation, stage, steps);
 
@@ -87,6 +90,7 @@ void measure_work(const struct operation *operation, struct stage *stage, struct
 			cost->of[j] = fmin(cost->of[j], batch.of[j]);
 	}
 	cost->of[MEAN_WORK] = sum / batches;
+	end_operation(operation, stage);
 }
 
 static uint64_t bytes_in_use(char *line)
@@ -107,8 +111,10 @@ void measure_memory(const struct operation *operation, struct stage *stage, stru
 {
 	double before;
 
+	begin_operation(operation, stage);
 	operation->step(stage);
 	before = slab_bytes();
 	operation->step(stage);
 	cost->of[BYTES] = (slab_bytes() - before) / (operation->per_step ?: 1);
+	end_operation(operation, stage);
 }

@@ -30,6 +30,9 @@ struct cost {
 
 bool in_test_machine(void);
 
+/* For measure_waits(). They last as long as the process. */
+void open_probes(void);
+
 /* Each fills in its own quantities. */
 void measure_work(const struct operation *operation, struct stage *stage, struct cost *cost);
 void measure_memory(const struct operation *operation, struct stage *stage, struct cost *cost);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <spawn.h>
+#include <sys/personality.h>
 #include <unistd.h>
 
 #include "operations.h"
@@ -86,35 +87,31 @@ static void run_child(struct stage *stage)
 
 const struct operation fork_and_exit = { .step = run_child };
 
-static struct {
-	const char *program;
-	char *events;
-	char *empty;
-	posix_spawn_file_actions_t quiet;
-} command;
+static const char *command[] = { "PROGRAM", "stat", "-e", "EVENTS", "EMPTY", NULL };
+static posix_spawn_file_actions_t quiet;
 
+/* At random addresses, each run would cost something else, and be translated anew. */
 static void prepare_stat(struct stage *stage)
 {
-	command.program = stage->peer.stat ? stage->peer.stat() : NULL;
-	command.events = event_list(stage->request.nr_events);
-	command.empty = beside_program("empty");
-	posix_spawn_file_actions_init(&command.quiet);
-	posix_spawn_file_actions_addopen(&command.quiet, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+	must(personality(ADDR_NO_RANDOMIZE), "fix the addresses");
+	command[0] = stage->peer.stat ? stage->peer.stat() : NULL;
+	command[3] = event_list(stage->request.nr_events);
+	command[4] = beside_program("empty");
+	posix_spawn_file_actions_init(&quiet);
+	posix_spawn_file_actions_addopen(&quiet, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
 }
 
 static void run_stat(struct stage *stage)
 {
-	const char *words[] = { command.program, "stat", "-e", command.events, command.empty, NULL };
 	pid_t child;
 
-	if (!command.program)
+	if (!command[0])
 		return;
-	errno = posix_spawnp(&child, command.program, &command.quiet, NULL, (char **)words, environ);
+	errno = posix_spawnp(&child, command[0], &quiet, NULL, (char **)command, environ);
 	if (errno)
-		err(EXIT_FAILURE, "cannot run %s", command.program);
+		err(EXIT_FAILURE, "cannot run %s", command[0]);
 	if (!succeeded(child))
-		errx(EXIT_FAILURE, "'%s stat -e %s %s' failed", command.program, command.events,
-		     command.empty);
+		errx(EXIT_FAILURE, "'%s stat -e %s %s' failed", command[0], command[3], command[4]);
 }
 
 const struct operation whole_stat = { .begin = prepare_stat, .step = run_stat };

@@ -21,6 +21,18 @@ struct operation {
 	unsigned int rest_ms;
 };
 
+static inline void begin_operation(const struct operation *operation, struct stage *stage)
+{
+	if (operation->begin)
+		operation->begin(stage);
+}
+
+static inline void end_operation(const struct operation *operation, struct stage *stage)
+{
+	if (operation->end)
+		operation->end(stage);
+}
+
 /* Long enough for perf to take its hooks out of the scheduler, a second after its last event. */
 #define COOLING_MS	1200
 

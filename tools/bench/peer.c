@@ -10,8 +10,8 @@ const struct peer *const peers[NR_PEERS] = {
 
 char *event_list(unsigned int nr_events)
 {
-	static const char all[] =
-		"instructions:u,cycles:u,branches:u,branch-misses:u,cache-misses:u,cache-references:u,";
+	static const char all[] = "instructions:u,cycles:u,branches:u,branch-misses:u,"
+				  "cache-misses:u,cache-references:u,";
 	size_t length = 0;
 
 	while (nr_events--)

@@ -103,7 +103,7 @@ static void read_group(struct counters *group)
 
 static uint64_t read_page(const struct perf_event_mmap_page *page)
 {
-	uint32_t sequence, index, unused_bits;
+	uint32_t sequence, index, excess;
 	int64_t total;
 
 	do {
@@ -111,8 +111,8 @@ static uint64_t read_page(const struct perf_event_mmap_page *page)
 		index = page->index;
 		if (!index)
 			errx(EXIT_FAILURE, "perf does not allow rdpmc");
-		unused_bits = 64 - page->pmc_width;
-		total = page->offset + ((int64_t)(__rdpmc(index - 1) << unused_bits) >> unused_bits);
+		excess = 64 - page->pmc_width;
+		total = page->offset + ((int64_t)(__rdpmc(index - 1) << excess) >> excess);
 		__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	} while (__atomic_load_n(&page->lock, __ATOMIC_RELAXED) != sequence);
 	return total;

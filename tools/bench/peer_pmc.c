@@ -7,6 +7,7 @@
 
 #define SET(counters)	((struct pmc_set *)(counters))
 
+static char *list;
 static struct pmc_events *events;
 static uint64_t values[MAX_EVENTS];
 static pid_t self;
@@ -30,22 +31,25 @@ static void *checked(void *object)
 
 static void prepare(const struct request *request)
 {
-	char *list = event_list(request->nr_events);
-
+	list = event_list(request->nr_events);
 	events = checked(pmc_events_new());
 	check(pmc_events_add(events, list));
-	free(list);
 	self = gettid();
 }
 
-/* libpmc maps the page if the calling thread is given as 0, and not if it is given by its id. */
-static struct counters *open_set(const struct request *request)
+/* libpmc would map the page if the calling thread were given as 0. */
+static struct pmc_set *open_unmapped(const struct request *request)
 {
 	struct pmc_set *set = checked(pmc_open_events(events, 0, NULL, 0));
 
-	check(pmc_add_target(set, PMC_TARGET_THREAD, request->mapped ? 0 : request->pid ?: self,
+	check(pmc_add_target(set, PMC_TARGET_THREAD, request->pid ?: self,
 			     request->inherit ? PMC_ATTACH_INHERIT : 0));
-	return (struct counters *)set;
+	return set;
+}
+
+static struct counters *open_set(const struct request *request)
+{
+	return request->mapped ? checked(pmc_open(list)) : (void *)open_unmapped(request);
 }
 
 static void close_set(struct counters *counters)

@@ -31,7 +31,8 @@ static const struct scene idle_cpus = {
 
 #define GROWTH(scene, name, text) \
 	{ "switch-" name, "Switch, " text, &switch_out_and_in, scene, .without = NO_PAPI }, \
-	{ "start-stop-" name, "Start and stop, " text, &start_and_stop, scene, .without = NO_PAPI }, \
+	{ "start-stop-" name, "Start and stop, " text, &start_and_stop, scene, \
+	  .without = NO_PAPI }, \
 	{ "read-" name, "Read, " text, &read_by_call, scene, .without = NO_PAPI }
 
 const struct row rows[] = {

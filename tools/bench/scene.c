@@ -10,7 +10,8 @@ static void start_counters(struct stage *stage)
 
 	if (stage->subject == STRANGER) {
 		stage->stranger = add_sleeping_process();
-		request = (struct request){ .nr_events = request.nr_events, .pid = stage->stranger };
+		request.pid = stage->stranger;
+		request.mapped = false;
 	}
 	stage->counters = stage->peer.open(&request);
 	stage->peer.start(stage->counters);

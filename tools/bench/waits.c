@@ -21,6 +21,8 @@ static const struct {
 	{ "do_sync_core", CORE_SYNCS },	/* on every CPU, when the kernel patches its code */
 };
 
+static int fds[ARRAY_SIZE(probes)];
+
 static uint64_t number_in(char *line)
 {
 	return strtoull(line, NULL, 10);
@@ -39,6 +41,12 @@ static int open_probe(const char *function)
 	return fd;
 }
 
+void open_probes(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
+		fds[i] = open_probe(probes[i].function);
+}
+
 static uint64_t function_call_interrupts(char *line)
 {
 	char *next = strstr(line, "CAL:"), *end;
@@ -51,11 +59,12 @@ static uint64_t function_call_interrupts(char *line)
 	return sum;
 }
 
-static struct cost read_probes(const int *fds)
+static struct cost read_probes(void)
 {
-	struct cost tallies = { .of[IPIS] = sum_lines("/proc/interrupts", function_call_interrupts) };
+	struct cost tallies = { };
 	uint64_t calls;
 
+	tallies.of[IPIS] = sum_lines("/proc/interrupts", function_call_interrupts);
 	for (size_t i = 0; i < ARRAY_SIZE(probes); i++) {
 		must(read(fds[i], &calls, sizeof(calls)), "read a kprobe");
 		tallies.of[probes[i].quantity] += calls;
@@ -63,16 +72,15 @@ static struct cost read_probes(const int *fds)
 	return tallies;
 }
 
-static void watch_step(const struct operation *operation, struct stage *stage, const int *fds,
-		       struct cost *cost)
+static void watch_step(const struct operation *operation, struct stage *stage, struct cost *cost)
 {
 	struct cost before, after;
 
 	if (operation->rest_ms)
 		sleep_ms(operation->rest_ms);
-	before = read_probes(fds);
+	before = read_probes();
 	operation->step(stage);
-	after = read_probes(fds);
+	after = read_probes();
 	for (enum quantity i = IPIS; i <= CORE_SYNCS; i++)
 		cost->of[i] = fmin(cost->of[i],
 				   (after.of[i] - before.of[i]) / (operation->per_step ?: 1));
@@ -80,12 +88,8 @@ static void watch_step(const struct operation *operation, struct stage *stage, c
 
 void measure_waits(const struct operation *operation, struct stage *stage, struct cost *cost)
 {
-	int fds[ARRAY_SIZE(probes)];
-
-	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
-		fds[i] = open_probe(probes[i].function);
+	begin_operation(operation, stage);
 	for (unsigned int i = 0; i < STEPS; i++)
-		watch_step(operation, stage, fds, cost);
-	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
-		close(fds[i]);
+		watch_step(operation, stage, cost);
+	end_operation(operation, stage);
 }
