@@ -87,7 +87,7 @@ static void run_child(struct stage *stage)
 
 const struct operation fork_and_exit = { .step = run_child };
 
-static const char *command[] = { "PROGRAM", "stat", "-e", "EVENTS", "EMPTY", NULL };
+static const char *command[6];
 static posix_spawn_file_actions_t quiet;
 
 /* At random addresses, each run would cost something else, and be translated anew. */
@@ -95,6 +95,8 @@ static void prepare_stat(struct stage *stage)
 {
 	must(personality(ADDR_NO_RANDOMIZE), "fix the addresses");
 	command[0] = stage->peer.stat ? stage->peer.stat() : NULL;
+	command[1] = "stat";
+	command[2] = "-e";
 	command[3] = event_list(stage->request.nr_events);
 	command[4] = beside_program("empty");
 	posix_spawn_file_actions_init(&quiet);

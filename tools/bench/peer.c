@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The list of peers, and the one that does nothing: its cost is taken from the others'. */
-#include <string.h>
+#include <stdio.h>
 
 #include "peer.h"
 
@@ -10,13 +10,15 @@ const struct peer *const peers[NR_PEERS] = {
 
 char *event_list(unsigned int nr_events)
 {
-	static const char all[] = "instructions:u,cycles:u,branches:u,branch-misses:u,"
-				  "cache-misses:u,cache-references:u,";
-	size_t length = 0;
+	static const char *const names[MAX_EVENTS] = {
+		"instructions", "cycles", "branches", "branch-misses",
+		"cache-misses", "cache-references",
+	};
+	char *list = allocate(MAX_EVENTS * sizeof(",cache-references:u")), *end = list;
 
-	while (nr_events--)
-		length += strcspn(all + length, ",") + 1;
-	return memcpy(allocate(length), all, length - 1);
+	for (unsigned int i = 0; i < nr_events; i++)
+		end += sprintf(end, "%s%s:u", i ? "," : "", names[i]);
+	return list;
 }
 
 static void prepare_nothing(const struct request *request)

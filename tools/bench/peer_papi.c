@@ -4,14 +4,14 @@
 
 #include "peer.h"
 
-#define REGION_EVENTS	"perf::INSTRUCTIONS,perf::CYCLES,perf::BRANCHES,perf::BRANCH-MISSES"
+#define REGION_EVENTS	"PAPI_TOT_INS,PAPI_TOT_CYC,PAPI_BR_INS,PAPI_BR_MSP"
 
 struct counters {
 	int set;
-	long long values[MAX_EVENTS];
+	long long values[USUAL_EVENTS];
 };
 
-static int codes[MAX_EVENTS];
+static int codes[USUAL_EVENTS] = { PAPI_TOT_INS, PAPI_TOT_CYC, PAPI_BR_INS, PAPI_BR_MSP };
 static uint64_t overflows;
 
 static int check(int result)
@@ -23,18 +23,12 @@ static int check(int result)
 
 static void prepare(const struct request *request)
 {
-	static const char *const names[MAX_EVENTS] = {
-		"perf::INSTRUCTIONS", "perf::CYCLES", "perf::BRANCHES", "perf::BRANCH-MISSES",
-		"perf::CACHE-MISSES", "perf::CACHE-REFERENCES",
-	};
 	const PAPI_component_info_t *component;
 
 	check(PAPI_library_init(PAPI_VER_CURRENT));
 	component = PAPI_get_component_info(0);
 	if (component->disabled)
 		errx(EXIT_FAILURE, "PAPI: %s", component->disabled_reason);
-	for (unsigned int i = 0; i < request->nr_events; i++)
-		check(PAPI_event_name_to_code(names[i], &codes[i]));
 }
 
 static void note_overflow(int set, void *address, long long vector, void *context)

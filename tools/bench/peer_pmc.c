@@ -2,13 +2,14 @@
 /* pmc, through libpmc. A struct counters is a struct pmc_set. */
 #include <unistd.h>
 
-#include "libpmc.h"
+#include "libpmc_profile.h"
 #include "peer.h"
 
 #define SET(counters)	((struct pmc_set *)(counters))
 
 static char *list;
 static struct pmc_events *events;
+static struct pmc_rings *rings;
 static uint64_t values[MAX_EVENTS];
 static pid_t self;
 
@@ -42,6 +43,8 @@ static struct pmc_set *open_unmapped(const struct request *request)
 {
 	struct pmc_set *set = checked(pmc_open_events(events, 0, NULL, 0));
 
+	if (request->sample)
+		rings = checked(pmc_rings_open(set, 0, SAMPLE_PERIOD, RING_SIZE, 0));
 	check(pmc_add_target(set, PMC_TARGET_THREAD, request->pid ?: self,
 			     request->inherit ? PMC_ATTACH_INHERIT : 0));
 	return set;
@@ -85,6 +88,18 @@ static uint64_t instructions(struct counters *counters)
 	return values[0];
 }
 
+static uint64_t samples(struct counters *counters)
+{
+	const struct pmc_record *record;
+	uint64_t count = 0;
+	int result;
+
+	while ((result = pmc_rings_next(rings, &record)) > 0)
+		count += record->tag == PMC_TAG_SAMPLE;
+	check(result);
+	return count;
+}
+
 static void open_regions(void)
 {
 	struct pmc_regions *regions = checked(pmc_regions_open(events));
@@ -113,6 +128,7 @@ const struct peer pmc_peer = {
 	.read = read_full,
 	.read_mapped = read_values,
 	.instructions = instructions,
+	.samples = samples,
 	.open_regions = open_regions,
 	.region = region,
 	.stat = stat_program,

@@ -16,6 +16,7 @@ static const struct scene claimed = { .request.nr_events = USUAL_EVENTS, .subjec
 static const struct scene claimed_mapped = { .request = MAPPED(USUAL_EVENTS), .subject = STRANGER };
 static const struct scene inherited = { .request = INHERITED };
 static const struct scene pair = { .request = INHERITED, .subject = PAIR };
+static const struct scene sampled = { .request = { .nr_events = 1, .sample = true } };
 static const struct scene events_1 = { .request.nr_events = 1 };
 static const struct scene events_6 = { .request.nr_events = MAX_EVENTS };
 static const struct scene mapped_1 = { .request = MAPPED(1) };
@@ -56,6 +57,7 @@ const struct row rows[] = {
 	{ "fork", "Fork and exit of a child", &fork_and_exit, &inherited, .least_ratio = 4 },
 	{ "memory", "Kernel memory of a thread", &add_thread, &inherited,
 	  .figure = BYTES, .most = 1024 },
+	{ "sample", "One sample", &take_sample, &sampled, .least_ratio = 3 },
 	{ "stat", "Whole stat", &whole_stat, &idle, .without = NO_PAPI, .least_ratio = 10 },
 
 	{ "first-open", "First open and last close", &first_open, &idle, .without = NO_PAPI },
@@ -67,7 +69,7 @@ const struct row rows[] = {
 	  .rival = PERF },
 	GROWTH(&events_6, "6-events", "6 events"),
 	{ "read-user-6-events", "Read in user space, 6 events", &read_in_user_space, &mapped_6,
-	  .rival = PERF },
+	  .without = NO_PAPI },
 	GROWTH(&threads_100, "100-threads", "100 threads"),
 	GROWTH(&threads_10000, "10000-threads", "10,000 threads"),
 	GROWTH(&cpus_2, "2-cpus", "2 CPUs"),
