@@ -56,6 +56,7 @@ static bool measure_scene(struct result *results, size_t count, enum peer_id pee
 	if (!wanted)
 		return true;
 
+	sleep_ms(COOLING_MS);
 	child = must(fork(), "fork");
 	if (!child) {
 		play_scene(results, count, peer);
@@ -74,7 +75,6 @@ static bool measure_peer(struct result *results, size_t count, enum peer_id peer
 {
 	bool whole = true;
 
-	sleep_ms(COOLING_MS);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && results[end].row->scene == results[first].row->scene)
 			end++;

@@ -33,7 +33,7 @@ static inline void end_operation(const struct operation *operation, struct stage
 		operation->end(stage);
 }
 
-/* Long enough for perf to take its hooks out of the scheduler, a second after its last event. */
+/* Both perf and pmc leave hooks in the scheduler for a second after they were last needed. */
 #define COOLING_MS	1200
 
 extern const struct operation switch_out_and_in, one_switch, start_and_stop, read_by_call;

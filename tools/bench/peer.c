@@ -8,6 +8,9 @@ const struct peer *const peers[NR_PEERS] = {
 	[NOBODY] = &nobody_peer, [PERF] = &perf_peer, [PAPI] = &papi_peer, [PMC] = &pmc_peer,
 };
 
+/* What strcmp() costs depends on where a string lies, which must not be left to the linker. */
+const char region_name[] __attribute__((__aligned__(64))) = "inner_loop";
+
 char *event_list(unsigned int nr_events)
 {
 	static const char *const names[MAX_EVENTS] = {

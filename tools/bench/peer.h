@@ -9,7 +9,6 @@
 #define MAX_EVENTS	6	/* all that Zen 4 has, and one short of Skylake's */
 #define SAMPLE_PERIOD	1000000	/* instructions */
 #define RING_SIZE	(16 * PAGE_SIZE)
-#define REGION_NAME	"inner_loop"
 
 /* In the order of measurement: pmc is last, so that the others run without its module. */
 enum peer_id { NOBODY, PERF, PAPI, PMC, NR_PEERS };
@@ -66,6 +65,7 @@ struct peer {
 	const char *(*stat)(void);
 };
 
+extern const char region_name[];
 extern const struct peer nobody_peer, perf_peer, papi_peer, pmc_peer;
 extern const struct peer *const peers[NR_PEERS];
 

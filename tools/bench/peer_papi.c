@@ -95,8 +95,8 @@ static void open_regions(void)
 
 static void region(void)
 {
-	check(PAPI_hl_region_begin(REGION_NAME));
-	check(PAPI_hl_region_end(REGION_NAME));
+	check(PAPI_hl_region_begin(region_name));
+	check(PAPI_hl_region_end(region_name));
 }
 
 const struct peer papi_peer = {

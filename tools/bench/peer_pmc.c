@@ -109,8 +109,8 @@ static void open_regions(void)
 
 static void region(void)
 {
-	check(pmc_region_begin(REGION_NAME));
-	check(pmc_region_end(REGION_NAME));
+	check(pmc_region_begin(region_name));
+	check(pmc_region_end(region_name));
 }
 
 static const char *stat_program(void)

@@ -11,8 +11,9 @@
 
 #include "threads.h"
 
-#define SLEEPER_STACK	1024
-#define THREAD_FLAGS	(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD)
+#define FALLING_ASLEEP_MS	10
+#define SLEEPER_STACK		1024
+#define THREAD_FLAGS		(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD)
 
 static unsigned int cpus[CPU_SETSIZE];
 static unsigned int nr_started, nr_arrived;
@@ -79,6 +80,7 @@ pid_t add_sleeping_process(void)
 		for (;;)
 			pause();
 	}
+	sleep_ms(FALLING_ASLEEP_MS);
 	return pid;
 }
 
