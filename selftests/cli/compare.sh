@@ -33,7 +33,7 @@ test_gate() {
 }
 
 test_only_gate_twenty_times() {
-	gate_trials 20
+	gate_trials 20 -r 3
 }
 
 # A dynamically linked program, whose counts move with its addresses.
