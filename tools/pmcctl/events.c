@@ -61,18 +61,31 @@ struct pmc_events *events_new(void)
 	return allocated(pmc_events_new());
 }
 
+static bool is_available(const struct pmc_events *events, size_t index)
+{
+	struct pmc_query query;
+
+	checked(pmc_events_query(events, index, &query, sizeof(query)));
+	return !query.reason;
+}
+
 void events_add_defaults(struct pmc_events *events)
 {
+	struct pmc_events *hardware = events_new();
 	struct pmc_info info;
 	int counters;
 
 	checked(pmc_get_info(&info, sizeof(info)));
 	counters = __builtin_popcountll(info.counters);
 	checked(pmc_events_add(events, "task-clock,context-switches,cpu-migrations,page-faults"));
-	checked(pmc_events_add(events, counters == 1 ? "instructions" : "cycles,instructions"));
-	/* With no counter at all, the rows say why. */
+	checked(pmc_events_add(hardware, counters == 1 ? "instructions" : "cycles,instructions"));
 	if (!counters || counters >= 4)
-		checked(pmc_events_add(events, "branches,branch-misses"));
+		checked(pmc_events_add(hardware, "branches,branch-misses"));
+	/* With no counter at all, the rows stay, to say why. */
+	for (size_t i = 0; i < pmc_events_count(hardware); i++)
+		if (!counters || is_available(hardware, i))
+			checked(pmc_events_copy(events, hardware, i));
+	pmc_events_free(hardware);
 }
 
 static bool count_the_same(const struct pmc_event_info *a, const struct pmc_event_info *b,

@@ -30,7 +30,7 @@ _Noreturn void fail_pmc(void);
 int checked(int result);
 
 struct pmc_events *events_new(void);
-/* Perf's default events, less those that would not fit this CPU's counters. */
+/* Perf's default events, less those that this CPU lacks or has no room for. */
 void events_add_defaults(struct pmc_events *events);
 /* The index of the event with this name, or else of one that counts the same; or -1. */
 int events_find(const struct pmc_events *events, const char *name, bool on_cpus);
