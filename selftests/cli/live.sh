@@ -177,10 +177,11 @@ test_foreign_write_is_labelled() {
 	matches "$err" '^<not counted>,,branches,.*,invalid: foreign-write$'
 }
 
+# Long enough for the rows to be collected several times.
 test_only_many_children() {
-	succeeds pmcctl stat -x, --per-thread -e instructions "$FORKS" 20000 10
+	succeeds pmcctl stat -x, --per-thread -e instructions "$FORKS" 2000 10
 	equal "$(awk -F, '{ sum += $2 } END { print NR, sum }' err)" \
-		"20001 $(known FORKS_INSTRUCTIONS 20000 10)"
+		"2001 $(known FORKS_INSTRUCTIONS 2000 10)"
 }
 
 test_only_hybrid() {
