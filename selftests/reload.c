@@ -65,6 +65,8 @@ TEST(five_hundred_cycles)
 	opener = spawn_sleeper(start_opening, opened);
 	for (int i = 0; i < NR_CYCLES; i++) {
 		cycle(_metadata, running->pid, sleeping.pid);
+		if (!((i + 1) % 50))
+			TH_LOG("%d cycles", i + 1);
 		if (i == 20)
 			memory = kernel_memory();
 	}

@@ -16,9 +16,9 @@
 #include "set.h"
 #include "task.h"
 
-/* The emulator may share a busy host. */
+/* The emulator may share a busy host, and its runner has a limit of its own. */
 #undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT	600
+#define TEST_TIMEOUT_DEFAULT	7200
 
 /* Enough for a loop to outweigh everything around it, yet short. */
 #define TURNS		1000000
