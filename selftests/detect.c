@@ -49,8 +49,8 @@ TEST(the_profile_is_recognised)
 	EXPECT_EQ(known->width, info.general_width);
 	EXPECT_EQ(known->fixed ? known->width : 0, info.fixed_width);
 	EXPECT_EQ(known->errata, info.errata);
-	EXPECT_EQ(is_profile("hybrid"), is_hybrid());
-	EXPECT_EQ(1 + is_hybrid(), info.nr_core_types);
+	EXPECT_EQ(is_profile("hybrid") || is_profile("intel-v6"), is_hybrid());
+	EXPECT_EQ(1 + is_profile("hybrid"), info.nr_core_types);
 	if (is_profile("intel-unknown"))
 		EXPECT_STREQ("unknown", info.name);
 }
