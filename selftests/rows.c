@@ -11,6 +11,7 @@ static int open_recording_set(unsigned int records)
 
 TEST(live_threads_have_their_ids_and_name)
 {
+	static const char comm[PMC_COMM_SIZE] = "threads";
 	struct gated program = spawn_gated(3, TURNS);
 	int set = started_on(open_known_set(0), PMC_TARGET_PROCESS, program.pid);
 	struct table table = read_rows(set, 0);
@@ -23,8 +24,7 @@ TEST(live_threads_have_their_ids_and_name)
 		EXPECT_EQ(0, table.rows[i].flags);
 		EXPECT_EQ(-1, table.rows[i].cpu);
 		EXPECT_EQ(program.pid, table.rows[i].pid);
-		EXPECT_EQ(0, memcmp((char[PMC_COMM_SIZE]){ "threads" }, table.rows[i].comm,
-				    PMC_COMM_SIZE));
+		EXPECT_EQ(0, memcmp(comm, table.rows[i].comm, sizeof(comm)));
 		EXPECT_EXACT(0, table.readings[2 * i]);
 		for (int j = 0; j < 3; j++)
 			seen |= (table.rows[i].tid == tids[j]) << j;
