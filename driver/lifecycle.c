@@ -19,6 +19,7 @@
 
 /* Returns NULL if the caller is not counted. Either way, end with leave_probe(). */
 static struct pmc_thread *enter_probe(void)
+	__acquires(RCU)
 {
 	preempt_disable();
 	rcu_read_lock();
@@ -26,6 +27,7 @@ static struct pmc_thread *enter_probe(void)
 }
 
 static void leave_probe(void)
+	__releases(RCU)
 {
 	rcu_read_unlock();
 	preempt_enable();
