@@ -16,6 +16,8 @@
 # make test-all    also the slow tests, and every kernel
 # make bench       the cost of pmc beside perf_events and PAPI: here if the module is loaded,
 #                  otherwise in the test machine (ONLY='ROW...' picks some)
+# make fuzz        fuzz each parser for FUZZ_SECONDS (ONLY=PATTERN picks some)
+# make coverage    the share of the driver's lines that the tests on the debug kernel reach
 # make lint        style and static checks
 # make clean       remove build/
 
@@ -44,7 +46,7 @@ RUNNING_KDIR := /lib/modules/$(shell uname -r)/build
 KDIR ?= $(RUNNING_KDIR)
 
 .PHONY: all tools module load unload run shell guest-programs unit-programs test test-unit \
-	test-all bench lint clean man install uninstall deb install-inputs
+	test-all bench fuzz coverage lint clean man install uninstall deb install-inputs
 
 all: tools module
 
@@ -116,6 +118,16 @@ bench:
 	@scripts/need tools bench
 	@+$(SUBMAKE) -C tools bench
 	@tools/bench/run
+
+FUZZ_SECONDS ?= 600
+
+fuzz:
+	@scripts/need tools fuzz
+	@+$(SUBMAKE) -C selftests/parsers
+	@selftests/parsers/run $(FUZZ_SECONDS) "$$ONLY"
+
+coverage: guest-programs
+	@selftests/vm/debug/coverage "$$ONLY"
 
 lint:
 	@scripts/need tools tests bench lint
