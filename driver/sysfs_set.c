@@ -143,6 +143,11 @@ struct kobject *pmc_set_folder_add(struct pmc_set *set, const struct pmc_event *
 
 	err = kobject_init_and_add(&folder->kobj, &folder_type, pmc_sets_folder, "%s",
 				   set->holder.name);
+	if (err) {
+		kobject_put(&folder->kobj);
+		return ERR_PTR(err);
+	}
+
 	for (i = 0; i < NR_FIELDS && !err; i++)
 		err = add_field(folder, i);
 	if (err) {
