@@ -135,7 +135,8 @@ TEST_F(faults, attaching_to_a_process)
 		struct gated gated = spawn_gated(3, SHORT_TURNS);
 		int set = open_known_set(0);
 
-		EXPECT_RECOVERS(error_of(try_attach(set, PMC_TARGET_PROCESS, gated.pid, 0)), EEXIST);
+		EXPECT_RECOVERS(error_of(try_attach(set, PMC_TARGET_PROCESS, gated.pid, 0)),
+				EEXIST);
 		EXPECT_EQ(3, read_rows(set, 0).nr_rows);
 		finish_gated(gated);
 		close(set);

@@ -60,7 +60,8 @@ void map_area(int fd, off_t offset, size_t length)
 	int flags = (one_in(20) ? MAP_PRIVATE : MAP_SHARED) | sometimes(10, MAP_POPULATE) |
 		    sometimes(20, MAP_LOCKED);
 
-	mmap(some_area(), length, one_in(10) ? below(8) : protection, flags | MAP_FIXED, fd, offset);
+	mmap(some_area(), length, one_in(10) ? below(8) : protection, flags | MAP_FIXED, fd,
+	     offset);
 }
 
 void op_map(int fd)

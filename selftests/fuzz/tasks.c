@@ -129,7 +129,7 @@ static void end_child(pid_t child)
 
 	must(kill(child, SIGKILL));
 	must(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)));
-	expect(!status || status == SIGKILL || status == SIGUSR1, "a child's status is %#x", status);
+	expect(!status || status == SIGKILL || status == SIGUSR1, "child's status %#x", status);
 }
 
 void op_fork(int fd)
