@@ -9,7 +9,7 @@
  * The NMI takes no lock. It owns a context's period, and the counter, exactly
  * while the counter is in this CPU's armed mask; everyone else saves first.
  */
-#include <linux/jiffies.h>
+#include <linux/irq_work.h>
 #include <linux/ktime.h>
 #include <asm/nmi.h>
 
@@ -17,7 +17,7 @@
 #include "sample.h"
 
 /* How long an NMI may trail its counter, as perf has it for AMD. */
-#define LATE_NMI_MS	100
+#define LATE_NMI_NS	(100 * NSEC_PER_MSEC)
 
 /* Counters that overflow again while they are served are served again, this often. */
 #define MAX_ROUNDS	32
@@ -28,6 +28,7 @@ struct cpu_periods {
 	u16 armed;
 	u64 last_nmi_ns;
 	u64 late_until;
+	struct irq_work late_work;
 	struct pmc_context *contexts[PMC_MAX_COUNTERS];
 };
 
@@ -53,9 +54,19 @@ static u64 take_periods(struct pmc_context *context, u64 count)
 	return periods;
 }
 
+static void start_waiting(struct irq_work *work)
+{
+	this_cpu_write(cpu_periods.late_until, ktime_get_mono_fast_ns() + LATE_NMI_NS);
+}
+
+/*
+ * A hypervisor can halt this CPU for longer than the wait, with the NMI latched. So the wait
+ * begins only at an ordinary interrupt, which cannot overtake that NMI.
+ */
 static void expect_late_nmi(struct cpu_periods *cpu)
 {
-	WRITE_ONCE(cpu->late_until, get_jiffies_64() + msecs_to_jiffies(LATE_NMI_MS));
+	WRITE_ONCE(cpu->late_until, U64_MAX);
+	irq_work_queue(&cpu->late_work);
 }
 
 void pmc_periods_load(struct pmc_target *target)
@@ -160,7 +171,7 @@ static int on_nmi(unsigned int type, struct pt_regs *regs)
 	u16 pending = pmc_overflow_pending();
 	unsigned int rounds = 0;
 
-	if (!pending && !time_before64(get_jiffies_64(), cpu->late_until))
+	if (!pending && ktime_get_mono_fast_ns() >= cpu->late_until)
 		return NMI_DONE;
 
 	/* An overflow while the vector is masked raises nothing, so look again afterwards. */
@@ -175,10 +186,18 @@ static int on_nmi(unsigned int type, struct pt_regs *regs)
 
 int __init pmc_periods_init(void)
 {
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(cpu_periods, cpu).late_work = IRQ_WORK_INIT_HARD(start_waiting);
 	return register_nmi_handler(NMI_LOCAL, on_nmi, NMI_FLAG_FIRST, KBUILD_MODNAME);
 }
 
 void pmc_periods_exit(void)
 {
+	int cpu;
+
 	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	for_each_possible_cpu(cpu)
+		irq_work_sync(&per_cpu(cpu_periods, cpu).late_work);
 }
