@@ -64,7 +64,7 @@ static bool log_is_quiet(int log)
 	while ((length = read(log, line, sizeof(line))) > 0) {
 		if (atoi(line) > LOG_WARNING || memmem(line, length, "hrtimer: interrupt took", 23))
 			continue;
-		printf("# %.*s", (int)length, line);
+		fprintf(stderr, "# %.*s", (int)length, line);
 		quiet = false;
 	}
 	return quiet;
