@@ -27,7 +27,7 @@ static void count_once(int set)
 	branches = exact_value(set, 1);
 	expect(instructions == WINDOW_INSTRUCTIONS(turns) && branches == WINDOW_BRANCHES(turns),
 	       "%lu turns gave %lu instructions and %lu branches", turns, instructions, branches);
-	tally(windows);
+	tally(world->windows);
 }
 
 /* In every fourth round it often lets go of its set, so that the PMU changes hands. */
@@ -51,5 +51,5 @@ void stand_by(int ready)
 		usleep(below(4000));
 		if (set < 0)
 			set = try_known_set();
-	} while (!peek(round_over));
+	} while (!peek(world->round_over));
 }

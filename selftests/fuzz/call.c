@@ -48,9 +48,9 @@ static int issue(int fd, unsigned long command, void *argument, bool starved)
 		disarm_fault(fault_switch);
 
 	expect(is_documented(error), "ioctl %#lx gave errno %d", command, error);
-	tally(calls[_IOC_NR(command)]);
+	tally(world->calls[_IOC_NR(command)]);
 	if (!error)
-		tally(accepted[_IOC_NR(command)]);
+		tally(world->accepted[_IOC_NR(command)]);
 	return error;
 }
 

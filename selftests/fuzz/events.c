@@ -7,16 +7,14 @@
 #define SELECT_BITS	(PMC_SELECT_EVENT | PMC_SELECT_UMASK | PMC_SELECT_EDGE | \
 			 PMC_SELECT_INVERT | PMC_SELECT_CMASK)
 
-typedef const char *name_t;
-
 const char *some_set_name(void)
 {
-	return ONE_OF(name_t, "a", "b", "c", "A", "state", "x.y-z", ".", "a/b");
+	return ONE_OF(char *, "a", "b", "c", "A", "state", "x.y-z", ".", "a/b");
 }
 
 const char *some_app_name(void)
 {
-	return ONE_OF(name_t, "bytecodes", "gc-deferrals-max", "jobs", "JOBS", "level", "..");
+	return ONE_OF(char *, "bytecodes", "gc-deferrals-max", "jobs", "JOBS", "level", "..");
 }
 
 static struct pmc_event some_raw_event(void)

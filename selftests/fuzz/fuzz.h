@@ -64,9 +64,9 @@ struct scratch {
 extern struct world *world;
 extern __thread struct scratch *scratch;
 
-#define tally(counter)	__atomic_fetch_add(&world->counter, 1, __ATOMIC_RELAXED)
-#define peek(field)	__atomic_load_n(&world->field, __ATOMIC_ACQUIRE)
-#define poke(field, value)	__atomic_store_n(&world->field, value, __ATOMIC_RELEASE)
+#define tally(counter)	__atomic_fetch_add(&(counter), 1, __ATOMIC_RELAXED)
+#define peek(field)	__atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+#define poke(field, value)	__atomic_store_n(&(field), value, __ATOMIC_RELEASE)
 
 #define expect(condition, ...)	((condition) ? (void)0 : complain(#condition, __VA_ARGS__))
 __printf(2, 3) void complain(const char *condition, const char *format, ...);

@@ -13,6 +13,8 @@
 
 #define UNWRITTEN	0xff
 
+static __thread int watcher;
+
 void op_reopen(int fd)
 {
 	int fresh = open_device();
@@ -226,7 +228,6 @@ void op_poll(int fd)
 {
 	struct pollfd entry = { .fd = fd, .events = POLLIN };
 	struct epoll_event event = { .events = EPOLLIN };
-	static __thread int watcher;
 
 	if (one_in(2)) {
 		poll(&entry, 1, one_in(16));

@@ -26,7 +26,7 @@ void complain(const char *condition, const char *format, ...)
 {
 	va_list arguments;
 
-	poke(failed, true);
+	poke(world->failed, true);
 	va_start(arguments, format);
 	fprintf(stderr, "# uid %d, thread %d: ", getuid(), gettid());
 	vfprintf(stderr, format, arguments);
@@ -141,18 +141,18 @@ static bool play_round(void)
 	bool clean = true;
 	int status;
 
-	poke(round_over, false);
-	poke(bystander, start_bystander());
+	poke(world->round_over, false);
+	poke(world->bystander, start_bystander());
 	for (unsigned int i = 0; i < NR_PLAYERS; i++)
 		players[i] = start_player(i);
 	for (unsigned int i = 0; i < NR_PLAYERS; i++)
 		clean &= end_player(players[i]);
 
-	poke(round_over, true);
+	poke(world->round_over, true);
 	must(waitpid(world->bystander, &status, 0));
 	set_all_cpus_online();
 	check_nothing_is_left();
-	return clean && !status && !peek(failed);
+	return clean && !status && !peek(world->failed);
 }
 
 /* A fuzzer whose calls are all refused tests little. */

@@ -65,7 +65,7 @@ static const struct operation *draw(void)
  */
 static void run_operations(unsigned int thread, unsigned int count, bool as_child)
 {
-	for (unsigned int i = 0; i < count && !peek(failed); i++) {
+	for (unsigned int i = 0; i < count && !peek(world->failed); i++) {
 		const struct operation *operation = draw();
 		int fd = FIRST_SLOT + below(NR_SLOTS);
 		uint64_t own = roll(), rest = dice;
@@ -80,7 +80,7 @@ static void run_operations(unsigned int thread, unsigned int count, bool as_chil
 		operation->run(fd);
 		dice = rest;
 		if (!as_child)
-			tally(operations);
+			tally(world->operations);
 	}
 }
 

@@ -9,8 +9,6 @@
 /* Kept open, so that it outlives what it shows. */
 static __thread int held;
 
-typedef const char *name_t;
-
 /* Open a random entry of @folder. Returns -1 if it is no folder, or empty. */
 static int descend(int folder)
 {
@@ -48,7 +46,7 @@ void op_reread(int fd)
 
 void op_browse(int fd)
 {
-	int next = must(open(ONE_OF(name_t, PMC_SYSFS "sets", PMC_SYSFS "sets", PMC_SYSFS "sets",
+	int next = must(open(ONE_OF(char *, PMC_SYSFS "sets", PMC_SYSFS "sets", PMC_SYSFS "sets",
 				    PMC_SYSFS "apps", PMC_SYSFS "pmu", PMC_SYSFS "events",
 				    PMC_SYSFS "stats"), O_RDONLY | O_CLOEXEC));
 

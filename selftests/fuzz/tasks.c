@@ -37,14 +37,14 @@ void prepare_tasks(void)
 
 void announce_task(void)
 {
-	poke(tasks[below(NR_TASKS)], gettid());
+	poke(world->tasks[below(NR_TASKS)], gettid());
 }
 
 pid_t some_task(void)
 {
-	pid_t recent = peek(tasks[below(NR_TASKS)]);
+	pid_t recent = peek(world->tasks[below(NR_TASKS)]);
 
-	return ONE_OF(pid_t, 0, 0, 0, recent, recent, recent, peek(bystander), 1 + below(2));
+	return ONE_OF(pid_t, 0, 0, 0, recent, recent, recent, world->bystander, 1 + below(2));
 }
 
 void op_spin(int fd)
@@ -93,7 +93,7 @@ void op_thread(int fd)
 
 static void *exec_program(void *seed)
 {
-	char *arguments[] = { "loop", "20000", NULL };
+	static char *const arguments[] = { "loop", "20000", NULL };
 
 	dice = (uintptr_t)seed;
 	announce_task();

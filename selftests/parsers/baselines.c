@@ -5,7 +5,7 @@
 
 void parse(const char *input, size_t size)
 {
-	char *command[] = { "true", NULL };
+	char **command = (char *[]){ "true", NULL };
 	struct pmc_events *events = events_new();
 	struct baseline baseline;
 	struct comparison today;
