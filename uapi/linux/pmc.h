@@ -85,7 +85,7 @@
 #define PMC_REASON_NAME_TAKEN		68	/* EEXIST */
 #define PMC_REASON_LIMIT		69	/* E2BIG: past a PMC_MAX_* limit */
 #define PMC_REASON_QUOTA		70	/* EDQUOT: the user's share of memory is spent */
-#define PMC_REASON_NO_MEMORY		71	/* ENOMEM, or a child went uncounted */
+#define PMC_REASON_NO_MEMORY		71	/* ENOMEM; this and QUOTA also mark a lost child */
 #define PMC_REASON_CPU_STARVED		72	/* EBUSY: a real-time task never leaves the CPU */
 /* The caller lacks a right: EACCES. */
 #define PMC_REASON_KERNEL_MODE_DENIED	96
