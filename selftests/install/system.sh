@@ -16,10 +16,11 @@ WATCHDOG=/proc/sys/kernel/nmi_watchdog
 WATCHED=(/etc /usr /var)
 CHANGES=/run/changes
 MODULES=/lib/modules/$(uname -r)
+export DPKG_ADMINDIR=/run/dpkg
 
-# What dpkg, DKMS, depmod, ldconfig and groupadd keep for themselves.
-BOOKKEEPING='^/(var/(log|lib/dpkg|cache/ldconfig)/|etc/(ld\.so\.cache|group-|gshadow-|\.pwd\.lock)$'
-BOOKKEEPING+='|usr/lib/modules/[^/]*/modules\.)'
+# What dpkg, debconf, depmod, ldconfig and groupadd keep for themselves.
+BOOKKEEPING='^/(var/(log|cache/debconf|cache/ldconfig)/|usr/lib/modules/[^/]*/modules\.'
+BOOKKEEPING+='|etc/(ld\.so\.cache|group-|gshadow-|\.pwd\.lock)$)'
 
 install_packages() {
 	dpkg --install "$PMC_BUILD"/deb/*.deb
@@ -48,6 +49,7 @@ test_machine_is_ready() {
 	ln -s "$PMC_KERNEL_DIR/build" "$MODULES"
 	touch "$MODULES"/modules.{order,builtin,builtin.modinfo}
 
+	tar -C "${DPKG_ADMINDIR%/*}" -xf "$INPUTS/dpkg.tar"
 	ln -s "$DKMS_TREE" /var/lib/dkms
 	succeeds dpkg --install "$INPUTS/debian/dkms.deb"
 	echo "dkms_tree=$DKMS_TREE" >>/etc/dkms/framework.conf
