@@ -169,7 +169,8 @@ static int try_fork(pid_t *child)
 	return *child < 0 ? errno : 0;
 }
 
-TEST_F(faults, a_child_is_counted_or_the_total_says_so)
+/* Returns how many totals were labelled. */
+static unsigned int sweep_fork(struct __test_metadata *_metadata)
 {
 	unsigned int labelled = 0;
 	pid_t child;
@@ -191,6 +192,16 @@ TEST_F(faults, a_child_is_counted_or_the_total_says_so)
 			close(sets[i]);
 		}
 	}
+	return labelled;
+}
+
+/* A fork's own allocations vary in number, so one sweep can step over some of the driver's. */
+TEST_F(faults, a_child_is_counted_or_the_total_says_so)
+{
+	unsigned int labelled = 0;
+
+	for (int sweep = 0; sweep < 10 && labelled < 2; sweep++)
+		labelled += sweep_fork(_metadata);
 	EXPECT_LE(2, labelled);
 }
 
@@ -212,14 +223,23 @@ TEST_F(faults, exit_records_outlive_a_failed_read)
 	}
 }
 
+static int try_map_page(int set, void **page)
+{
+	*page = mmap(NULL, PAGE_BYTES, PROT_READ, MAP_SHARED, set, PMC_MMAP_PAGE);
+	return *page == MAP_FAILED ? errno : 0;
+}
+
 TEST_F(faults, mapping_the_page)
 {
+	void *page;
+
 	FOR_EACH_FAULT {
 		int set = on_self(open_known_set(0));
 
-		EXPECT_RECOVERS(try_map(set, PAGE_BYTES, PROT_READ, MAP_SHARED, PMC_MMAP_PAGE), 0);
+		EXPECT_RECOVERS(try_map_page(set, &page), 0);
 		count_window(set, SHORT_TURNS);
 		EXPECT_KNOWN(set, WINDOW, SHORT_TURNS);
+		must(munmap(page, PAGE_BYTES));
 		close(set);
 	}
 
@@ -247,17 +267,26 @@ static int try_map_rings(int set)
 		       MAP_SHARED, PMC_MMAP_RINGS);
 }
 
-TEST_F(faults, making_rings)
+/* vmalloc() prints a trace when it fails. A real warning still fails the run, by its taint. */
+TEST(making_rings)
 {
-	FOR_EACH_FAULT {
-		int set = open_known_set(0);
+	NEED_TEST_MACHINE();
+	allow_faults();
+	use_private_dev();
+	write_text("4", "/proc/sys/kernel/printk");
+	IN_CHILD {
+		become(ALICE, 0);
+		FOR_EACH_FAULT {
+			int set = open_known_set(0);
 
-		EXPECT_RECOVERS(try_sample(set), EBADFD);
-		EXPECT_EQ(0, try_map_rings(set));
-		count_window(on_self(set), TURNS);
-		EXPECT_KNOWN(set, WINDOW, TURNS);
-		close(set);
+			EXPECT_RECOVERS(try_sample(set), EBADFD);
+			EXPECT_EQ(0, try_map_rings(set));
+			count_window(on_self(set), TURNS);
+			EXPECT_KNOWN(set, WINDOW, TURNS);
+			close(set);
+		}
 	}
+	write_text("5", "/proc/sys/kernel/printk");
 }
 
 static int try_sites(int fd)

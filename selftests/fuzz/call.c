@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Makes an ioctl, perhaps spoiled or short of memory, and checks what holds for all of them. */
+#include <signal.h>
 #include <string.h>
 
 #include "../helpers/faults.h"
@@ -37,15 +38,24 @@ static bool is_documented(int error)
 	}
 }
 
-static int issue(int fd, unsigned long command, void *argument, bool starved)
+/* A fault that fell on a signal's frame would be fatal. */
+static int try_starved(int fd, unsigned long command, void *argument)
 {
+	sigset_t all, before;
 	int error;
 
-	if (starved)
-		arm_fault(fault_switch, 1 + below(1 + below(24)));
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	arm_fault(fault_switch, 1 + below(1 + below(24)));
 	error = try_ioctl(fd, command, argument);
-	if (starved)
-		disarm_fault(fault_switch);
+	disarm_fault(fault_switch);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return error;
+}
+
+static int issue(int fd, unsigned long command, void *argument, bool starved)
+{
+	int error = (starved ? try_starved : try_ioctl)(fd, command, argument);
 
 	expect(is_documented(error), "ioctl %#lx gave errno %d", command, error);
 	tally(world->calls[_IOC_NR(command)]);
@@ -120,7 +130,8 @@ const void *call(int fd, unsigned long command, const void *argument, size_t siz
 		 ptrdiff_t refusal)
 {
 	const struct pmc_refusal *why = (void *)scratch->argument + refusal;
-	bool starved = one_in(16) && world->faults;
+	/* A vmalloc() of rings that fails prints a trace, which would fail the run. */
+	bool starved = one_in(16) && world->faults && command != PMC_IOC_SAMPLE;
 	int error;
 
 	memcpy(scratch->argument, argument, size);

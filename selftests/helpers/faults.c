@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/rseq.h>
+#include <sys/syscall.h>
 
 #include "check.h"
 #include "faults.h"
@@ -22,6 +24,9 @@ void allow_faults(void)
 
 int open_fault_switch(void)
 {
+	/* The kernel kills a thread if a fault falls on an update of this area. */
+	syscall(SYS_rseq, __builtin_thread_pointer() + __rseq_offset, sizeof(struct rseq),
+		RSEQ_FLAG_UNREGISTER, RSEQ_SIG);
 	return must(open("/proc/thread-self/fail-nth", O_RDWR | O_CLOEXEC));
 }
 
