@@ -19,12 +19,12 @@
 #define GRANT			BIT(16)
 #define MAX_GRANTS		16384
 
-/* A real-time task can starve the worker; reads then go through the ioctl. */
-#define REFRESH_TIMEOUT_MS	20
+/* For a real-time task that arrives just then; reads go through the ioctl meanwhile. */
+#define REFRESH_TIMEOUT_MS	100
 
 struct refresher {
 	struct work_struct work;
-	unsigned int runs;
+	bool awaited;
 };
 
 static DEFINE_PER_CPU(struct refresher, refreshers);
@@ -70,12 +70,12 @@ static void refresh_cpu(struct work_struct *work)
 	struct refresher *refresher = container_of(work, struct refresher, work);
 
 	drop_borrowed_mm();
-	WRITE_ONCE(refresher->runs, refresher->runs + 1);
+	WRITE_ONCE(refresher->awaited, false);
 	wake_up_all(&refreshed);
 }
 
 struct survey {
-	struct mm_struct *mm;
+	struct task_struct *caller;
 	bool stale;
 };
 
@@ -88,26 +88,28 @@ static bool is_loaded(const struct mm_struct *mm)
 /* The idle task can drop the address space here, as it does before a deep sleep. */
 static void survey_cpu(void *data)
 {
+	struct refresher *refresher = this_cpu_ptr(&refreshers);
 	struct survey *survey = data;
 
-	if (!is_loaded(survey->mm) || pmc_grant_in_force())
+	if (!is_loaded(survey->caller->mm) || pmc_grant_in_force())
 		return;
 
 	if (is_idle_task(current)) {
 		leave_mm();
-	} else {
-		WRITE_ONCE(survey->stale, true);
-		queue_work_on(smp_processor_id(), system_highpri_wq,
-			      this_cpu_ptr(&refreshers.work));
+		return;
 	}
+
+	WRITE_ONCE(survey->stale, true);
+	WRITE_ONCE(refresher->awaited, current == survey->caller || current->prio >= MAX_RT_PRIO);
+	queue_work_on(smp_processor_id(), system_highpri_wq, &refresher->work);
 }
 
 /* Returns whether no CPU has the caller's address space loaded without the grant. */
 static bool survey_cpus(void)
 {
-	struct survey survey = { .mm = current->mm };
+	struct survey survey = { .caller = current };
 
-	on_each_cpu_mask(mm_cpumask(survey.mm), survey_cpu, &survey, true);
+	on_each_cpu_mask(mm_cpumask(current->mm), survey_cpu, &survey, true);
 	return !survey.stale;
 }
 
@@ -122,27 +124,27 @@ bool pmc_grant_refreshing(void)
 	return false;
 }
 
+static bool any_awaited(void)
+{
+	int cpu;
+
+	for_each_cpu(cpu, mm_cpumask(current->mm))
+		if (READ_ONCE(per_cpu_ptr(&refreshers, cpu)->awaited))
+			return true;
+	return false;
+}
+
 /*
- * Bring the caller's grant into force, waiting for no CPU but this one. Returns
- * whether it now holds wherever the caller may be moved, and so until it is put.
+ * Bring the caller's grant into force, waiting for no CPU that runs a real-time
+ * task. Returns whether it now holds wherever the caller may be moved, and so
+ * until it is put.
  */
 bool pmc_grant_refresh(void)
 {
-	struct refresher *here;
-	bool everywhere, wait;
-	unsigned int runs;
+	if (survey_cpus())
+		return true;
 
-	preempt_disable();
-	here = this_cpu_ptr(&refreshers);
-	runs = READ_ONCE(here->runs);
-	everywhere = survey_cpus();
-	wait = !pmc_grant_in_force();
-	preempt_enable();
-	if (!wait)
-		return everywhere;
-
-	wait_event_timeout(refreshed, READ_ONCE(here->runs) != runs,
-			   msecs_to_jiffies(REFRESH_TIMEOUT_MS));
+	wait_event_timeout(refreshed, !any_awaited(), msecs_to_jiffies(REFRESH_TIMEOUT_MS));
 	return !pmc_grant_refreshing() && survey_cpus();
 }
 

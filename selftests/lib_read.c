@@ -311,6 +311,9 @@ TEST(beside_a_real_time_spinner_of_the_same_process)
 		check_differences(set);
 		__atomic_store_n(&state, 2, __ATOMIC_SEQ_CST);
 		pthread_join(spinner, NULL);
+
+		/* A read brings the grant in once that CPU is free, and changes what reads cost. */
+		wait_until(first_value(set) && pmc_uses_rdpmc(set));
 		check_differences(set);
 	}
 	write_text(usual, runtime);
