@@ -85,7 +85,7 @@ static bool is_loaded(const struct mm_struct *mm)
 	return (__native_read_cr3() & CR3_ADDR_MASK) == __pa(mm->pgd);
 }
 
-/* The idle task can drop the address space here, as it does before a deep sleep. */
+/* A kernel thread can drop a borrowed address space here, as it does for a TLB flush. */
 static void survey_cpu(void *data)
 {
 	struct refresher *refresher = this_cpu_ptr(&refreshers);
@@ -94,7 +94,7 @@ static void survey_cpu(void *data)
 	if (!is_loaded(survey->caller->mm) || pmc_grant_in_force())
 		return;
 
-	if (is_idle_task(current)) {
+	if (!current->mm) {
 		leave_mm();
 		return;
 	}
