@@ -207,14 +207,16 @@ TEST(sets_on_one_thread_keep_their_own_periods)
 					SAMPLING(PERIOD, RING_SIZE));
 	struct rings second = open_rings(OPEN_SET(0, PRESET(INSTRUCTIONS)),
 					 SAMPLING(3 * PERIOD, RING_SIZE));
-	int counting = on_self(OPEN_SET(0, PRESET(INSTRUCTIONS)));
+	bool third_counter = __builtin_popcountll(device_info().counters) > 2;
+	int counting = third_counter ? on_self(OPEN_SET(0, PRESET(INSTRUCTIONS))) : NO_SET;
 
 	started_on(first.set, PMC_TARGET_THREAD, 0);
 	started_on(second.set, PMC_TARGET_THREAD, 0);
 	count_window(counting, MANY_TURNS);
 	finish(&first);
 	finish(&second);
-	EXPECT_TRUE(is_count(WINDOW_INSTRUCTIONS(MANY_TURNS), exact_value(counting, 0)));
+	if (third_counter)
+		EXPECT_TRUE(is_count(WINDOW_INSTRUCTIONS(MANY_TURNS), exact_value(counting, 0)));
 	EXPECT_EQ(exact_value(first.set, 0) / PERIOD, accounted_periods(&first));
 	EXPECT_EQ(exact_value(second.set, 0) / (3 * PERIOD), accounted_periods(&second));
 	EXPECT_LT(0, second.samples);

@@ -5,15 +5,24 @@
 /* Enough to wrap a 32-bit counter twice. */
 #define WIDE_TURNS	((2ULL << 32) / 32 + 1000)
 
-TEST(past_32_bits_on_a_thread_and_on_its_cpu)
+TEST(past_32_bits_on_a_thread)
 {
 	int thread = on_self(open_known_set(0));
+
+	count_wide_window(thread, WIDE_TURNS);
+	EXPECT_KNOWN(thread, WIDE, WIDE_TURNS);
+}
+
+/* One event each, since some CPUs have only two counters. */
+TEST(past_32_bits_on_a_thread_and_on_its_cpu)
+{
+	int thread = on_self(OPEN_SET(0, PRESET(INSTRUCTIONS)));
 	int cpu = OPEN_SET(PMC_CONFIG_CPUS, PRESET(INSTRUCTIONS, .flags = PMC_EVENT_USER));
 
 	pin(0, 1);
 	started_on(cpu, PMC_TARGET_CPU, 1);
 	count_wide_window(thread, WIDE_TURNS);
-	EXPECT_KNOWN(thread, WIDE, WIDE_TURNS);
+	EXPECT_TRUE(is_count(WIDE_INSTRUCTIONS(WIDE_TURNS), exact_value(thread, 0)));
 	EXPECT_CPU_HOLDS(WIDE_INSTRUCTIONS(WIDE_TURNS), reading_of(cpu, 0));
 }
 
