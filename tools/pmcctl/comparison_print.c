@@ -71,10 +71,16 @@ static void change_cells(struct table *table, const struct entry *entry)
 		table_skip(table);
 		return;
 	}
-	table_cell(table, "%+.3f%%", change->percent);
+	if (isinf(change->percent))
+		table_text(table, "from zero");
+	else
+		table_cell(table, "%+.3f%%", change->percent);
 	if (change->significant)
 		table_colour(table, change->percent > 0 ? "red" : "green");
-	table_cell(table, "%+.3f%% to %+.3f%%", change->low, change->high);
+	if (isinf(change->percent))
+		table_skip(table);
+	else
+		table_cell(table, "%+.3f%% to %+.3f%%", change->low, change->high);
 	table_text(table, change->significant ? "significant" : NULL);
 }
 
