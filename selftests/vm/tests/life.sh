@@ -39,8 +39,9 @@ test_another_user_can_run_what_was_built() {
 test_perf_takes_a_sample_for_each_period() {
 	# perf would throttle interrupts that are as slow as the emulator's.
 	set_file /proc/sys/kernel/perf_cpu_time_max_percent 0
-	succeeds perf record -o data --no-buildid --no-bpf-event -e instructions:u -c 1000000 \
-		"$LOOP" 50000000
+	# It keeps a period for each CPU, so a loop that moved would leave two unfinished.
+	succeeds taskset 1 perf record -o data --no-buildid --no-bpf-event -e instructions:u \
+		-c 1000000 "$LOOP" 50000000
 	succeeds perf script -i data --fields period
 	equal "$(grep -c 1000000 out)" 100
 }
