@@ -25,7 +25,7 @@ BUILD ?= build
 override BUILD := $(abspath $(BUILD))
 export BUILD
 
-VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' debian/changelog)
+VERSION := $(shell cut -s -d '"' -f 2 version.h)
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 DESTDIR ?=
@@ -72,7 +72,7 @@ man: $(addprefix $(BUILD)/man/,pmcctl.1 libpmc.3 pmc.4)
 $(BUILD)/man/pmcctl.1: Documentation/pmcctl.rst
 $(BUILD)/man/libpmc.3: Documentation/library.rst
 $(BUILD)/man/pmc.4: Documentation/ioctl.rst
-$(BUILD)/man/%: debian/changelog
+$(BUILD)/man/%: version.h
 	@scripts/need man
 	@mkdir -p $(@D)
 	@sed '/^:Manual section:/i :Version: $(VERSION)' $(filter %.rst,$^) | \

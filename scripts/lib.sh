@@ -22,6 +22,12 @@ as_root() {
 	if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# Print each file that the module is built from, relative to $TOP.
+module_sources() (
+	cd "$TOP"
+	find Kbuild version.h driver uapi -name Kbuild -o -name '*.[ch]'
+)
+
 # Print a short digest of standard input.
 digest() {
 	sha256sum | cut -c1-16
