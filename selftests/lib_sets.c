@@ -58,6 +58,27 @@ TEST(too_little_room_is_an_error_and_writes_nothing)
 	EXPECT_EQ(7, values[1]);
 }
 
+TEST(a_set_keeps_its_events_whatever_becomes_of_their_list)
+{
+	struct pmc_events *events = list_of("TOT_INS,r00c4");
+	struct pmc_set *first = given(pmc_open_events(events, 0, NULL, 0)), *second;
+	const struct pmc_events *kept = pmc_get_events(first);
+
+	must(pmc_events_pin(events, 1, 1, 0));
+	must(pmc_events_add(events, TOO_MANY));
+	EXPECT_EQ(2, pmc_events_count(kept));
+	EXPECT_EQ(0, pmc_events_get(kept, 1)->counters);
+	pmc_events_free(events);
+	second = given(pmc_open_events(kept, 0, NULL, 0));
+	pmc_close(first);
+
+	/* This would take over any memory that had been freed too soon. */
+	events = list_of("TOT_CYC,r00c5," TOO_MANY);
+	kept = pmc_get_events(second);
+	EXPECT_STREQ("TOT_INS", pmc_events_get(kept, 0)->name);
+	EXPECT_STREQ("rc4", pmc_events_get(kept, 1)->canonical);
+}
+
 TEST(an_absent_event_refuses_the_set_or_has_no_value)
 {
 	struct pmc_events *events = list_of("instructions," SECOND_MSR ",LLC-loads");

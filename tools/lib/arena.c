@@ -10,9 +10,8 @@
 #include <unistd.h>
 
 #include "arena.h"
-#include "device.h"
 #include "error.h"
-#include "events.h"
+#include "set.h"
 
 static struct arena *arena;
 static size_t nr_events;
@@ -115,21 +114,23 @@ static int append_event(struct pmc_events *events, const struct pmc_event *event
 	});
 }
 
+static struct pmc_set *open_set(void)
+{
+	struct pmc_events *events = pmc_events_new();
+	struct pmc_set *set;
+	int error = !events;
+
+	for (size_t i = 0; !error && i < nr_events; i++)
+		error = append_event(events, &arena->events[i]);
+	set = error ? NULL : pmc__open_own(events);
+	pmc_events_free(events);
+	return set;
+}
+
 int pmc__open_arena_set(struct pmc_set **set)
 {
-	struct pmc_events events = {};
-	int error = 0;
-
-	*set = NULL;
-	if (!nr_events)
-		return 0;
-	for (size_t i = 0; !error && i < nr_events; i++)
-		error = append_event(&events, &arena->events[i]);
-	if (!error)
-		*set = pmc_open_events(&events, 0, NULL, 0);
-	pmc__truncate(&events, 0);
-	free(events.items);
-	if (*set && !pmc_add_target(*set, PMC_TARGET_THREAD, 0, 0) && !pmc_start(*set))
+	*set = nr_events ? open_set() : NULL;
+	if (!nr_events || (*set && !pmc_start(*set)))
 		return 0;
 	pmc_close(*set);
 	*set = NULL;

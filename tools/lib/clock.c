@@ -66,7 +66,7 @@ static __inlined uint64_t read_counter(uint32_t index)
 
 static uint64_t ask_kernel(const struct pmc_clock *clock)
 {
-	const char *name = clock->set->events->items[clock->event]->name;
+	const char *name = clock->set->events.items[clock->event]->name;
 	struct pmc_reading readings[PMC_MAX_EVENTS], *reading = &readings[clock->event];
 
 	if (pmc_read_full(clock->set, readings, ARRAY_SIZE(readings), sizeof(*reading)) < 0)
@@ -267,7 +267,7 @@ uint64_t pmc_clock_rate(const struct pmc_clock *clock)
 	case PMC_CLOCK_TSC:
 		return tsc_rate();
 	default:
-		return *clock->set->events->items[clock->event]->unit ? NSEC_PER_SEC : 0;
+		return *clock->set->events.items[clock->event]->unit ? NSEC_PER_SEC : 0;
 	}
 }
 
@@ -295,7 +295,7 @@ struct pmc_clock *pmc_clock_open(unsigned int source)
 
 struct pmc_clock *pmc_clock_open_event(struct pmc_set *set, size_t event)
 {
-	if (!pmc__event_at(set->events, event))
+	if (!pmc__event_at(&set->events, event))
 		return NULL;
 	return new_clock((struct pmc_clock){ .source = SOURCE_EVENT, .set = set, .event = event });
 }

@@ -16,7 +16,7 @@ struct pmc_events *pmc_events_new(void)
 	struct pmc_events *events = malloc(sizeof(*events));
 
 	if (events)
-		*events = (struct pmc_events){};
+		*events = (struct pmc_events){ .users = 1 };
 	else
 		no_memory();
 	return events;
@@ -30,10 +30,10 @@ void pmc__truncate(struct pmc_events *events, size_t count)
 
 void pmc_events_free(struct pmc_events *events)
 {
-	if (events && events->room) {
-		pmc__truncate(events, 0);
-		free(events->items);
-	}
+	if (!events || __atomic_sub_fetch(&events->users, 1, __ATOMIC_ACQ_REL))
+		return;
+	pmc__truncate(events, 0);
+	free(events->items);
 	free(events);
 }
 
@@ -52,67 +52,38 @@ static int make_room(struct pmc_events *events)
 	return 0;
 }
 
-static size_t strings_size(const struct pmc_event_info *info)
-{
-	return strlen(info->name) + 1 + strlen(info->canonical) + 1;
-}
-
-/* Returns the end of the copy's own strings. */
-static char *copy_item(struct pmc_event_info *item, const struct pmc_event_info *info,
-		       char *strings)
-{
-	char *canonical = stpcpy(strings, info->name) + 1;
-
-	*item = *info;
-	item->name = strings;
-	item->canonical = canonical;
-	return stpcpy(canonical, info->canonical) + 1;
-}
-
 int pmc__append(struct pmc_events *events, const struct pmc_event_info *info)
 {
+	size_t name_size = strlen(info->name) + 1, canonical_size = strlen(info->canonical) + 1;
 	struct pmc_event_info *item;
 
-	item = make_room(events) ? NULL : malloc(sizeof(*item) + strings_size(info));
+	item = make_room(events) ? NULL : malloc(sizeof(*item) + name_size + canonical_size);
 	if (!item)
 		return no_memory();
-	copy_item(item, info, (char *)(item + 1));
+	*item = *info;
+	item->name = memcpy(item + 1, info->name, name_size);
+	item->canonical = memcpy((char *)(item + 1) + name_size, info->canonical, canonical_size);
 	if (item->group > events->last_group)
 		events->last_group = item->group;
 	events->items[events->count++] = item;
 	return 0;
 }
 
-static size_t clone_size(const struct pmc_events *events)
+void pmc__make_view(struct pmc_events *view, const struct pmc_events *events, void *room)
 {
-	size_t size = sizeof(*events);
+	size_t count = events->count;
+	struct pmc_event_info *copies = room, **items = (void *)(copies + count);
 
-	for (size_t i = 0; i < events->count; i++)
-		size += sizeof(*events->items) + sizeof(**events->items) +
-			strings_size(events->items[i]);
-	return size;
-}
-
-struct pmc_events *pmc__clone(const struct pmc_events *events)
-{
-	struct pmc_events *clone = malloc(clone_size(events));
-	struct pmc_event_info *items;
-	char *strings;
-
-	if (!clone) {
-		no_memory();
-		return NULL;
+	for (size_t i = 0; i < count; i++) {
+		copies[i] = *events->items[i];
+		items[i] = &copies[i];
 	}
-	items = (void *)(clone + 1);
-	*clone = (struct pmc_events){
-		.items = (void *)(items + events->count), .count = events->count,
+	*view = (struct pmc_events){
+		.items = items,
+		.count = count,
+		.source = events->source ?: (struct pmc_events *)events,
 	};
-	strings = (char *)(clone->items + events->count);
-	for (size_t i = 0; i < events->count; i++) {
-		clone->items[i] = &items[i];
-		strings = copy_item(&items[i], events->items[i], strings);
-	}
-	return clone;
+	__atomic_fetch_add(&view->source->users, 1, __ATOMIC_RELAXED);
 }
 
 struct pmc_event_info *pmc__event_at(const struct pmc_events *events, size_t index)

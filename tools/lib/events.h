@@ -23,12 +23,20 @@
 /* The bits of a select register that are the driver's to set. */
 #define SELECT_CONTROL	(SELECT_USER | SELECT_KERNEL | SELECT_INTERRUPT | SELECT_ENABLE)
 
+/*
+ * A set has a view of its list: the events as they were when it was opened, with
+ * their names still in the list, which therefore lives until its last user goes.
+ */
 struct pmc_events {
 	struct pmc_event_info **items;
 	size_t count;
-	size_t room;	/* 0 in a clone, which is one block of memory and cannot grow */
+	size_t room;
 	uint32_t last_group;
+	unsigned int users;		/* its maker, and each view */
+	struct pmc_events *source;	/* in a view, the list to free */
 };
+
+#define VIEW_ROOM_PER_EVENT	(sizeof(struct pmc_event_info) + sizeof(struct pmc_event_info *))
 
 /* An event being put together, with room for the strings that are not constants. */
 struct draft {
@@ -46,7 +54,7 @@ static inline char pmc__fold(char c)
 /* events.c. Appending copies the name and the canonical name; the other strings must last. */
 int pmc__append(struct pmc_events *events, const struct pmc_event_info *info);
 void pmc__truncate(struct pmc_events *events, size_t count);
-struct pmc_events *pmc__clone(const struct pmc_events *events);
+void pmc__make_view(struct pmc_events *view, const struct pmc_events *events, void *room);
 struct pmc_event_info *pmc__event_at(const struct pmc_events *events, size_t index);
 void pmc__to_driver_event(const struct pmc_event_info *info, struct pmc_event *event);
 

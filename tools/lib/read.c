@@ -20,7 +20,7 @@ void pmc__explain_absent(const struct pmc_events *events, void *readings, size_t
 static __cold int no_room(const struct pmc_set *set, size_t count)
 {
 	return pmc__fail(ENOSPC, PMC_REASON_MALFORMED,
-			 "the set has %zu events, but there is room for %zu", set->nr_events,
+			 "the set has %zu events, but there is room for %zu", set->events.count,
 			 count);
 }
 
@@ -29,20 +29,20 @@ int pmc_read_full(struct pmc_set *set, struct pmc_reading *readings, size_t coun
 	struct pmc_totals totals = {
 		.size = sizeof(totals),
 		.readings = (uintptr_t)readings,
-		.nr_readings = set->nr_events,
+		.nr_readings = set->events.count,
 		.reading_size = size <= PMC_MAX_STRUCT_SIZE ? size : UINT32_MAX,
 	};
 	uint32_t statuses = PMC_STATUS_EXACT;
 
-	if (count < set->nr_events)
+	if (count < set->events.count)
 		return no_room(set, count);
 	if (ioctl(set->fd, PMC_IOC_READ, &totals))
 		return pmc__fail_system("read the set");
-	for (size_t i = 0; i < set->nr_events; i++)
+	for (size_t i = 0; i < set->events.count; i++)
 		statuses |= reading_at(readings, i, size)->status;
 	if (statuses == PMC_STATUS_EXACT)
 		return 0;
-	pmc__explain_absent(set->events, readings, size);
+	pmc__explain_absent(&set->events, readings, size);
 	return 1;
 }
 
@@ -53,18 +53,18 @@ int read_by_ioctl(struct pmc_set *set, uint64_t *values, size_t count)
 	struct pmc_reading readings[PMC_MAX_EVENTS];
 	int result = pmc_read_full(set, readings, count, sizeof(readings[0]));
 
-	for (size_t i = 0; result >= 0 && i < set->nr_events; i++)
+	for (size_t i = 0; result >= 0 && i < set->events.count; i++)
 		values[i] = readings[i].value;
 	return result;
 }
 
 int pmc_read(struct pmc_set *set, uint64_t *values, size_t count)
 {
-	if (unlikely(count < set->nr_events))
+	if (unlikely(count < set->events.count))
 		return no_room(set, count);
 	if (likely(pmc__may_read_page(set) && pmc__read_page(set->page, values)))
 		return 0;
-	return read_by_ioctl(set, values, set->nr_events);
+	return read_by_ioctl(set, values, set->events.count);
 }
 
 int pmc_uses_rdpmc(const struct pmc_set *set)

@@ -49,7 +49,7 @@ struct pmc_row_list *pmc_read_rows(struct pmc_set *set, unsigned int flags)
 		no_memory();
 		return NULL;
 	}
-	list->nr_events = set->nr_events;
+	list->nr_events = set->events.count;
 
 	/* Threads may be born between one try and the next. */
 	while (fetch(list, set->fd, flags, list->nr_rows + list->nr_rows / 4 + FIRST_ROOM)) {
@@ -60,7 +60,7 @@ struct pmc_row_list *pmc_read_rows(struct pmc_set *set, unsigned int flags)
 		}
 	}
 	for (size_t row = 0; row < list->nr_rows; row++)
-		pmc__explain_absent(set->events, &list->readings[row * list->nr_events],
+		pmc__explain_absent(&set->events, &list->readings[row * list->nr_events],
 				    sizeof(*list->readings));
 	return list;
 }

@@ -46,19 +46,21 @@ static bool set_label(struct pmc_event *event, const char *name)
 static int configure(struct pmc_set *set, unsigned int flags, const char *name,
 		     unsigned int exit_records)
 {
-	struct request request = { .action = "open the set", .events = set->events, .name = name };
+	struct request request = {
+		.action = "open the set", .events = &set->events, .name = name,
+	};
 	struct pmc_event events[PMC_MAX_EVENTS];
 	struct pmc_config config = {
 		.size = sizeof(config),
 		.flags = flags,
 		.events = (uintptr_t)events,
-		.nr_events = set->nr_events,
+		.nr_events = set->events.count,
 		.event_size = sizeof(events[0]),
 		.exit_records = exit_records,
 	};
 
-	for (size_t i = 0; i < set->nr_events; i++) {
-		const struct pmc_event_info *info = set->events->items[i];
+	for (size_t i = 0; i < set->events.count; i++) {
+		const struct pmc_event_info *info = set->events.items[i];
 
 		if (info->absent && !(flags & PMC_CONFIG_ALLOW_ABSENT))
 			return refuse(EOPNOTSUPP, info->absent, i, &request);
@@ -77,53 +79,44 @@ static int configure(struct pmc_set *set, unsigned int flags, const char *name,
 	return 0;
 }
 
-/* Takes @events over, whatever happens. */
-static struct pmc_set *create(struct pmc_events *events, unsigned int flags, const char *name,
-			      unsigned int exit_records)
-{
-	struct pmc_set *set = malloc(sizeof(*set));
-
-	if (!set) {
-		pmc_events_free(events);
-		no_memory();
-		return NULL;
-	}
-	*set = (struct pmc_set){
-		.reader = NOBODY,
-		.nr_events = events->count,
-		.events = events,
-		.fd = -1,
-		.readable_by_rdpmc = true,
-	};
-	if (check_limits(events, name, exit_records) || configure(set, flags, name, exit_records)) {
-		pmc_close(set);
-		return NULL;
-	}
-	return set;
-}
-
 struct pmc_set *pmc_open_events(const struct pmc_events *events, unsigned int flags,
 				const char *name, unsigned int exit_records)
 {
-	struct pmc_events *clone = pmc__clone(events);
+	struct pmc_set *set;
 
-	return clone ? create(clone, flags, name, exit_records) : NULL;
+	if (check_limits(events, name, exit_records))
+		return NULL;
+	set = malloc(sizeof(*set) + events->count * VIEW_ROOM_PER_EVENT);
+	if (!set) {
+		no_memory();
+		return NULL;
+	}
+	*set = (struct pmc_set){ .reader = NOBODY, .fd = -1, .readable_by_rdpmc = true };
+	pmc__make_view(&set->events, events, set + 1);
+	if (!configure(set, flags, name, exit_records))
+		return set;
+	pmc_close(set);
+	return NULL;
+}
+
+struct pmc_set *pmc__open_own(const struct pmc_events *events)
+{
+	struct pmc_set *set = pmc_open_events(events, 0, NULL, 0);
+
+	if (!set || !pmc_add_target(set, PMC_TARGET_THREAD, 0, 0))
+		return set;
+	pmc_close(set);
+	return NULL;
 }
 
 struct pmc_set *pmc_open(const char *text)
 {
 	struct pmc_events *events = pmc_events_new();
-	struct pmc_set *set;
+	struct pmc_set *set = NULL;
 
-	if (!events || pmc_events_add(events, text)) {
-		pmc_events_free(events);
-		return NULL;
-	}
-	set = create(events, 0, NULL, 0);
-	if (set && pmc_add_target(set, PMC_TARGET_THREAD, 0, 0)) {
-		pmc_close(set);
-		return NULL;
-	}
+	if (events && !pmc_events_add(events, text))
+		set = pmc__open_own(events);
+	pmc_events_free(events);
 	return set;
 }
 
@@ -153,7 +146,7 @@ int pmc_add_target(struct pmc_set *set, unsigned int target, int id, unsigned in
 
 	if (ioctl(set->fd, PMC_IOC_ATTACH, &attach))
 		return pmc__refused(&attach.refusal, &(struct request){
-			.action = "count", .events = set->events, .target = &attach });
+			.action = "count", .events = &set->events, .target = &attach });
 	if (!__atomic_exchange_n(&set->has_target, true, __ATOMIC_RELAXED) &&
 	    set->readable_by_rdpmc && target == PMC_TARGET_THREAD && !id && !flags)
 		map_page(set);
@@ -188,13 +181,13 @@ void pmc_close(struct pmc_set *set)
 		munmap((void *)set->page, PAGE_SIZE);
 	if (set->fd >= 0)
 		pmc__close(set->fd);
-	pmc_events_free(set->events);
+	pmc_events_free(set->events.source);
 	free(set);
 }
 
 const struct pmc_events *pmc_get_events(const struct pmc_set *set)
 {
-	return set->events;
+	return &set->events;
 }
 
 int pmc_get_fd(const struct pmc_set *set)

@@ -9,13 +9,15 @@
 struct pmc_set {
 	uint64_t reader;		/* the pmc__self() that may use @page, or NOBODY */
 	const struct pmc_page *page;
-	size_t nr_events;
-	struct pmc_events *events;
+	struct pmc_events events;	/* a view, whose room follows this struct */
 	int fd;
 	bool readable_by_rdpmc;		/* as far as its events and flags tell */
 	bool has_target;
 	unsigned int nr_clocks;
 };
+
+/* A stopped set that counts the calling thread alone. */
+struct pmc_set *pmc__open_own(const struct pmc_events *events);
 
 /* The driver sees a stand-in for an event that libpmc knows to be absent. Give its own reason. */
 void pmc__explain_absent(const struct pmc_events *events, void *readings, size_t size);
