@@ -54,8 +54,8 @@ static void *keep_reading(void *address)
 
 TEST(the_apic_stays_in_place_while_the_memory_map_changes)
 {
-	char *apic = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, open("/dev/mem", O_RDONLY), APIC_ALIAS);
-	int bridge = open(HOST_BRIDGE, O_WRONLY);
+	int memory = open("/dev/mem", O_RDONLY), bridge = open(HOST_BRIDGE, O_WRONLY);
+	char *apic = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, memory, APIC_ALIAS);
 	pthread_t reader;
 
 	ASSERT_NE(MAP_FAILED, apic);
