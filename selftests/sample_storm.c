@@ -2,15 +2,14 @@
 /* The least period: the machine lives on, and whatever ends meanwhile leaves no kernel message. */
 #include <fcntl.h>
 #include <linux/perf_event.h>
-#include <sys/mount.h>
 #include <sys/syscall.h>
 #include <sys/syslog.h>
 
+#include "helpers/nmi.h"
 #include "helpers/rings.h"
 #include "helpers/test.h"
 
 #define ROUNDS	20
-#define TRACING	"/sys/kernel/tracing/"
 
 /* Longer than the driver waits for a late NMI. */
 #define LATE_NMI_US	300000
@@ -167,29 +166,11 @@ TEST_F(storm, the_module_unloads_straight_afterwards)
 	EXPECT_TRUE(log_is_quiet(self->log));
 }
 
-struct verdicts {
-	unsigned int claimed, passed_on;
-};
-
-/* What the driver's handler says to the NMIs that come during a loop. */
 static struct verdicts watch_handler(void)
 {
-	struct verdicts verdicts = {};
-	char line[256];
-	FILE *trace;
-
-	close(must(open(TRACING "trace", O_WRONLY | O_TRUNC)));
-	write_text("1", TRACING "events/nmi/nmi_handler/enable");
+	watch_nmis();
 	count_window(NO_SET, 10 * TURNS);
-	write_text("0", TRACING "events/nmi/nmi_handler/enable");
-	trace = fopen(TRACING "trace", "r");
-	check(trace);
-	while (fgets(line, sizeof(line), trace)) {
-		verdicts.claimed += strstr(line, " on_nmi") && strstr(line, "handled: 1");
-		verdicts.passed_on += strstr(line, " on_nmi") && strstr(line, "handled: 0");
-	}
-	fclose(trace);
-	return verdicts;
+	return nmi_verdicts();
 }
 
 TEST(only_its_own_nmis_are_claimed)
@@ -200,7 +181,6 @@ TEST(only_its_own_nmis_are_claimed)
 	struct rings rings = open_rings(OPEN_SET(0, PRESET(CYCLES)), SAMPLING(TURNS, RING_SIZE));
 	struct verdicts verdicts;
 
-	check(!mount("none", TRACING, "tracefs", 0, NULL) || errno == EBUSY);
 	started_on(rings.set, PMC_TARGET_THREAD, 0);
 	verdicts = watch_handler();
 	EXPECT_LT(0, verdicts.claimed);

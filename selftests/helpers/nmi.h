@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the driver's handler says to NMIs, as the kernel's tracing sees it. */
+#ifndef PMC_HELPERS_NMI_H
+#define PMC_HELPERS_NMI_H
+
+struct verdicts {
+	unsigned int claimed, passed_on;
+};
+
+void watch_nmis(void);
+
+/* Ends the watch. */
+struct verdicts nmi_verdicts(void);
+
+#endif /* PMC_HELPERS_NMI_H */
