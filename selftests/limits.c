@@ -201,7 +201,7 @@ TEST_F(quota, covers_the_subordinate_ids_in_a_users_namespace)
 	kill_and_reap(spender);
 }
 
-TEST_F(quota, covers_exit_records_and_published_counters)
+TEST_F(quota, covers_exit_records_published_counters_and_sites)
 {
 	struct table table;
 	int set, first;
@@ -211,6 +211,8 @@ TEST_F(quota, covers_exit_records_and_published_counters)
 	first = spend_quota();
 	EXPECT_REFUSED(try_declare(open_device(), "apples", PMC_APP_SUM),
 		       EDQUOT, PMC_REASON_QUOTA, NO_EVENT);
+	EXPECT_EQ(EDQUOT, try_ioctl(open_device(), PMC_IOC_SITES,
+				    &(struct pmc_sites){ .size = sizeof(struct pmc_sites) }));
 
 	/* This gives back room for some rows, but not for all. */
 	close(first);

@@ -8,10 +8,13 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
+#include "helpers/rings.h"
 #include "helpers/test.h"
 
 #define PMC_GROUP	4100
 #define PERFMON		(1ULL << CAP_PERFMON)
+#define SYS_ADMIN	(1ULL << CAP_SYS_ADMIN)
+#define PERIOD		100003
 
 /* Processes to be counted. Each holds a set named after its pid, and publishes a counter. */
 enum target { ALICES, BOBS, UNDUMPABLE, CAPABLE, OTHER_GROUP, SAVED_UID, ROOTS, NR_TARGETS };
@@ -86,8 +89,9 @@ FIXTURE_VARIANT(caller)
 	unsigned int may_count, may_read_set;
 };
 
-FIXTURE_VARIANT_ADD(caller, user) { ALICE, 0, false, ONLY(ALICES), ALL_OF_ALICES };
+FIXTURE_VARIANT_ADD(caller, member) { ALICE, 0, false, ONLY(ALICES), ALL_OF_ALICES };
 FIXTURE_VARIANT_ADD(caller, cap_perfmon) { ALICE, PERFMON, false, EVERYONE, ALL_OF_ALICES };
+FIXTURE_VARIANT_ADD(caller, cap_sys_admin) { ALICE, SYS_ADMIN, false, EVERYONE, ALL_OF_ALICES };
 FIXTURE_VARIANT_ADD(caller, root_without_capabilities) { 0, 0, false, 0, ONLY(ROOTS) };
 FIXTURE_VARIANT_ADD(caller, root_of_a_user_namespace) { ALICE, 0, true, 0, ALL_OF_ALICES };
 FIXTURE_VARIANT_ADD(caller, root) {
@@ -107,9 +111,24 @@ FIXTURE_TEARDOWN(caller)
 		kill_and_reap(self->targets[target]);
 }
 
+/* As the udev rule does. */
+static void open_device_to_group(void)
+{
+	must(chown("/dev/pmc", 0, PMC_GROUP));
+	must(chmod("/dev/pmc", 0660));
+}
+
+static void become_member(uid_t user, uint64_t capabilities)
+{
+	become(user, capabilities | 1ULL << CAP_SETGID);
+	must(setgroups(1, &(gid_t){ PMC_GROUP }));
+	keep_capabilities(capabilities);
+}
+
 static void become_caller(const FIXTURE_VARIANT(caller) * variant)
 {
-	become(variant->user, variant->capabilities);
+	open_device_to_group();
+	become_member(variant->user, variant->capabilities);
 	if (variant->in_user_namespace)
 		enter_user_namespace();
 }
@@ -132,10 +151,41 @@ TEST_F(caller, counts_itself_and_maps_its_pages)
 	}
 }
 
+TEST_F(caller, samples_itself_and_maps_its_rings)
+{
+	IN_CHILD {
+		struct rings rings;
+
+		become_caller(variant);
+		rings = open_rings(open_known_set(0),
+				   SAMPLING(PERIOD, RING_SIZE, .flags = PMC_SAMPLE_CALLERS));
+		count_window(on_self(rings.set), TURNS);
+		drain(&rings);
+		EXPECT_LT(0, rings.samples);
+		EXPECT_EQ(0, rings.kernel_addresses);
+	}
+}
+
+TEST_F(caller, sampling_the_kernel_needs_cap_perfmon_and_no_lockdown)
+{
+	bool allowed = variant->capabilities & (PERFMON | SYS_ADMIN) && !is_locked_down();
+
+	IN_CHILD {
+		/* The set is root's, so the refusal cannot come from configuring it. */
+		int set = OPEN_SET(0, PRESET(INSTRUCTIONS, .flags = BOTH_MODES));
+		struct answer answer;
+
+		become_caller(variant);
+		answer = try_sample(set, SAMPLING(PERIOD, PMC_MIN_RING_SIZE));
+		EXPECT_VERDICT(allowed, KERNEL_MODE_DENIED,
+			       answer.error ? answer : try_attach(set, PMC_TARGET_THREAD, 0, 0));
+	}
+}
+
 TEST_F(caller, kernel_mode_and_cpus_need_cap_perfmon)
 {
 	IN_CHILD {
-		bool allowed = variant->capabilities & PERFMON;
+		bool allowed = variant->capabilities & (PERFMON | SYS_ADMIN);
 		struct pmc_event in_kernel[] = {
 			PRESET(INSTRUCTIONS, .flags = PMC_EVENT_KERNEL),
 			RAW(SELECT_INSTRUCTIONS, .flags = BOTH_MODES),
@@ -162,8 +212,13 @@ TEST_F(caller, other_processes_their_published_counters_and_their_sets)
 		for (int target = 0; target < NR_TARGETS; target++) {
 			bool allowed = variant->may_count & ONLY(target);
 			pid_t pid = self->targets[target];
+			struct rings rings = open_rings(open_known_set(0),
+							SAMPLING(PERIOD, PMC_MIN_RING_SIZE));
 			struct pmc_app_value value;
 
+			EXPECT_VERDICT(allowed, TASK_DENIED,
+				       try_attach(rings.set, PMC_TARGET_PROCESS, pid, 0));
+			close_rings(&rings);
 			EXPECT_VERDICT(allowed, TASK_DENIED,
 				       try_count(KNOWN_CONFIG(0), PMC_TARGET_THREAD, pid));
 			EXPECT_VERDICT(allowed, TASK_DENIED,
@@ -180,10 +235,33 @@ TEST_F(caller, other_processes_their_published_counters_and_their_sets)
 	}
 }
 
-TEST(the_device_is_closed_to_a_plain_user)
+TEST(a_plain_user_has_no_device_and_reads_only_its_own_values)
+{
+	pid_t own, other;
+
+	IN_CHILD {
+		become(ALICE, 0);
+		EXPECT_EQ(EACCES, try_read("/dev/pmc"));
+	}
+	use_private_dev();
+	own = spawn_sleeper(become_target, (void *)ALICES);
+	other = spawn_sleeper(become_target, (void *)BOBS);
+	open_device_to_group();
+	IN_CHILD {
+		become(ALICE, 0);
+		EXPECT_EQ(EACCES, try_read("/dev/pmc"));
+		EXPECT_EQ(0, try_read(PMC_SYSFS "sets/%d/counts/clock", own));
+		EXPECT_EQ(0, try_read(PMC_SYSFS "apps/%d/gc-runs", own));
+		EXPECT_EQ(EACCES, try_read(PMC_SYSFS "sets/%d/counts/clock", other));
+		EXPECT_EQ(EACCES, try_read(PMC_SYSFS "apps/%d/gc-runs", other));
+	}
+	kill_and_reap(own);
+	kill_and_reap(other);
+}
+
+TEST(a_plain_user_cannot_disturb_perf_through_sysfs)
 {
 	become(ALICE, 0);
-	EXPECT_EQ(EACCES, try_read("/dev/pmc"));
 
 	/* To tell "free" from "busy" the driver takes the PMU for a moment from perf. */
 	EXPECT_STREQ("unclaimed", read_text(PMC_SYSFS "pmu/state"));
@@ -191,17 +269,11 @@ TEST(the_device_is_closed_to_a_plain_user)
 
 TEST(a_member_of_the_devices_group_counts_commands_and_is_named_as_the_holder)
 {
-	gid_t group = PMC_GROUP;
 	int set;
 
 	use_private_dev();
-	must(chown("/dev/pmc", 0, group));
-	must(chmod("/dev/pmc", 0660));
-	become(ALICE, 1ULL << CAP_SETGID);
-	EXPECT_EQ(EACCES, try_read("/dev/pmc"));
-	must(setgroups(1, &group));
-	keep_capabilities(0);
-
+	open_device_to_group();
+	become_member(ALICE, 0);
 	set = on_commands(open_known_set(0));
 	run_forks(2, TURNS);
 	EXPECT_KNOWN(set, FORKS, 2, TURNS);
@@ -226,6 +298,27 @@ TEST(a_passed_descriptor_lends_its_counts_but_not_its_makers_rights)
 			       try_attach(kernel, PMC_TARGET_THREAD, 0, 0));
 		EXPECT_VERDICT(false, KERNEL_MODE_DENIED,
 			       try_configure(blank, CONFIG(0, RAW(1, .flags = BOTH_MODES))));
+	}
+}
+
+TEST(a_passed_descriptor_lends_its_rings_but_no_other_mapping)
+{
+	struct rings rings = open_rings(open_known_set(0), SAMPLING(PERIOD, PMC_MIN_RING_SIZE));
+	int set = on_self(open_known_set(0)), publisher = open_device();
+
+	declare(publisher, "gc-runs", PMC_APP_SUM);
+	IN_CHILD {
+		struct pmc_app_value value;
+		struct pmc_app_query query = app_request(getppid(), PMC_APP_GC_RUNS, &value, 1);
+
+		become(ALICE, 0);
+		EXPECT_EQ(0, try_map(rings.set, rings.length, PROT_READ, MAP_SHARED,
+				     PMC_MMAP_RINGS));
+		EXPECT_EQ(EINVAL, try_map(set, PAGE_BYTES, PROT_READ, MAP_SHARED, PMC_MMAP_PAGE));
+		EXPECT_EQ(EACCES, try_map(publisher, PAGE_BYTES, PROT_READ, MAP_SHARED,
+					  PMC_MMAP_APP));
+		EXPECT_EQ(EACCES, try_ioctl(publisher, PMC_IOC_READ_APP, &query));
+		EXPECT_NE(0, try_declare(publisher, "jobs", PMC_APP_SUM).error);
 	}
 }
 
@@ -262,7 +355,7 @@ static void run_guarded_program(void)
 	pid_t pid = fork_child();
 
 	if (!pid)
-		must(execl("/dev/guarded", "guarded", "1000", NULL));
+		must(execl("/dev/guarded", "guarded", "1000000", NULL));
 	reap(pid);
 }
 
@@ -280,7 +373,23 @@ TEST_F(guarded_program, leaves_an_unprivileged_set_but_not_roots)
 	EXPECT_STATUS(reading_of(own, 0), PMC_STATUS_INCOMPLETE, PMC_REASON_PRIVILEGED_EXEC);
 	EXPECT_COUNT(LOOP_INSTRUCTIONS(1000), reading_of(own, 0).value);
 	EXPECT_STATUS(reading_of(passed, 0), PMC_STATUS_INCOMPLETE, PMC_REASON_PRIVILEGED_EXEC);
-	EXPECT_EXACT(2 * LOOP_INSTRUCTIONS(1000), reading_of(roots, 0));
+	EXPECT_EXACT(LOOP_INSTRUCTIONS(1000) + LOOP_INSTRUCTIONS(1000000), reading_of(roots, 0));
+}
+
+TEST_F(guarded_program, shows_an_unprivileged_sampler_no_sample_and_no_mapping)
+{
+	struct rings rings;
+
+	become(ALICE, 0);
+	rings = open_rings(open_known_set(0), SAMPLING(PERIOD, RING_SIZE));
+	on_commands(rings.set);
+	run_guarded_program();
+	drain(&rings);
+	EXPECT_EQ(0, rings.samples);
+	EXPECT_EQ(0, rings.by_tag[PMC_TAG_MAP]);
+
+	run_loop(TURNS);
+	wait_until((drain(&rings), rings.samples && rings.by_tag[PMC_TAG_MAP]));
 }
 
 TEST_HARNESS_MAIN

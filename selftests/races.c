@@ -6,13 +6,15 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "helpers/rings.h"
 #include "helpers/test.h"
 
-#define NR_ROUNDS	2
-
 enum operation {
-	CONFIGURE, ATTACH, START, STOP, RESET, READ, ROWS, DECLARE, MAP, CLOSE, NR_OPERATIONS
+	CONFIGURE, SAMPLE, ATTACH, START, STOP, RESET, READ, ROWS, DECLARE, SITES, MAP, CLOSE,
+	NR_OPERATIONS
 };
+
+enum state { BLANK, CONFIGURED, COUNTING };
 
 struct racer {
 	enum operation operation;
@@ -52,10 +54,13 @@ static int perform(int fd, enum operation operation)
 	struct pmc_row rows[4];
 	struct pmc_totals totals = totals_request(readings, 2);
 	struct pmc_rows table = rows_request(rows, readings, 4);
+	struct pmc_sites sites = { .size = sizeof(sites) };
 
 	switch (operation) {
 	case CONFIGURE:
 		return try_configure(fd, named("race", KNOWN_CONFIG(0))).error;
+	case SAMPLE:
+		return try_sample(fd, SAMPLING(TURNS, PMC_MIN_RING_SIZE)).error;
 	case ATTACH:
 		return try_attach(fd, PMC_TARGET_PROCESS, 0, 0).error;
 	case START:
@@ -70,6 +75,8 @@ static int perform(int fd, enum operation operation)
 		return try_ioctl(fd, PMC_IOC_READ_ROWS, &table);
 	case DECLARE:
 		return try_declare(fd, "race", PMC_APP_SUM).error;
+	case SITES:
+		return try_ioctl(fd, PMC_IOC_SITES, &sites);
 	case MAP:
 		return try_map(fd, PAGE_BYTES, PROT_READ, MAP_SHARED, PMC_MMAP_PAGE);
 	default:
@@ -109,13 +116,20 @@ static bool is_expected(const struct racer *racer, const struct racer *rival)
 
 static bool takes_descriptor(enum operation operation)
 {
-	return operation == CONFIGURE || operation == DECLARE;
+	return operation == CONFIGURE || operation == DECLARE || operation == SITES;
+}
+
+static int open_in(enum state state)
+{
+	int fd = state == BLANK ? open_device() : open_known_set(0);
+
+	return state == COUNTING ? started_on(fd, PMC_TARGET_THREAD, 0) : fd;
 }
 
 static void race_pair(struct __test_metadata *_metadata, enum operation first,
-		      enum operation second, bool blank)
+		      enum operation second, enum state state)
 {
-	int fd = blank ? open_device() : started_on(open_known_set(0), PMC_TARGET_THREAD, 0);
+	int fd = open_in(state);
 	unsigned int arrived = 0;
 	struct racer one = { first, fd, 0, &arrived }, other = { second, fd, 0, &arrived };
 	pthread_t thread = start_thread(race_on_cpu_1, &other);
@@ -126,17 +140,22 @@ static void race_pair(struct __test_metadata *_metadata, enum operation first,
 		TH_LOG("%d gave errno %d and %d gave %d", first, one.error, second, other.error);
 	}
 	if (takes_descriptor(first) && takes_descriptor(second))
-		EXPECT_EQ(blank, !one.error + !other.error);
+		EXPECT_EQ(state == BLANK, !one.error + !other.error);
 	close(fd);
 }
 
 TEST_F(race, every_pair_of_operations_on_one_descriptor)
 {
 	pin(0, 0);
-	for (int round = 0; round < NR_ROUNDS; round++)
-		for (int first = 0; first < NR_OPERATIONS; first++)
-			for (int second = 0; second < NR_OPERATIONS; second++)
-				race_pair(_metadata, first, second, round % 2);
+	for (int second = 0; second < NR_OPERATIONS; second++) {
+		for (int first = 0; first < NR_OPERATIONS; first++) {
+			race_pair(_metadata, first, second, BLANK);
+			race_pair(_metadata, first, second, COUNTING);
+		}
+		/* Only these two change such a set. */
+		race_pair(_metadata, SAMPLE, second, CONFIGURED);
+		race_pair(_metadata, ATTACH, second, CONFIGURED);
+	}
 }
 
 static void *fork_for_ever(void *unused)

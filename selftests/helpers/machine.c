@@ -103,6 +103,11 @@ void set_user_rdpmc(bool allowed)
 		   is_hybrid() ? "cpu_core" : "cpu");
 }
 
+bool is_locked_down(void)
+{
+	return !try_read(LOCKDOWN) && strstr(read_text(LOCKDOWN), "[confidentiality]");
+}
+
 uint64_t kernel_memory(void)
 {
 	return 1024 * strtoull(strstr(read_text("/proc/meminfo"), "SUnreclaim:") + 11, NULL, 10);
@@ -138,13 +143,18 @@ int try_unload_module(void)
 	return syscall(SYS_delete_module, "pmc", O_NONBLOCK) ? errno : 0;
 }
 
+int try_load_module(void)
+{
+	static int fd;
+
+	if (!fd) {
+		check(getenv("PMC_MODULE"));
+		fd = must(open(getenv("PMC_MODULE"), O_RDONLY | O_CLOEXEC));
+	}
+	return syscall(SYS_finit_module, fd, "", 0) ? errno : 0;
+}
+
 void load_module(void)
 {
-	const char *path = getenv("PMC_MODULE");
-	int fd;
-
-	check(path);
-	fd = must(open(path, O_RDONLY | O_CLOEXEC));
-	must(syscall(SYS_finit_module, fd, "", 0));
-	close(fd);
+	check(!try_load_module());
 }

@@ -20,12 +20,17 @@
 
 #define MSR_INTEL_FIXED_CONTROL	0x38d
 
+#define LOCKDOWN	"/sys/kernel/security/lockdown"
+
 /* Online or not. */
 int nr_cpus(void);
 void set_cpu_online(int cpu, bool online);
 void set_all_cpus_online(void);
 void set_watchdog(bool on);
 void set_user_rdpmc(bool allowed);
+
+/* For confidentiality. */
+bool is_locked_down(void);
 
 /* The bytes of slab that the kernel cannot reclaim. */
 uint64_t kernel_memory(void);
@@ -49,6 +54,8 @@ uint64_t perf_finish(int event);
 
 /* 0 or the errno. */
 int try_unload_module(void);
+int try_load_module(void);
+
 void load_module(void);
 
 #endif /* PMC_HELPERS_MACHINE_H */
