@@ -4,7 +4,6 @@
  * counter can fail where a match exists; then everything is placed afresh.
  */
 #include <linux/bitops.h>
-#include <linux/string.h>
 
 #include "assign.h"
 
@@ -32,6 +31,7 @@ static void put(struct pmc_assignment *assignment, const struct pmc_term *term,
 		unsigned int counter)
 {
 	assignment->terms[counter] = term;
+	assignment->terms[counter + term->paired] = term;
 	assignment->taken |= footprint(term, counter);
 }
 
@@ -139,7 +139,12 @@ static bool place_afresh(struct pmc_assignment *assignment, const struct pmc_ter
 
 static bool counts_alike(const struct pmc_term *a, const struct pmc_term *b)
 {
-	return !memcmp(a->select, b->select, sizeof(a->select));
+	unsigned int type;
+
+	for (type = 0; type < PMC_MAX_CORE_TYPES; type++)
+		if (a->select[type] != b->select[type])
+			return false;
+	return true;
 }
 
 void pmc_assign_init(struct pmc_assignment *assignment, u16 available)
@@ -170,7 +175,7 @@ unsigned int pmc_assign_counter(const struct pmc_assignment *assignment,
 			return __ffs(counters);
 
 	/* A term that may yet move suits only those that could follow it anywhere. */
-	for (counters = assignment->taken; counters; counters = skip_term(assignment, counters)) {
+	for (counters = assignment->taken; counters; counters &= counters - 1) {
 		const struct pmc_term *other = assignment->terms[__ffs(counters)];
 
 		if (other->counters == term->counters && counts_alike(other, term))

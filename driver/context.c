@@ -69,6 +69,21 @@ void pmc_context_credit(struct pmc_context *context, const u64 *counts)
 	}
 }
 
+/* Whether some event is going uncounted under the target's plan, or has under an earlier one. */
+bool pmc_context_has_gaps(const struct pmc_context *context)
+{
+	const struct pmc_entry *entry = context->entries;
+	const struct pmc_entry *end = entry + context->ledger->nr_lines;
+
+	lockdep_assert_held(&context->target->lock);
+
+	for (; entry < end; entry++)
+		if (entry->placement != PMC_PLACED || entry->tally.waiting_ns ||
+		    entry->tally.elsewhere_ns)
+			return true;
+	return false;
+}
+
 void pmc_context_zero(struct pmc_context *context)
 {
 	unsigned int i;

@@ -37,11 +37,13 @@ struct pmc_sum {
  * @spec: what it is
  * @retired: its total over the contexts that are gone
  * @total: its total over all contexts, as of the last pmc_ledger_read()
+ * @solo_count: from pmc_solo_read(), which only one thread ever gets through
  */
 struct pmc_line {
 	struct pmc_spec spec;
 	struct pmc_sum retired;
 	struct pmc_sum total;
+	u64 solo_count;
 };
 
 /* Lines that rotate together: from @first up to @end. */
@@ -71,6 +73,7 @@ struct pmc_group {
  * @lost_exits: threads that exited while @exits was full
  * @retired_ns: enabled time of the contexts that are gone
  * @total_ns: enabled time of all contexts, as of the last pmc_ledger_read()
+ * @solo_ns: enabled time, from pmc_solo_read()
  * @visit: CPUs that the next stop or read must interrupt; changed atomically
  * @visit_due: @visit may not be empty
  * @wait: for poll()
@@ -80,6 +83,7 @@ struct pmc_group {
  * @pid_ns: in which rows give their ids
  * @quota: pays for the contexts
  * @max_exits: the limit for @nr_exits
+ * @counters: those in its lines' slots, unless it rotates
  * @on_cpus: the targets are CPUs
  * @rotates: the groups may take turns
  * @plain: each event is one hardware counter, which neither rotates nor samples
@@ -107,6 +111,7 @@ struct pmc_ledger {
 	u64 retired_ns;
 
 	u64 total_ns;
+	u64 solo_ns;
 	struct cpumask *visit;
 	bool visit_due;
 	wait_queue_head_t wait;
@@ -117,6 +122,7 @@ struct pmc_ledger {
 	struct pid_namespace *pid_ns;
 	struct pmc_quota *quota;
 	u32 max_exits;
+	u16 counters;
 	bool on_cpus;
 	bool rotates;
 	bool plain;
@@ -138,7 +144,7 @@ enum pmc_urgency {
  * @lock: covers the rest, and the contexts' tallies and flags
  * @cpu: where it is loaded, or -1
  * @unchecked_cpu: where it has used counters since they were last checked, or -1
- * @active: some context is running
+ * @active: it counts whenever it is loaded, because some context is running
  * @pending: another CPU waits for it to be synced
  * @mapped: some context's ledger has had a page
  * @stale: the plan, from here down to @program, does not match the contexts
@@ -149,6 +155,7 @@ enum pmc_urgency {
  * @phase: of the rotation
  * @program: the register values
  * @task: NULL for a CPU
+ * @solo: the ledger of its only context, if that is plain, planned and has no gaps
  * @contexts: changed under their ledger's lock too; @task may walk it under RCU
  * @since: the clock when time was last added to @counts
  * @software: the kernel's totals when they were last added to @counts
@@ -171,6 +178,7 @@ struct pmc_target {
 	struct pmc_program program;
 
 	struct task_struct *task;
+	const struct pmc_ledger *solo;
 	struct list_head contexts;
 	u64 since;
 	struct pmc_software software;
@@ -209,7 +217,8 @@ struct pmc_entry {
  * @enabled_ns: how long the target ran while this did
  * @reserved: counters that no other context on the target may take from it
  * @incomplete: why it left before its thread exited, or PMC_REASON_NONE
- * @running: the target's counts are being credited to it
+ * @running: the target's slots are credited to it. After pmc_target_halt() that
+ *	lasts until the next sync, though the target is not active.
  * @wanted: what @running is about to become
  * @planned: the target's program includes it
  * @provisional: its attach may yet fail; changed under both locks
@@ -258,6 +267,9 @@ struct pmc_period {
 #define pmc_for_each_context(context, target) \
 	list_for_each_entry(context, &(target)->contexts, target_node)
 
+#define pmc_first_context(target) \
+	list_first_entry(&(target)->contexts, struct pmc_context, target_node)
+
 static inline size_t pmc_context_size(const struct pmc_ledger *ledger)
 {
 	return sizeof(struct pmc_context) + ledger->nr_lines * sizeof(struct pmc_entry) +
@@ -305,6 +317,7 @@ static inline void pmc_sum_add(struct pmc_sum *sum, const struct pmc_sum *tally)
 void pmc_context_init(struct pmc_context *context, struct pmc_ledger *ledger);
 void pmc_context_copy(struct pmc_context *child, const struct pmc_context *parent);
 void pmc_context_credit(struct pmc_context *context, const u64 *counts);
+bool pmc_context_has_gaps(const struct pmc_context *context);
 void pmc_context_zero(struct pmc_context *context);
 void pmc_context_identify(const struct pmc_context *context, struct pmc_row *row);
 

@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 #include <linux/tracepoint.h>
 
+#include "../version.h"
 #include "cpu.h"
 #include "file.h"
 #include "grant.h"
@@ -162,3 +163,4 @@ module_exit(pmc_exit);
 
 MODULE_DESCRIPTION("Per-thread x86 performance counters");
 MODULE_LICENSE("GPL");
+MODULE_VERSION(PMC_VERSION);

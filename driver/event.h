@@ -20,7 +20,7 @@ enum pmc_slot {
 /**
  * struct pmc_spec - an event, checked and encoded
  * @encoding: has terms only for a hardware event that this CPU can count
- * @slots: the two slots that add up to a software event
+ * @slots: the two that add up to it, where its set has the PMU to itself
  * @kind: PMC_KIND_*
  * @absent: why this CPU cannot count it, or PMC_REASON_NONE
  * @kernel_mode: it counts ring 0, or would if it were present

@@ -77,7 +77,7 @@ static int compile(struct pmc_ledger *ledger, const struct pmc_event *events, bo
 			return pmc_refuse_event(refusal, i, reason, -EOPNOTSUPP);
 	}
 
-	i = pmc_plan_try(ledger);
+	i = pmc_plan_alone(ledger);
 	return i < 0 ? 0 : pmc_refuse_event(refusal, i, PMC_REASON_TOO_MANY_EVENTS, -ENOSPC);
 }
 

@@ -121,10 +121,10 @@ bool pmc_members_commit(struct pmc_ledger *ledger)
 /* Stop the ledger for good, so that all its contexts can be evicted. */
 void pmc_members_close(struct pmc_ledger *ledger)
 {
-	pmc_ledger_stop(ledger);
-
 	raw_spin_lock(&ledger->lock);
 	ledger->closed = true;
+	WRITE_ONCE(ledger->running, false);
+	pmc_ledger_sync(ledger);
 	raw_spin_unlock(&ledger->lock);
 }
 

@@ -6,36 +6,28 @@
 #include "grant.h"
 #include "page.h"
 
-static bool describe_entry(const struct pmc_target *target, const struct pmc_entry *entry,
-			   struct pmc_page_event *event)
-{
-	unsigned int counter = entry->slots[0];
-
-	if (entry->placement != PMC_PLACED || entry->tally.elsewhere_ns)
-		return false;
-
-	event->offset = entry->tally.count + target->counts[counter];
-	pmc_counters_describe(counter, event);
-	return true;
-}
-
 /* Returns the number of events, or 0 if rdpmc cannot give them all exactly. */
 static u32 describe(const struct pmc_context *context, struct pmc_page *page)
 {
 	const struct pmc_ledger *ledger = context->ledger;
 	const struct pmc_target *target = context->target;
-	unsigned int i;
+	const struct pmc_entry *entry = context->entries;
+	const struct pmc_entry *end = entry + ledger->nr_lines;
+	struct pmc_page_event *event = page->events;
 
-	if (!context->running || target->cpu < 0 || !ledger->plain ||
+	if (!context->running || !target->active || target->cpu < 0 || !ledger->plain ||
 	    READ_ONCE(ledger->serials) != 1 || !pmc_ledger_sound(ledger))
 		return 0;
 	/* The thread can be moved between its look at the page and its rdpmc. */
 	if (!READ_ONCE(ledger->granted) || !pmc_grant_in_force())
 		return 0;
+	if (target->solo != ledger && pmc_context_has_gaps(context))
+		return 0;
 
-	for (i = 0; i < ledger->nr_lines; i++)
-		if (!describe_entry(target, &context->entries[i], &page->events[i]))
-			return 0;
+	for (; entry < end; entry++, event++) {
+		event->offset = entry->tally.count + target->counts[entry->slots[0]];
+		pmc_counters_describe(entry->slots[0], event);
+	}
 	return ledger->nr_lines;
 }
 

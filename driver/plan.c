@@ -32,22 +32,29 @@ static struct pmc_group all_lines(const struct pmc_ledger *ledger)
 	return (struct pmc_group) { .end = ledger->nr_lines };
 }
 
-/* Give each term of @group its counter, and return them all. */
+/* Give each term of @encoding its counter, and return them all. */
+static u16 fill_slots(u8 *slots, const struct pmc_encoding *encoding,
+		      const struct pmc_assignment *assignment)
+{
+	unsigned int term;
+	u16 counters = 0;
+
+	for (term = 0; term < encoding->nr_terms; term++) {
+		slots[term] = pmc_assign_counter(assignment, &encoding->terms[term]);
+		counters |= (encoding->terms[term].paired ? 3 : 1) << slots[term];
+	}
+	return counters;
+}
+
 static u16 take_slots(struct pmc_context *context, const struct pmc_assignment *assignment,
 		      struct pmc_group group)
 {
-	unsigned int i, term, counter;
+	unsigned int i;
 	u16 counters = 0;
 
-	for (i = group.first; i < group.end; i++) {
-		const struct pmc_encoding *encoding = &context->ledger->lines[i].spec.encoding;
-
-		for (term = 0; term < encoding->nr_terms; term++) {
-			counter = pmc_assign_counter(assignment, &encoding->terms[term]);
-			context->entries[i].slots[term] = counter;
-			counters |= (encoding->terms[term].paired ? 3 : 1) << counter;
-		}
-	}
+	for (i = group.first; i < group.end; i++)
+		counters |= fill_slots(context->entries[i].slots,
+				       &context->ledger->lines[i].spec.encoding, assignment);
 	return counters;
 }
 
@@ -74,17 +81,28 @@ static int reserve_for_groups(const struct pmc_ledger *ledger, u16 available, u1
 	return misfit;
 }
 
-/* Could @ledger be counted if it had the PMU to itself? */
-int pmc_plan_try(const struct pmc_ledger *ledger)
+/* Place @ledger as if it had the PMU to itself. A failure changes nothing. */
+int pmc_plan_alone(struct pmc_ledger *ledger)
 {
 	struct pmc_assignment assignment;
 	u16 reserved = 0;
+	int i, misfit;
 
 	if (ledger->rotates)
 		return reserve_for_groups(ledger, pmc_pmu.counters, &reserved);
 
 	pmc_assign_init(&assignment, pmc_pmu.counters);
-	return add_lines(&assignment, ledger, all_lines(ledger));
+	misfit = add_lines(&assignment, ledger, all_lines(ledger));
+	if (misfit >= 0)
+		return misfit;
+
+	for (i = 0; i < ledger->nr_lines; i++) {
+		struct pmc_spec *spec = &ledger->lines[i].spec;
+
+		fill_slots(spec->slots, &spec->encoding, &assignment);
+	}
+	ledger->counters = pmc_assign_taken(&assignment);
+	return -1;
 }
 
 static bool interrupts(const struct pmc_term *term)
@@ -126,6 +144,12 @@ int pmc_plan_reserve(struct pmc_context *context, const struct pmc_target *targe
 		available &= ~other->reserved;
 	if (ledger->rotates)
 		return reserve_for_groups(ledger, available, &context->reserved);
+
+	/* A new context has the slots of pmc_plan_alone(). */
+	if (list_empty(&target->contexts) && !(ledger->counters & ~available)) {
+		context->reserved = ledger->counters;
+		return -1;
+	}
 
 	pmc_assign_init(&assignment, available);
 	pmc_for_each_context(other, target)

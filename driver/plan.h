@@ -29,7 +29,7 @@ static inline bool pmc_plan_outdated(const struct pmc_target *target)
 }
 
 /* These two return the first line that does not fit, or -1. */
-int pmc_plan_try(const struct pmc_ledger *ledger);
+int pmc_plan_alone(struct pmc_ledger *ledger);
 int pmc_plan_reserve(struct pmc_context *context, const struct pmc_target *target, u16 available);
 
 void pmc_plan(struct pmc_target *target);

@@ -57,7 +57,7 @@ static int make_interrupt(struct pmc_ledger *ledger, unsigned int line, struct p
 		return pmc_refuse_event(refusal, line, PMC_REASON_KERNEL_MODE_DENIED, -EACCES);
 
 	set_interrupt(term, true);
-	misfit = pmc_plan_try(ledger);
+	misfit = pmc_plan_alone(ledger);
 	if (misfit < 0)
 		return 0;
 
@@ -159,11 +159,14 @@ int pmc_sampler_add(struct pmc_ledger *ledger, struct pmc_sampling *request,
 		return err;
 
 	err = create(ledger, request, map_work);
-	if (err)
+	if (err) {
 		set_interrupt(ledger->lines[request->event].spec.encoding.terms, false);
-	else
-		request->nr_rings = nr_cpu_ids;
-	return err;
+		pmc_plan_alone(ledger);
+		return err;
+	}
+
+	request->nr_rings = nr_cpu_ids;
+	return 0;
 }
 
 /* The ledger has no context left. Map requests keep the sampler, but not the ledger. */

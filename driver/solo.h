@@ -12,6 +12,6 @@
 
 bool pmc_solo_start(struct pmc_ledger *ledger);
 bool pmc_solo_stop(struct pmc_ledger *ledger);
-bool pmc_solo_read(struct pmc_ledger *ledger, u64 *values, u64 *enabled_ns);
+bool pmc_solo_read(struct pmc_ledger *ledger);
 
 #endif /* PMC_SOLO_H */

@@ -67,7 +67,7 @@ static __always_inline void start_counting(struct pmc_target *target)
 	target->since = read_clock(target);
 	if (unlikely(target->program.sampled))
 		pmc_periods_load(target);
-	else if (target->program.counters)
+	else if (likely(target->program.counters))
 		pmc_counters_load(&target->program);
 }
 
@@ -75,7 +75,7 @@ static __always_inline void stop_counting(struct pmc_target *target)
 {
 	if (unlikely(target->program.sampled))
 		pmc_periods_save(target);
-	else if (target->program.counters)
+	else if (likely(target->program.counters))
 		pmc_counters_save(&target->program, target->counts);
 	take_time(target);
 }
@@ -107,26 +107,36 @@ static void request_check(struct pmc_target *target)
 			pmc_ledger_request_visit(context->ledger, cpu);
 }
 
-static __always_inline void take_software(struct pmc_target *target, struct pmc_software now)
+/* Returns whether there was anything to take. */
+static __always_inline bool take_software(struct pmc_target *target, struct pmc_software now)
 {
 	const struct pmc_software *then = &target->software;
+
+	if (now.switches == then->switches && now.migrations == then->migrations &&
+	    now.minor_faults == then->minor_faults && now.major_faults == then->major_faults)
+		return false;
 
 	target->counts[PMC_SLOT_SWITCHES] += now.switches - then->switches;
 	target->counts[PMC_SLOT_MIGRATIONS] += now.migrations - then->migrations;
 	target->counts[PMC_SLOT_MINOR_FAULTS] += now.minor_faults - then->minor_faults;
 	target->counts[PMC_SLOT_MAJOR_FAULTS] += now.major_faults - then->major_faults;
 	target->software = now;
+	return true;
 }
 
-/* Empty the slots into the running contexts, then apply any reset. */
+/*
+ * Empty the slots into the running contexts, then apply any reset. No counter's
+ * slot grows without the time's, so a thread that has slept has nothing to give.
+ */
 static void settle(struct pmc_target *target)
 {
+	bool any = target->counts[PMC_SLOT_TIME];
 	struct pmc_context *context;
 
 	if (target->task)
-		take_software(target, pmc_software_of_task(target->task));
+		any |= take_software(target, pmc_software_of_task(target->task));
 	else if (target->cpu >= 0)
-		take_software(target, pmc_software_of_cpu());
+		any |= take_software(target, pmc_software_of_cpu());
 
 	pmc_for_each_context(context, target) {
 		u64 generation = READ_ONCE(context->ledger->generation);
@@ -134,11 +144,44 @@ static void settle(struct pmc_target *target)
 		if (unlikely(context->generation != generation)) {
 			context->generation = generation;
 			pmc_context_zero(context);
-		} else if (context->running) {
+		} else if (any && context->running) {
 			pmc_context_credit(context, target->counts);
 		}
 	}
-	memset(target->counts, 0, sizeof(target->counts));
+	if (any)
+		memset(target->counts, 0, sizeof(target->counts));
+}
+
+/* Gaps open and close only with a new plan. A reset closes them too, but can wait. */
+static void find_solo(struct pmc_target *target)
+{
+	const struct pmc_context *context;
+
+	target->solo = NULL;
+	if (!list_is_singular(&target->contexts))
+		return;
+
+	context = pmc_first_context(target);
+	if (context->planned && context->ledger->plain && !pmc_context_has_gaps(context))
+		target->solo = context->ledger;
+}
+
+static noinline void replan(struct pmc_target *target)
+{
+	settle(target);
+	pmc_plan(target);
+	find_solo(target);
+}
+
+static __always_inline void run(struct pmc_target *target)
+{
+	if (unlikely(pmc_plan_outdated(target)))
+		replan(target);
+
+	keep_timer_armed(target);
+	start_counting(target);
+	if (target->mapped)
+		pmc_pages_update(target);
 }
 
 /* The target starts to run on this CPU. */
@@ -155,15 +198,7 @@ void pmc_target_load(struct pmc_target *target)
 		request_check(target);
 		target->unchecked_cpu = target->cpu;
 	}
-	if (unlikely(pmc_plan_outdated(target))) {
-		settle(target);
-		pmc_plan(target);
-	}
-
-	keep_timer_armed(target);
-	start_counting(target);
-	if (target->mapped)
-		pmc_pages_update(target);
+	run(target);
 }
 
 void pmc_target_save(struct pmc_target *target)
@@ -180,7 +215,7 @@ void pmc_target_save(struct pmc_target *target)
 		pmc_target_sync(target);
 }
 
-/* Returns whether any context is to start or stop. */
+/* Returns whether any context, or the target, is to start or stop. */
 static bool poll_contexts(struct pmc_target *target)
 {
 	struct pmc_context *context;
@@ -188,7 +223,7 @@ static bool poll_contexts(struct pmc_target *target)
 
 	pmc_for_each_context(context, target) {
 		context->wanted = pmc_context_should_run(context);
-		changed |= context->wanted != context->running;
+		changed |= context->wanted != context->running || context->wanted > target->active;
 	}
 	return changed;
 }
@@ -244,36 +279,28 @@ void pmc_target_sync(struct pmc_target *target)
 }
 
 /*
- * What a sync comes to when a loaded target has one context, of plain events.
- * Software counts are left behind; a context that wants them is synced as it joins.
+ * These three stand in for a sync of a loaded target that has a solo ledger. They
+ * leave the counts in the slots, for the next sync to credit.
  */
-void pmc_target_start_only(struct pmc_context *context)
+void pmc_target_proceed(struct pmc_target *target)
 {
-	struct pmc_target *target = context->target;
-
-	context->running = true;
+	pmc_first_context(target)->running = true;
 	target->active = true;
 	target->unchecked_cpu = target->cpu;
-	pmc_target_load(target);
+	run(target);
 }
 
-void pmc_target_stop_only(struct pmc_context *context)
+void pmc_target_halt(struct pmc_target *target)
 {
-	struct pmc_target *target = context->target;
-
 	pmc_counters_check();
 	stop_counting(target);
-	pmc_context_credit(context, target->counts);
-	memset(target->counts, 0, sizeof(target->counts));
-
-	context->running = false;
 	target->active = false;
 	target->unchecked_cpu = -1;
 	if (target->mapped)
 		pmc_pages_update(target);
 }
 
-/* Bring the slots of such a target up to date while it counts. Its page stays true. */
+/* Its page stays true. */
 void pmc_target_fold(struct pmc_target *target)
 {
 	pmc_counters_check();
@@ -289,6 +316,7 @@ void pmc_target_add(struct pmc_target *target, struct pmc_context *context)
 	context->target = target;
 	context->generation = context->ledger->generation;
 	list_add_tail_rcu(&context->target_node, &target->contexts);
+	target->solo = NULL;
 }
 
 /* A sync has stopped @context, so the registers do not need to change. */
@@ -303,6 +331,7 @@ void pmc_target_remove(struct pmc_context *context)
 	target->stale |= context->planned;
 	list_del_rcu(&context->target_node);
 	context->target = NULL;
+	find_solo(target);
 }
 
 struct pmc_context *pmc_target_find(const struct pmc_target *target,

@@ -4,24 +4,11 @@
 #include "totals.h"
 #include "usercopy.h"
 
-static noinline int read_any(struct pmc_set *set, const struct pmc_totals __user *arg)
+static noinline int read_set(struct pmc_set *set, void __user *readings, u32 stride)
 {
-	struct pmc_totals totals;
-	struct pmc_user_array to;
-	u32 size;
+	struct pmc_user_array to = { .next = readings, .stride = stride };
 	int err;
 
-	err = get_user(size, &arg->size) ?:
-	      pmc_check_size(size, sizeof(totals)) ?:
-	      copy_struct_from_user(&totals, sizeof(totals), arg, size) ?:
-	      pmc_user_array_init(&to, totals.readings, totals.reading_size,
-				  sizeof(struct pmc_reading));
-	if (err || totals.flags)
-		return err ?: -EINVAL;
-	if (!set)
-		return -EBADFD;
-	if (totals.nr_readings < set->ledger->nr_lines)
-		return -ENOSPC;
 	if (mutex_lock_killable(&set->mutex))
 		return -EINTR;
 
@@ -29,6 +16,25 @@ static noinline int read_any(struct pmc_set *set, const struct pmc_totals __user
 	err = pmc_user_array_put(&to, set->readings, sizeof(*set->readings), set->ledger->nr_lines);
 	mutex_unlock(&set->mutex);
 	return err;
+}
+
+static noinline int serve_unusual(struct pmc_set *set, const struct pmc_totals __user *arg)
+{
+	struct pmc_totals totals;
+	u32 size;
+	int err;
+
+	err = get_user(size, &arg->size) ?:
+	      pmc_check_size(size, sizeof(totals)) ?:
+	      copy_struct_from_user(&totals, sizeof(totals), arg, size) ?:
+	      pmc_check_size(totals.reading_size, sizeof(struct pmc_reading));
+	if (err || totals.flags)
+		return err ?: -EINVAL;
+	if (!set)
+		return -EBADFD;
+	if (totals.nr_readings < set->ledger->nr_lines)
+		return -ENOSPC;
+	return read_set(set, u64_to_user_ptr(totals.readings), totals.reading_size);
 }
 
 /* Where the readings go, if the request is sound and has today's sizes; else NULL. */
@@ -56,15 +62,16 @@ fault:
 	return NULL;
 }
 
-static int put_exact(struct pmc_reading __user *to, const u64 *values, unsigned int count,
-		     u64 enabled_ns)
+static int put_solo(struct pmc_reading __user *to, const struct pmc_ledger *ledger)
 {
-	const u64 *end = values + count;
+	const struct pmc_line *line = ledger->lines;
+	const struct pmc_line *end = line + ledger->nr_lines;
+	u64 enabled_ns = ledger->solo_ns;
 
-	if (!user_write_access_begin(to, count * sizeof(*to)))
+	if (!user_write_access_begin(to, ledger->nr_lines * sizeof(*to)))
 		return -EFAULT;
-	for (; values < end; values++, to++) {
-		u64 value = *values;
+	for (; line < end; line++, to++) {
+		u64 value = line->solo_count;
 
 		unsafe_put_user(value, &to->value, fault);
 		unsafe_put_user(value, &to->counted, fault);
@@ -86,13 +93,11 @@ fault:
 /* @set is NULL if the descriptor has none. */
 int pmc_totals_read(struct pmc_set *set, const struct pmc_totals __user *arg)
 {
-	u64 values[PMC_MAX_EVENTS], enabled_ns;
-	struct pmc_reading __user *to;
+	struct pmc_reading __user *to = set ? usual_destination(arg, set->ledger->nr_lines) : NULL;
 
-	if (set && !pmc_set_lacks_grant(set)) {
-		to = usual_destination(arg, set->ledger->nr_lines);
-		if (to && pmc_solo_read(set->ledger, values, &enabled_ns))
-			return put_exact(to, values, set->ledger->nr_lines, enabled_ns);
-	}
-	return read_any(set, arg);
+	if (unlikely(!to))
+		return serve_unusual(set, arg);
+	if (pmc_set_lacks_grant(set) || !pmc_solo_read(set->ledger))
+		return read_set(set, to, sizeof(*to));
+	return put_solo(to, set->ledger);
 }

@@ -12,9 +12,9 @@ static void amd_locate(const struct pmc_pmu *pmu, struct pmc_registers *register
 	unsigned int n;
 
 	for (n = 0; n < PMC_MAX_GENERAL; n++) {
-		registers->counters[n].select = select + stride * n;
-		registers->counters[n].counter = counter + stride * n;
-		registers->counters[n].rdpmc = n;
+		registers->select[n] = select + stride * n;
+		registers->counter[n] = counter + stride * n;
+		registers->rdpmc[n] = n;
 	}
 
 	if (pmu->global_control) {

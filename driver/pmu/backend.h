@@ -5,16 +5,12 @@
 
 #include "pmu.h"
 
-struct pmc_counter_registers {
-	u32 select;	/* MSR; general counters only */
-	u32 counter;	/* MSR */
-	u32 rdpmc;	/* ECX */
-	u64 mask;
-};
-
 /* Where everything is. Worked out at load, so that a switch makes no indirect call. */
 struct pmc_registers {
-	struct pmc_counter_registers counters[PMC_MAX_COUNTERS];
+	u32 select[PMC_MAX_GENERAL];	/* MSRs */
+	u32 counter[PMC_MAX_COUNTERS];	/* MSRs */
+	u32 rdpmc[PMC_MAX_COUNTERS];	/* ECX */
+	u64 mask[PMC_MAX_COUNTERS];
 	u32 global_control;	/* 0 if there is none */
 	u32 fixed_control;	/* 0 if there is none */
 	u32 status_clear;	/* 0 if there is none */
@@ -47,6 +43,8 @@ struct pmc_backend {
  * @keep_selects: selects may stay enabled while their counters are not loaded
  * @halted: the machine is going down; load nothing more
  * @found_global_control: what the claim found, to be put back
+ * @written: the last program to be loaded, unless a select has been written since;
+ *	only ever compared
  * @select: as last written
  * @baseline: each loaded counter's value when its count was last taken
  */
@@ -61,6 +59,7 @@ struct pmc_cpu_counters {
 	bool keep_selects;
 	bool halted;
 	u64 found_global_control;
+	const struct pmc_program *written;
 	u64 select[PMC_MAX_GENERAL];
 	u64 baseline[PMC_MAX_COUNTERS];
 };
@@ -77,12 +76,12 @@ extern struct pmc_registers pmc_registers;
 	pmc_for_each_counter(counter, pmc_pmu.counters & PMC_GENERAL_MASK)
 
 /* Without the tracing hook of native_read_pmc(). */
-static __always_inline u64 pmc_read_counter(unsigned int counter)
+static __always_inline u64 pmc_read_counter(unsigned long counter)
 {
 	u64 low, high;
 
 	asm volatile("rdpmc" : "=a" (low), "=d" (high)
-		     : "c" (pmc_registers.counters[counter].rdpmc));
+		     : "c" (pmc_registers.rdpmc[counter]));
 	return high << 32 | low;
 }
 

@@ -208,10 +208,10 @@ static bool registers_exist(void)
 		return false;
 
 	pmc_for_each_counter(counter, pmc_pmu.counters)
-		if (rdmsrq_safe(pmc_registers.counters[counter].counter, &value))
+		if (rdmsrq_safe(pmc_registers.counter[counter], &value))
 			return false;
 	for_each_general_counter(counter)
-		if (rdmsrq_safe(pmc_registers.counters[counter].select, &value))
+		if (rdmsrq_safe(pmc_registers.select[counter], &value))
 			return false;
 	return true;
 }
@@ -223,7 +223,7 @@ static bool registers_exist(void)
  */
 bool __init pmc_claim_probe(void)
 {
-	const struct pmc_counter_registers *first;
+	unsigned int first;
 	bool works;
 
 	if (!registers_exist())
@@ -231,11 +231,11 @@ bool __init pmc_claim_probe(void)
 	if (!reserve_counters())
 		return true;
 
-	first = &pmc_registers.counters[__ffs(pmc_pmu.counters)];
+	first = __ffs(pmc_pmu.counters);
 	preempt_disable();
 	works = pmc_counters_in_use() ||
-		(holds_value(first->select, PMC_SELECT_USER | 0xc0) &&
-		 holds_value(first->counter, 0xabcd));
+		(holds_value(pmc_registers.select[first], PMC_SELECT_USER | 0xc0) &&
+		 holds_value(pmc_registers.counter[first], 0xabcd));
 	preempt_enable();
 
 	release_counters(PMC_GENERAL_MASK);

@@ -18,6 +18,9 @@
 #define FIXED_INTERRUPT		BIT(3)
 #define FIXED_FIELD_BITS	4
 
+/* Under half a wrap of the narrowest counter. */
+#define SMALL_STEP		S32_MAX
+
 DEFINE_PER_CPU(struct pmc_cpu_counters, pmc_cpu_counters);
 
 atomic64_t pmc_foreign_writes;
@@ -28,6 +31,7 @@ void pmc_program_clear(struct pmc_program *program)
 	program->merged = 0;
 	program->sampled = 0;
 	program->fixed_control = 0;
+	program->written_cpu = -1;
 	program->global_control = 0;
 }
 
@@ -65,26 +69,28 @@ void pmc_program_add(struct pmc_program *program, unsigned int counter,
 	program->global_control = pmc_counters_to_abi(program->counters);
 }
 
-static void zero_counter(unsigned int counter)
+static void zero_counter(unsigned long counter)
 {
-	native_wrmsrq(pmc_registers.counters[counter].counter, 0);
+	native_wrmsrq(pmc_registers.counter[counter], 0);
 }
 
 static void write_select(struct pmc_cpu_counters *cpu, unsigned int counter, u64 select)
 {
+	cpu->written = NULL;
 	cpu->select[counter] = select;
-	native_wrmsrq(pmc_registers.counters[counter].select, select);
+	native_wrmsrq(pmc_registers.select[counter], select);
 }
 
 static void write_fixed_control(struct pmc_cpu_counters *cpu, u32 value)
 {
+	cpu->written = NULL;
 	cpu->fixed_control = value;
 	native_wrmsrq(pmc_registers.fixed_control, value);
 }
 
 static void write_global_control(u64 value)
 {
-	if (pmc_registers.global_control)
+	if (likely(pmc_registers.global_control))
 		native_wrmsrq(pmc_registers.global_control, value);
 }
 
@@ -110,17 +116,17 @@ static noinline void flush_pmu(struct pmc_cpu_counters *cpu)
 	for_each_general_counter(counter) {
 		write_select(cpu, counter, cpu->select[counter]);
 		if (interrupting & BIT(counter))
-			native_wrmsrq(pmc_registers.counters[counter].counter, values[counter]);
+			native_wrmsrq(pmc_registers.counter[counter], values[counter]);
 		cpu->baseline[counter] += pmc_read_counter(counter) - values[counter];
 	}
 	barrier();
 	WRITE_ONCE(cpu->interrupting, interrupting);
 }
 
-/* Returns whether any differed. The upper half of a pair must be enabled first. */
-static bool write_selects(struct pmc_cpu_counters *cpu, const struct pmc_program *program)
+/* Write those that differ. The upper half of a pair must be enabled first. */
+static void write_selects(struct pmc_cpu_counters *cpu, struct pmc_program *program)
 {
-	unsigned int counter;
+	unsigned long counter;
 	bool changed = false;
 
 	pmc_for_each_counter(counter, program->merged)
@@ -133,25 +139,35 @@ static bool write_selects(struct pmc_cpu_counters *cpu, const struct pmc_program
 		}
 	}
 
-	cpu->loaded_fixed_control |= program->fixed_control;
 	if (program->fixed_control && cpu->fixed_control != cpu->loaded_fixed_control) {
 		write_fixed_control(cpu, cpu->loaded_fixed_control);
 		changed = true;
 	}
-	return changed;
+	if (changed && pmc_pmu.errata & PMC_ERRATUM_AAK100)
+		flush_pmu(cpu);
+
+	cpu->written = program;
+	program->written_cpu = smp_processor_id();
 }
 
-void pmc_counters_load(const struct pmc_program *program)
+/* The pointer alone would not do: the program may have been replaced on another CPU. */
+static bool selects_in_place(const struct pmc_cpu_counters *cpu, const struct pmc_program *program)
+{
+	return cpu->written == program && program->written_cpu == smp_processor_id();
+}
+
+void pmc_counters_load(struct pmc_program *program)
 {
 	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
-	unsigned int counter;
+	unsigned long counter;
 
 	lockdep_assert_irqs_disabled();
 	if (unlikely(cpu->halted))
 		return;
 
-	if (write_selects(cpu, program) && pmc_pmu.errata & PMC_ERRATUM_AAK100)
-		flush_pmu(cpu);
+	cpu->loaded_fixed_control |= program->fixed_control;
+	if (unlikely(!selects_in_place(cpu, program)))
+		write_selects(cpu, program);
 
 	/* Someone may have opened the gate since the counters were zeroed. */
 	pmc_for_each_counter(counter, program->counters & ~program->sampled)
@@ -167,15 +183,17 @@ void pmc_counters_load(const struct pmc_program *program)
  * Counts are taken long before half a wrap, so a larger step means that someone
  * has set the counter back.
  */
-static __always_inline void take_count(struct pmc_cpu_counters *cpu, unsigned int counter,
+static __always_inline void take_count(struct pmc_cpu_counters *cpu, unsigned long counter,
 				       u64 *counts)
 {
-	u64 mask = pmc_registers.counters[counter].mask;
 	u64 value = pmc_read_counter(counter);
-	u64 step = (value - cpu->baseline[counter]) & mask;
+	u64 step = value - cpu->baseline[counter];
 
-	if (unlikely(step > mask / 2))
-		atomic64_inc(&pmc_foreign_writes);
+	if (unlikely(step > SMALL_STEP)) {
+		step &= pmc_registers.mask[counter];
+		if (step > pmc_registers.mask[counter] / 2)
+			atomic64_inc(&pmc_foreign_writes);
+	}
 	cpu->baseline[counter] = value;
 	counts[counter] += step;
 }
@@ -184,7 +202,7 @@ static __always_inline void take_count(struct pmc_cpu_counters *cpu, unsigned in
 void pmc_counters_fold(const struct pmc_program *program, u64 *counts)
 {
 	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
-	unsigned int counter;
+	unsigned long counter;
 
 	lockdep_assert_irqs_disabled();
 	pmc_for_each_counter(counter, program->counters & ~program->merged & cpu->loaded)
@@ -206,7 +224,7 @@ static noinline void disable_selects(struct pmc_cpu_counters *cpu,
 void pmc_counters_save(const struct pmc_program *program, u64 *counts)
 {
 	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
-	unsigned int counter;
+	unsigned long counter;
 
 	lockdep_assert_irqs_disabled();
 	if (unlikely(cpu->halted))
@@ -218,7 +236,7 @@ void pmc_counters_save(const struct pmc_program *program, u64 *counts)
 	cpu->loaded_fixed_control &= ~program->fixed_control;
 
 	/* A Merge that stayed would corrupt the next user of the counter below it. */
-	if (!cpu->keep_selects || program->merged)
+	if (unlikely(!cpu->keep_selects || program->merged))
 		disable_selects(cpu, program);
 
 	pmc_for_each_counter(counter, program->counters & ~program->merged) {
@@ -231,11 +249,11 @@ void pmc_counters_save(const struct pmc_program *program, u64 *counts)
 
 static bool selects_intact(const struct pmc_cpu_counters *cpu)
 {
-	unsigned int counter;
+	unsigned long counter;
 
 	pmc_for_each_counter(counter, cpu->unchecked & PMC_GENERAL_MASK)
 		if (cpu->select[counter] &&
-		    __rdmsr(pmc_registers.counters[counter].select) != cpu->select[counter])
+		    __rdmsr(pmc_registers.select[counter]) != cpu->select[counter])
 			return false;
 
 	return !(cpu->unchecked & ~PMC_GENERAL_MASK) ||
@@ -249,7 +267,7 @@ static bool global_control_intact(const struct pmc_cpu_counters *cpu)
 	       (__rdmsr(pmc_registers.global_control) & cpu->global_control) == cpu->global_control;
 }
 
-static void write_all_controls(struct pmc_cpu_counters *cpu)
+static noinline void write_all_controls(struct pmc_cpu_counters *cpu)
 {
 	unsigned int counter;
 
@@ -280,8 +298,8 @@ void pmc_counters_check(void)
 void pmc_counters_describe(unsigned int counter, struct pmc_page_event *event)
 {
 	event->base = __this_cpu_read(pmc_cpu_counters.baseline[counter]);
-	event->mask = pmc_registers.counters[counter].mask;
-	event->index = pmc_registers.counters[counter].rdpmc;
+	event->mask = pmc_registers.mask[counter];
+	event->index = pmc_registers.rdpmc[counter];
 }
 
 bool pmc_counters_in_use(void)
@@ -289,7 +307,7 @@ bool pmc_counters_in_use(void)
 	unsigned int counter;
 
 	for_each_general_counter(counter)
-		if (__rdmsr(pmc_registers.counters[counter].select) & PMC_SELECT_ENABLE)
+		if (__rdmsr(pmc_registers.select[counter]) & PMC_SELECT_ENABLE)
 			return true;
 	return pmc_registers.fixed_control && __rdmsr(pmc_registers.fixed_control);
 }

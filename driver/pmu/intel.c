@@ -12,19 +12,17 @@
 static void intel_locate(const struct pmc_pmu *pmu, struct pmc_registers *registers)
 {
 	bool v6 = pmu->version >= 6;
-	struct pmc_counter_registers *counter;
 	unsigned int n;
 
 	for (n = 0; n < PMC_MAX_GENERAL; n++) {
-		counter = &registers->counters[n];
-		counter->select = v6 ? V6_GENERAL_SELECT(n) : MSR_P6_EVNTSEL0 + n;
-		counter->counter = v6 ? V6_GENERAL_COUNTER(n) : MSR_IA32_PERFCTR0 + n;
-		counter->rdpmc = n;
+		registers->select[n] = v6 ? V6_GENERAL_SELECT(n) : MSR_P6_EVNTSEL0 + n;
+		registers->counter[n] = v6 ? V6_GENERAL_COUNTER(n) : MSR_IA32_PERFCTR0 + n;
+		registers->rdpmc[n] = n;
 	}
 	for (n = 0; n < PMC_MAX_FIXED; n++) {
-		counter = &registers->counters[PMC_FIXED(n)];
-		counter->counter = v6 ? V6_FIXED_COUNTER(n) : MSR_CORE_PERF_FIXED_CTR0 + n;
-		counter->rdpmc = RDPMC_FIXED | n;
+		registers->counter[PMC_FIXED(n)] = v6 ? V6_FIXED_COUNTER(n) :
+							MSR_CORE_PERF_FIXED_CTR0 + n;
+		registers->rdpmc[PMC_FIXED(n)] = RDPMC_FIXED | n;
 	}
 
 	if (pmu->global_control) {
@@ -47,16 +45,16 @@ static void intel_flush(const struct pmc_registers *registers)
 
 	native_wrmsrq(registers->global_control, 0);
 	for (n = 0; n < ARRAY_SIZE(selects); n++) {
-		native_wrmsrq(registers->counters[n].select, selects[n]);
-		native_wrmsrq(registers->counters[n].counter, 0);
+		native_wrmsrq(registers->select[n], selects[n]);
+		native_wrmsrq(registers->counter[n], 0);
 	}
 
 	native_wrmsrq(registers->global_control, GENMASK(ARRAY_SIZE(selects) - 1, 0));
 	native_wrmsrq(registers->global_control, 0);
 
 	for (n = 0; n < ARRAY_SIZE(selects); n++) {
-		native_wrmsrq(registers->counters[n].select, 0);
-		native_wrmsrq(registers->counters[n].counter, 0);
+		native_wrmsrq(registers->select[n], 0);
+		native_wrmsrq(registers->counter[n], 0);
 	}
 }
 

@@ -14,17 +14,16 @@
 /* Some CPUs miss an overflow on the very first event. */
 #define MIN_DISTANCE	2
 
-static bool has_overflowed(unsigned int counter, u64 value)
+static bool has_overflowed(unsigned long counter, u64 value)
 {
-	return value <= pmc_registers.counters[counter].mask / 2;
+	return value <= pmc_registers.mask[counter] / 2;
 }
 
 static u64 preload(unsigned int counter, s64 distance)
 {
-	u64 value = -clamp_t(s64, distance, MIN_DISTANCE, MAX_DISTANCE) &
-		    pmc_registers.counters[counter].mask;
+	u64 value = -clamp_t(s64, distance, MIN_DISTANCE, MAX_DISTANCE) & pmc_registers.mask[counter];
 
-	native_wrmsrq(pmc_registers.counters[counter].counter, value);
+	native_wrmsrq(pmc_registers.counter[counter], value);
 	return value;
 }
 
@@ -63,7 +62,7 @@ void pmc_overflow_disarm(u16 counters)
 /* The rest is for the NMI. */
 u16 pmc_overflow_pending(void)
 {
-	unsigned int counter;
+	unsigned long counter;
 	u16 pending = 0;
 
 	pmc_for_each_counter(counter, __this_cpu_read(pmc_cpu_counters.interrupting))
@@ -83,7 +82,7 @@ void pmc_overflow_acknowledge(void)
 u64 pmc_overflow_elapsed(unsigned int counter)
 {
 	return (pmc_read_counter(counter) - __this_cpu_read(pmc_cpu_counters.baseline[counter])) &
-	       pmc_registers.counters[counter].mask;
+	       pmc_registers.mask[counter];
 }
 
 /* Interrupt again at @due events since it was armed. The baseline moves with the counter. */

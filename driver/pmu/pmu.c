@@ -112,7 +112,7 @@ static void __init locate_registers(void)
 	pmc_for_each_counter(counter, pmc_pmu.counters) {
 		u8 width = counter < PMC_MAX_GENERAL ? pmc_pmu.general_width : pmc_pmu.fixed_width;
 
-		pmc_registers.counters[counter].mask = GENMASK_ULL(width - 1, 0);
+		pmc_registers.mask[counter] = GENMASK_ULL(width - 1, 0);
 	}
 }
 

@@ -12,6 +12,7 @@
 /* For a CPU whose counters cannot be used as the others' are. */
 #define PMC_NO_CORE_TYPE	PMC_MAX_CORE_TYPES
 
+/* An unsigned long @counter indexes an array without a conversion. */
 #define pmc_for_each_counter(counter, mask)				\
 	for (unsigned long left = (mask);				\
 	     left && ((counter) = __ffs(left), true); left &= left - 1)
@@ -22,6 +23,7 @@ struct pmc_program {
 	u16 merged;		/* upper halves of pairs */
 	u16 sampled;		/* those that interrupt */
 	u16 fixed_control;
+	int written_cpu;	/* where it was last loaded, or -1 */
 	u64 global_control;
 	u64 select[PMC_MAX_GENERAL];
 };
@@ -55,7 +57,7 @@ void pmc_program_clear(struct pmc_program *program);
 void pmc_program_add(struct pmc_program *program, unsigned int counter,
 		     const struct pmc_term *term, unsigned int core_type);
 
-void pmc_counters_load(const struct pmc_program *program);
+void pmc_counters_load(struct pmc_program *program);
 void pmc_counters_save(const struct pmc_program *program, u64 *counts);
 void pmc_counters_fold(const struct pmc_program *program, u64 *counts);
 void pmc_counters_check(void);
