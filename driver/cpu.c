@@ -141,7 +141,7 @@ static struct syscore syscore = { .ops = &syscore_ops };
 static void halt_cpu(void *unused)
 {
 	pmc_targets_pause();
-	pmc_counters_halt();
+	pmc_claim_cpu_halt();
 	pmc_targets_resume();
 }
 

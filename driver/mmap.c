@@ -36,13 +36,13 @@ static struct pmc_set *mapped_set(const struct vm_area_struct *vma)
 
 static void get_grant(struct vm_area_struct *vma)
 {
-	atomic_inc(&mapped_set(vma)->mappings);
+	atomic_inc(&mapped_set(vma)->viewer.mappings);
 	pmc_grant_get(vma->vm_mm);
 }
 
 static void put_grant(struct vm_area_struct *vma)
 {
-	atomic_dec(&mapped_set(vma)->mappings);
+	atomic_dec(&mapped_set(vma)->viewer.mappings);
 	pmc_grant_put(vma->vm_mm);
 }
 
@@ -88,7 +88,7 @@ static int map_set_page(struct pmc_set *set, struct vm_area_struct *vma)
 	if (!pmc_grant_has_room(vma->vm_mm))
 		return -ENOMEM;
 
-	page = pmc_set_page(set);
+	page = pmc_viewer_page(&set->viewer, set->ledger);
 	if (IS_ERR(page))
 		return PTR_ERR(page);
 

@@ -5,10 +5,8 @@
 #include <linux/string.h>
 
 #include "attach.h"
-#include "grant.h"
 #include "ledger.h"
 #include "maps.h"
-#include "page.h"
 #include "quota.h"
 #include "reading.h"
 #include "refusal.h"
@@ -22,9 +20,6 @@
 #define SET_CHARGE		SZ_8K
 #define EVENT_CHARGE		SZ_512
 #define NAMED_EVENT_CHARGE	SZ_2K
-
-/* If root has switched rdpmc off, no number of tries will do. */
-#define MAX_REFRESHES	8
 
 /* All that can be checked without the events. */
 int pmc_config_check(struct pmc_config *config)
@@ -206,19 +201,6 @@ int pmc_set_sample(struct pmc_set *set, struct pmc_sampling *sampling)
 	return pmc_sampler_add(set->ledger, sampling, pmc_maps_work);
 }
 
-static noinline void refresh_grant(struct pmc_set *set)
-{
-	bool granted;
-
-	if (!pmc_grant_held(current->mm) || pmc_grant_refreshing())
-		return;
-
-	granted = pmc_grant_refresh();
-	WRITE_ONCE(set->ledger->granted, granted);
-	if (granted || ++set->refreshes >= MAX_REFRESHES)
-		WRITE_ONCE(set->ungranted, NULL);
-}
-
 /* The ledger has its own lock; the mutex is to keep the subscriber in step with it. */
 static noinline int run_with_subscriber(struct pmc_set *set, bool running)
 {
@@ -236,8 +218,8 @@ static noinline int run_with_subscriber(struct pmc_set *set, bool running)
 
 int pmc_set_start(struct pmc_set *set)
 {
-	if (unlikely(pmc_set_lacks_grant(set)))
-		refresh_grant(set);
+	if (unlikely(pmc_viewer_lacks_grant(&set->viewer)))
+		pmc_viewer_refresh(&set->viewer, set->ledger);
 	if (unlikely(set->subscriber))
 		return run_with_subscriber(set, true);
 
@@ -283,8 +265,8 @@ void pmc_set_read(struct pmc_set *set)
 
 	lockdep_assert_held(&set->mutex);
 
-	if (pmc_set_lacks_grant(set) && READ_ONCE(ledger->running))
-		refresh_grant(set);
+	if (pmc_viewer_lacks_grant(&set->viewer) && READ_ONCE(ledger->running))
+		pmc_viewer_refresh(&set->viewer, set->ledger);
 
 	pmc_ledger_read(ledger);
 	for (i = 0; i < ledger->nr_lines; i++)
@@ -298,55 +280,6 @@ void pmc_set_read(struct pmc_set *set)
 		mark_all(set, PMC_STATUS_NOT_COUNTED, PMC_REASON_NO_TARGET);
 	if (set->subscriber)
 		pmc_subscriber_read(set->subscriber, set->readings);
-}
-
-/* Returns the context, if the caller is the only target that the ledger has ever had. */
-static struct pmc_context *own_context(struct pmc_ledger *ledger)
-{
-	struct pmc_context *context;
-
-	context = list_first_entry_or_null(&ledger->contexts, struct pmc_context, ledger_node);
-	if (!context || ledger->serials != 1 || context->row.serial != 1 ||
-	    context->target->task != current || context->inherit || context->dormant)
-		return NULL;
-	return context;
-}
-
-/* Start afresh: any earlier mapping's grant has lapsed. */
-static void await_grant(struct pmc_set *set, struct pmc_target *target)
-{
-	set->refreshes = 0;
-	WRITE_ONCE(set->ungranted, current);
-	WRITE_ONCE(set->ledger->granted, false);
-
-	raw_spin_lock_irq(&target->lock);
-	target->mapped = true;
-	pmc_pages_update(target);
-	raw_spin_unlock_irq(&target->lock);
-}
-
-/* The struct pmc_page for the caller to map, or an ERR_PTR(). It lasts as long as the set. */
-void *pmc_set_page(struct pmc_set *set)
-{
-	struct pmc_page *spare = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
-	struct pmc_ledger *ledger = set->ledger;
-	struct pmc_context *context;
-
-	if (!spare)
-		return ERR_PTR(-ENOMEM);
-
-	raw_spin_lock(&ledger->lock);
-	context = own_context(ledger);
-	if (context && !ledger->page) {
-		WRITE_ONCE(ledger->page, spare);
-		spare = NULL;
-	}
-	if (context && ledger->plain && !atomic_read(&set->mappings))
-		await_grant(set, context->target);
-	raw_spin_unlock(&ledger->lock);
-
-	free_page((unsigned long)spare);
-	return context ? ledger->page : ERR_PTR(-EINVAL);
 }
 
 __poll_t pmc_set_poll(struct pmc_set *set, struct file *file, poll_table *table)

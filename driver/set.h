@@ -6,6 +6,7 @@
 #include <linux/poll.h>
 
 #include "holder.h"
+#include "viewer.h"
 
 /**
  * struct pmc_set - the events that one descriptor counts
@@ -17,9 +18,7 @@
  * @quota: its maker's
  * @charge: what it takes from @quota, contexts apart
  * @cpu_software: it has software events that CPUs must tally
- * @mappings: of the page, each with a grant
- * @refreshes: attempts to bring the rdpmc grant into force
- * @ungranted: the thread that mapped the page, until those end; only ever compared
+ * @viewer: of its page
  * @readings: filled by pmc_set_read()
  */
 struct pmc_set {
@@ -30,16 +29,9 @@ struct pmc_set {
 	struct pmc_quota *quota;
 	size_t charge;
 	bool cpu_software;
-	atomic_t mappings;
-	u8 refreshes;
-	const struct task_struct *ungranted;
+	struct pmc_viewer viewer;
 	struct pmc_reading readings[];
 };
-
-static inline bool pmc_set_lacks_grant(const struct pmc_set *set)
-{
-	return READ_ONCE(set->ungranted) == current;
-}
 
 int pmc_config_check(struct pmc_config *config);
 struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event *events);
@@ -53,7 +45,6 @@ void pmc_set_read(struct pmc_set *set);
 int pmc_set_start(struct pmc_set *set);
 int pmc_set_stop(struct pmc_set *set);
 int pmc_set_reset(struct pmc_set *set);
-void *pmc_set_page(struct pmc_set *set);
 __poll_t pmc_set_poll(struct pmc_set *set, struct file *file, poll_table *table);
 
 #endif /* PMC_SET_H */

@@ -97,7 +97,7 @@ int pmc_totals_read(struct pmc_set *set, const struct pmc_totals __user *arg)
 
 	if (unlikely(!to))
 		return serve_unusual(set, arg);
-	if (pmc_set_lacks_grant(set) || !pmc_solo_read(set->ledger))
+	if (pmc_viewer_lacks_grant(&set->viewer) || !pmc_solo_read(set->ledger))
 		return read_set(set, to, sizeof(*to));
 	return put_solo(to, set->ledger);
 }

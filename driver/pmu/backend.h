@@ -90,6 +90,7 @@ static inline bool pmc_cpu_usable(void)
 	return __this_cpu_read(pmc_core_type) != PMC_NO_CORE_TYPE;
 }
 
+void pmc_registers_locate(void);
 bool pmc_counters_in_use(void);
 void pmc_counters_take(void);
 void pmc_counters_return(void);

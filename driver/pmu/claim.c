@@ -184,6 +184,14 @@ void pmc_claim_cpu_down(void)
 		pmc_counters_return();
 }
 
+/* For good: the next kernel blames the firmware for a counter that it finds enabled. */
+void pmc_claim_cpu_halt(void)
+{
+	__this_cpu_write(pmc_cpu_counters.halted, true);
+	atomic64_inc(&pmc_foreign_writes);
+	pmc_claim_cpu_down();
+}
+
 static bool holds_value(u32 msr, u64 value)
 {
 	u64 old, seen = 0;

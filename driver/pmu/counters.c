@@ -21,8 +21,6 @@
 /* Under half a wrap of the narrowest counter. */
 #define SMALL_STEP		S32_MAX
 
-DEFINE_PER_CPU(struct pmc_cpu_counters, pmc_cpu_counters);
-
 atomic64_t pmc_foreign_writes;
 
 void pmc_program_clear(struct pmc_program *program)
@@ -354,12 +352,4 @@ void pmc_counters_return(void)
 	cpu->keep_selects = false;
 	clear_registers(cpu);
 	write_global_control(cpu->found_global_control);
-}
-
-/* The next kernel blames the firmware for a counter that it finds enabled. */
-void pmc_counters_halt(void)
-{
-	__this_cpu_write(pmc_cpu_counters.halted, true);
-	atomic64_inc(&pmc_foreign_writes);
-	pmc_claim_cpu_down();
 }

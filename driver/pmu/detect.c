@@ -4,6 +4,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "detect.h"
 #include "presets.h"
 
 #define LEAF_VENDOR		0x00

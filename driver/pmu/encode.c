@@ -3,7 +3,7 @@
 #include <linux/bitfield.h>
 #include <linux/kernel.h>
 
-#include "presets.h"
+#include "encode.h"
 
 #define CODE_BITS	(PMC_SELECT_EVENT | PMC_SELECT_UMASK)
 #define COMMON_BITS	(CODE_BITS | PMC_SELECT_EDGE | PMC_SELECT_INVERT | PMC_SELECT_CMASK)

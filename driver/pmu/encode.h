@@ -3,8 +3,8 @@
 #define PMC_PMU_ENCODE_H
 
 #include "detect.h"
+#include "presets.h"
 
-#define PMC_NR_PRESETS		(PMC_PRESET_L1I_MISSES + 1)
 #define PMC_MAX_TERMS		2
 
 /* The select bits that the driver alone sets. */
@@ -39,7 +39,5 @@ struct pmc_encoding {
  */
 u32 pmc_encode(const struct pmc_pmu *pmu, const struct pmc_event *event, u32 mode, bool smt,
 	       struct pmc_encoding *encoding);
-
-const char *pmc_preset_name(unsigned int preset);
 
 #endif /* PMC_PMU_ENCODE_H */

@@ -21,7 +21,8 @@ static bool has_overflowed(unsigned long counter, u64 value)
 
 static u64 preload(unsigned int counter, s64 distance)
 {
-	u64 value = -clamp_t(s64, distance, MIN_DISTANCE, MAX_DISTANCE) & pmc_registers.mask[counter];
+	u64 value = -clamp_t(s64, distance, MIN_DISTANCE, MAX_DISTANCE) &
+		    pmc_registers.mask[counter];
 
 	native_wrmsrq(pmc_registers.counter[counter], value);
 	return value;

@@ -7,12 +7,6 @@
 #include "../compat.h"
 #include "backend.h"
 
-struct pmc_pmu pmc_pmu __read_mostly;
-struct pmc_registers pmc_registers __ro_after_init;
-const struct pmc_backend *pmc_backend __ro_after_init;
-
-DEFINE_PER_CPU(u8, pmc_core_type) = PMC_NO_CORE_TYPE;
-
 /* Keeps a new core type from appearing in the middle of an encoding. */
 static DEFINE_MUTEX(core_types_mutex);
 
@@ -102,25 +96,11 @@ u32 pmc_pmu_encode(const struct pmc_event *event, u32 mode, struct pmc_encoding 
 	return reason;
 }
 
-static void __init locate_registers(void)
-{
-	unsigned int counter;
-
-	pmc_backend = pmc_pmu.vendor == PMC_VENDOR_INTEL ? &pmc_intel_backend : &pmc_amd_backend;
-	pmc_backend->locate(&pmc_pmu, &pmc_registers);
-
-	pmc_for_each_counter(counter, pmc_pmu.counters) {
-		u8 width = counter < PMC_MAX_GENERAL ? pmc_pmu.general_width : pmc_pmu.fixed_width;
-
-		pmc_registers.mask[counter] = GENMASK_ULL(width - 1, 0);
-	}
-}
-
 void __init pmc_pmu_init(void)
 {
 	detect_here(&pmc_pmu);
 	if (!pmc_pmu.reason) {
-		locate_registers();
+		pmc_registers_locate();
 		if (!pmc_claim_probe()) {
 			pmc_pmu.reason = PMC_REASON_PMU_UNRESPONSIVE;
 			pmc_pmu.counters = 0;

@@ -52,6 +52,7 @@ bool pmc_claimed(void);
 /* Everything below acts on this CPU, with interrupts off. */
 void pmc_claim_cpu_up(void);
 void pmc_claim_cpu_down(void);
+void pmc_claim_cpu_halt(void);
 
 void pmc_program_clear(struct pmc_program *program);
 void pmc_program_add(struct pmc_program *program, unsigned int counter,
@@ -62,7 +63,6 @@ void pmc_counters_save(const struct pmc_program *program, u64 *counts);
 void pmc_counters_fold(const struct pmc_program *program, u64 *counts);
 void pmc_counters_check(void);
 void pmc_counters_describe(unsigned int counter, struct pmc_page_event *event);
-void pmc_counters_halt(void);
 
 void pmc_overflow_arm(unsigned int counter, s64 distance);
 bool pmc_overflow_outstanding(unsigned int counter);

@@ -2,7 +2,7 @@
 #ifndef PMC_PMU_PRESETS_H
 #define PMC_PMU_PRESETS_H
 
-#include "encode.h"
+#include "numbering.h"
 
 /* Bits of CPUID's vector of architectural events. */
 enum pmc_arch_event {
@@ -82,5 +82,7 @@ extern const u64 pmc_intel_presets[PMC_NR_PRESETS];
 
 /* The select that counts @preset on @uarch with one counter, or 0. */
 u64 pmc_preset_select(u8 vendor, const struct pmc_uarch *uarch, unsigned int preset);
+
+const char *pmc_preset_name(unsigned int preset);
 
 #endif /* PMC_PMU_PRESETS_H */

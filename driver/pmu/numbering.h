@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMC_PMU_NUMBERING_H
+#define PMC_PMU_NUMBERING_H
+
+#include <linux/bits.h>
+#include <linux/pmc.h>
+#include <linux/types.h>
+
+#define PMC_NR_PRESETS		(PMC_PRESET_L1I_MISSES + 1)
+
+/* The driver numbers the general counters from 0, and the fixed ones after them. */
+#define PMC_MAX_GENERAL		12
+#define PMC_MAX_FIXED		4
+#define PMC_MAX_COUNTERS	(PMC_MAX_GENERAL + PMC_MAX_FIXED)
+#define PMC_FIXED(n)		(PMC_MAX_GENERAL + (n))
+#define PMC_GENERAL_MASK	GENMASK(PMC_MAX_GENERAL - 1, 0)
+
+/* Between the driver's masks and those of the ABI, which are also global control's. */
+static inline u64 pmc_counters_to_abi(unsigned int counters)
+{
+	return (counters & PMC_GENERAL_MASK) |
+	       (u64)(counters >> PMC_MAX_GENERAL) << PMC_FIRST_FIXED_BIT;
+}
+
+static inline u16 pmc_counters_from_abi(u64 counters)
+{
+	return (counters & PMC_GENERAL_MASK) | (counters >> PMC_FIRST_FIXED_BIT) << PMC_MAX_GENERAL;
+}
+
+#endif /* PMC_PMU_NUMBERING_H */
