@@ -92,6 +92,24 @@ TEST(a_child_that_may_not_publish_counts_in_private)
 	EXPECT_EQ(0, *jobs);
 }
 
+TEST(a_daemon_keeps_the_file_that_took_the_descriptors_number)
+{
+	int fd = next_descriptor(), zeroes;
+	uint64_t *jobs = given(pmc_publish("jobs", PMC_APP_SUM));
+	char byte;
+
+	zeroes = must(open("/dev/zero", O_RDONLY));
+	must(dup2(zeroes, fd));
+	pmc_sum_add(jobs, 5);
+	EXPECT_EQ(5, published(0, PMC_APP_FIRST_CUSTOM));
+	EXPECT_FAILURE(!pmc_publish("more", PMC_APP_SUM), EBADF, PMC_REASON_SYSTEM, "closed");
+	IN_CHILD {
+		EXPECT_EQ(1, read(fd, &byte, 1));
+		pmc_sum_add(jobs, 20);
+		EXPECT_EQ(20, published(0, PMC_APP_FIRST_CUSTOM));
+	}
+}
+
 TEST(garbage_in_the_page_harms_only_its_own_values)
 {
 	uint64_t *runs = given(pmc_publish("gc-runs", PMC_APP_SUM));

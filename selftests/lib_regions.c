@@ -269,6 +269,25 @@ TEST(markers_keep_their_budget)
 				pmc_region_begin("parse"); pmc_region_end("parse")));
 }
 
+static void *mark_then_reuse(void *fd)
+{
+	marked_loop("parse", 1);
+	must(dup2(must(open("/dev/zero", O_RDONLY)), *(int *)fd));
+	return NULL;
+}
+
+TEST(a_threads_exit_spares_the_file_that_took_its_descriptors_number)
+{
+	char byte;
+	int fd;
+
+	collect("instructions");
+	fd = next_descriptor();
+	in_threads(1, mark_then_reuse, &fd);
+	EXPECT_EQ(1, read(fd, &byte, 1));
+	wait_until(!driver_stat("sets"));
+}
+
 TEST(idle_markers_cost_next_to_nothing_and_open_no_set)
 {
 	uint64_t cost;

@@ -78,6 +78,15 @@ static inline struct pmc_events *list_of(const char *text)
 	return given(pmc_events_add(events, text) ? NULL : events);
 }
 
+/* The number that the next descriptor will get. */
+static inline int next_descriptor(void)
+{
+	int fd = must(dup(STDERR_FILENO));
+
+	close(fd);
+	return fd;
+}
+
 static inline void in_threads(unsigned int count, void *(*work)(void *), void *argument)
 {
 	pthread_t threads[count];

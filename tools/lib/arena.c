@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "arena.h"
+#include "descriptor.h"
 #include "error.h"
 #include "set.h"
 
@@ -42,19 +43,9 @@ int pmc__report_loss(void)
 	return pmc__report_failure();
 }
 
-/* The variable can outlive its collector, and then names whatever has that number now. */
-static bool is_arena(const char *address)
-{
-	static const char expected[] = "/memfd:" ARENA_NAME " ";
-	char target[sizeof(expected) - 1];
-
-	return readlink(address, target, sizeof(target)) == sizeof(target) &&
-	       !memcmp(target, expected, sizeof(target));
-}
-
 static struct arena *map_arena(const char *address)
 {
-	int fd = is_arena(address) ? open(address, O_RDWR | O_CLOEXEC) : -1;
+	int fd = pmc__open_link(address, "/memfd:" ARENA_NAME " (deleted)", O_RDWR);
 	void *memory = MAP_FAILED;
 	struct stat status;
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "arena.h"
-#include "device.h"
+#include "descriptor.h"
 #include "error.h"
 #include "events.h"
 

@@ -35,14 +35,6 @@ int pmc__open_device(void)
 	return fd < 0 ? explain_open(errno) : fd;
 }
 
-void pmc__close(int fd)
-{
-	int error = errno;
-
-	close(fd);
-	errno = error;
-}
-
 int pmc__ask(unsigned long command, void *argument, const struct pmc_refusal *refusal,
 	     const struct request *request)
 {

@@ -3,7 +3,7 @@
 #ifndef LIBPMC_DEVICE_H
 #define LIBPMC_DEVICE_H
 
-#include "util.h"
+#include "descriptor.h"
 
 /* What was asked for, so that a refusal can name it. Any of these may be NULL. */
 struct request {
@@ -14,9 +14,6 @@ struct request {
 };
 
 int pmc__open_device(void);
-
-/* Close a descriptor and leave errno alone. */
-void pmc__close(int fd);
 
 /* One ioctl on a descriptor of its own. */
 int pmc__ask(unsigned long command, void *argument, const struct pmc_refusal *refusal,

@@ -17,20 +17,20 @@ struct counter {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* With @values but no @fd, this is a child that could not publish and counts in private. */
+/* With @values but no @device, this is a child that could not publish and counts in private. */
 static struct {
-	int fd;
+	struct held device;
 	uint64_t *values;
 	size_t count;
 	struct counter counters[PMC_MAX_APP_COUNTERS];
-} own = { .fd = -1 };
+} own = { .device.fd = -1 };
 
 static int declare(struct counter *counter)
 {
 	struct pmc_declare request = { .size = sizeof(request), .kind = counter->kind };
 
 	memcpy(request.name, counter->name, sizeof(request.name));
-	if (!ioctl(own.fd, PMC_IOC_DECLARE, &request)) {
+	if (!ioctl(own.device.fd, PMC_IOC_DECLARE, &request)) {
 		counter->number = request.number;
 		return 0;
 	}
@@ -44,7 +44,8 @@ static int declare(struct counter *counter)
 static int map_values(void)
 {
 	void *values = mmap(own.values, PAGE_SIZE, PROT_READ | PROT_WRITE,
-			    MAP_SHARED | (own.values ? MAP_FIXED : 0), own.fd, PMC_MMAP_APP);
+			    MAP_SHARED | (own.values ? MAP_FIXED : 0), own.device.fd,
+			    PMC_MMAP_APP);
 
 	if (values == MAP_FAILED)
 		return pmc__fail_system("map the published counters");
@@ -52,18 +53,16 @@ static int map_values(void)
 	return 0;
 }
 
-static void close_descriptor(void)
+static int open_device(void)
 {
-	if (own.fd >= 0)
-		pmc__close(own.fd);
-	own.fd = -1;
+	pmc__hold(&own.device, pmc__open_device());
+	return own.device.fd < 0 ? -1 : 0;
 }
 
 /* The same order of declaration gives the same numbers, and so the same addresses. */
 static int publish_again(void)
 {
-	own.fd = pmc__open_device();
-	if (own.fd < 0)
+	if (open_device())
 		return -1;
 	for (size_t i = 0; i < own.count; i++)
 		if (declare(&own.counters[i]))
@@ -86,9 +85,9 @@ static void after_fork_in_child(void)
 {
 	int error = errno;
 
-	close_descriptor();
+	pmc__release(&own.device);
 	if (own.values && publish_again()) {
-		close_descriptor();
+		pmc__release(&own.device);
 		mmap(own.values, PAGE_SIZE, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 	}
@@ -111,17 +110,21 @@ static int add_counter(const char *name, unsigned int kind)
 		return pmc__fail(E2BIG, PMC_REASON_LIMIT,
 				 "cannot publish '%s': a process has at most %d counters", name,
 				 PMC_MAX_APP_COUNTERS);
-	if (own.fd < 0 && own.values)
+	if (own.device.fd < 0 && own.values)
 		return pmc__fail(EACCES, PMC_REASON_NO_ACCESS,
 				 "cannot publish '%s': /dev/pmc was out of reach when this process was forked",
 				 name);
-	if (own.fd < 0)
-		own.fd = pmc__open_device();
+	if (own.values && !pmc__is_held(&own.device))
+		return pmc__fail(EBADF, PMC_REASON_SYSTEM,
+				 "cannot publish '%s': the program has closed libpmc's descriptor; declare all counters before that",
+				 name);
+	if (!own.values && open_device())
+		return -1;
 	*counter = (struct counter){ .kind = kind };
 	memccpy(counter->name, name, '\0', sizeof(counter->name));
-	if (own.fd < 0 || declare(counter) || (!own.values && map_values())) {
+	if (declare(counter) || (!own.values && map_values())) {
 		if (!own.values)
-			close_descriptor();
+			pmc__release(&own.device);
 		return -1;
 	}
 	own.count++;

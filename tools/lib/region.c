@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "arena.h"
+#include "descriptor.h"
 #include "error.h"
 #include "set.h"
 
@@ -25,6 +26,7 @@ struct thread {
 	struct slot *cache[1 << CACHE_BITS];
 
 	uint64_t self;
+	struct held device;	/* the set's descriptor */
 	struct slot *root;
 	void *regions;		/* for tsearch(), by parent and name */
 	struct slot *inherited;	/* the region that was open when this process was forked */
@@ -51,8 +53,9 @@ static void end_thread(void *state)
 
 	this_thread = &no_thread;
 
-	/* A forked child may have closed what it inherited, and used the number for a file. */
-	if (thread->set && !pmc__is_of_this_process(thread->self))
+	/* The number may be a file's by now, or in a forked child that of a set of its own. */
+	if (thread->set &&
+	    !(pmc__is_of_this_process(thread->self) && pmc__is_held(&thread->device)))
 		thread->set->fd = -1;
 	pmc_close(thread->set);
 	tdestroy(thread->regions, leave_in_arena);
@@ -70,6 +73,7 @@ static int start_counting(struct thread *thread)
 		return pmc__fail_system("tell this process from its children");
 	if (pmc__open_arena_set(&thread->set))
 		return -1;
+	pmc__hold(&thread->device, thread->set ? thread->set->fd : -1);
 	thread->root = pmc__new_slot(NULL, NULL);
 	if (!thread->root)
 		return -1;

@@ -3,10 +3,8 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -14,35 +12,12 @@
 #include "error.h"
 #include "record.h"
 
-/* A descriptor that a daemon may close behind our back, and reuse the number of. */
-struct held {
-	int fd;
-	dev_t device;
-	ino_t inode;
-};
-
 __per_thread volatile uint64_t pmc_site;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct held sites = { .fd = -1 }, spool = { .fd = -1 };
 static size_t spooled;
 static pid_t forking_pid;
-
-static void hold(struct held *held, int fd)
-{
-	struct stat status = {};
-
-	fstat(fd, &status);
-	*held = (struct held){ fd, status.st_dev, status.st_ino };
-}
-
-static bool is_held(const struct held *held)
-{
-	struct stat status;
-
-	return held->fd >= 0 && !fstat(held->fd, &status) && status.st_dev == held->device &&
-	       status.st_ino == held->inode;
-}
 
 static int register_sites(void)
 {
@@ -59,19 +34,8 @@ static int register_sites(void)
 		pmc__close(fd);
 		return -1;
 	}
-	hold(&sites, fd);
+	pmc__hold(&sites, fd);
 	return 0;
-}
-
-/* The variable can outlive its profiler, and then its path may lead to anything. */
-static int open_given_spool(void)
-{
-	const char *path = secure_getenv(PMC_SPOOL_VARIABLE);
-	char link[sizeof(PMC_SPOOL_LINK) + 1] = "";
-
-	if (!path || readlink(path, link, sizeof(link) - 1) < 0 || strcmp(link, PMC_SPOOL_LINK))
-		return -1;
-	return open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 }
 
 static int make_spool(void)
@@ -89,13 +53,14 @@ static int make_spool(void)
 
 static int open_spool(void)
 {
-	int fd = open_given_spool();
+	const char *given = secure_getenv(PMC_SPOOL_VARIABLE);
+	int fd = given ? pmc__open_link(given, PMC_SPOOL_LINK, O_WRONLY | O_APPEND) : -1;
 
 	if (fd < 0)
 		fd = make_spool();
 	if (fd < 0)
 		return pmc__fail_system("make a spool for the runtime's records");
-	hold(&spool, fd);
+	pmc__hold(&spool, fd);
 	return 0;
 }
 
@@ -112,7 +77,7 @@ static int append(const struct pmc_record *record)
 		return pmc__fail(ENOSPC, PMC_REASON_LIMIT,
 				 "a process may add %d MiB of names and records; add totals less often",
 				 PMC_MAX_SPOOL_SIZE >> 20);
-	if (!is_held(&spool) && open_spool())
+	if (!pmc__is_held(&spool) && open_spool())
 		return -1;
 	head.time = pmc__record_time();
 	head.pid = getpid();
@@ -142,13 +107,12 @@ static void in_child(void)
 	};
 	int error = errno;
 
-	if (is_held(&sites)) {
-		close(sites.fd);
-		sites.fd = -1;
+	if (pmc__is_held(&sites)) {
+		pmc__release(&sites);
 		register_sites();
 	}
 	/* A profiler that comes later must learn whose names this process goes by. */
-	if (is_held(&spool))
+	if (pmc__is_held(&spool))
 		append(&birth.head);
 	errno = error;
 	unlock();
@@ -172,7 +136,7 @@ int pmc_sites_enable(void)
 	int result;
 
 	take_lock();
-	result = is_held(&sites) ? 0 : register_sites();
+	result = pmc__is_held(&sites) ? 0 : register_sites();
 	unlock();
 	return result;
 }
