@@ -6,7 +6,6 @@
 #include "baseline.h"
 
 #define MAX_MIB		64
-#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 
 static _Noreturn void reject_key(const struct baseline *baseline, const char *key)
 {
@@ -35,13 +34,12 @@ static char *read_text(const char *path, size_t *length)
 static json_object *parse_file(const char *path)
 {
 	json_tokener *tokener = allocated(json_tokener_new());
-	size_t length, skip = 0;
+	size_t length;
 	char *text = read_text(path, &length);
+	size_t skip = byte_order_mark(text);
 	enum json_tokener_error error;
 	json_object *document;
 
-	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-		skip = strlen(BYTE_ORDER_MARK);
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
 	document = json_tokener_parse_ex(tokener, text + skip, length - skip);
 	error = json_tokener_get_error(tokener);

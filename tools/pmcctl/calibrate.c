@@ -30,7 +30,7 @@ static const struct syntax syntax = {
 	},
 };
 
-struct bench {
+struct rig {
 	struct calibration found;
 	uint64_t *samples;
 	struct pmc_clock *tsc;
@@ -39,7 +39,7 @@ struct bench {
 
 typedef int reader_t(void *source);
 
-static int read_nothing(void *source __attribute__((__unused__)))
+static int read_nothing(void *source __always_unused)
 {
 	return 0;
 }
@@ -69,70 +69,70 @@ static int compare_ticks(const void *a, const void *b)
 {
 	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
 
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }
 
 /* Leaves the times in order. Every reader must be timed by the very same code. */
-static __attribute__((__noipa__)) void time_calls(struct bench *bench, reader_t *read, void *source)
+static __attribute__((__noipa__)) void time_calls(struct rig *rig, reader_t *read, void *source)
 {
-	for (size_t i = 0; i < bench->found.nr_samples; i++) {
+	for (size_t i = 0; i < rig->found.nr_samples; i++) {
 		uint64_t before, after;
 		int result;
 
-		pmc_clock_read(bench->tsc, &before);
+		pmc_clock_read(rig->tsc, &before);
 		result = read(source);
-		pmc_clock_read(bench->tsc, &after);
+		pmc_clock_read(rig->tsc, &after);
 		checked(result);
-		bench->samples[i] = after - before;
+		rig->samples[i] = after - before;
 	}
-	qsort(bench->samples, bench->found.nr_samples, sizeof(*bench->samples), compare_ticks);
+	qsort(rig->samples, rig->found.nr_samples, sizeof(*rig->samples), compare_ticks);
 }
 
-static double sample_ns(const struct bench *bench, size_t index)
+static double sample_ns(const struct rig *rig, size_t index)
 {
-	uint64_t ticks = bench->samples[index];
+	uint64_t ticks = rig->samples[index];
 
-	ticks = ticks > bench->timing_ticks ? ticks - bench->timing_ticks : 0;
-	return (double)ticks * NSEC_PER_SEC / pmc_clock_rate(bench->tsc);
+	ticks = ticks > rig->timing_ticks ? ticks - rig->timing_ticks : 0;
+	return (double)ticks * NSEC_PER_SEC / pmc_clock_rate(rig->tsc);
 }
 
-static void fill_bins(const struct bench *bench, struct read_cost *cost)
+static void fill_bins(const struct rig *rig, struct read_cost *cost)
 {
 	size_t bin = 0;
 
 	for (cost->first_bin_ns = 1; cost->first_bin_ns <= cost->least_ns;)
 		cost->first_bin_ns *= 2;
-	for (size_t i = 0; i < bench->found.nr_samples; i++) {
-		while (bin < NR_BINS - 1 && sample_ns(bench, i) >= cost->first_bin_ns << bin)
+	for (size_t i = 0; i < rig->found.nr_samples; i++) {
+		while (bin < NR_BINS - 1 && sample_ns(rig, i) >= cost->first_bin_ns << bin)
 			bin++;
 		cost->bins[bin]++;
 	}
 }
 
-static void measure_cost(struct bench *bench, char *call, const char *route, reader_t *read,
+static void measure_cost(struct rig *rig, char *call, const char *route, reader_t *read,
 			 void *source)
 {
-	struct read_cost *cost = APPEND(bench->found.costs, bench->found.nr_costs);
-	size_t last = bench->found.nr_samples - 1;
+	struct read_cost *cost = APPEND(rig->found.costs, rig->found.nr_costs);
+	size_t last = rig->found.nr_samples - 1;
 
-	time_calls(bench, read, source);
+	time_calls(rig, read, source);
 	cost->call = call;
 	cost->route = route;
-	cost->least_ns = sample_ns(bench, 0);
-	cost->median_ns = sample_ns(bench, last / 2);
-	cost->tail_ns = sample_ns(bench, last * TAIL_PERCENT / 100);
-	fill_bins(bench, cost);
+	cost->least_ns = sample_ns(rig, 0);
+	cost->median_ns = sample_ns(rig, last / 2);
+	cost->tail_ns = sample_ns(rig, last * TAIL_PERCENT / 100);
+	fill_bins(rig, cost);
 }
 
-static uint64_t least_step(struct bench *bench, struct pmc_clock *clock)
+static uint64_t least_step(struct rig *rig, struct pmc_clock *clock)
 {
 	uint64_t deadline = now_ns() + PATIENCE_NS, least = 0;
 
 	do {
-		checked(pmc_clock_differences(clock, bench->samples, bench->found.nr_samples));
-		for (size_t i = 0; i < bench->found.nr_samples; i++)
-			if (bench->samples[i] && (!least || bench->samples[i] < least))
-				least = bench->samples[i];
+		checked(pmc_clock_differences(clock, rig->samples, rig->found.nr_samples));
+		for (size_t i = 0; i < rig->found.nr_samples; i++)
+			if (rig->samples[i] && (!least || rig->samples[i] < least))
+				least = rig->samples[i];
 	} while (now_ns() < deadline);
 	return least;
 }
@@ -150,28 +150,22 @@ static uint64_t least_in_bursts(struct pmc_clock *clock)
 	return least;
 }
 
-static struct pmc_clock *opened(struct pmc_clock *clock)
-{
-	if (!clock)
-		fail_pmc();
-	return clock;
-}
-
 /* Closes the clock. */
-static void measure_clock(struct bench *bench, const char *name, const char *route,
+static void measure_clock(struct rig *rig, const char *name, const char *route,
 			  struct pmc_clock *clock)
 {
-	*APPEND(bench->found.clocks, bench->found.nr_clocks) = (struct clock_facts){
+	checked_object(clock);
+	*APPEND(rig->found.clocks, rig->found.nr_clocks) = (struct clock_facts){
 		.name = name,
-		.rate = pmc_clock_rate(opened(clock)),
-		.granularity = least_step(bench, opened(clock)),
-		.back_to_back = least_in_bursts(opened(clock)),
+		.rate = pmc_clock_rate(clock),
+		.granularity = least_step(rig, clock),
+		.back_to_back = least_in_bursts(clock),
 	};
-	measure_cost(bench, format("pmc_clock_read(%s)", name), route, read_clock, clock);
+	measure_cost(rig, format("pmc_clock_read(%s)", name), route, read_clock, clock);
 	pmc_clock_close(clock);
 }
 
-static void measure_set(struct bench *bench, struct pmc_set *set)
+static void measure_set(struct rig *rig, struct pmc_set *set)
 {
 	const struct pmc_event_info *event;
 	const char *route;
@@ -179,13 +173,13 @@ static void measure_set(struct bench *bench, struct pmc_set *set)
 	checked(pmc_start(set));
 	route = pmc_uses_rdpmc(set) ? "rdpmc" : "ioctl";
 	for (size_t i = 0; (event = pmc_events_get(pmc_get_events(set), i)); i++)
-		measure_clock(bench, event->name, route, pmc_clock_open_event(set, i));
-	measure_cost(bench, format("pmc_read"), route, read_values, set);
-	measure_cost(bench, format("pmc_read_full"), "ioctl", read_in_full, set);
+		measure_clock(rig, event->name, route, pmc_clock_open_event(set, i));
+	measure_cost(rig, format("pmc_read"), route, read_values, set);
+	measure_cost(rig, format("pmc_read_full"), "ioctl", read_in_full, set);
 }
 
 /* Clocks of time need no module, so only events that were asked for must be there. */
-static struct pmc_set *open_set(struct bench *bench, const char *events)
+static struct pmc_set *open_set(struct rig *rig, const char *events)
 {
 	struct pmc_set *set = pmc_open(events ? events : "instructions,cycles");
 
@@ -193,27 +187,27 @@ static struct pmc_set *open_set(struct bench *bench, const char *events)
 		return set;
 	if (events)
 		fail_pmc();
-	bench->found.left_out = format("%s", pmc_error());
+	rig->found.left_out = format("%s", pmc_error());
 	return pmc_open("task-clock");
 }
 
-static void measure(struct bench *bench, struct pmc_set *set)
+static void measure(struct rig *rig, struct pmc_set *set)
 {
-	bench->samples = new_array(bench->found.nr_samples, sizeof(*bench->samples));
-	bench->tsc = opened(pmc_clock_open(PMC_CLOCK_TSC));
-	time_calls(bench, read_nothing, NULL);
-	bench->timing_ticks = bench->samples[0];
+	rig->samples = new_array(rig->found.nr_samples, sizeof(*rig->samples));
+	rig->tsc = checked_object(pmc_clock_open(PMC_CLOCK_TSC));
+	time_calls(rig, read_nothing, NULL);
+	rig->timing_ticks = rig->samples[0];
 
-	measure_clock(bench, "nanoseconds", NULL, pmc_clock_open(PMC_CLOCK_NANOSECONDS));
-	measure_clock(bench, "milliseconds", NULL, pmc_clock_open(PMC_CLOCK_MILLISECONDS));
-	measure_clock(bench, "tsc", NULL, pmc_clock_open(PMC_CLOCK_TSC));
+	measure_clock(rig, "nanoseconds", NULL, pmc_clock_open(PMC_CLOCK_NANOSECONDS));
+	measure_clock(rig, "milliseconds", NULL, pmc_clock_open(PMC_CLOCK_MILLISECONDS));
+	measure_clock(rig, "tsc", NULL, pmc_clock_open(PMC_CLOCK_TSC));
 	if (set)
-		measure_set(bench, set);
+		measure_set(rig, set);
 }
 
 int calibrate_main(int argc, char **argv)
 {
-	struct bench bench = { .found.nr_samples = DEFAULT_SAMPLES };
+	struct rig rig = { .found.nr_samples = DEFAULT_SAMPLES };
 	struct output output = {};
 	struct pmc_set *set;
 	char *events = NULL;
@@ -223,17 +217,17 @@ int calibrate_main(int argc, char **argv)
 		if (option == 'e')
 			append_item(&events, ",", optarg);
 		else if (option == 'n')
-			bench.found.nr_samples = parse_number("-n", optarg, 100, MAX_SAMPLES);
+			rig.found.nr_samples = parse_number("-n", optarg, 100, MAX_SAMPLES);
 		else
 			output_option(&output, option, optarg);
 	}
 	limit_operands(argc, argv, 0);
-	set = open_set(&bench, events);
+	set = open_set(&rig, events);
 	output_open(&output, STDOUT_FILENO);
-	measure(&bench, set);
-	calibration_print(&bench.found, &output);
+	measure(&rig, set);
+	calibration_print(&rig.found, &output);
 	output_flush(&output);
-	if (bench.found.left_out && output.form != FORM_JSON)
-		warnx("hardware events are left out: %s", bench.found.left_out);
+	if (rig.found.left_out && output.form != FORM_JSON)
+		warnx("hardware events are left out: %s", rig.found.left_out);
 	return EXIT_SUCCESS;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "calibrate.h"
+#include "csv.h"
 #include "table.h"
 
 /* From an empty bin to a full one. */
@@ -53,7 +54,7 @@ static void print_cost_table(const struct calibration *calibration, FILE *file)
 
 		table_row(table);
 		table_text(table, cost->call);
-		table_text(table, cost->route ? cost->route : "");
+		table_text(table, cost->route);
 		table_number(table, cost->least_ns, 0);
 		table_number(table, cost->median_ns, 0);
 		table_number(table, cost->tail_ns, 0);

@@ -4,6 +4,7 @@
 #define PMCCTL_COMPARISON_H
 
 #include "counts.h"
+#include "json.h"
 #include "output.h"
 
 #define WALL_TIME	"wall-time"

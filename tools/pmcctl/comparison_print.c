@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "comparison.h"
+#include "csv.h"
 #include "table.h"
 
 /* One measure of one command. */
@@ -38,11 +39,6 @@ static struct entry entry_of(const struct comparison *comparison, const struct s
 static const char *source_name(const struct subject *subject)
 {
 	return subject->argv ? "run" : "baseline";
-}
-
-static const char *reason_or_null(const struct series *series)
-{
-	return is_exact(&series->worst) ? NULL : reason_name(series->worst.reason);
 }
 
 /* Each reference comes once, before the first command that is compared with it. */
@@ -165,7 +161,7 @@ static json_object *describe(const struct entry *entry)
 		json_put_bool(object, "significant", entry->change.significant);
 	json_put_text(object, "gate", outcome_names[entry->outcome]);
 	json_put_text(object, "status", pmc_status_name(entry->series->worst.status));
-	json_put_text(object, "reason", reason_or_null(entry->series));
+	json_put_text(object, "reason", reason_or_null(entry->series->worst.reason));
 	return object;
 }
 

@@ -43,7 +43,7 @@ static int by_target(const void *left, const void *right)
 
 	if (a->cpu >= 0)
 		return a->cpu - b->cpu;
-	return (a->serial > b->serial) - (a->serial < b->serial);
+	return COMPARE(a->serial, b->serial);
 }
 
 static const struct row *find_row(const struct snapshot *snapshot, const struct row *like)
@@ -68,10 +68,8 @@ static void drop_live_rows(struct snapshot *snapshot)
 
 static void take_rows(struct snapshot *snapshot, struct pmc_set *set)
 {
-	struct pmc_row_list *list = pmc_read_rows(set, PMC_ROWS_CONSUME);
+	struct pmc_row_list *list = checked_object(pmc_read_rows(set, PMC_ROWS_CONSUME));
 
-	if (!list)
-		fail_pmc();
 	for (size_t i = 0; i < pmc_rows_count(list); i++) {
 		struct row *row = add_target(snapshot, pmc_rows_get(list, i));
 

@@ -7,6 +7,7 @@
 #include "options.h"
 #include "output.h"
 #include "profile.h"
+#include "reasons.h"
 
 static const struct syntax syntax = {
 	.help = "Usage: pmcctl dump [-i FILE]\n"
@@ -19,14 +20,14 @@ static const struct syntax syntax = {
 int dump_main(int argc, char **argv)
 {
 	const struct pmc_record *record;
-	struct summary summary = {};
+	struct profile_summary summary = {};
 	struct output output = {};
 	struct pmc_reader *reader;
 	const char *path = NULL;
 
 	while (next_option(argc, argv, &syntax) != -1)
 		path = optarg;
-	reader = open_profile(profile_path(path, argc, argv));
+	reader = checked_object(pmc_reader_open(profile_path(path, argc, argv)));
 	output_open(&output, STDOUT_FILENO);
 	while (!ferror(output.file) && (record = next_record(reader, &summary))) {
 		char *line = allocated(pmc_record_format(record));

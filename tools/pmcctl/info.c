@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "csv.h"
 #include "machine.h"
 #include "options.h"
 #include "table.h"
@@ -69,7 +70,7 @@ int info_main(int argc, char **argv)
 	facts = machine_describe(&info);
 	state = read_line(SYSFS "/pmu/state");
 	json_put_text(facts, "state", state);
-	json_put_text(facts, "reason", info.reason ? reason_name(info.reason) : NULL);
+	json_put_text(facts, "reason", reason_or_null(info.reason));
 	free(state);
 
 	output_open(&output, STDOUT_FILENO);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "csv.h"
 #include "metrics.h"
 #include "options.h"
 #include "output.h"
@@ -47,7 +48,7 @@ static void print_csv(struct output *output, const struct entry *entry)
 	csv_text(output, entry->name);
 	csv_text(output, entry->kind);
 	csv_text(output, entry->available);
-	csv_text(output, entry->reason ? reason_name(entry->reason) : NULL);
+	csv_text(output, reason_or_null(entry->reason));
 	csv_text(output, entry->aliases);
 	csv_text(output, entry->description);
 	csv_end(output);
@@ -60,7 +61,7 @@ static void print_json(struct output *output, const struct entry *entry)
 	json_put_text(object, "name", entry->name);
 	json_put_text(object, "kind", entry->kind);
 	json_put_text(object, "available", entry->available);
-	json_put_text(object, "reason", entry->reason ? reason_name(entry->reason) : NULL);
+	json_put_text(object, "reason", reason_or_null(entry->reason));
 	json_put_text(object, "aliases", entry->aliases);
 	json_put_text(object, "description", entry->description);
 	json_print_line(output->file, object);
@@ -111,10 +112,8 @@ static void list_events(struct listing *listing, const char *pattern, unsigned i
 		[PMC_KIND_SOFTWARE] = "software",
 		[PMC_KIND_APP] = "published",
 	};
-	struct pmc_events *events = pmc_events_find(pattern, flags);
+	struct pmc_events *events = checked_object(pmc_events_find(pattern, flags));
 
-	if (!events)
-		fail_pmc();
 	for (size_t i = 0; i < pmc_events_count(events); i++) {
 		const struct pmc_event_info *event = pmc_events_get(events, i);
 

@@ -63,7 +63,4 @@ void index_sort(struct index *index);
 const struct entry *index_floor(const struct index *index, struct key key);
 const struct entry *index_above(const struct index *index, struct key key);
 
-/* For qsort(): -1, 0 or 1. */
-#define COMPARE(a, b)	(((a) > (b)) - ((a) < (b)))
-
 #endif

@@ -4,6 +4,7 @@
 #define PMCCTL_MACHINE_H
 
 #include "events.h"
+#include "json.h"
 #include "output.h"
 
 #define GENERAL_COUNTERS ((1ULL << PMC_FIRST_FIXED_BIT) - 1)

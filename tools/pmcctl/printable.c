@@ -7,11 +7,20 @@
 #include "lookup.h"
 #include "printable.h"
 
-static void replace_unprintable(char *text)
+static bool is_plain(const char *text)
+{
+	while (*text >= ' ' && *text <= '~')
+		text++;
+	return !*text;
+}
+
+static void replace_bytes(char *text, bool unprintable_too)
 {
 	static locale_t utf8;
 	locale_t previous;
 
+	if (is_plain(text))
+		return;
 	if (!utf8)
 		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
 	previous = uselocale(utf8);
@@ -19,7 +28,7 @@ static void replace_unprintable(char *text)
 		wchar_t letter;
 		ssize_t length = mbrtowc(&letter, text, MB_CUR_MAX, &(mbstate_t){});
 
-		if (length > 0 && iswprint(letter))
+		if (length > 0 && (!unprintable_too || iswprint(letter)))
 			text += length;
 		else
 			*text++ = '?';
@@ -27,17 +36,20 @@ static void replace_unprintable(char *text)
 	uselocale(previous);
 }
 
+void replace_stray_bytes(char *text)
+{
+	replace_bytes(text, false);
+}
+
 const char *printable(const char *text)
 {
-	const char *next = text, *result;
+	const char *result;
 	char *copy;
 
-	while (*next >= ' ' && *next <= '~')
-		next++;
-	if (!*next)
+	if (is_plain(text))
 		return text;
 	copy = format("%s", text);
-	replace_unprintable(copy);
+	replace_bytes(copy, true);
 	result = intern(copy);
 	free(copy);
 	return result;

@@ -2,8 +2,11 @@
 #ifndef PMCCTL_PRINTABLE_H
 #define PMCCTL_PRINTABLE_H
 
+/* Puts '?' for each byte that is not UTF-8. */
+void replace_stray_bytes(char *text);
+
 /*
- * A name from a profile as UTF-8 that is safe in a line, on a terminal and in
+ * Text from a file as UTF-8 that is safe in a line, on a terminal and in
  * XML: '?' stands for each byte of anything else. The result lasts.
  */
 const char *printable(const char *text);

@@ -3,11 +3,11 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "events.h"
 #include "lookup.h"
 #include "options.h"
 #include "printable.h"
 #include "profile.h"
+#include "reasons.h"
 #include "table.h"
 
 const char *profile_path(const char *path, int argc, char **argv)
@@ -18,16 +18,7 @@ const char *profile_path(const char *path, int argc, char **argv)
 	return strcmp(path, "-") ? path : "/dev/stdin";
 }
 
-struct pmc_reader *open_profile(const char *path)
-{
-	struct pmc_reader *reader = pmc_reader_open(path);
-
-	if (!reader)
-		fail_pmc();
-	return reader;
-}
-
-const struct pmc_record *next_record(struct pmc_reader *reader, struct summary *summary)
+const struct pmc_record *next_record(struct pmc_reader *reader, struct profile_summary *summary)
 {
 	const struct pmc_record *record;
 	int result = pmc_reader_next(reader, &record);
@@ -51,7 +42,7 @@ void raise_file_limit(void)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
-void summary_add(struct summary *summary, const struct pmc_record *record)
+void summary_add(struct profile_summary *summary, const struct pmc_record *record)
 {
 	const struct pmc_record_sample *sample = (const void *)record;
 	const struct pmc_record_event *event = (const void *)record;
@@ -83,13 +74,13 @@ void summary_add(struct summary *summary, const struct pmc_record *record)
 static const char *counted(uint64_t count, const char *noun)
 {
 	char *number = grouped_number(count, 0);
-	const char *text = intern_format("%s %s%s", number, noun, count == 1 ? "" : "s");
+	const char *text = intern_format("%s %s%s", number, noun, plural(count));
 
 	free(number);
 	return text;
 }
 
-char *summary_text(const struct summary *summary)
+char *summary_text(const struct profile_summary *summary)
 {
 	const char *samples = counted(summary->samples, "sample");
 
@@ -106,7 +97,7 @@ static void warn_of(uint64_t count, bool marked, const char *noun, const char *t
 		warnx("%s %s", count ? counted(count, noun) : "some records", text);
 }
 
-void summary_warn(const struct summary *summary)
+void summary_warn(const struct profile_summary *summary)
 {
 	if (summary->truncation)
 		warnx("%s", summary->truncation);

@@ -11,7 +11,7 @@
 #define INPUT_OPTION		{ "input", required_argument, NULL, 'i' }
 #define INPUT_HELP		"  -i, --input FILE           the profile (" DEFAULT_PROFILE ")\n"
 
-struct summary {
+struct profile_summary {
 	const char *event;	/* NULL if the profile does not say */
 	uint64_t period;
 	uint64_t samples, periods;
@@ -23,18 +23,17 @@ struct summary {
 
 /* Takes the path from -i, the one operand, or the default; "-" is standard input. */
 const char *profile_path(const char *path, int argc, char **argv);
-struct pmc_reader *open_profile(const char *path);
 /* The next record, which is added to the summary; NULL after the last whole one. */
-const struct pmc_record *next_record(struct pmc_reader *reader, struct summary *summary);
+const struct pmc_record *next_record(struct pmc_reader *reader, struct profile_summary *summary);
 
 /* Each binary of a report holds a descriptor, as does each spool of a recording. */
 void raise_file_limit(void);
 
-void summary_add(struct summary *summary, const struct pmc_record *record);
+void summary_add(struct profile_summary *summary, const struct pmc_record *record);
 /* As in "1,000 samples of cycles, one every 1,000,003". */
-char *summary_text(const struct summary *summary);
+char *summary_text(const struct profile_summary *summary);
 /* Says on standard error whatever makes the profile less than exact. */
-void summary_warn(const struct summary *summary);
+void summary_warn(const struct profile_summary *summary);
 
 static inline bool is_kernel_address(uint64_t address)
 {

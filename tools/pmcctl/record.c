@@ -125,9 +125,7 @@ static void open_set(struct job *job)
 {
 	unsigned int flags = job->targets.on_cpus ? PMC_CONFIG_CPUS : 0;
 
-	job->set = pmc_open_events(job->events, flags, NULL, 0);
-	if (!job->set)
-		fail_pmc();
+	job->set = checked_object(pmc_open_events(job->events, flags, NULL, 0));
 	open_rings(job);
 	targets_attach(&job->targets, job->set);
 }

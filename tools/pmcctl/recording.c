@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "binary.h"
-#include "events.h"
+#include "reasons.h"
 #include "recording.h"
 #include "symbols.h"
 
@@ -39,9 +39,7 @@ void recording_begin(struct recording *recording, const char *path, const char *
 		.period = period,
 	};
 
-	recording->writer = pmc_writer_open(path);
-	if (!recording->writer)
-		fail_pmc();
+	recording->writer = checked_object(pmc_writer_open(path));
 	recording->summary.event = event;
 	recording->summary.period = period;
 	add_text(recording, &record.head, event);

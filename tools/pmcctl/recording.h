@@ -8,7 +8,7 @@
 
 struct recording {
 	struct pmc_writer *writer;
-	struct summary summary;
+	struct profile_summary summary;
 	struct spools spools;
 	uint64_t start_ns;		/* before the set was started */
 	struct hash files;		/* whose build id has been looked for */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
 
+#include "csv.h"
 #include "regions.h"
-#include "results.h"
 #include "table.h"
 
 struct regions {
@@ -25,9 +25,7 @@ struct regions *regions_open(const struct pmc_events *events)
 	struct regions *regions = new_array(1, sizeof(*regions));
 
 	regions->events = events;
-	regions->collector = pmc_regions_open(events);
-	if (!regions->collector)
-		fail_pmc();
+	regions->collector = checked_object(pmc_regions_open(events));
 	if (setenv(PMC_REGIONS_VARIABLE, pmc_regions_address(regions->collector), true))
 		fail(EXIT_TROUBLE, "cannot set %s: %m", PMC_REGIONS_VARIABLE);
 	return regions;
@@ -104,7 +102,7 @@ static void json_line(struct output *output, const struct line *line)
 	json_count(object, "inclusive", count->inclusive);
 	json_count(object, "self", count->self);
 	json_put_text(object, "status", pmc_status_name(count->status));
-	json_put_text(object, "reason", count->reason ? reason_name(count->reason) : NULL);
+	json_put_text(object, "reason", reason_or_null(count->reason));
 	json_put_text(object, "mode", mode_name(event_mode(line->event, false)));
 	json_print_line(output->file, object);
 }
@@ -137,10 +135,7 @@ static void table_line(struct table *table, const struct line *line)
 	const char *unit = line->event->unit;
 
 	table_row(table);
-	if (line->first && line->thread)
-		table_text(table, line->thread);
-	else
-		table_skip(table);
+	table_text(table, line->first ? line->thread : NULL);
 	if (line->first) {
 		table_cell(table, "%*s%s", 2 * region->depth, "", region->name);
 		table_number(table, region->calls, 0);
@@ -187,13 +182,12 @@ static void print_tree(const struct pmc_region_list *list, const struct pmc_even
 
 void regions_print(struct regions *regions, struct output *output, bool per_thread)
 {
+	unsigned int flags = per_thread ? PMC_REGIONS_PER_THREAD : 0;
 	struct pmc_region_list *list;
 	const char *first;
 	uint64_t errors;
 
-	list = pmc_regions_read(regions->collector, per_thread ? PMC_REGIONS_PER_THREAD : 0);
-	if (!list)
-		fail_pmc();
+	list = checked_object(pmc_regions_read(regions->collector, flags));
 	errors = pmc_region_list_errors(list, &first);
 	if (pmc_region_list_get(list, 0))
 		print_tree(list, regions->events, output);

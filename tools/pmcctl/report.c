@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "commands.h"
-#include "events.h"
 #include "options.h"
+#include "reasons.h"
 #include "report.h"
 #include "stacks.h"
 
@@ -113,7 +113,7 @@ static void add_site_records(struct job *job)
 static void read_profile(struct job *job, struct pmc_reader *reader)
 {
 	const struct pmc_record *record;
-	struct summary again = {};
+	struct profile_summary again = {};
 
 	/* Refuse a pipe before it has been read to its end. */
 	checked(pmc_reader_rewind(reader));
@@ -179,7 +179,7 @@ int report_main(int argc, char **argv)
 	path = profile_path(job.input, argc, argv);
 	if (report->output.path && same_file(path, report->output.path))
 		fail(EXIT_USAGE, "-o names the profile itself, which -i reads");
-	reader = open_profile(path);
+	reader = checked_object(pmc_reader_open(path));
 	raise_file_limit();
 	read_profile(&job, reader);
 	pmc_reader_close(reader);

@@ -9,7 +9,7 @@
 struct report {
 	enum grouping by;
 	struct output output;
-	struct summary summary;
+	struct profile_summary summary;
 	struct place **rows;	/* the largest share first */
 	size_t nr_rows;
 };

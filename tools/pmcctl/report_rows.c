@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "csv.h"
 #include "printable.h"
 #include "report.h"
 #include "table.h"
@@ -241,7 +242,7 @@ static void put_row(json_object *object, const struct report *report, const stru
 
 static void print_json(struct report *report)
 {
-	const struct summary *summary = &report->summary;
+	const struct profile_summary *summary = &report->summary;
 	json_object *document = json_new(), *rows;
 
 	json_put_text(document, "event", summary->event);

@@ -55,9 +55,7 @@ struct pmc_set *request_open(const struct request *request, const struct pmc_eve
 		flags |= PMC_CONFIG_CPUS;
 	if (request->rotate)
 		flags |= PMC_CONFIG_ROTATE;
-	set = pmc_open_events(events, flags, request->name, records);
-	if (!set)
-		fail_pmc();
+	set = checked_object(pmc_open_events(events, flags, request->name, records));
 	targets_attach(&request->targets, set);
 	return set;
 }

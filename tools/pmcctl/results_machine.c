@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "csv.h"
 #include "results.h"
 
 static void csv_prefix(struct printer *printer, const struct result_line *line)
@@ -131,7 +132,7 @@ void print_json_line(struct printer *printer, const struct result_line *line)
 	json_put_real(object, "metric-value", line->figure.value, 6);
 	json_put_text(object, "metric-unit", line->figure.unit ? line->figure.unit : "");
 	json_put_text(object, "status", pmc_status_name(line->status));
-	json_put_text(object, "reason", line->reason ? reason_name(line->reason) : NULL);
+	json_put_text(object, "reason", reason_or_null(line->reason));
 	if (line->event)
 		json_put_text(object, "mode", line->mode);
 	if (line->event && results->repeated)

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "events.h"
+#include "reasons.h"
 #include "spools.h"
 
 struct spool {

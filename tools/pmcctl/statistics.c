@@ -13,7 +13,7 @@ static int by_value(const void *left, const void *right)
 {
 	const double *a = left, *b = right;
 
-	return (*a > *b) - (*a < *b);
+	return COMPARE(*a, *b);
 }
 
 static double quantile(const double *sorted, size_t count, double share)

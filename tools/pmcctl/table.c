@@ -35,7 +35,7 @@ struct table *table_new(FILE *file)
 	scols_table_enable_noheadings(table->columns, true);
 	scols_table_enable_minout(table->columns, true);
 	scols_table_enable_colors(table->columns, terminal && !(no_colour && *no_colour));
-	/* Fitting the terminal is for wrapped text; it could cut a number in two. */
+	/* Fitting the terminal could cut a number in two. */
 	scols_table_set_termforce(table->columns, SCOLS_TERMFORCE_NEVER);
 	return table;
 }
@@ -43,24 +43,16 @@ struct table *table_new(FILE *file)
 void table_column(struct table *table, const char *heading, enum alignment alignment,
 		  int least_width)
 {
-	static const int flags[] = {
-		[ALIGN_RIGHT] = SCOLS_FL_RIGHT,
-		[ALIGN_WRAPPED] = SCOLS_FL_WRAP,
-	};
+	int flags = alignment == ALIGN_RIGHT ? SCOLS_FL_RIGHT : 0;
 	struct libscols_column *column;
 
 	if (least_width)
 		table->needed |= 1ULL << scols_table_get_ncols(table->columns);
 	column = allocated(scols_table_new_column(table->columns, heading ? heading : "",
-						  least_width, flags[alignment]));
+						  least_width, flags));
 	if (heading) {
 		scols_table_enable_noheadings(table->columns, false);
 		check(scols_cell_set_color(scols_column_get_header(column), "bold"));
-	}
-	if (alignment == ALIGN_WRAPPED) {
-		scols_column_set_wrapfunc(column, scols_wrapnl_chunksize, scols_wrapnl_nextchunk,
-					  NULL);
-		check(scols_column_set_safechars(column, "\n"));
 	}
 }
 

@@ -9,7 +9,7 @@
 
 struct table;
 
-enum alignment { ALIGN_LEFT, ALIGN_RIGHT, ALIGN_WRAPPED };
+enum alignment { ALIGN_LEFT, ALIGN_RIGHT };
 
 /* Colour is used if the file is a terminal and NO_COLOR is unset. */
 struct table *table_new(FILE *file);

@@ -84,6 +84,13 @@ char *trim(char *text)
 	return text;
 }
 
+size_t byte_order_mark(const char *text)
+{
+	static const char mark[] = "\xef\xbb\xbf";
+
+	return strncmp(text, mark, strlen(mark)) ? 0 : strlen(mark);
+}
+
 char *read_line(const char *path, ...)
 {
 	char line[256], *name;

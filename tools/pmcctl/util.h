@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Errors, memory, time and CPUs. pmcctl is short-lived, so running out of memory ends it. */
+/* Errors, memory, text, time and CPUs. pmcctl is short-lived, so a lack of memory ends it. */
 #ifndef PMCCTL_UTIL_H
 #define PMCCTL_UTIL_H
 
@@ -13,6 +13,9 @@
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define __printf(text, first)	__attribute__((__format__(printf, text, first)))
 #define __always_unused		__attribute__((__unused__))
+
+/* For qsort(): -1, 0 or 1. */
+#define COMPARE(a, b)	(((a) > (b)) - ((a) < (b)))
 
 #define SYSFS		"/sys/class/misc/pmc"
 
@@ -46,6 +49,8 @@ void *grow_array(void *array, size_t count, size_t size);
 
 /* Cut the white space from both ends, in place. */
 char *trim(char *text);
+/* The length of UTF-8's mark, if the text starts with it; else 0. */
+size_t byte_order_mark(const char *text);
 /* A small file's first line, trimmed, or NULL. */
 __printf(1, 2) char *read_line(const char *path, ...);
 
