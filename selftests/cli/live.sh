@@ -130,6 +130,22 @@ threads_left() {
 	((count == $1))
 }
 
+test_control_as_people_type_it() {
+	local blanks
+
+	printf -v blanks '%40s' ''
+	mkfifo orders replies
+	start_gated 1 100000
+	background pmcctl stat -x, -D -1 --control fifo:orders,replies -e instructions -p "$gated"
+	order '\xef\xbb\xbfping\r'
+	order "${blanks}enable\n"
+	order "disable${blanks}\033later\n"
+	open_gate 1
+	finish 0
+	counted instructions GATED_INSTRUCTIONS 100000
+	matches "$err" "^pmcctl: --control takes .*, not 'disable \\?later'"$'\n[^\n]*$'
+}
+
 test_control_by_descriptor() {
 	mkfifo orders replies
 	# shellcheck disable=SC2016 # for the inner shell

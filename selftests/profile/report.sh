@@ -187,6 +187,20 @@ test_a_jits_map() {
 	matches "$err" "perf-$pid.map:5: "
 }
 
+test_a_jits_map_with_a_byte_order_mark_and_bare_returns() {
+	local pid=$((5000000 + BASHPID))
+
+	at_exit rm "/tmp/perf-$pid.map"
+	printf '\xef\xbb\xbf1000 20 first\r2000 20 stale\r2000 20 second\r' >"/tmp/perf-$pid.map"
+	{
+		samples 2 0x1000 1 $pid
+		samples 1 0x2000 1 $pid
+	} | compose
+	succeeds pmcctl report -x,
+	equal "$(cut -d, -f4 out | xargs)" 'first second'
+	equal "$err" ''
+}
+
 test_a_runtimes_records_stand_beside_its_samples() {
 	{
 		samples 7 0x1000 5 50 1@7

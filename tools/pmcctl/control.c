@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <ctype.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -9,6 +10,7 @@
 
 #include "control.h"
 #include "options.h"
+#include "printable.h"
 
 /* Open at both ends, so that neither the open nor a writer's leaving holds anything up. */
 static int open_fifo(const char *path)
@@ -53,16 +55,23 @@ static enum order end_line(struct control *control)
 		[ORDER_DISABLE] = "disable",
 		[ORDER_PING] = "ping",
 	};
+	const char *line;
 
 	control->line[control->length] = '\0';
 	control->length = 0;
-	trim(control->line);
+	line = trim(control->line + byte_order_mark(control->line));
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		if (!strcasecmp(control->line, words[i]))
+		if (!strcasecmp(line, words[i]))
 			return i;
-	warnx("--control takes enable, disable and ping, not '%s'", control->line);
+	warnx("--control takes enable, disable and ping, not '%s'", printable(line));
 	/* The sender may be waiting for a reply. */
 	return ORDER_PING;
+}
+
+static bool is_spare_blank(const struct control *control, unsigned char byte)
+{
+	return isspace(byte) &&
+	       (!control->length || isspace((unsigned char)control->line[control->length - 1]));
 }
 
 /* A byte at a time, so that poll() still sees the next order. */
@@ -74,9 +83,10 @@ enum order control_read(struct control *control)
 		control->orders = -1;
 		return end_line(control);
 	}
-	if (byte == '\n' || !byte)
+	if (byte == '\n' || byte == '\r' || !byte)
 		return end_line(control);
-	if (control->length < sizeof(control->line) - 1)
+	/* Blanks must not use up the room, and hide what follows them. */
+	if (control->length < sizeof(control->line) - 1 && !is_spare_blank(control, byte))
 		control->line[control->length++] = byte;
 	return ORDER_NONE;
 }

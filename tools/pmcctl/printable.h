@@ -6,7 +6,7 @@
 void replace_stray_bytes(char *text);
 
 /*
- * Text from a file as UTF-8 that is safe in a line, on a terminal and in
+ * Text from outside as UTF-8 that is safe in a line, on a terminal and in
  * XML: '?' stands for each byte of anything else. The result lasts.
  */
 const char *printable(const char *text);

@@ -102,6 +102,19 @@ static bool take_hex(char **text, uint64_t *value)
 	return true;
 }
 
+/* Returns false if the line is neither a symbol nor blank. */
+static bool add_jit_symbol(struct symbols *symbols, char *line)
+{
+	uint64_t start, length;
+
+	if (!*trim(line))
+		return true;
+	if (!take_hex(&line, &start) || !take_hex(&line, &length))
+		return false;
+	symbols_add(symbols, start, length, symbols->by_start.count + 1, intern(line));
+	return true;
+}
+
 void symbols_read_jit_map(struct symbols *symbols, const char *path)
 {
 	size_t room = 0, number = 0, first_bad = 0;
@@ -116,14 +129,12 @@ void symbols_read_jit_map(struct symbols *symbols, const char *path)
 	}
 	file = allocated(fdopen(fd, "r"));
 	while (getline(&line, &room, file) > 0) {
-		char *rest = trim(line);
-		uint64_t start, length;
+		char *rest = line + byte_order_mark(line);
 
 		number++;
-		if (take_hex(&rest, &start) && take_hex(&rest, &length))
-			symbols_add(symbols, start, length, number, intern(rest));
-		else if (*line && !first_bad)
-			first_bad = number;
+		while (rest)
+			if (!add_jit_symbol(symbols, strsep(&rest, "\r")) && !first_bad)
+				first_bad = number;
 	}
 	if (first_bad)
 		warnx("%s:%zu: passing over lines that are not START LENGTH NAME", path, first_bad);
