@@ -74,7 +74,10 @@ _pmcctl()
 	local cur prev words cword split options pmcctl=${1/#\~/$HOME}
 
 	_init_completion -s -n : || return
-	if ((cword == 1)) || [[ ${words[1]} == help ]]; then
+	if ((cword == 1)) && [[ $cur == -* ]]; then
+		_pmcctl_offer <<<$'--help\n--version'
+		return
+	elif ((cword == 1)) || [[ ${words[1]} == help ]]; then
 		_pmcctl_offer < <("$pmcctl" --help | awk '/^  [a-z]/ { print $1 }')
 		return
 	fi

@@ -20,6 +20,12 @@ test_help() {
 	matches "$out" '^Usage: pmcctl compare'
 }
 
+test_version() {
+	succeeds pmcctl --version
+	matches "$out" '^pmcctl [0-9]+\.[0-9]+'
+	matches "$(<"$HERE/../../version.h")" "PMC_VERSION \"${out#pmcctl }\""
+}
+
 test_info() {
 	succeeds pmcctl info
 	matches "$out" "general-counters +$(<$SYSFS/pmu/general_counters)"$'\n.*state +free'

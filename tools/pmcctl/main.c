@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../../version.h"
 #include "commands.h"
 #include "util.h"
 
@@ -26,7 +27,8 @@ static const struct {
 
 static int usage(FILE *file, int status)
 {
-	fputs("Usage: pmcctl COMMAND [OPTION]...\n\n", file);
+	fputs("Usage: pmcctl COMMAND [OPTION]...\n"
+	      "       pmcctl --version\n\n", file);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(file, "  %-11s%s\n", commands[i].name, commands[i].purpose);
 	fputs("\n'pmcctl COMMAND --help' lists a command's options.\n", file);
@@ -45,6 +47,10 @@ int main(int argc, char **argv)
 {
 	if (argc < 2)
 		return usage(stderr, EXIT_USAGE);
+	if (!strcmp(argv[1], "--version")) {
+		puts("pmcctl " PMC_VERSION);
+		return EXIT_SUCCESS;
+	}
 	if (strcmp(argv[1], "help") && strcmp(argv[1], "--help") && strcmp(argv[1], "-h"))
 		return run(argc - 1, argv + 1);
 	if (argc > 2)
