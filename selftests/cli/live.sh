@@ -200,6 +200,15 @@ test_only_many_children() {
 		"2001 $(known FORKS_INSTRUCTIONS 2000 10)"
 }
 
+# While pmcctl is stopped it collects no rows, and the driver keeps 16,384.
+test_only_lost_rows() {
+	# shellcheck disable=SC2016 # for the inner shell
+	succeeds pmcctl stat -x, -o rows --per-thread -e instructions bash -c \
+		'kill -STOP $PPID; for i in {1..33}; do "$0" 500 1; done; kill -CONT $PPID' "$THREADS"
+	equal "$err" "pmcctl: the rows leave out $((33 * 500 - 16384)) threads, because too many exited at once"
+	equal "$(grep -c ^threads- rows)" 16384
+}
+
 test_only_hybrid() {
 	succeeds pmcctl stat -x, -e instructions,cpu_core/instructions/,cpu_atom/instructions/ \
 		taskset -c 0 taskset -c 1 "$LOOP" 1000000

@@ -182,8 +182,8 @@ static void finish(struct run *run)
 	if (!run->ever_enabled)
 		snapshot_mark_disabled(run->totals);
 	if (run->totals->lost_rows)
-		warnx("%llu threads have no row, because too many exited at once",
-		      (unsigned long long)run->totals->lost_rows);
+		warnx("the rows leave out %lu thread%s, because too many exited at once",
+		      run->totals->lost_rows, plural(run->totals->lost_rows));
 	command_terminate(run->command);
 	command_wait(run->command);
 }

@@ -24,6 +24,7 @@ struct job {
 	bool in_passes;
 	bool in_regions;
 	bool summary;
+	bool has_run;
 };
 
 enum {
@@ -224,6 +225,7 @@ static bool run_series(struct job *job, size_t wanted, int *status)
 	} while (started && done < wanted && !interruption());
 	if (job->command.signal)
 		warnx("%s: %s", job->command.argv[0], strsignal(job->command.signal));
+	job->has_run = done;
 	print_runs(job, runs, done);
 	for (size_t i = 0; i < wanted; i++)
 		snapshot_free(&runs[i]);
@@ -261,7 +263,7 @@ int stat_main(int argc, char **argv)
 	else
 		while (run_series(&job, 1, &status))
 			;
-	if (regions)
+	if (regions && job.has_run)
 		regions_print(regions, &job.output, job.request.split == SPLIT_THREADS);
 	return status;
 }
