@@ -47,24 +47,29 @@ int pmc_read_full(struct pmc_set *set, struct pmc_reading *readings, size_t coun
 }
 
 /* Out of line, so that pmc_read() needs no stack frame. */
-static __attribute__((__noinline__))
-int read_by_ioctl(struct pmc_set *set, uint64_t *values, size_t count)
+static __attribute__((__noinline__)) int read_slowly(struct pmc_set *set, uint64_t *values)
 {
 	struct pmc_reading readings[PMC_MAX_EVENTS];
-	int result = pmc_read_full(set, readings, count, sizeof(readings[0]));
+	size_t count = set->events.count;
+	int result;
 
-	for (size_t i = 0; result >= 0 && i < set->events.count; i++)
+	if (pmc__may_read_page(set) && pmc__read_page(set->page, values, count))
+		return 0;
+	result = pmc_read_full(set, readings, count, sizeof(readings[0]));
+	for (size_t i = 0; result >= 0 && i < count; i++)
 		values[i] = readings[i].value;
 	return result;
 }
 
 int pmc_read(struct pmc_set *set, uint64_t *values, size_t count)
 {
-	if (unlikely(count < set->events.count))
+	size_t nr_events = set->events.count;
+
+	if (unlikely(count < nr_events))
 		return no_room(set, count);
-	if (likely(pmc__may_read_page(set) && pmc__read_page(set->page, values)))
+	if (likely(pmc__may_read_page(set) && pmc__try_page(set->page, values, nr_events)))
 		return 0;
-	return read_by_ioctl(set, values, set->events.count);
+	return read_slowly(set, values);
 }
 
 int pmc_uses_rdpmc(const struct pmc_set *set)

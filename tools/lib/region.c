@@ -129,7 +129,7 @@ static int prepare_thread(void)
 }
 
 /* What is wrong with an event in one region is held against it in all the thread's regions. */
-static __attribute__((__noinline__)) void read_by_ioctl(struct thread *thread, uint64_t *values)
+static void read_by_ioctl(struct thread *thread, uint64_t *values)
 {
 	static const struct pmc_reading unread = {
 		.status = PMC_STATUS_INVALID, .reason = PMC_REASON_SYSTEM,
@@ -150,10 +150,16 @@ static __attribute__((__noinline__)) void read_by_ioctl(struct thread *thread, u
 	}
 }
 
+static __attribute__((__noinline__)) void read_slowly(struct thread *thread, uint64_t *values)
+{
+	if (!pmc__read_page(thread->page, values, thread->nr_events))
+		read_by_ioctl(thread, values);
+}
+
 static inline void read_events(struct thread *thread, uint64_t *values)
 {
-	if (unlikely(!pmc__read_page(thread->page, values)))
-		read_by_ioctl(thread, values);
+	if (unlikely(!pmc__try_page(thread->page, values, thread->nr_events)))
+		read_slowly(thread, values);
 }
 
 static int compare_slots(const void *a, const void *b)
