@@ -93,6 +93,7 @@ static void fixed_counters_events_become_presets(void **state)
 		assert_string_equal("ref-cycles", on(tables[i], "CPU_CLK_UNHALTED.REF_TSC"));
 		assert_string_equal("ref-cycles:k", on(tables[i], "UNHALTED_REFERENCE_CYCLES:k=1"));
 	}
+	assert_string_equal("instructions", on("icl", "icl::INST_RETIRED.ANY"));
 	assert_string_equal("rc0 r1a4", on("icl", "INST_RETIRED.PREC_DIST,TOPDOWN.SLOTS"));
 	assert_holds(on(ZEN4, "INST_RETIRED.ANY"), "unknown-event: ");
 }
@@ -112,6 +113,16 @@ static void wrong_codes_are_corrected_by_name(void **state)
 	assert_string_equal("r4d4", on("icx", "MEM_LOAD_MISC_RETIRED.UC"));
 	assert_string_equal("r158", on("ivb", "MOVE_ELIMINATION.INT_ELIMINATED"));
 	assert_string_equal("r458", on("ivb", "MOVE_ELIMINATION.INT_NOT_ELIMINATED"));
+	assert_string_equal("r1a6", on("nhm", "MACRO_INSTS.FUSIONS_DECODED"));
+	assert_string_equal("r2cd", on("spr", "MEM_TRANS_RETIRED.STORE_SAMPLE"));
+	assert_holds(on("spr", "INT_MISC.UNKNOWN_BRANCH_CYCLES"), "!extra-msr");
+}
+
+/* No fixed counter has a counter mask. */
+static void a_fixed_counters_event_with_a_mask_gets_its_general_code(void **state)
+{
+	assert_string_equal("r100003c", on("spr", "CPU_CLK_UNHALTED.THREAD:c=1"));
+	assert_string_equal("r100003c", on("glm", "CPU_CLK_UNHALTED.CORE:c=1"));
 }
 
 static void other_threads_and_transactions_are_not_counted(void **state)
@@ -200,6 +211,7 @@ int main(void)
 		cmocka_unit_test(fixed_counters_events_become_presets),
 		cmocka_unit_test(event_code_0_is_an_event_on_amd),
 		cmocka_unit_test(wrong_codes_are_corrected_by_name),
+		cmocka_unit_test(a_fixed_counters_event_with_a_mask_gets_its_general_code),
 		cmocka_unit_test(other_threads_and_transactions_are_not_counted),
 		cmocka_unit_test(the_choice_of_counter_stays_the_drivers),
 		cmocka_unit_test(another_processors_table_is_not_used),

@@ -26,7 +26,6 @@ static const struct correction {
 	uint16_t wrong;
 	uint16_t right;		/* on a general counter; 0 if it needs a second MSR */
 } corrections[] = {
-	{ "INST_RETIRED.ANY", 0x0100, 0x00c0 },
 	{ "INST_RETIRED.PREC_DIST", 0x0100, 0x00c0 },
 	{ "CPU_CLK_UNHALTED.THREAD", 0x0200, 0x003c },
 	{ "CPU_CLK_UNHALTED.CORE", 0x0200, 0x003c },
