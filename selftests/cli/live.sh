@@ -205,7 +205,9 @@ test_only_lost_rows() {
 	# shellcheck disable=SC2016 # for the inner shell
 	succeeds pmcctl stat -x, -o rows --per-thread -e instructions bash -c \
 		'kill -STOP $PPID; for i in {1..33}; do "$0" 500 1; done; kill -CONT $PPID' "$THREADS"
-	equal "$err" "pmcctl: the rows leave out $((33 * 500 - 16384)) threads, because too many exited at once"
+	matches "$err" '^pmcctl: the rows leave out ([0-9]+) threads, because too many exited at once$'
+	# The shell has a row too if pmcctl has made room by the time that it exits.
+	equal $((BASH_REMATCH[1] + $(grep -c ,instructions, rows))) $((33 * 500 + 1))
 	equal "$(grep -c ^threads- rows)" 16384
 }
 
