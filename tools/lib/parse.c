@@ -82,7 +82,8 @@ static int take_quoted(struct parser *parser, struct word *word)
 	size_t length = 1 + strcspn(parser->at + 1, *parser->at == '"' ? "\"\r\n" : "'\r\n");
 
 	if (parser->at[length] != *parser->at)
-		return syntax_error("a quote after '%s' is never closed", word->text);
+		return syntax_error("the quote in '%s%.*s' is never closed", word->text,
+				    (int)length, parser->at);
 	return take(parser, word, length + 1);
 }
 
