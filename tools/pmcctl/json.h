@@ -9,18 +9,19 @@
 #include <stdio.h>
 
 /* The json_put functions add a member to an object, or with no key an element to an array. */
-json_object *json_put(json_object *parent, const char *key, json_object *value);
+struct json_object *json_put(struct json_object *parent, const char *key,
+			     struct json_object *value);
 /* NULL gives null. */
-void json_put_text(json_object *parent, const char *key, const char *text);
-void json_put_count(json_object *parent, const char *key, uint64_t count);
-void json_put_bool(json_object *parent, const char *key, bool value);
+void json_put_text(struct json_object *parent, const char *key, const char *text);
+void json_put_count(struct json_object *parent, const char *key, uint64_t count);
+void json_put_bool(struct json_object *parent, const char *key, bool value);
 /* null unless the value is finite. */
-void json_put_real(json_object *parent, const char *key, double value, int decimals);
-json_object *json_put_object(json_object *parent, const char *key);
-json_object *json_put_array(json_object *parent, const char *key);
-json_object *json_new(void);
+void json_put_real(struct json_object *parent, const char *key, double value, int decimals);
+struct json_object *json_put_object(struct json_object *parent, const char *key);
+struct json_object *json_put_array(struct json_object *parent, const char *key);
+struct json_object *json_new(void);
 /* These write the object, on one line or indented, and free it. */
-void json_print_line(FILE *file, json_object *object);
-void json_print_document(FILE *file, json_object *object);
+void json_print_line(FILE *file, struct json_object *object);
+void json_print_document(FILE *file, struct json_object *object);
 
 #endif

@@ -192,7 +192,7 @@ void regions_print(struct regions *regions, struct output *output, bool per_thre
 	if (pmc_region_list_get(list, 0))
 		print_tree(list, regions->events, output);
 	else if (!errors)
-		warnx("the command marked no region; it must call libpmc's pmc_region_begin(), with %s still in its environment",
+		warnx("the command marked no region; it must call pmc_region_begin() with %s set",
 		      PMC_REGIONS_VARIABLE);
 	output_flush(output);
 	if (errors == 1)
