@@ -136,8 +136,9 @@ make_snapshot() {
 	rm outcome console.log
 }
 
+# The first trouble says more than the last, which may be only its hundredth repeat.
 fail() {
-	tail -n 150 console.log >&2
+	grep -aE -m 1 -B 30 -A 120 "$TROUBLE" console.log >&2 || tail -n 150 console.log >&2
 	say "$*"
 	exit "$MACHINE_FAILED"
 }

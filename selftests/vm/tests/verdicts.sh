@@ -37,6 +37,20 @@ test_the_guest_changes_only_the_shared_folder() {
 	[[ -e share/kept && ! -e lost ]] || fail "files: $(ls . share)"
 }
 
+test_a_second_run_leaves_a_shared_folder_to_the_first() {
+	mkdir -p share/.vm
+	exits 2 "${GUEST[@]}" --share share true
+	matches "$err" 'no other run is using'
+	[[ -d share/.vm ]] || fail "the first run's files are gone"
+}
+
+test_the_first_trouble_is_shown_however_much_follows() {
+	# shellcheck disable=SC2016 # for the guest's shell
+	machine_fails 'BUG: first' sh -c 'for line in before BUG:\ first $(seq 200); do
+		echo "<2>$line" >/dev/kmsg; done'
+	matches "$err" $'] before\n[^\n]*] BUG: first\n'
+}
+
 test_a_warning_and_an_oops_fail() {
 	cp "$VM"/tests/fault/* .
 	succeeds make -C "$("$VM/kernel" path 6.1)/build" M="$PWD" CONFIG_DEBUG_INFO_BTF_MODULES=
@@ -73,6 +87,12 @@ test_bad_options_are_named() {
 	matches "$err" "no profile 'pentium'.* zen4"
 	exits 2 "${GUEST[@]}" --cpus 0 true
 	matches "$err" 'from 1 to 64'
+	exits 2 "${GUEST[@]}" --share "$VM/run" true
+	matches "$err" 'takes a folder'
+	exits 2 "${GUEST[@]}" --console . true
+	matches "$err" 'takes a file'
+	exits 2 "${GUEST[@]}" --terminal true
+	matches "$err" 'needs a terminal'
 }
 
 test_the_runner_believes_only_whole_tap() {
