@@ -37,11 +37,15 @@ test_the_guest_changes_only_the_shared_folder() {
 	[[ -e share/kept && ! -e lost ]] || fail "files: $(ls . share)"
 }
 
-test_a_second_run_leaves_a_shared_folder_to_the_first() {
+test_runs_that_share_a_folder_take_turns() {
+	# shellcheck disable=SC2016 # for the guest's shell
+	local job=(--share share sh -c 'cd $PMC_SHARE; echo in >>log; sleep 1; echo out >>log')
+
 	mkdir -p share/.vm
-	exits 2 "${GUEST[@]}" --share share true
-	matches "$err" 'no other run is using'
-	[[ -d share/.vm ]] || fail "the first run's files are gone"
+	"${GUEST[@]}" "${job[@]}" &
+	succeeds "${GUEST[@]}" "${job[@]}"
+	wait $!
+	equal "$(xargs <share/log)" 'in out in out'
 }
 
 test_the_first_trouble_is_shown_however_much_follows() {
