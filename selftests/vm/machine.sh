@@ -12,7 +12,8 @@ KERNEL_ARGUMENTS=(
 	tsc=reliable tsc_early_khz=1000000 no_timer_check cryptomgr.notests init_on_alloc=0 audit=0
 )
 
-TROUBLE='WARNING:|BUG:|Oops|Call Trace:|UBSAN:|Kernel panic|unchecked MSR access|Uhhuh\. NMI'
+# Advice on mitigations has "WARNING:" too, but not at the start of the message.
+TROUBLE='] WARNING:|BUG:|Oops|Call Trace:|UBSAN:|Kernel panic|unchecked MSR access|Uhhuh\. NMI'
 TROUBLE+='|blocked for more than|detected (expedited )?stall|suspected memory leak'
 
 make_initramfs() (

@@ -55,6 +55,10 @@ test_the_first_trouble_is_shown_however_much_follows() {
 	matches "$err" $'] before\n[^\n]*] BUG: first\n'
 }
 
+test_advice_on_mitigations_is_no_trouble() {
+	succeeds "${GUEST[@]}" sh -c 'echo "<2>RETBleed: WARNING: vulnerable" >/dev/kmsg'
+}
+
 test_a_warning_and_an_oops_fail() {
 	cp "$VM"/tests/fault/* .
 	succeeds make -C "$("$VM/kernel" path 6.1)/build" M="$PWD" CONFIG_DEBUG_INFO_BTF_MODULES=
