@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A plain user who counts a known loop, while the players count, sample and move it. */
+/*
+ * A plain user who counts a known loop, while the players count, sample and move it. They set its
+ * pace too: by the clock, it would leave them little of a slow machine.
+ */
+#include <sys/eventfd.h>
+
 #include "../helpers/loops.h"
 #include "fuzz.h"
 
@@ -17,16 +22,29 @@ static int try_known_set(void)
 	return -1;
 }
 
+void wake_bystander(void)
+{
+	must(eventfd_write(world->alarm, 1));
+}
+
+static void expect_count(const struct pmc_reading *reading, uint64_t known)
+{
+	expect(reading->status == PMC_STATUS_EXACT && reading->value == known,
+	       "the bystander read %llu for %lu, with status %u and reason %u", reading->value,
+	       known, reading->status, reading->reason);
+}
+
 static void count_once(int set)
 {
-	uint64_t turns = 1 + below(500000), instructions, branches;
+	struct pmc_reading readings[2];
+	struct pmc_totals totals = totals_request(readings, 2);
+	uint64_t turns = 1 + below(500000);
 
 	reset_set(set);
-	count_window(set, turns);
-	instructions = exact_value(set, 0);
-	branches = exact_value(set, 1);
-	expect(instructions == WINDOW_INSTRUCTIONS(turns) && branches == WINDOW_BRANCHES(turns),
-	       "%lu turns gave %lu instructions and %lu branches", turns, instructions, branches);
+	count_waiting_window(set, world->alarm, turns);
+	check(!try_ioctl(set, PMC_IOC_READ, &totals));
+	expect_count(&readings[0], WAITING_INSTRUCTIONS(turns));
+	expect_count(&readings[1], WAITING_BRANCHES(turns));
 	tally(world->windows);
 }
 
@@ -42,14 +60,15 @@ void stand_by(int ready)
 	close(ready);
 
 	do {
-		if (set >= 0)
-			count_once(set);
-		if (restless && set >= 0 && one_in(4)) {
+		if (set < 0) {
+			must(eventfd_read(world->alarm, &(eventfd_t){ 0 }));
+			set = try_known_set();
+			continue;
+		}
+		count_once(set);
+		if (restless && one_in(2)) {
 			close(set);
 			set = -1;
 		}
-		usleep(below(4000));
-		if (set < 0)
-			set = try_known_set();
 	} while (!peek(world->round_over));
 }

@@ -41,6 +41,7 @@ struct world {
 	int nr_cpus;
 	struct pmc_info info;
 	pid_t bystander;
+	int alarm;		/* the eventfd that it waits for */
 	pid_t tasks[NR_TASKS];	/* recent threads and children, perhaps dead */
 
 	unsigned int round;
@@ -77,6 +78,7 @@ void play_as_child(unsigned int operations);
 
 /* bystander.c */
 void stand_by(int ready);
+void wake_bystander(void);
 
 /* events.c */
 const char *some_set_name(void);

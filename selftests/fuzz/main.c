@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -149,6 +150,7 @@ static bool play_round(void)
 		clean &= end_player(players[i]);
 
 	poke(world->round_over, true);
+	wake_bystander();
 	must(waitpid(world->bystander, &status, 0));
 	set_all_cpus_online();
 	check_nothing_is_left();
@@ -201,6 +203,7 @@ int main(int argc, char **argv)
 
 	world->nr_cpus = nr_cpus();
 	world->info = device_info();
+	world->alarm = must(eventfd(0, EFD_CLOEXEC));
 	if (world->faults)
 		allow_faults();
 	must(prctl(PR_SET_CHILD_SUBREAPER, 1));

@@ -8,6 +8,8 @@
 __thread uint64_t dice;
 __thread struct scratch *scratch;
 
+#define OPERATIONS_PER_WINDOW	32
+
 #define OPERATION(name, weight)		{ #name, op_##name, weight, true }
 #define PARENTS_OPERATION(name, weight)	{ #name, op_##name, weight, false }
 
@@ -79,8 +81,8 @@ static void run_operations(unsigned int thread, unsigned int count, bool as_chil
 		dice = own;
 		operation->run(fd);
 		dice = rest;
-		if (!as_child)
-			tally(world->operations);
+		if (!as_child && !(tally(world->operations) % OPERATIONS_PER_WINDOW))
+			wake_bystander();
 	}
 }
 

@@ -28,6 +28,16 @@ void count_wide_window(int set, uint64_t turns)
 	BETWEEN_START_AND_STOP(set, "1: .rept 30; nop; .endr; dec %0; jnz 1b", "+&r" (turns));
 }
 
+void count_waiting_window(int set, int eventfd, uint64_t turns)
+{
+	uint64_t value;
+
+	BETWEEN_START_AND_STOP(set, "xchg %1, %%edi; xor %%eax, %%eax; lea %2, %%rsi\n"
+				    "mov $8, %%edx; syscall; xchg %1, %%edi; xor %%edx, %%edx\n"
+				    "1: dec %0; jnz 1b",
+			       "+&r" (turns), "+&r" (eventfd), "=m" (value));
+}
+
 struct spinner *start_spinner(int set, int cpu)
 {
 	struct spinner *spinner = shared_memory(sizeof(*spinner));

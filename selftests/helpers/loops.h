@@ -10,6 +10,8 @@
 #define WINDOW_BRANCHES(turns)		((turns) + 0ULL)
 #define WIDE_INSTRUCTIONS(turns)	(32ULL * (turns) + 3)
 #define WIDE_BRANCHES(turns)		((turns) + 0ULL)
+#define WAITING_INSTRUCTIONS(turns)	(2ULL * (turns) + 10)
+#define WAITING_BRANCHES(turns)		((turns) + 0ULL)
 #define SPINNER_INSTRUCTIONS(turns)	(3ULL * (turns) + 3)
 #define SPINNER_BRANCHES(turns)		((turns) + 0ULL)
 
@@ -21,6 +23,9 @@ void count_window(int set, uint64_t turns);
 
 /* The same with a longer body, which an emulator runs at many more instructions a second. */
 void count_wide_window(int set, uint64_t turns);
+
+/* The same as count_window(), but it first waits, with @set started, to read an eventfd. */
+void count_waiting_window(int set, int eventfd, uint64_t turns);
 
 /* A child that loops for as long as a test needs it, and says how often it did. */
 struct spinner {
