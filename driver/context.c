@@ -101,6 +101,8 @@ void pmc_context_identify(const struct pmc_context *context, struct pmc_row *row
 	struct pid_namespace *pid_ns = context->ledger->pid_ns;
 	struct task_struct *task = context->target->task;
 
+	lockdep_assert_held(&context->ledger->lock);
+
 	if (!task)
 		return;
 

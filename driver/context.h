@@ -52,6 +52,13 @@ struct pmc_group {
 	u8 end;
 };
 
+/* Whether some CPU has registers that must be checked before the totals can be trusted. */
+enum pmc_visit_state {
+	PMC_VISIT_NONE,
+	PMC_VISIT_DUE,
+	PMC_VISIT_UNDER_WAY,
+};
+
 /**
  * struct pmc_ledger - a set's events, contexts and totals
  * @lock: covers everything down to @retired_ns, and the lines' @retired. It is
@@ -75,7 +82,7 @@ struct pmc_group {
  * @total_ns: enabled time of all contexts, as of the last pmc_ledger_read()
  * @solo_ns: enabled time, from pmc_solo_read()
  * @visit: CPUs that the next stop or read must interrupt; changed atomically
- * @visit_due: @visit may not be empty
+ * @visit_state: an enum pmc_visit_state
  * @wait: for poll()
  * @wake: wakes @wait on behalf of a tracepoint probe
  * @rcu: probes reach a ledger through a context that they found under RCU
@@ -113,7 +120,7 @@ struct pmc_ledger {
 	u64 total_ns;
 	u64 solo_ns;
 	struct cpumask *visit;
-	bool visit_due;
+	u8 visit_state;
 	wait_queue_head_t wait;
 	struct irq_work wake;
 	struct rcu_head rcu;
@@ -270,6 +277,19 @@ struct pmc_period {
 #define pmc_first_context(target) \
 	list_first_entry(&(target)->contexts, struct pmc_context, target_node)
 
+static inline void pmc_ledger_lock(struct pmc_ledger *ledger)
+	__acquires(&ledger->lock)
+{
+	lockdep_assert_irqs_enabled();
+	raw_spin_lock(&ledger->lock);
+}
+
+static inline void pmc_ledger_unlock(struct pmc_ledger *ledger)
+	__releases(&ledger->lock)
+{
+	raw_spin_unlock(&ledger->lock);
+}
+
 static inline size_t pmc_context_size(const struct pmc_ledger *ledger)
 {
 	return sizeof(struct pmc_context) + ledger->nr_lines * sizeof(struct pmc_entry) +
@@ -294,17 +314,27 @@ static inline bool pmc_context_should_run(const struct pmc_context *context)
 	       !context->dormant && !context->leaving;
 }
 
-/* Whether no foreign write has been found, up to this moment, while @ledger was started. */
-static inline bool pmc_ledger_sound(const struct pmc_ledger *ledger)
+/*
+ * For callers without the ledger's lock: whether no foreign write has been found,
+ * up to this moment, in the time that @context's totals cover.
+ */
+static inline bool pmc_context_sound(const struct pmc_context *context)
 {
-	return !READ_ONCE(ledger->invalid) &&
-	       READ_ONCE(ledger->foreign_writes) == atomic64_read(&pmc_foreign_writes);
+	const struct pmc_ledger *ledger = context->ledger;
+
+	if (READ_ONCE(ledger->invalid) ||
+	    READ_ONCE(ledger->foreign_writes) != atomic64_read(&pmc_foreign_writes))
+		return false;
+
+	/* Pairs with zero_contexts(): a reset may have cleared those, but not yet the totals. */
+	smp_rmb();
+	return context->generation == READ_ONCE(ledger->generation);
 }
 
 static inline void pmc_ledger_request_visit(struct pmc_ledger *ledger, int cpu)
 {
 	if (!cpumask_test_cpu(cpu, ledger->visit) && !cpumask_test_and_set_cpu(cpu, ledger->visit))
-		WRITE_ONCE(ledger->visit_due, true);
+		WRITE_ONCE(ledger->visit_state, PMC_VISIT_DUE);
 }
 
 static inline void pmc_sum_add(struct pmc_sum *sum, const struct pmc_sum *tally)

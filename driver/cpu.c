@@ -129,6 +129,8 @@ static int on_suspend(PMC_SYSCORE_PARAMS)
 static void on_resume(PMC_SYSCORE_PARAMS)
 {
 	take_registers();
+	/* A last overflow may have queued work, whose IPI the sleep has lost. */
+	irq_work_run();
 }
 
 static struct syscore_ops syscore_ops = {

@@ -57,12 +57,15 @@ void pmc_grant_disinherit(struct mm_struct *child)
 	atomic_and(GRANT - 1, &child->context.perf_rdpmc_allowed);
 }
 
-/* A kernel thread borrows the last address space; without this, a return to it is no change. */
+/*
+ * A kernel thread borrows the last address space; without this, a return to it is
+ * no change. An IPI can drop it too, and leave_mm() warns if that comes midway.
+ */
 static void drop_borrowed_mm(void)
 {
-	preempt_disable();
+	local_irq_disable();
 	leave_mm();
-	preempt_enable();
+	local_irq_enable();
 }
 
 static void refresh_cpu(struct work_struct *work)

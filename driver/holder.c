@@ -60,6 +60,8 @@ static void hold(struct pmc_holder *holder, u16 counters)
 	struct scope *scope = &scopes[holder->ledger->on_cpus];
 	unsigned int counter;
 
+	lockdep_assert_held(&holders_mutex);
+
 	if (counters == holder->counters)
 		return;
 
@@ -86,6 +88,8 @@ static void name_holder(struct pmc_refusal *refusal, const struct pmc_holder *ho
 static const struct pmc_holder *find_name(const char *name)
 {
 	const struct pmc_holder *holder;
+
+	lockdep_assert_held(&holders_mutex);
 
 	list_for_each_entry(holder, &holders, node)
 		if (!strcmp(holder->name, name))
@@ -148,6 +152,8 @@ static void blame(struct pmc_refusal *refusal, struct pmc_target *target,
 {
 	u16 usable = encoding->terms[0].counters | encoding->terms[encoding->nr_terms - 1].counters;
 	const struct pmc_holder *holder, *culprit = NULL;
+
+	lockdep_assert_held(&holders_mutex);
 
 	list_for_each_entry(holder, &holders, node) {
 		u16 counters = counters_in_the_way(holder, target);

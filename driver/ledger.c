@@ -90,11 +90,11 @@ void pmc_ledger_drop_exits(struct pmc_ledger *ledger, u32 count)
 	struct pmc_context *record;
 
 	while (count--) {
-		raw_spin_lock(&ledger->lock);
+		pmc_ledger_lock(ledger);
 		record = list_first_entry(&ledger->exits, struct pmc_context, ledger_node);
 		list_del(&record->ledger_node);
 		ledger->nr_exits--;
-		raw_spin_unlock(&ledger->lock);
+		pmc_ledger_unlock(ledger);
 
 		pmc_ledger_free_context(record);
 		cond_resched();
@@ -113,8 +113,10 @@ static noinline void visit_cpus(struct pmc_ledger *ledger)
 {
 	int cpu;
 
-	/* Pairs with the atomic that comes before the flag is set: no request is lost. */
-	smp_store_mb(ledger->visit_due, false);
+	lockdep_assert_held(&ledger->lock);
+
+	/* Pairs with the atomic that comes before the state is set: no request is lost. */
+	smp_store_mb(ledger->visit_state, PMC_VISIT_UNDER_WAY);
 	for_each_cpu(cpu, ledger->visit) {
 		if (!cpu_online(cpu))
 			cpumask_clear_cpu(cpu, ledger->visit);
@@ -122,6 +124,7 @@ static noinline void visit_cpus(struct pmc_ledger *ledger)
 			pmc_stat_inc(PMC_STAT_IPIS);
 	}
 	on_each_cpu_mask(ledger->visit, visit_cpu, ledger, true);
+	cmpxchg(&ledger->visit_state, PMC_VISIT_UNDER_WAY, PMC_VISIT_NONE);
 }
 
 static bool needs_sync(const struct pmc_context *context)
@@ -135,18 +138,22 @@ static void sync_or_request(struct pmc_context *context)
 {
 	struct pmc_target *target = context->target;
 
+	lockdep_assert_held(&target->lock);
+
 	if (target->cpu < 0 || target->task == current) {
 		pmc_target_sync(target);
 	} else {
 		target->pending = true;
 		cpumask_set_cpu(target->cpu, context->ledger->visit);
-		WRITE_ONCE(context->ledger->visit_due, true);
+		WRITE_ONCE(context->ledger->visit_state, PMC_VISIT_DUE);
 	}
 }
 
 /* A write that is found anywhere may have hit any set that was started. */
 static void note_foreign_writes(struct pmc_ledger *ledger)
 {
+	lockdep_assert_held(&ledger->lock);
+
 	if (unlikely(ledger->foreign_writes != atomic64_read(&pmc_foreign_writes)))
 		WRITE_ONCE(ledger->invalid, true);
 }
@@ -157,7 +164,6 @@ void pmc_ledger_sync(struct pmc_ledger *ledger)
 	struct pmc_context *context;
 
 	lockdep_assert_held(&ledger->lock);
-	lockdep_assert_irqs_enabled();
 
 	list_for_each_entry(context, &ledger->contexts, ledger_node) {
 		raw_spin_lock_irq(&context->target->lock);
@@ -166,7 +172,7 @@ void pmc_ledger_sync(struct pmc_ledger *ledger)
 		raw_spin_unlock_irq(&context->target->lock);
 	}
 
-	if (READ_ONCE(ledger->visit_due))
+	if (READ_ONCE(ledger->visit_state) == PMC_VISIT_DUE)
 		visit_cpus(ledger);
 	if (ledger->running)
 		note_foreign_writes(ledger);
@@ -174,33 +180,39 @@ void pmc_ledger_sync(struct pmc_ledger *ledger)
 
 void pmc_ledger_start(struct pmc_ledger *ledger)
 {
-	raw_spin_lock(&ledger->lock);
+	pmc_ledger_lock(ledger);
 	if (!ledger->running) {
 		WRITE_ONCE(ledger->foreign_writes, atomic64_read(&pmc_foreign_writes));
 		WRITE_ONCE(ledger->running, true);
 		if (!pmc_solo_start(ledger))
 			pmc_ledger_sync(ledger);
 	}
-	raw_spin_unlock(&ledger->lock);
+	pmc_ledger_unlock(ledger);
 }
 
 void pmc_ledger_stop(struct pmc_ledger *ledger)
 {
-	raw_spin_lock(&ledger->lock);
+	pmc_ledger_lock(ledger);
 	if (ledger->running) {
 		WRITE_ONCE(ledger->running, false);
 		if (!pmc_solo_stop(ledger))
 			pmc_ledger_sync(ledger);
 		note_foreign_writes(ledger);
 	}
-	raw_spin_unlock(&ledger->lock);
+	pmc_ledger_unlock(ledger);
 }
 
 static void zero_contexts(struct pmc_ledger *ledger)
 {
-	WRITE_ONCE(ledger->foreign_writes, atomic64_read(&pmc_foreign_writes));
-	WRITE_ONCE(ledger->invalid, false);
+	u64 foreign_writes = atomic64_read(&pmc_foreign_writes);
+
+	lockdep_assert_held(&ledger->lock);
+
 	WRITE_ONCE(ledger->generation, ledger->generation + 1);
+	/* Pairs with pmc_context_sound(). */
+	smp_wmb();
+	WRITE_ONCE(ledger->foreign_writes, foreign_writes);
+	WRITE_ONCE(ledger->invalid, false);
 	pmc_ledger_sync(ledger);
 }
 
@@ -209,7 +221,7 @@ void pmc_ledger_reset(struct pmc_ledger *ledger)
 	unsigned int i;
 	u32 nr_exits;
 
-	raw_spin_lock(&ledger->lock);
+	pmc_ledger_lock(ledger);
 	zero_contexts(ledger);
 	/* That found a foreign write and repaired it, so counts from here on are sound. */
 	if (ledger->invalid)
@@ -220,7 +232,7 @@ void pmc_ledger_reset(struct pmc_ledger *ledger)
 	ledger->retired_ns = 0;
 	ledger->lost_exits = 0;
 	nr_exits = ledger->nr_exits;
-	raw_spin_unlock(&ledger->lock);
+	pmc_ledger_unlock(ledger);
 
 	pmc_ledger_drop_exits(ledger, nr_exits);
 }
@@ -228,6 +240,8 @@ void pmc_ledger_reset(struct pmc_ledger *ledger)
 static void add_to_totals(struct pmc_ledger *ledger, const struct pmc_context *context)
 {
 	unsigned int i;
+
+	lockdep_assert_held(&ledger->lock);
 
 	raw_spin_lock_irq(&context->target->lock);
 	ledger->total_ns += context->enabled_ns;
@@ -242,7 +256,7 @@ void pmc_ledger_read(struct pmc_ledger *ledger)
 	const struct pmc_context *context;
 	unsigned int i;
 
-	raw_spin_lock(&ledger->lock);
+	pmc_ledger_lock(ledger);
 	pmc_ledger_sync(ledger);
 
 	ledger->total_ns = ledger->retired_ns;
@@ -250,5 +264,5 @@ void pmc_ledger_read(struct pmc_ledger *ledger)
 		ledger->lines[i].total = ledger->lines[i].retired;
 	list_for_each_entry(context, &ledger->contexts, ledger_node)
 		add_to_totals(ledger, context);
-	raw_spin_unlock(&ledger->lock);
+	pmc_ledger_unlock(ledger);
 }

@@ -34,6 +34,8 @@ static void give_serial(struct pmc_context *context)
 {
 	struct pmc_ledger *ledger = context->ledger;
 
+	lockdep_assert_held(&ledger->lock);
+
 	context->row.serial = ledger->serials + 1;
 	WRITE_ONCE(ledger->serials, context->row.serial);
 }
@@ -43,6 +45,8 @@ static int admit(struct pmc_context *context, struct pmc_target *target,
 {
 	const struct pmc_context *other;
 	unsigned int sets = 0;
+
+	lockdep_assert_held(&target->lock);
 
 	/* The exit probe takes the target's lock after this flag is set. */
 	if (target->task && READ_ONCE(target->task->flags) & PF_EXITING)
@@ -85,11 +89,11 @@ int pmc_member_join(struct pmc_ledger *ledger, struct pmc_target *target,
 	context->privileged = joining->privileged;
 	context->provisional = true;
 
-	raw_spin_lock(&ledger->lock);
+	pmc_ledger_lock(ledger);
 	raw_spin_lock_irq(&target->lock);
 	err = admit(context, target, joining);
 	raw_spin_unlock_irq(&target->lock);
-	raw_spin_unlock(&ledger->lock);
+	pmc_ledger_unlock(ledger);
 
 	if (err)
 		pmc_ledger_free_context(context);
@@ -102,7 +106,7 @@ bool pmc_members_commit(struct pmc_ledger *ledger)
 	struct pmc_context *context;
 	bool any = false;
 
-	raw_spin_lock(&ledger->lock);
+	pmc_ledger_lock(ledger);
 	list_for_each_entry(context, &ledger->contexts, ledger_node) {
 		if (!context->provisional)
 			continue;
@@ -114,18 +118,18 @@ bool pmc_members_commit(struct pmc_ledger *ledger)
 		any = true;
 	}
 	pmc_ledger_sync(ledger);
-	raw_spin_unlock(&ledger->lock);
+	pmc_ledger_unlock(ledger);
 	return any;
 }
 
 /* Stop the ledger for good, so that all its contexts can be evicted. */
 void pmc_members_close(struct pmc_ledger *ledger)
 {
-	raw_spin_lock(&ledger->lock);
+	pmc_ledger_lock(ledger);
 	ledger->closed = true;
 	WRITE_ONCE(ledger->running, false);
 	pmc_ledger_sync(ledger);
-	raw_spin_unlock(&ledger->lock);
+	pmc_ledger_unlock(ledger);
 }
 
 /*
@@ -137,7 +141,7 @@ struct pmc_target *pmc_member_evict(struct pmc_ledger *ledger)
 	struct pmc_target *target = NULL;
 	struct pmc_context *context;
 
-	raw_spin_lock(&ledger->lock);
+	pmc_ledger_lock(ledger);
 	list_for_each_entry_reverse(context, &ledger->contexts, ledger_node) {
 		if (!ledger->closed && !context->provisional)
 			continue;
@@ -149,7 +153,7 @@ struct pmc_target *pmc_member_evict(struct pmc_ledger *ledger)
 		pmc_ledger_free_context(context);
 		break;
 	}
-	raw_spin_unlock(&ledger->lock);
+	pmc_ledger_unlock(ledger);
 	return target;
 }
 
@@ -179,7 +183,7 @@ bool pmc_member_inherit(struct pmc_context *parent, struct pmc_target *target)
 	struct pmc_context *child = target ? pmc_reserve_alloc(pmc_context_size(ledger)) : NULL;
 	bool added = false;
 
-	raw_spin_lock(&ledger->lock);
+	pmc_ledger_lock(ledger);
 	if (parent->target && !ledger->closed) {
 		u32 reason = adopt(child, parent, target);
 
@@ -188,7 +192,7 @@ bool pmc_member_inherit(struct pmc_context *parent, struct pmc_target *target)
 			WRITE_ONCE(ledger->incomplete, reason);
 		pmc_stat_inc(added ? PMC_STAT_FORKS : PMC_STAT_LOST_CHILDREN);
 	}
-	raw_spin_unlock(&ledger->lock);
+	pmc_ledger_unlock(ledger);
 
 	if (child && !added)
 		kfree_rcu(child, rcu);
@@ -200,6 +204,8 @@ static void keep_totals(const struct pmc_context *context)
 	struct pmc_ledger *ledger = context->ledger;
 	unsigned int i;
 
+	lockdep_assert_held(&ledger->lock);
+
 	ledger->retired_ns += context->enabled_ns;
 	for (i = 0; i < ledger->nr_lines; i++)
 		pmc_sum_add(&ledger->lines[i].retired, &context->entries[i].tally);
@@ -209,6 +215,8 @@ static void keep_totals(const struct pmc_context *context)
 static bool keep_record(struct pmc_context *context)
 {
 	struct pmc_ledger *ledger = context->ledger;
+
+	lockdep_assert_held(&ledger->lock);
 
 	if (context->provisional || context->dormant)
 		return false;
@@ -230,6 +238,8 @@ static void retire(struct pmc_context *context, u32 reason)
 {
 	struct pmc_ledger *ledger = context->ledger;
 	struct pmc_target *target = context->target;
+
+	lockdep_assert_held(&ledger->lock);
 
 	if (ledger->max_exits)
 		pmc_context_identify(context, &context->row);
@@ -257,10 +267,10 @@ bool pmc_member_retire(struct pmc_context *context, u32 reason)
 	struct pmc_ledger *ledger = context->ledger;
 	bool present;
 
-	raw_spin_lock(&ledger->lock);
+	pmc_ledger_lock(ledger);
 	present = context->target;
 	if (present)
 		retire(context, reason);
-	raw_spin_unlock(&ledger->lock);
+	pmc_ledger_unlock(ledger);
 	return present;
 }

@@ -16,7 +16,7 @@ static u32 describe(const struct pmc_context *context, struct pmc_page *page)
 	struct pmc_page_event *event = page->events;
 
 	if (!context->running || !target->active || target->cpu < 0 || !ledger->plain ||
-	    READ_ONCE(ledger->serials) != 1 || !pmc_ledger_sound(ledger))
+	    READ_ONCE(ledger->serials) != 1 || !pmc_context_sound(context))
 		return 0;
 	/* The thread can be moved between its look at the page and its rdpmc. */
 	if (!READ_ONCE(ledger->granted) || !pmc_grant_in_force())

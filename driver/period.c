@@ -74,6 +74,8 @@ void pmc_periods_load(struct pmc_target *target)
 	struct cpu_periods *cpu = this_cpu_ptr(&cpu_periods);
 	struct pmc_context *context;
 
+	lockdep_assert_held(&target->lock);
+
 	pmc_for_each_context(context, target) {
 		const struct pmc_sampler *sampler = context->ledger->sampler;
 		const struct pmc_entry *entry;
@@ -99,6 +101,8 @@ void pmc_periods_save(struct pmc_target *target)
 	u16 sampled = target->program.sampled;
 	unsigned int counter;
 
+	lockdep_assert_held(&target->lock);
+
 	WRITE_ONCE(cpu->armed, cpu->armed & ~sampled);
 	barrier();
 
@@ -118,6 +122,8 @@ void pmc_period_stop(struct pmc_context *context)
 {
 	const struct pmc_period *period = pmc_context_period(context);
 	u64 periods = take_periods(context, period->count);
+
+	lockdep_assert_held(&context->target->lock);
 
 	if (periods)
 		pmc_ring_lose(&this_cpu_ptr(context->ledger->sampler->cpus)->writer,

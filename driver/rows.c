@@ -62,11 +62,11 @@ static int take_snapshot(struct pmc_ledger *ledger, struct snapshot *snapshot)
 		if (!snapshot->contexts)
 			return -ENOMEM;
 
-		raw_spin_lock(&ledger->lock);
+		pmc_ledger_lock(ledger);
 		fits = ledger->nr_contexts <= room;
 		if (fits)
 			copy_contexts(ledger, snapshot);
-		raw_spin_unlock(&ledger->lock);
+		pmc_ledger_unlock(ledger);
 	} while (!fits);
 	return 0;
 }

@@ -294,11 +294,11 @@ __poll_t pmc_set_poll(struct pmc_set *set, struct file *file, poll_table *table)
 	if (sampler && pmc_sampler_wants_reader(sampler))
 		events |= EPOLLIN | EPOLLRDNORM;
 
-	raw_spin_lock(&ledger->lock);
+	pmc_ledger_lock(ledger);
 	if (ledger->nr_exits)
 		events |= EPOLLIN | EPOLLRDNORM;
 	if (ledger->serials && !ledger->nr_contexts)
 		events |= EPOLLHUP;
-	raw_spin_unlock(&ledger->lock);
+	pmc_ledger_unlock(ledger);
 	return events;
 }

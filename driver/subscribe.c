@@ -105,6 +105,8 @@ static struct subscription *find_subscription(const struct pmc_subscriber *subsc
 {
 	struct subscription *subscription;
 
+	lockdep_assert_held(&subscriptions_mutex);
+
 	list_for_each_entry(subscription, &subscriber->subscriptions, node)
 		if (subscription->feed == feed)
 			return subscription;
@@ -142,6 +144,8 @@ static struct subscription *subscribe(struct pmc_subscriber *subscriber,
 
 static void unsubscribe(struct pmc_subscriber *subscriber, struct subscription *subscription)
 {
+	lockdep_assert_held(&subscriptions_mutex);
+
 	pmc_quota_refund(subscriber->ledger->quota, subscription_size(subscriber->ledger));
 	list_del(&subscription->node);
 	kfree(subscription);
@@ -184,6 +188,8 @@ static void match(struct pmc_subscriber *subscriber, const struct pmc_feed *feed
 static void look(struct pmc_subscriber *subscriber, struct subscription *subscription, bool credit)
 {
 	unsigned int i;
+
+	lockdep_assert_held(&subscriptions_mutex);
 
 	for (i = 0; i < subscriber->ledger->nr_lines; i++) {
 		struct interest *interest = &subscriber->interests[i];

@@ -98,6 +98,8 @@ static void request_check(struct pmc_target *target)
 	const struct pmc_context *context;
 	int cpu = target->unchecked_cpu;
 
+	lockdep_assert_held(&target->lock);
+
 	if (cpu < 0)
 		return;
 
@@ -133,6 +135,8 @@ static void settle(struct pmc_target *target)
 	bool any = target->counts[PMC_SLOT_TIME];
 	struct pmc_context *context;
 
+	lockdep_assert_held(&target->lock);
+
 	if (target->task)
 		any |= take_software(target, pmc_software_of_task(target->task));
 	else if (target->cpu >= 0)
@@ -156,6 +160,8 @@ static void settle(struct pmc_target *target)
 static void find_solo(struct pmc_target *target)
 {
 	const struct pmc_context *context;
+
+	lockdep_assert_held(&target->lock);
 
 	target->solo = NULL;
 	if (!list_is_singular(&target->contexts))
@@ -187,6 +193,7 @@ static __always_inline void run(struct pmc_target *target)
 /* The target starts to run on this CPU. */
 void pmc_target_load(struct pmc_target *target)
 {
+	lockdep_assert_irqs_disabled();
 	lockdep_assert_held(&target->lock);
 
 	__this_cpu_write(pmc_cpu_targets.loaded[!target->task], target);
@@ -203,6 +210,7 @@ void pmc_target_load(struct pmc_target *target)
 
 void pmc_target_save(struct pmc_target *target)
 {
+	lockdep_assert_irqs_disabled();
 	lockdep_assert_held(&target->lock);
 
 	if (target->active)
@@ -250,6 +258,7 @@ void pmc_target_sync(struct pmc_target *target)
 {
 	bool restart = poll_contexts(target);
 
+	lockdep_assert_irqs_disabled();
 	lockdep_assert_held(&target->lock);
 	target->pending = false;
 
@@ -284,6 +293,8 @@ void pmc_target_sync(struct pmc_target *target)
  */
 void pmc_target_proceed(struct pmc_target *target)
 {
+	lockdep_assert_held(&target->lock);
+
 	pmc_first_context(target)->running = true;
 	target->active = true;
 	target->unchecked_cpu = target->cpu;
@@ -292,6 +303,8 @@ void pmc_target_proceed(struct pmc_target *target)
 
 void pmc_target_halt(struct pmc_target *target)
 {
+	lockdep_assert_held(&target->lock);
+
 	pmc_counters_check();
 	stop_counting(target);
 	target->active = false;
@@ -303,6 +316,8 @@ void pmc_target_halt(struct pmc_target *target)
 /* Its page stays true. */
 void pmc_target_fold(struct pmc_target *target)
 {
+	lockdep_assert_held(&target->lock);
+
 	pmc_counters_check();
 	fold(target);
 }

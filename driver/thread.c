@@ -172,6 +172,8 @@ static void link_sleepers(void)
 	struct pmc_thread *thread;
 	unsigned int bucket;
 
+	lockdep_assert_held(&link_mutex);
+
 	rcu_read_lock();
 	hash_for_each_rcu(threads, bucket, thread, node)
 		if (READ_ONCE(thread->state) == PMC_THREAD_PENDING)
@@ -332,6 +334,8 @@ static struct pmc_thread *find_or_create(struct task_struct *task)
 {
 	struct pmc_thread *thread;
 	int err;
+
+	lockdep_assert_held(&link_mutex);
 
 	rcu_read_lock();
 	thread = pmc_thread_find(task);

@@ -14,6 +14,8 @@ static struct pmc_context *own_context(struct pmc_ledger *ledger)
 {
 	struct pmc_context *context;
 
+	lockdep_assert_held(&ledger->lock);
+
 	context = list_first_entry_or_null(&ledger->contexts, struct pmc_context, ledger_node);
 	if (!context || ledger->serials != 1 || context->row.serial != 1 ||
 	    context->target->task != current || context->inherit || context->dormant)
@@ -27,6 +29,7 @@ static void await_grant(struct pmc_viewer *viewer, struct pmc_context *context)
 	struct pmc_target *target = context->target;
 
 	viewer->refreshes = 0;
+	viewer->exec_id = current->self_exec_id;
 	WRITE_ONCE(viewer->ungranted, current);
 	WRITE_ONCE(context->ledger->granted, false);
 
@@ -45,15 +48,16 @@ void *pmc_viewer_page(struct pmc_viewer *viewer, struct pmc_ledger *ledger)
 	if (!spare)
 		return ERR_PTR(-ENOMEM);
 
-	raw_spin_lock(&ledger->lock);
+	pmc_ledger_lock(ledger);
 	context = own_context(ledger);
 	if (context && !ledger->page) {
 		WRITE_ONCE(ledger->page, spare);
 		spare = NULL;
 	}
-	if (context && ledger->plain && !atomic_read(&viewer->mappings))
+	if (context && ledger->plain &&
+	    (!atomic_read(&viewer->mappings) || viewer->exec_id != current->self_exec_id))
 		await_grant(viewer, context);
-	raw_spin_unlock(&ledger->lock);
+	pmc_ledger_unlock(ledger);
 
 	free_page((unsigned long)spare);
 	return context ? ledger->page : ERR_PTR(-EINVAL);

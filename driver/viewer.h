@@ -10,11 +10,13 @@
  * struct pmc_viewer - the thread that has mapped a set's page
  * @mappings: of the page, each with a grant
  * @refreshes: attempts to bring the rdpmc grant into force
+ * @exec_id: of the program that made them; a mapping can outlive an exec
  * @ungranted: the thread, until those end; only ever compared
  */
 struct pmc_viewer {
 	atomic_t mappings;
 	u8 refreshes;
+	u64 exec_id;
 	const struct task_struct *ungranted;
 };
 

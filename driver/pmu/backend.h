@@ -33,10 +33,11 @@ struct pmc_backend {
 
 /**
  * struct pmc_cpu_counters - what this driver has put in one CPU's registers
+ * @baseline: each loaded counter's value when its count was last taken
  * @global_control: the counters of the loaded programs
  * @fixed_control: as last written
  * @loaded_fixed_control: the fields of the loaded programs
- * @unchecked: counters that have been loaded since the last check
+ * @unchecked: counters that have been loaded since the last check, and keep their selects
  * @loaded: counters that are loaded now
  * @interrupting: counters that are armed to overflow
  * @vector_ready: the local APIC delivers overflows
@@ -46,9 +47,9 @@ struct pmc_backend {
  * @written: the last program to be loaded, unless a select has been written since;
  *	only ever compared
  * @select: as last written
- * @baseline: each loaded counter's value when its count was last taken
  */
 struct pmc_cpu_counters {
+	u64 baseline[PMC_MAX_COUNTERS];
 	u64 global_control;
 	u32 fixed_control;
 	u32 loaded_fixed_control;
@@ -61,7 +62,6 @@ struct pmc_cpu_counters {
 	u64 found_global_control;
 	const struct pmc_program *written;
 	u64 select[PMC_MAX_GENERAL];
-	u64 baseline[PMC_MAX_COUNTERS];
 };
 
 DECLARE_PER_CPU(struct pmc_cpu_counters, pmc_cpu_counters);

@@ -77,6 +77,8 @@ static u32 reserve_idle_pmu(void)
 {
 	bool in_use = false;
 
+	lockdep_assert_held(&claim_mutex);
+
 	if (!reserve_counters())
 		return PMC_REASON_PMU_RESERVED;
 
@@ -117,6 +119,8 @@ static u32 claim(void)
 
 static void unclaim(void)
 {
+	lockdep_assert_held(&claim_mutex);
+
 	cpus_read_lock();
 	claimed = false;
 	on_each_cpu(return_cpu, NULL, true);
@@ -174,12 +178,16 @@ bool pmc_claimed(void)
 /* For hotplug and for suspend, both of which can lose the registers. */
 void pmc_claim_cpu_up(void)
 {
+	lockdep_assert_irqs_disabled();
+
 	if (claimed)
 		pmc_counters_take();
 }
 
 void pmc_claim_cpu_down(void)
 {
+	lockdep_assert_irqs_disabled();
+
 	if (claimed)
 		pmc_counters_return();
 }

@@ -214,6 +214,7 @@ static noinline void disable_selects(struct pmc_cpu_counters *cpu,
 
 	pmc_for_each_counter(counter, program->counters & PMC_GENERAL_MASK)
 		write_select(cpu, counter, 0);
+	cpu->unchecked &= ~(program->counters & PMC_GENERAL_MASK);
 	if (program->fixed_control)
 		write_fixed_control(cpu, cpu->loaded_fixed_control);
 }
@@ -250,8 +251,7 @@ static bool selects_intact(const struct pmc_cpu_counters *cpu)
 	unsigned long counter;
 
 	pmc_for_each_counter(counter, cpu->unchecked & PMC_GENERAL_MASK)
-		if (cpu->select[counter] &&
-		    __rdmsr(pmc_registers.select[counter]) != cpu->select[counter])
+		if (__rdmsr(pmc_registers.select[counter]) != cpu->select[counter])
 			return false;
 
 	return !(cpu->unchecked & ~PMC_GENERAL_MASK) ||
@@ -295,6 +295,8 @@ void pmc_counters_check(void)
 /* How user space reads a loaded counter. */
 void pmc_counters_describe(unsigned int counter, struct pmc_page_event *event)
 {
+	lockdep_assert_irqs_disabled();
+
 	event->base = __this_cpu_read(pmc_cpu_counters.baseline[counter]);
 	event->mask = pmc_registers.mask[counter];
 	event->index = pmc_registers.rdpmc[counter];
@@ -330,6 +332,8 @@ void pmc_counters_take(void)
 {
 	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
 
+	lockdep_assert_irqs_disabled();
+
 	if (!pmc_cpu_usable())
 		return;
 
@@ -344,6 +348,8 @@ void pmc_counters_take(void)
 void pmc_counters_return(void)
 {
 	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
+
+	lockdep_assert_irqs_disabled();
 
 	if (!pmc_cpu_usable())
 		return;

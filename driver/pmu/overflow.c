@@ -39,6 +39,8 @@ void pmc_overflow_arm(unsigned int counter, s64 distance)
 {
 	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
 
+	lockdep_assert_irqs_disabled();
+
 	if (unlikely(!cpu->vector_ready)) {
 		pmc_overflow_unmask();
 		cpu->vector_ready = true;
@@ -57,6 +59,8 @@ bool pmc_overflow_outstanding(unsigned int counter)
 
 void pmc_overflow_disarm(u16 counters)
 {
+	lockdep_assert_irqs_disabled();
+
 	this_cpu_and(pmc_cpu_counters.interrupting, (u16)~counters);
 }
 
