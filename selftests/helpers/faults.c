@@ -22,6 +22,12 @@ void allow_faults(void)
 	write_text("0", DEBUGFS "fail_usercopy/verbose");
 }
 
+void allow_slab_faults(void)
+{
+	allow_faults();
+	write_text("64", DEBUGFS "fail_page_alloc/min-order");
+}
+
 int open_fault_switch(void)
 {
 	/* The kernel kills a thread if a fault falls on an update of this area. */

@@ -8,6 +8,9 @@
 /* Let every kind of allocation fail, and without a report. */
 void allow_faults(void);
 
+/* The same, but not those of whole pages, whose number varies from run to run. */
+void allow_slab_faults(void);
+
 /* The calling thread's switch. */
 int open_fault_switch(void);
 
