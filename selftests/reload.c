@@ -4,7 +4,7 @@
 
 #include "helpers/test.h"
 
-#define NR_CYCLES	500
+#define NR_CYCLES	(is_debug_kernel() ? 10 : 500)
 
 /* Were each cycle to leave a page behind, they would pass this. */
 #define FLAT_BYTES	(1536 * 1024)
@@ -51,7 +51,7 @@ static void cycle(struct __test_metadata *_metadata, pid_t running, pid_t sleepi
 	load_module();
 }
 
-TEST(five_hundred_cycles)
+TEST(cycles_leave_nothing_behind)
 {
 	uint64_t memory = 0, *opened = shared_memory(sizeof(*opened));
 	struct spinner *running;
@@ -67,13 +67,13 @@ TEST(five_hundred_cycles)
 		cycle(_metadata, running->pid, sleeping.pid);
 		if (!((i + 1) % 50))
 			TH_LOG("%d cycles", i + 1);
-		if (i == 20)
+		if (i == NR_CYCLES / 25)
 			memory = kernel_memory();
 	}
 	kill_and_reap(opener);
 	finish_spinner(running);
 	EXPECT_LT(0, *opened);
-	wait_until(kernel_memory() < memory + FLAT_BYTES);
+	wait_until(is_debug_kernel() || kernel_memory() < memory + FLAT_BYTES);
 	TH_LOG("%lu sets opened meanwhile; slab grew by %ld KiB", *opened,
 	       (long)(kernel_memory() - memory) / 1024);
 

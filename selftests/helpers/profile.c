@@ -30,6 +30,11 @@ bool is_hybrid(void)
 	return device_info().flags & PMC_INFO_HYBRID;
 }
 
+bool is_debug_kernel(void)
+{
+	return !strcmp(getenv("PMC_KERNEL") ?: "", "6.1-debug");
+}
+
 uint64_t tolerance(uint64_t count)
 {
 	return is_emulated() || !count ? 0 : count / 1000 + 200;

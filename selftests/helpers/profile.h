@@ -13,6 +13,9 @@ bool is_emulated(void);
 bool is_intel(void);
 bool is_hybrid(void);
 
+/* It is slow, and KASAN holds freed memory back. There, kmemleak finds the leaks. */
+bool is_debug_kernel(void);
+
 /*
  * How far a count may exceed the known @count. The emulator is exact. Silicon
  * adds about one for each interrupt, fault and system call, and is allowed 0.1%
