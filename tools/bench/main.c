@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The cost of counting with pmc, perf_events and PAPI. See Documentation/performance.rst. */
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <getopt.h>
+#include <linux/random.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -105,6 +108,19 @@ static void check_machine(const struct options *options)
 		errx(EXIT_FAILURE, "there is no /dev/pmc; load the module, or give --module");
 }
 
+/*
+ * An emulated kernel finds no entropy at boot. Until it has some, each random number
+ * costs thousands of instructions, and the slab allocator draws on them.
+ */
+static void seed_the_kernel(void)
+{
+	int fd = must(open("/dev/random", O_WRONLY | O_CLOEXEC), "open /dev/random");
+	int bits = 256;
+
+	must(ioctl(fd, RNDADDTOENTCNT, &bits), "seed the kernel");
+	close(fd);
+}
+
 static char *kernel_command_line(void)
 {
 	FILE *file = fopen("/proc/cmdline", "re");
@@ -144,6 +160,8 @@ int main(int argc, char **argv)
 	}
 
 	check_machine(&options);
+	if (in_test_machine())
+		seed_the_kernel();
 	choose_rows(&report, wanted);
 	whole = measure_all(report.results, report.count, options.module);
 	describe_machine(&report);
