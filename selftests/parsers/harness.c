@@ -44,9 +44,10 @@ static bool is_hidden(const char *path)
 	return true;
 }
 
+/* Only libFuzzer uses that mode, to save an input that has failed. */
 FILE *__wrap_fopen(const char *path, const char *mode)
 {
-	return is_hidden(path) ? NULL : __real_fopen(path, mode);
+	return strcmp(mode, "wb") && is_hidden(path) ? NULL : __real_fopen(path, mode);
 }
 
 int __wrap_open(const char *path, int flags, mode_t mode)

@@ -314,6 +314,13 @@ test_a_damaged_profile_is_an_error() {
 	refuses 4 'damaged: the record at offset 0x10 ' pmcctl dump
 }
 
+test_counts_that_wrap_are_an_error() {
+	printf 'sample %s 2 50 50 0 0x8000000000000000 0\n' 0x1000 0x2000 | compose
+	refuses 4 'add up past 64 bits' pmcctl report --svg
+	printf 'loss 0 2 0 0 0x8000000000000000 0 0\n%.0s' 1 2 | compose
+	refuses 4 'add up past 64 bits' pmcctl report
+}
+
 test_mistakes() {
 	refuses 4 'cannot read pmc.data: No such file' pmcctl report
 	refuses 4 'cannot read .: Is a directory' pmcctl dump -i .

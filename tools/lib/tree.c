@@ -90,6 +90,14 @@ static void worsen(struct pmc_region_count *count, uint32_t status, uint32_t rea
 	}
 }
 
+static void add_status(struct pmc_region_count *count, uint64_t status, uint64_t reason)
+{
+	if (status > PMC_STATUS_NOT_SUPPORTED)
+		worsen(count, PMC_STATUS_INVALID, PMC_REASON_MALFORMED);
+	else
+		worsen(count, status, reason);
+}
+
 static void add_counts(const struct pmc_regions *regions, const struct slot *slot,
 		       const struct place *place)
 {
@@ -104,7 +112,7 @@ static void add_counts(const struct pmc_regions *regions, const struct slot *slo
 		if (regions->uncounted[i])
 			continue;
 		node->counts[i].inclusive += slot->counts[counted];
-		worsen(&node->counts[i], statuses[counted], reasons[counted]);
+		add_status(&node->counts[i], statuses[counted], reasons[counted]);
 		counted++;
 	}
 }

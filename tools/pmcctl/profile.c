@@ -42,6 +42,13 @@ void raise_file_limit(void)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
+/* Every other sum of periods is a part of one of these, so it cannot wrap either. */
+static void add_up(uint64_t *sum, uint64_t count)
+{
+	if (__builtin_add_overflow(*sum, count, sum))
+		fail(EXIT_TROUBLE, "the profile is damaged: its counts add up past 64 bits");
+}
+
 void summary_add(struct profile_summary *summary, const struct pmc_record *record)
 {
 	const struct pmc_record_sample *sample = (const void *)record;
@@ -53,16 +60,16 @@ void summary_add(struct profile_summary *summary, const struct pmc_record *recor
 	switch (record->tag) {
 	case PMC_TAG_SAMPLE:
 		summary->samples++;
-		summary->periods += sample->periods;
+		add_up(&summary->periods, sample->periods);
 		break;
 	case PMC_TAG_EVENT:
 		summary->event = intern(event->name);
 		summary->period = event->period;
 		break;
 	case PMC_TAG_LOSS:
-		summary->lost += loss->lost;
-		summary->throttled += loss->throttled;
-		summary->lost_others += loss->lost_others;
+		add_up(&summary->lost, loss->lost);
+		add_up(&summary->throttled, loss->throttled);
+		add_up(&summary->lost_others, loss->lost_others);
 		break;
 	case PMC_TAG_TOTAL:
 		summary->status = total->status;

@@ -68,7 +68,7 @@ char **split_words(const char *line, const char **problem)
 
 static void print_word(FILE *stream, const char *word)
 {
-	bool plain = *word && !strpbrk(word, " \t\n\"'\\$`|&;<>()*?[]{}#~!");
+	bool plain = *word && !strpbrk(word, " \t\n\v\f\r\"'\\$`|&;<>()*?[]{}#~!");
 
 	if (plain) {
 		fputs(word, stream);
