@@ -6,6 +6,7 @@
 # differs, the guest compiles for itself.
 
 INPUTS=${PMC_BUILD:-$BUILD}/install
+DOWNLOADED=$INPUTS/downloaded
 DKMS_TREE=$INPUTS/dkms
 
 export CCACHE_DIR=$INPUTS/ccache CCACHE_MAXSIZE=200M

@@ -38,23 +38,24 @@ remove_clone() {
 	make -C "$INPUTS/clone" uninstall
 }
 
-as_member() {
-	setpriv --reuid 65534 --regid 65534 --groups pmc "$@"
+# With the groups that a new login would get.
+as_user() {
+	setpriv --reuid nobody --regid nogroup --init-groups "$@"
 }
 
 # Give the guest what Debian would have: kernel headers, DKMS and a running udev.
 test_machine_is_ready() {
 	rm -rf /lib/modules /var/lib/man-db/auto-update /var/lib/dkms
-	mkdir -p "$MODULES" "$DKMS_TREE" /etc/udev/rules.d
+	mkdir -p "$MODULES" "$DKMS_TREE" /etc/{udev/rules,modules-load,modprobe}.d
 	ln -s "$PMC_KERNEL_DIR/build" "$MODULES"
 	touch "$MODULES"/modules.{order,builtin,builtin.modinfo}
 
 	tar -C "${DPKG_ADMINDIR%/*}" -xf "$INPUTS/dpkg.tar"
 	ln -s "$DKMS_TREE" /var/lib/dkms
-	succeeds dpkg --install "$INPUTS/debian/dkms.deb"
+	succeeds dpkg --install "$DOWNLOADED/dkms.deb"
 	echo "dkms_tree=$DKMS_TREE" >>/etc/dkms/framework.conf
 
-	cp "$INPUTS/debian/udev/bin/udevadm" /usr/bin
+	cp "$DOWNLOADED/bin/udevadm" /usr/bin
 	(exec -a systemd-udevd udevadm --daemon)
 	echo 1 >$WATCHDOG
 	! getent group pmc || fail "the host has pmc installed"
@@ -88,11 +89,12 @@ test_modprobe_pauses_the_watchdog() {
 }
 
 test_only_a_member_counts() {
-	succeeds as_member pmcctl stat -x, -e instructions "$LOOP" 1000000
-	counted instructions LOOP_INSTRUCTIONS 1000000
-	run "${NOBODY[@]}" pmcctl stat -e instructions "$LOOP" 1000000
+	run as_user pmcctl stat -e instructions "$LOOP" 1000000
 	((status)) || fail "a stranger counted"
 	matches "$err" 'group'
+	succeeds usermod --append --groups pmc nobody
+	succeeds as_user pmcctl stat -x, -e instructions "$LOOP" 1000000
+	counted instructions LOOP_INSTRUCTIONS 1000000
 }
 
 test_a_program_builds_outside_the_tree() {
@@ -100,7 +102,7 @@ test_a_program_builds_outside_the_tree() {
 	# shellcheck disable=SC2046 # a list of words
 	succeeds /usr/bin/cc -o timed-loop timed-loop.c $(pkg-config --cflags --libs libpmc)
 	matches "$(ldd timed-loop)" 'libpmc\.so\.1 => /(usr/)?(local/)?lib'
-	succeeds as_member ./timed-loop instructions
+	succeeds as_user ./timed-loop instructions
 	matches "$out" '^3\.00 instructions a turn'
 }
 
@@ -108,6 +110,26 @@ test_modprobe_restores_the_watchdog() {
 	succeeds modprobe --remove pmc
 	[[ ! -e /dev/pmc ]] || fail "the module is still loaded"
 	equal "$(<$WATCHDOG)" 1
+}
+
+test_rmmod_leaves_the_watchdog_to_modprobe() {
+	succeeds modprobe pmc
+	succeeds rmmod pmc
+	equal "$(<$WATCHDOG)" 0
+	succeeds modprobe --remove pmc
+	equal "$(<$WATCHDOG)" 1
+}
+
+# The guest has no systemd, so this runs the program that loads modules at boot.
+test_systemd_loads_it() {
+	local libraries=$DOWNLOADED/usr/lib/x86_64-linux-gnu
+
+	at_exit rm /etc/modules-load.d/pmc.conf
+	echo pmc >/etc/modules-load.d/pmc.conf
+	succeeds env LD_LIBRARY_PATH="$libraries:$libraries/systemd" \
+		"$DOWNLOADED/lib/systemd/systemd-modules-load" /etc/modules-load.d/pmc.conf
+	equal "$(stat -c %G /dev/pmc) $(<$WATCHDOG)" 'pmc 0'
+	succeeds modprobe --remove pmc
 }
 
 # loads_with_the_watchdog [SETTING...]
@@ -120,9 +142,8 @@ loads_with_the_watchdog() {
 
 test_the_watchdog_can_be_kept() {
 	loads_with_the_watchdog PMC_KEEP_WATCHDOG=1
-	[[ -d /etc/modprobe.d ]] || at_exit rmdir /etc/modprobe.d
 	at_exit rm /etc/modprobe.d/pmc.conf
-	install -D /dev/null /etc/modprobe.d/pmc.conf
+	touch /etc/modprobe.d/pmc.conf
 	loads_with_the_watchdog
 }
 
@@ -159,4 +180,5 @@ way=${1-}
 [[ -e /run/vm/share/.vm ]] || fail "this test wrecks the system, so it runs only in the test machine"
 run_tests machine_is_ready changes_are_recorded installs modprobe_pauses_the_watchdog \
 	only_a_member_counts a_program_builds_outside_the_tree modprobe_restores_the_watchdog \
-	the_watchdog_can_be_kept is_not_removed_while_in_use removal_leaves_the_machine_as_it_was
+	rmmod_leaves_the_watchdog_to_modprobe systemd_loads_it the_watchdog_can_be_kept \
+	is_not_removed_while_in_use removal_leaves_the_machine_as_it_was
