@@ -61,11 +61,11 @@ module:
 
 load: all
 	$(SUDO) insmod $(BUILD)/pmc.ko
-	@$(SUDO) env PMC_KEEP_WATCHDOG=$(PMC_KEEP_WATCHDOG) scripts/pmc-watchdog pause
+	@$(SUDO) env PMC_KEEP_WATCHDOG=$(PMC_KEEP_WATCHDOG) dist/pmc-watchdog pause
 
 unload:
 	$(SUDO) rmmod pmc
-	@$(SUDO) scripts/pmc-watchdog restore
+	@$(SUDO) dist/pmc-watchdog restore
 
 man: $(addprefix $(BUILD)/man/,pmcctl.1 libpmc.3 pmc.4)
 
