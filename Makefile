@@ -28,9 +28,6 @@ export BUILD
 VERSION := $(shell cut -s -d '"' -f 2 version.h)
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
-DESTDIR ?=
-install uninstall: export VERSION := $(VERSION)
-export PREFIX LIBDIR DESTDIR
 
 # These are the user's own text, which make must not expand.
 override CMD := $(value CMD)
@@ -77,6 +74,12 @@ $(BUILD)/man/%: version.h
 	@mkdir -p $(@D)
 	@sed '/^:Manual section:/i :Version: $(VERSION)' $(filter %.rst,$^) | \
 		rst2man --halt warning --syntax-highlight none - $@
+
+# For these alone, or a make that a test starts would inherit our LIBDIR.
+install uninstall: export VERSION := $(VERSION)
+install uninstall: export PREFIX := $(PREFIX)
+install uninstall: export LIBDIR := $(LIBDIR)
+install uninstall: export DESTDIR := $(DESTDIR)
 
 install: tools man
 	@scripts/install add
