@@ -5,8 +5,8 @@
 
 # shellcheck source=selftests/cli/lib.sh
 . "${0%/*}/../cli/lib.sh"
-# shellcheck source=selftests/install/cache.sh
-. "${0%/*}/cache.sh"
+# shellcheck source=selftests/install/inputs.sh
+. "${0%/*}/inputs.sh"
 
 STAGED=$INPUTS/staged/usr/local
 
@@ -46,6 +46,16 @@ test_uninstall_removes_only_its_own() {
 	matches "$err" 'has put nothing under'
 }
 
+test_dkms_follows_added_and_removed_sources() {
+	cp -a "$INPUTS/clone" .
+	mkdir clone/driver/new
+	touch clone/driver/new/added.c
+	succeeds staged install
+	rm clone/driver/stats.c
+	succeeds staged install -C "$PWD/clone"
+	succeeds diff --recursive --brief clone/driver 'a root'/usr/local/src/pmc-*/driver
+}
+
 test_a_bad_prefix_is_refused() {
 	local prefix
 
@@ -76,13 +86,14 @@ completes() {
 		read -ra COMP_WORDS <<<"${1//=/ = }"
 		COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
 		_pmcctl pmcctl 2>/dev/null
-		printf "%s\n" "${COMPREPLY[@]}" | sort -u | xargs' "$STAGED" "$1")
+		printf "%s\n" "${COMPREPLY[@]}" | sort -u | paste -sd " "' "$STAGED" "$1")
 	equal "$offered" "${*:2}"
 }
 
 test_completion() {
 	touch old.json
 	completes 'pmcctl sta' start stat
+	completes 'pmcctl --v' --version
 	completes 'pmcctl stat --rot' --rotate
 	completes 'pmcctl stat -a -e context-s' context-switches
 	completes 'pmcctl stat -e cycles,CONTEXT-S' cycles,context-switches

@@ -8,15 +8,15 @@
 
 # shellcheck source=selftests/cli/lib.sh
 . "${0%/*}/../cli/lib.sh"
-# shellcheck source=selftests/install/cache.sh
-. "${0%/*}/cache.sh"
+# shellcheck source=selftests/install/inputs.sh
+. "${0%/*}/inputs.sh"
 
 PATH=/usr/lib/ccache:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin
 WATCHDOG=/proc/sys/kernel/nmi_watchdog
 WATCHED=(/etc /usr /var)
 CHANGES=/run/changes
 MODULES=/lib/modules/$(uname -r)
-export DPKG_ADMINDIR=/run/dpkg
+OLD_KERNEL=5.10.0-1-amd64
 
 # What dpkg, debconf, depmod, ldconfig and groupadd keep for themselves.
 BOOKKEEPING='^/(var/(log|cache/debconf|cache/ldconfig)/|usr/lib/modules/[^/]*/modules\.'
@@ -26,12 +26,20 @@ install_packages() {
 	dpkg --install "$PMC_BUILD"/deb/*.deb
 }
 
+upgrade_packages() {
+	dpkg --install "$PMC_BUILD"/deb/pmc-dkms_*.deb
+}
+
 remove_packages() {
 	dpkg --remove pmc-dkms pmcctl libpmc-dev libpmc1
 }
 
 install_clone() {
 	make -C "$INPUTS/clone" install
+}
+
+upgrade_clone() {
+	make -C "$INPUTS/clone" install VERSION=99
 }
 
 remove_clone() {
@@ -43,14 +51,10 @@ as_user() {
 	setpriv --reuid nobody --regid nogroup --init-groups "$@"
 }
 
-# Give the guest what Debian would have: kernel headers, DKMS and a running udev.
+# Give the guest what Debian would have: DKMS and a running udev.
 test_machine_is_ready() {
-	rm -rf /lib/modules /var/lib/man-db/auto-update /var/lib/dkms
-	mkdir -p "$MODULES" "$DKMS_TREE" /etc/{udev/rules,modules-load,modprobe}.d
-	ln -s "$PMC_KERNEL_DIR/build" "$MODULES"
-	touch "$MODULES"/modules.{order,builtin,builtin.modinfo}
-
-	tar -C "${DPKG_ADMINDIR%/*}" -xf "$INPUTS/dpkg.tar"
+	rm -rf /var/lib/man-db/auto-update /var/lib/dkms
+	mkdir -p "$DKMS_TREE" /etc/{udev/rules,modules-load,modprobe}.d
 	ln -s "$DKMS_TREE" /var/lib/dkms
 	succeeds dpkg --install "$DOWNLOADED/dkms.deb"
 	echo "dkms_tree=$DKMS_TREE" >>/etc/dkms/framework.conf
@@ -75,7 +79,7 @@ test_changes_are_recorded() {
 
 test_installs() {
 	succeeds "install_$way"
-	matches "$(dkms status pmc)" ': installed$'
+	matches "$(dkms status pmc)" "^pmc/[^,]*, $(uname -r), x86_64: installed\$"
 	succeeds getent group pmc
 	[[ ! -e /dev/pmc ]] || fail "installing loaded the module"
 	equal "$(<$WATCHDOG)" 1
@@ -95,6 +99,12 @@ test_only_a_member_counts() {
 	succeeds usermod --append --groups pmc nobody
 	succeeds as_user pmcctl stat -x, -e instructions "$LOOP" 1000000
 	counted instructions LOOP_INSTRUCTIONS 1000000
+}
+
+test_the_module_and_the_tools_agree_on_the_version() {
+	succeeds pmcctl --version
+	matches "$out" "^pmcctl $(</sys/module/pmc/version)"
+	equal "$(pkg-config --modversion libpmc)" "$(</sys/module/pmc/version)"
 }
 
 test_a_program_builds_outside_the_tree() {
@@ -154,7 +164,20 @@ test_is_not_removed_while_in_use() {
 	matches "$err" 'the module is in use'
 	succeeds getent group pmc
 	succeeds modinfo pmc
+	succeeds pmcctl info
 	equal "$(<$WATCHDOG)" 0
+}
+
+# Without headers, which an installation must not need, and which spares a second build.
+test_an_upgrade_leaves_it_running() {
+	rm "$MODULES/build"
+	at_exit ln -s "$PMC_KERNEL_DIR/build" "$MODULES"
+	succeeds "upgrade_$way" 3</dev/pmc
+	matches "$out$err" 'headers'
+	matches "$(dkms status)" '^pmc/[^,]*: added$'
+	equal "$(<$WATCHDOG)" 0
+	succeeds as_user pmcctl stat -x, -e instructions "$LOOP" 1000
+	counted instructions LOOP_INSTRUCTIONS 1000
 }
 
 test_removal_leaves_the_machine_as_it_was() {
@@ -177,8 +200,9 @@ test_removal_leaves_the_machine_as_it_was() {
 
 way=${1-}
 [[ $way =~ ^(packages|clone)$ ]] || fail "usage: $0 packages|clone"
-[[ -e /run/vm/share/.vm ]] || fail "this test wrecks the system, so it runs only in the test machine"
+set_guest_up "$(uname -r)" $OLD_KERNEL
 run_tests machine_is_ready changes_are_recorded installs modprobe_pauses_the_watchdog \
-	only_a_member_counts a_program_builds_outside_the_tree modprobe_restores_the_watchdog \
+	only_a_member_counts the_module_and_the_tools_agree_on_the_version \
+	a_program_builds_outside_the_tree modprobe_restores_the_watchdog \
 	rmmod_leaves_the_watchdog_to_modprobe systemd_loads_it the_watchdog_can_be_kept \
-	is_not_removed_while_in_use removal_leaves_the_machine_as_it_was
+	is_not_removed_while_in_use an_upgrade_leaves_it_running removal_leaves_the_machine_as_it_was
