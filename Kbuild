@@ -7,7 +7,7 @@ pmc-y := $(addprefix driver/, \
 	device.o ioctl.o mmap.o request.o sysfs_set.o sysfs_app.o sysfs.o \
 	totals.o rows.o usercopy.o describe.o set.o viewer.o publish.o subscribe.o \
 	attach.o holder.o lifecycle.o thread.o cpu.o member.o ledger.o lines.o solo.o reading.o \
-	target.o page.o period.o sample.o maps.o chain.o sites.o sampler.o ring.o \
+	target.o page.o period.o throttle.o sample.o maps.o chain.o sites.o sampler.o ring.o \
 	plan.o context.o event.o assign.o \
 	software.o grant.o access.o quota.o reserve.o trace.o stats.o)
 pmc-y += $(addprefix driver/pmu/, pmu.o claim.o counters.o overflow.o registers.o \

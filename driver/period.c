@@ -15,14 +15,13 @@
 
 #include "period.h"
 #include "sample.h"
+#include "throttle.h"
 
 /* How long an NMI may trail its counter, as perf has it for AMD. */
 #define LATE_NMI_NS	(100 * NSEC_PER_MSEC)
 
 /* Counters that overflow again while they are served are served again, this often. */
 #define MAX_ROUNDS	32
-
-#define MAX_SKIP	31
 
 struct cpu_periods {
 	u16 armed;
@@ -39,8 +38,7 @@ static s64 distance(struct pmc_context *context)
 {
 	const struct pmc_period *period = pmc_context_period(context);
 
-	return period->accounted + (context->ledger->sampler->period << period->skip) -
-	       period->count;
+	return period->accounted + pmc_stride(context) - period->count;
 }
 
 /* Account for the whole periods up to @count, and return how many they are. */
@@ -130,29 +128,21 @@ void pmc_period_stop(struct pmc_context *context)
 			      period->skip ? PMC_LOSS_THROTTLED : PMC_LOSS_SAMPLES, periods);
 }
 
-/* The rate limit needs no timer: samples that come too close make the next ones rarer. */
-static void throttle(struct pmc_context *context, u64 gap_ns)
-{
-	struct pmc_period *period = pmc_context_period(context);
-
-	if (gap_ns < PMC_MIN_SAMPLE_GAP_NS) {
-		if (context->ledger->sampler->period << period->skip < BIT_ULL(MAX_SKIP))
-			period->skip++;
-	} else if (gap_ns > 4 * PMC_MIN_SAMPLE_GAP_NS && period->skip) {
-		period->skip--;
-	}
-}
-
 static void serve_counter(struct cpu_periods *cpu, unsigned int counter, struct pt_regs *regs,
 			  u64 now)
 {
 	struct pmc_context *context = cpu->contexts[counter];
 	u64 count = pmc_context_period(context)->count + pmc_overflow_elapsed(counter);
+	struct pmc_sampler *sampler = context->ledger->sampler;
+	s64 due = distance(context), overhead = 0;
 	u64 periods = take_periods(context, count);
 
 	if (periods) {
-		pmc_sample_write(context->ledger->sampler, regs, now, periods);
-		throttle(context, now - cpu->last_nmi_ns);
+		pmc_sample_write(sampler, regs, now, periods);
+		/* In kernel mode it counts its own NMIs, and those of the other armed counters. */
+		if (sampler->kernel_mode)
+			overhead = (pmc_overflow_elapsed(counter) - due) * hweight16(cpu->armed);
+		pmc_throttle(context, now - cpu->last_nmi_ns, overhead);
 	}
 	pmc_overflow_rearm(counter, distance(context));
 }
@@ -196,6 +186,7 @@ int __init pmc_periods_init(void)
 
 	for_each_possible_cpu(cpu)
 		per_cpu(cpu_periods, cpu).late_work = IRQ_WORK_INIT_HARD(start_waiting);
+	pmc_throttle_init();
 	return register_nmi_handler(NMI_LOCAL, on_nmi, NMI_FLAG_FIRST, KBUILD_MODNAME);
 }
 
@@ -204,6 +195,7 @@ void pmc_periods_exit(void)
 	int cpu;
 
 	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	pmc_throttle_exit();
 	for_each_possible_cpu(cpu)
 		irq_work_sync(&per_cpu(cpu_periods, cpu).late_work);
 }

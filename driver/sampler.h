@@ -32,6 +32,7 @@ struct pmc_last_thread {
  * struct pmc_sampler_cpu - one CPU's part of a sampler; all but @writer is the NMI's
  * @writer: its ring
  * @last: see above
+ * @starving_stride: the longest stride that has kept this CPU from its interrupts
  * @map_key: what could be seen of the mappings when they were last asked for
  * @map_time: when that was
  * @map_address: the sample that asked
@@ -43,6 +44,7 @@ struct pmc_last_thread {
 struct pmc_sampler_cpu {
 	struct pmc_ring_writer writer;
 	struct pmc_last_thread last;
+	s64 starving_stride;
 	u64 map_key;
 	u64 map_time;
 	unsigned long map_address;

@@ -166,6 +166,54 @@ TEST_F(storm, the_module_unloads_straight_afterwards)
 	EXPECT_TRUE(log_is_quiet(self->log));
 }
 
+static uint64_t cost_of_system_calls(int set)
+{
+	started_on(set, PMC_TARGET_THREAD, 0);
+	for (int i = 0; i < 300; i++)
+		getppid();
+	stop_set(set);
+	return exact_value(set, 0);
+}
+
+/*
+ * A period can end on the way out of the NMI, and so can every one after it. Tracing makes that
+ * way slow, so that the clock alone does not show the storm.
+ */
+TEST(no_period_leaves_a_thread_only_its_nmis)
+{
+	struct pmc_event event = PRESET(INSTRUCTIONS, .flags = BOTH_MODES);
+	uint64_t plain = cost_of_system_calls(OPEN_SET(0, event));
+
+	watch_nmis();
+	for (uint64_t period = PMC_MIN_PERIOD; period < 8 * PMC_MIN_PERIOD; period += period / 8) {
+		struct rings rings = open_rings(OPEN_SET(0, event),
+						SAMPLING(period, PMC_MIN_RING_SIZE));
+
+		ASSERT_GT(20 * plain, cost_of_system_calls(rings.set)) {
+			TH_LOG("with a period of %lu", period);
+		}
+		close_rings(&rings);
+	}
+	EXPECT_LT(0, nmi_verdicts().claimed);
+}
+
+/* The driver cannot see this cost. If it goes unnoticed, the CPU hangs in its NMIs. */
+TEST(a_thread_gets_on_however_slowly_nmis_return)
+{
+	struct rings rings = open_storm(0);
+
+	NEED_TEST_MACHINE();
+	pin(0, 0);
+	slow_down_nmis(true);
+	started_on(rings.set, PMC_TARGET_THREAD, 0);
+	wait_for_samples(&rings, 100);
+	stop_set(rings.set);
+	slow_down_nmis(false);
+	drain(&rings);
+	EXPECT_LT(0, rings.throttled);
+	EXPECT_EQ(exact_value(rings.set, 0) / PMC_MIN_PERIOD, accounted_periods(&rings));
+}
+
 static struct verdicts watch_handler(void)
 {
 	watch_nmis();

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 
 #include "check.h"
 #include "files.h"
@@ -11,9 +12,33 @@
 
 #define TRACING	"/sys/kernel/tracing/"
 
-void watch_nmis(void)
+#define SLOW_TRACES	16
+
+static void mount_tracing(void)
 {
 	check(!mount("none", TRACING, "tracefs", 0, NULL) || errno == EBUSY);
+}
+
+void slow_down_nmis(bool slow)
+{
+	mount_tracing();
+	for (int i = 0; i < SLOW_TRACES; i++) {
+		char folder[64];
+
+		snprintf(folder, sizeof(folder), TRACING "instances/slow%d", i);
+		if (!slow) {
+			must(rmdir(folder));
+			continue;
+		}
+		must(mkdir(folder, 0700));
+		write_text("1", "%s/options/stacktrace", folder);
+		write_text("1", "%s/events/nmi/nmi_handler/enable", folder);
+	}
+}
+
+void watch_nmis(void)
+{
+	mount_tracing();
 	close(must(open(TRACING "trace", O_WRONLY | O_TRUNC)));
 	write_text("1", TRACING "events/nmi/nmi_handler/enable");
 }

@@ -3,11 +3,16 @@
 #ifndef PMC_HELPERS_NMI_H
 #define PMC_HELPERS_NMI_H
 
+#include <stdbool.h>
+
 struct verdicts {
 	unsigned int claimed, passed_on;
 };
 
 void watch_nmis(void);
+
+/* Have the kernel do tens of thousands of instructions more after each handler, or not. */
+void slow_down_nmis(bool slow);
 
 /* Ends the watch. */
 struct verdicts nmi_verdicts(void);
