@@ -170,6 +170,14 @@ test_bad_baselines() {
 	refuses 4 'No such file' pmcctl compare --baseline missing true
 }
 
+test_only_largest_baseline() {
+	cp "$KEPT" file
+	head -c $(((64 << 20) - $(stat -c %s file))) /dev/zero | tr '\0' ' ' >>file
+	compare 1 --baseline file --fail-if 'instructions>0.05%' "$SLOWER"
+	echo >>file
+	refuses 4 'over 64 MiB' pmcctl compare --baseline file true
+}
+
 test_failed_save() {
 	mkdir small
 	mount -t tmpfs -o size=4k tmpfs small
