@@ -172,7 +172,7 @@ test_bad_baselines() {
 
 test_only_largest_baseline() {
 	cp "$KEPT" file
-	head -c $(((64 << 20) - $(stat -c %s file))) /dev/zero | tr '\0' ' ' >>file
+	head -c $(((64 << 20) - $(stat -c %s "$KEPT"))) /dev/zero | tr '\0' ' ' >>file
 	compare 1 --baseline file --fail-if 'instructions>0.05%' "$SLOWER"
 	echo >>file
 	refuses 4 'over 64 MiB' pmcctl compare --baseline file true
