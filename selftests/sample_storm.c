@@ -197,10 +197,14 @@ TEST(no_period_leaves_a_thread_only_its_nmis)
 	EXPECT_LT(0, nmi_verdicts().claimed);
 }
 
-/* The driver cannot see this cost. If it goes unnoticed, the CPU hangs in its NMIs. */
+/*
+ * The driver cannot see this cost. If it goes unnoticed, the CPU hangs in its NMIs. No callers: a
+ * fault on the user's stack lets NMIs nest, and the tracer's unwinder warns in a nested one.
+ */
 TEST(a_thread_gets_on_however_slowly_nmis_return)
 {
-	struct rings rings = open_storm(0);
+	struct rings rings = open_rings(OPEN_SET(0, PRESET(INSTRUCTIONS, .flags = BOTH_MODES)),
+					SAMPLING(PMC_MIN_PERIOD, PMC_MIN_RING_SIZE));
 
 	NEED_TEST_MACHINE();
 	pin(0, 0);
