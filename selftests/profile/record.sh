@@ -215,7 +215,7 @@ test_statuses_and_mistakes() {
 }
 
 test_only_the_kernel_and_its_callers() {
-	succeeds pmcctl record -e instructions:k -c 100003 -g "$SPLIT" system-calls 500000
+	succeeds pmcctl record -e instructions:k -c 100003 -g "$SPLIT" system-calls 300000
 	succeeds pmcctl report
 	between "$(share '\[kernel\]')" 9000 10100
 	between "$(share '\[unknown\]')" 0 100
@@ -267,7 +267,7 @@ test_only_shares_agree_with_perf() {
 	# And it would spend minutes on the kernel's symbols and modules.
 	mount --bind /dev/null /proc/kallsyms
 	at_exit umount /proc/kallsyms
-	mount -t tmpfs none /lib/modules
+	mount --mkdir -t tmpfs none /lib/modules
 	at_exit umount /lib/modules
 	perf record -q -N -B --no-bpf-event -o perf.data -e instructions:u -c 20011 "${program[@]}"
 	perf report -q -i perf.data --stdio --sort symbol --dsos pmcctl --percentage absolute >by-perf

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "spin.h"
@@ -164,10 +165,14 @@ static void sites_for_ever(void)
 	}
 }
 
+/* Turns of one length could divide the period, and put every sample on a few instructions. */
 static void system_calls(void)
 {
-	for (unsigned long i = 0; i < turns; i++)
+	for (unsigned long i = 0; i < turns; i++) {
 		getppid();
+		if (random() % 2)
+			getrusage(RUSAGE_SELF, &(struct rusage){});
+	}
 }
 
 int main(int argc, char **argv)
