@@ -75,7 +75,8 @@ test_only_rotation_is_close() {
 	for event in $(raw_events $count ' '); do
 		near "$(values "$event")" "$(modelled "$event" 200000000)" 20000
 	done
-	succeeds pmcctl stat -x, --rotate -I 100 -e "$(raw_events $count)" "$LOOP" 200000000
+	# The loop takes just over 400 ms, and the last interval must give every event a turn.
+	succeeds pmcctl stat -x, --rotate -I 150 -e "$(raw_events $count)" "$LOOP" 200000000
 	near "$(total "$event")" "$(modelled "$event" 200000000)" 20000
 }
 
