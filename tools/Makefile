@@ -13,8 +13,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prot
 COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -I../uapi -Ilib $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1)))
-LIB_OBJECTS := $(call objects,lib/*.c)
-PMCCTL_OBJECTS := $(call objects,pmcctl/*.c)
+LIB_OBJECTS := $(call objects,lib/*.c lib/*/*.c)
+PMCCTL_OBJECTS := $(call objects,pmcctl/*.c pmcctl/*/*.c)
 PMCCTL_PACKAGES := json-c smartcols
 BENCH_PACKAGES := json-c papi smartcols
 
@@ -71,4 +71,4 @@ $(BUILD)/examples/%: $$(call objects,examples/$$*.c examples/$$*/*.c) $(BUILD)/l
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PART_LIBS)
 
--include $(patsubst %.o,%.d,$(call objects,*/*.c examples/*/*.c))
+-include $(patsubst %.o,%.d,$(call objects,*/*.c */*/*.c))

@@ -14,7 +14,8 @@ COMPILE = $(CLANG) -std=gnu11 -D_GNU_SOURCE -I../../uapi -I../../tools/lib -O1 -
 	-Wno-unknown-attributes -MMD -MP -fsanitize=fuzzer-no-link,$(SANITIZERS) \
 	-fno-sanitize-recover=all
 
-TOOLS := $(patsubst ../../%.c,$(OUT)/%.o,$(wildcard ../../tools/lib/*.c ../../tools/pmcctl/*.c))
+TOOLS := $(patsubst ../../%.c,$(OUT)/%.o, \
+	$(wildcard $(foreach part,lib pmcctl,../../tools/$(part)/*.c ../../tools/$(part)/*/*.c)))
 TARGETS := $(addprefix $(OUT)/,$(basename $(filter-out harness.c,$(wildcard *.c))))
 
 all: $(TARGETS)
@@ -35,4 +36,4 @@ $(TARGETS): %: %.o $(OUT)/harness.o $(filter-out %/main.o,$(TOOLS))
 
 .PHONY: all
 
--include $(wildcard $(OUT)/*.d $(OUT)/tools/*/*.d)
+-include $(wildcard $(OUT)/*.d $(OUT)/tools/*/*.d $(OUT)/tools/*/*/*.d)
