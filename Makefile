@@ -126,8 +126,8 @@ FUZZ_SECONDS ?= 600
 
 fuzz:
 	@scripts/need tools fuzz
-	@+$(SUBMAKE) -C selftests/parsers
-	@selftests/parsers/run $(FUZZ_SECONDS) "$$ONLY"
+	@+$(SUBMAKE) -C selftests/fuzz/parsers
+	@selftests/fuzz/parsers/run $(FUZZ_SECONDS) "$$ONLY"
 
 coverage: guest-programs
 	@selftests/vm/debug/coverage "$$ONLY"

@@ -2,49 +2,46 @@
 #
 # make -C selftests BUILD=<absolute directory> KSELFTEST=<directory of kselftest_harness.h>
 #
-# Each NAME.c here is a test program, and those named lib_*.c link libpmc.
+# driver/NAME.c becomes the test program NAME, and lib/NAME.c becomes lib_NAME, which links libpmc.
 
 BUILD ?= $(abspath ../build)
 OUT := $(BUILD)/selftests
 
 CFLAGS ?= -O2 -g
-ALL_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare \
-	-MMD -MP -I../uapi $(addprefix -isystem ,$(KSELFTEST)) $(CPPFLAGS) $(CFLAGS)
+ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare \
+	-MMD -MP -MF $@.deps -I../uapi $(addprefix -isystem ,$(KSELFTEST)) $(CPPFLAGS) $(CFLAGS)
 FREESTANDING := -static -nostdlib -ffreestanding -fno-pie -no-pie -fno-stack-protector
 
-WORKLOADS := $(patsubst %.c,$(OUT)/%,$(wildcard workloads/*.c))
-HELPERS := $(patsubst %.c,$(OUT)/%.o,$(wildcard helpers/*.c))
-TESTS := $(patsubst %.c,$(OUT)/%,$(wildcard *.c))
-LIB_TESTS := $(filter $(OUT)/lib_%,$(TESTS))
+WORKLOADS := $(patsubst support/%.c,$(OUT)/%,$(wildcard support/workloads/*.c))
+SUPPORT := $(patsubst %.c,$(OUT)/%.o,$(wildcard support/*.c))
+DRIVER_TESTS := $(patsubst driver/%.c,$(OUT)/%,$(wildcard driver/*.c))
+LIB_TESTS := $(patsubst lib/%.c,$(OUT)/lib_%,$(wildcard lib/*.c))
 TESTS_32 := $(OUT)/abi32 $(OUT)/header_only32
 
 .PHONY: all workloads
-all: workloads $(TESTS) $(TESTS_32)
+all: workloads $(DRIVER_TESTS) $(LIB_TESTS) $(TESTS_32)
 workloads: $(WORKLOADS)
 
-$(WORKLOADS): $(OUT)/%: %.c
+$(WORKLOADS): $(OUT)/%: support/%.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(FREESTANDING) -o $@ $<
 
-$(HELPERS): $(OUT)/%.o: %.c
+$(SUPPORT): $(OUT)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -c -o $@ $<
 
 # Static, because the dynamic loader is slow under emulation.
-$(filter-out $(LIB_TESTS),$(TESTS)): LDFLAGS += -static
-$(LIB_TESTS): ALL_CFLAGS += -I../tools/lib
-$(LIB_TESTS): $(BUILD)/libpmc.a
+$(DRIVER_TESTS): $(OUT)/%: driver/%.c $(SUPPORT)
+	$(CC) $(ALL_CFLAGS) -pthread -static $(LDFLAGS) -o $@ $< $(SUPPORT) $(LDLIBS)
 
-$(TESTS): $(OUT)/%: %.c $(HELPERS)
-	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) -pthread $(LDFLAGS) -o $@ $< $(filter %.o %.a,$^) $(LDLIBS)
+$(LIB_TESTS): $(OUT)/lib_%: lib/%.c $(SUPPORT) $(BUILD)/libpmc.a
+	$(CC) $(ALL_CFLAGS) -I../tools/lib -pthread $(LDFLAGS) -o $@ $< $(filter %.o %.a,$^) $(LDLIBS)
 
-$(TESTS_32): $(OUT)/%32: %.c
+$(TESTS_32): $(OUT)/%32: driver/%.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -m32 -static -o $@ $<
 
-include fuzz/fuzzer.mk
+include fuzz/driver/fuzzer.mk
+include cli/profile/rules.mk
 
-include profile/rules.mk
-
--include $(wildcard $(OUT)/*.d $(OUT)/*/*.d)
+-include $(wildcard $(OUT)/*.deps $(OUT)/*/*.deps $(OUT)/*/*/*.deps)

@@ -89,7 +89,7 @@ known() {
 		done
 		echo $((${BASH_REMATCH[2]//ULL/}))
 		return
-	done <"$HERE/../workloads/counts.h"
+	done <"$HERE/../support/workloads/counts.h"
 }
 
 # values EVENT [FILE]: the values of an event in stat's CSV, which is in the file err by default.

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Overflows at the worst moments. The emulator counts the kernel's branches exactly, so a loop of
+ * the right length puts an overflow on any branch of the ioctl that stops it. Needs --icount.
+ */
+#include "../support/nmi.h"
+#include "../support/rings.h"
+#include "../support/test.h"
+
+#define PERIOD		100000
+
+/* In branches: further than the driver goes from disowning a counter to stopping it. */
+#define FURTHEST	200
+
+#define SELECT_INTERRUPT	(1ULL << 20)
+
+static struct rings sample_branches(uint32_t modes, uint64_t period)
+{
+	struct rings rings = open_rings(OPEN_SET(0, PRESET(BRANCHES, .flags = modes)),
+					SAMPLING(period, 16 * PMC_MIN_RING_SIZE));
+
+	on_self(rings.set);
+	return rings;
+}
+
+static bool accounts_for_every_period(struct rings *rings, uint64_t period)
+{
+	drain(rings);
+	return accounted_periods(rings) == exact_value(rings->set, 0) / period;
+}
+
+/* The branches that the ioctls add to a window, if no timer interrupts it. */
+static uint64_t overhead_of(int set)
+{
+	uint64_t least = ~0ULL;
+
+	for (int i = 0; i < 4; i++) {
+		uint64_t before = exact_value(set, 0), branches;
+
+		count_window(set, 1);
+		branches = exact_value(set, 0) - before - WINDOW_BRANCHES(1);
+		least = branches < least ? branches : least;
+	}
+	return least;
+}
+
+/* Count a window that ends @distance branches after a period does. */
+static void stop_after_overflow(int set, uint64_t overhead, unsigned int distance)
+{
+	count_window(set, PERIOD - (exact_value(set, 0) + overhead) % PERIOD + distance);
+}
+
+TEST(a_stop_at_any_distance_from_an_overflow_loses_no_period)
+{
+	struct verdicts verdicts;
+	struct rings rings;
+	uint64_t overhead;
+
+	NEED_TEST_MACHINE();
+	rings = sample_branches(BOTH_MODES, PERIOD);
+	overhead = overhead_of(rings.set);
+	watch_nmis();
+	for (unsigned int distance = 0; distance <= FURTHEST; distance++) {
+		stop_after_overflow(rings.set, overhead, distance);
+		ASSERT_TRUE(accounts_for_every_period(&rings, PERIOD)) {
+			TH_LOG("at a distance of %u", distance);
+		}
+	}
+	verdicts = nmi_verdicts();
+
+	/* So the distances have spanned the moment at which the counter is disowned. */
+	EXPECT_LT(0, rings.lost);
+	EXPECT_LT(0, rings.samples);
+	EXPECT_LE(rings.samples + rings.lost, verdicts.claimed);
+	EXPECT_EQ(0, verdicts.passed_on);
+}
+
+/* An NMI of the PMU, for which the driver finds no counter of its own. */
+static void raise_empty_nmi(void)
+{
+	write_msr(0, counter_msr(0), -1000ULL & ((1ULL << device_info().general_width) - 1));
+	write_msr(0, select_msr(0),
+		  SELECT_INSTRUCTIONS | SELECT_USER | SELECT_INTERRUPT | SELECT_ENABLE);
+	count_window(NO_SET, 1000);
+	write_msr(0, select_msr(0), 0);
+}
+
+/* The emulator's own NMIs are never this late, so a spare counter stands in for silicon's. */
+TEST(an_nmi_that_comes_after_its_set_has_closed_is_claimed)
+{
+	struct verdicts verdicts;
+	struct rings rings;
+	uint64_t overhead;
+
+	NEED_TEST_MACHINE();
+	pin(0, 0);
+	rings = sample_branches(BOTH_MODES, PERIOD);
+	overhead = overhead_of(rings.set);
+	watch_nmis();
+	for (int tries = 0; !rings.lost; tries++) {
+		ASSERT_GT(10, tries);
+		stop_after_overflow(rings.set, overhead, 0);
+		drain(&rings);
+	}
+	close_rings(&rings);
+	raise_empty_nmi();
+	verdicts = nmi_verdicts();
+	EXPECT_EQ(rings.samples + 2, verdicts.claimed);
+	EXPECT_EQ(0, verdicts.passed_on);
+}
+
+/*
+ * Most of what the inner set counts is the handler of the outer one's overflows. Each is new, so
+ * that it is not throttled, and its period moves its overflow along that handler.
+ */
+TEST(an_overflow_inside_the_handler_is_served_and_its_nmi_claimed)
+{
+	struct rings outer;
+
+	NEED_TEST_MACHINE();
+	outer = sample_branches(PMC_EVENT_USER, PERIOD);
+	watch_nmis();
+	for (uint64_t period = PMC_MIN_PERIOD; period < PMC_MIN_PERIOD + 300; period += 10) {
+		struct rings inner = sample_branches(PMC_EVENT_KERNEL, period);
+
+		start_set(inner.set);
+		count_window(outer.set, 20 * PERIOD);
+		stop_set(inner.set);
+		EXPECT_TRUE(accounts_for_every_period(&inner, period));
+		EXPECT_LT(0, inner.samples);
+		close_rings(&inner);
+	}
+	EXPECT_EQ(0, nmi_verdicts().passed_on);
+	EXPECT_TRUE(accounts_for_every_period(&outer, PERIOD));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A set's totals through its mapped page and rdpmc, and the life of that mapping. */
+#include "../support/test.h"
+
+/* More than page_total() and the calls around it can run. */
+#define READ_COST	200
+
+#define RDPMC_FIXED	(1U << 30)
+
+FIXTURE(mapped)
+{
+	const struct pmc_page *page;
+	int set;
+};
+
+FIXTURE_SETUP(mapped)
+{
+	self->set = on_self(open_known_set(0));
+	self->page = map_page(self->set);
+	start_set(self->set);
+	await_page(self->set, self->page);
+	ASSERT_EQ(2, self->page->nr_events);
+}
+
+FIXTURE_TEARDOWN(mapped)
+{
+}
+
+static uint64_t branches_around_loop(const struct pmc_page *page, uint64_t turns)
+{
+	uint64_t before = page_total(page, 1);
+
+	count_window(NO_SET, turns);
+	return page_total(page, 1) - before;
+}
+
+TEST_F(mapped, lies_between_two_reads_by_ioctl)
+{
+	for (int i = 0; i < 100; i++) {
+		uint64_t before = exact_value(self->set, i % 2);
+		uint64_t total = page_total(self->page, i % 2);
+
+		EXPECT_BETWEEN(before + 1, exact_value(self->set, i % 2) - 1, total);
+		usleep(i % 10 ? 0 : 1000);
+	}
+}
+
+TEST_F(mapped, a_difference_around_a_known_loop)
+{
+	EXPECT_BETWEEN(TURNS, TURNS + READ_COST + tolerance(TURNS),
+		       branches_around_loop(self->page, TURNS));
+}
+
+TEST_F(mapped, a_read_makes_no_system_call)
+{
+	uint64_t calls, reads;
+
+	NEED_TEST_MACHINE();
+	pin(0, 1);
+	calls = model_read(MODEL_SYSTEM_CALLS);
+	reads = model_read(MODEL_RDPMC);
+	for (int i = 0; i < 1000; i++)
+		page_total(self->page, 0);
+
+	/* The odometer is the CPU's, and the harness may preempt this. */
+	EXPECT_GT(calls + 100, model_read(MODEL_SYSTEM_CALLS));
+	EXPECT_LE(reads + 1000, model_read(MODEL_RDPMC));
+}
+
+TEST_F(mapped, never_falls_or_jumps_under_preemption_and_migration)
+{
+	pid_t reader = getpid(), mover = fork_child();
+	uint64_t last, total;
+
+	if (!mover) {
+		for (int move = 0; move < 100; move++) {
+			pin(reader, move % nr_cpus());
+			usleep(2000);
+		}
+		_exit(0);
+	}
+	while (!has_exited(mover)) {
+		last = page_total(self->page, 0);
+		for (int i = 0; i < 10000; i++, last = total) {
+			total = page_total(self->page, 0);
+			ASSERT_LT(last, total);
+			ASSERT_GT(last + 5 * READ_COST, total);
+		}
+	}
+	reap(mover);
+}
+
+/* On Nehalem each turn runs a reset sequence, which zeroes every general counter. */
+TEST_F(mapped, stays_right_while_a_set_of_its_cpu_rotates)
+{
+	int cpu = open_set(fillers(PMC_CONFIG_CPUS | PMC_CONFIG_ROTATE, 0,
+				   2 * nr_general_counters()));
+	uint64_t goal = driver_stat("rotations") + 20;
+
+	pin(0, 1);
+	started_on(cpu, PMC_TARGET_CPU, 1);
+	while (driver_stat("rotations") < goal && _metadata->passed)
+		EXPECT_BETWEEN(TURNS, TURNS + READ_COST + tolerance(TURNS),
+			       branches_around_loop(self->page, TURNS));
+}
+
+TEST_F(mapped, follows_reset_and_stop)
+{
+	uint64_t total;
+
+	count_window(NO_SET, TURNS);
+	reset_set(self->set);
+	EXPECT_GT(READ_COST, page_total(self->page, 0));
+	stop_set(self->set);
+	if (read_page(self->page, 0, &total))
+		EXPECT_EQ(exact_value(self->set, 0), total);
+}
+
+TEST_F(mapped, steps_aside_when_a_second_target_is_added)
+{
+	struct gated program = spawn_gated(1, 1);
+
+	attach(self->set, PMC_TARGET_THREAD, program.pid, 0);
+	EXPECT_EQ(0, self->page->nr_events);
+	finish_gated(program);
+}
+
+TEST_F(mapped, a_forked_child_has_neither_the_page_nor_rdpmc)
+{
+	uint32_t index = self->page->events[0].index;
+
+	IN_CHILD {
+		EXPECT_EQ(-1, msync((void *)self->page, PAGE_BYTES, MS_ASYNC));
+		EXPECT_TRUE(rdpmc_faults(index));
+		EXPECT_EQ(EINVAL, try_map(self->set, PAGE_BYTES, PROT_READ, MAP_SHARED, 0));
+	}
+	EXPECT_FALSE(rdpmc_faults(index));
+}
+
+TEST_F(mapped, cannot_be_made_writable_or_larger_but_can_move)
+{
+	void *page = (void *)self->page, *elsewhere = shared_memory(PAGE_BYTES);
+
+	EXPECT_EQ(-1, mprotect(page, PAGE_BYTES, PROT_READ | PROT_WRITE));
+	EXPECT_EQ(MAP_FAILED, mremap(page, PAGE_BYTES, 2 * PAGE_BYTES, MREMAP_MAYMOVE));
+	ASSERT_EQ(elsewhere, mremap(page, PAGE_BYTES, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED,
+				    elsewhere));
+	pin(0, 1);
+	pin(0, 0);
+	EXPECT_NEAR(TURNS, branches_around_loop(elsewhere, TURNS), 1);
+}
+
+TEST_F(mapped, keeps_the_set_until_it_is_unmapped)
+{
+	const struct pmc_page *second = map_page(self->set);
+
+	close(self->set);
+	munmap((void *)self->page, PAGE_BYTES);
+	usleep(1000);
+	EXPECT_NEAR(TURNS, branches_around_loop(second, TURNS), 1);
+	munmap((void *)second, PAGE_BYTES);
+	EXPECT_STREQ("free", read_text(PMC_SYSFS "pmu/state"));
+}
+
+static uint64_t counters_or_together(void)
+{
+	uint64_t counters = device_info().counters, bits = 0;
+
+	for (uint32_t n = 0; n < PMC_FIRST_FIXED_BIT; n++) {
+		if (counters & GENERAL_COUNTER(n))
+			bits |= rdpmc(n);
+		if (counters & FIXED_COUNTER(n))
+			bits |= rdpmc(RDPMC_FIXED | n);
+	}
+	return bits;
+}
+
+/* With its own set stopped, a thread with rdpmc rights must find nothing of its neighbour's. */
+TEST_F(mapped, another_threads_counts_never_stay_in_a_register)
+{
+	int other = open_set(fillers(0, 0, nr_general_counters() - 2));
+	struct spinner *spinner = start_spinner(other, 1);
+
+	pin(0, 1);
+	stop_set(self->set);
+	for (int round = 0; round < 5; round++) {
+		let_spin(spinner, 1000);
+		EXPECT_EQ(0, counters_or_together());
+	}
+	finish_spinner(spinner);
+}
+
+TEST(a_new_owner_reads_nothing_of_the_last_ones)
+{
+	struct pmc_config config = fillers(PMC_CONFIG_CPUS, 0, nr_general_counters());
+	int keeper = OPEN_SET(0, PRESET(INSTRUCTIONS)), last = open_set(config);
+
+	pin(0, 1);
+	attach(last, PMC_TARGET_CPU, 1, 0);
+	count_window(last, TURNS);
+	start_set(last);
+	close(last);
+
+	map_page(on_self(keeper));
+	count_window(keeper, 1);
+	EXPECT_EXACT(WINDOW_INSTRUCTIONS(1), reading_of(keeper, 0));
+	EXPECT_EQ(0, counters_or_together());
+}
+
+static uint32_t events_in_page(struct pmc_config config)
+{
+	int set = on_self(open_set(config));
+	const struct pmc_page *page = map_page(set);
+	uint32_t count;
+
+	start_set(set);
+	count = page->nr_events;
+	munmap((void *)page, PAGE_BYTES);
+	close(set);
+	return count;
+}
+
+TEST(what_rdpmc_cannot_give_is_left_to_the_ioctl)
+{
+	EXPECT_EQ(0, events_in_page(CONFIG(0, PRESET(INSTRUCTIONS), SOFTWARE(PAGE_FAULTS))));
+	EXPECT_EQ(0, events_in_page(fillers(PMC_CONFIG_ROTATE, 0, nr_general_counters() + 1)));
+}
+
+TEST(so_is_everything_while_rdpmc_is_switched_off)
+{
+	NEED_TEST_MACHINE();
+	set_user_rdpmc(false);
+	EXPECT_EQ(0, events_in_page(KNOWN_CONFIG(0)));
+	set_user_rdpmc(true);
+}
+
+TEST(only_one_read_only_shared_page_of_a_set_on_the_caller_can_be_mapped)
+{
+	int set = open_known_set(0), inherited = on_commands(open_known_set(0));
+
+	EXPECT_EQ(EBADFD, try_map(open_device(), PAGE_BYTES, PROT_READ, MAP_SHARED, 0));
+	EXPECT_EQ(EINVAL, try_map(inherited, PAGE_BYTES, PROT_READ, MAP_SHARED, 0));
+	EXPECT_EQ(EINVAL, try_map(set, PAGE_BYTES, PROT_READ, MAP_SHARED, 0));
+	on_self(set);
+	EXPECT_EQ(EINVAL, try_map(set, 2 * PAGE_BYTES, PROT_READ, MAP_SHARED, 0));
+	EXPECT_EQ(EINVAL, try_map(set, PAGE_BYTES, PROT_READ, MAP_PRIVATE, 0));
+	EXPECT_EQ(EINVAL, try_map(set, PAGE_BYTES, PROT_READ, MAP_SHARED, PAGE_BYTES));
+	EXPECT_EQ(EINVAL, try_map(set, PAGE_BYTES, PROT_READ, MAP_SHARED, 1ULL << 44));
+	EXPECT_NE(0, try_map(set, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, 0));
+	EXPECT_NE(0, try_map(set, PAGE_BYTES, PROT_READ, MAP_SHARED, PMC_MMAP_APP));
+	EXPECT_EQ(0, try_map(set, PAGE_BYTES, PROT_READ, MAP_SHARED, 0));
+}
+
+/* perf zeroes the counter that its watchdog used when a process with rdpmc rights next arrives. */
+TEST(perfs_clearing_of_dirty_counters_does_not_damage_a_cpu_set)
+{
+	int cpu, own;
+
+	NEED_TEST_MACHINE();
+	pin(0, 0);
+	set_watchdog(true);
+	set_watchdog(false);
+	cpu = OPEN_SET(PMC_CONFIG_CPUS, PRESET(CYCLES, .flags = PMC_EVENT_USER,
+					       .counters = is_intel() ? FIXED_COUNTER(1) : 1));
+	started_on(cpu, PMC_TARGET_CPU, 1);
+	pin(0, 1);
+	count_window(NO_SET, MANY_TURNS / 4);
+
+	own = on_self(OPEN_SET(0, PRESET(BRANCHES)));
+	map_page(own);
+	start_set(own);
+	run_loop(1);
+	EXPECT_FALSE(rdpmc_faults(0));
+	count_window(NO_SET, MANY_TURNS / 4);
+	EXPECT_CPU_HOLDS(3ULL * MANY_TURNS / 2, reading_of(cpu, 0));
+}
+
+TEST_HARNESS_MAIN

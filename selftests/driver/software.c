@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Events that need no PMU, against what the kernel says elsewhere. */
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include "../support/test.h"
+
+#define NR_PAGES	500
+#define NR_NAPS		20
+
+static struct rusage usage(void)
+{
+	struct rusage usage;
+
+	must(getrusage(RUSAGE_THREAD, &usage));
+	return usage;
+}
+
+static void touch_new_pages(unsigned int count)
+{
+	char *memory = shared_memory(count * PAGE_BYTES);
+
+	for (unsigned int i = 0; i < count; i++)
+		memory[i * PAGE_BYTES] = 1;
+	munmap(memory, count * PAGE_BYTES);
+}
+
+static void nap(unsigned int count)
+{
+	while (count--)
+		usleep(5000);
+}
+
+static int open_faults_set(void)
+{
+	return OPEN_SET(0, SOFTWARE(PAGE_FAULTS), SOFTWARE(MINOR_FAULTS), SOFTWARE(MAJOR_FAULTS));
+}
+
+TEST(task_clock_runs_only_on_a_cpu)
+{
+	int set = on_self(OPEN_SET(0, SOFTWARE(TASK_CLOCK)));
+	uint64_t wall = clock_ns(CLOCK_MONOTONIC), cpu;
+
+	start_set(set);
+	cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	count_window(NO_SET, MANY_TURNS);
+	usleep(200000);
+	cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu;
+	stop_set(set);
+	wall = clock_ns(CLOCK_MONOTONIC) - wall;
+	EXPECT_BETWEEN(cpu / 2, wall - 190 * NSEC_PER_MSEC, exact_value(set, 0));
+	EXPECT_EQ(reading_of(set, 0).enabled_ns, exact_value(set, 0));
+}
+
+TEST(context_switches)
+{
+	int set = on_self(OPEN_SET(0, SOFTWARE(CONTEXT_SWITCHES)));
+	struct rusage at[4];
+	long switches[4];
+
+	nap(2);
+	at[0] = usage();
+	start_set(set);
+	at[1] = usage();
+	nap(NR_NAPS);
+	at[2] = usage();
+	stop_set(set);
+	at[3] = usage();
+	nap(2);
+	for (int i = 0; i < 4; i++)
+		switches[i] = at[i].ru_nvcsw + at[i].ru_nivcsw;
+	EXPECT_LT(0, switches[2] - switches[1]);
+	EXPECT_BETWEEN(switches[2] - switches[1], switches[3] - switches[0], exact_value(set, 0));
+}
+
+TEST(cpu_migrations)
+{
+	int set = OPEN_SET(0, SOFTWARE(CPU_MIGRATIONS));
+
+	pin(0, 0);
+	started_on(set, PMC_TARGET_THREAD, 0);
+	for (int move = 1; move <= 10; move++) {
+		pin(0, move % 2);
+		nap(1);
+	}
+	EXPECT_EXACT(10, reading_of(set, 0));
+}
+
+TEST(minor_faults)
+{
+	int set = open_faults_set();
+
+	must(mlockall(MCL_CURRENT));
+	started_on(set, PMC_TARGET_THREAD, 0);
+	touch_new_pages(NR_PAGES);
+	stop_set(set);
+	touch_new_pages(NR_PAGES);
+	EXPECT_EXACT(NR_PAGES, reading_of(set, 0));
+	EXPECT_EXACT(NR_PAGES, reading_of(set, 1));
+	EXPECT_EXACT(0, reading_of(set, 2));
+}
+
+TEST(major_faults)
+{
+	int set = open_faults_set();
+	int file = open_workload("forks");
+	const char *content = mmap(NULL, PAGE_BYTES, PROT_READ, MAP_PRIVATE, file, 0);
+
+	ASSERT_NE(MAP_FAILED, content);
+	ASSERT_EQ(0, posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED));
+	started_on(set, PMC_TARGET_THREAD, 0);
+	EXPECT_EQ(0x7f, content[0]);
+	stop_set(set);
+	EXPECT_LE(1, exact_value(set, 2));
+	EXPECT_EQ(exact_value(set, 1) + exact_value(set, 2), exact_value(set, 0));
+}
+
+TEST(children_add_their_own)
+{
+	int set = OPEN_SET(0, SOFTWARE(PAGE_FAULTS));
+
+	attach(set, PMC_TARGET_THREAD, 0, PMC_ATTACH_INHERIT);
+	touch_new_pages(4 * NR_PAGES);
+	start_set(set);
+	for (int i = 0; i < 4; i++) {
+		IN_CHILD {
+			touch_new_pages(NR_PAGES);
+		}
+	}
+	EXPECT_BETWEEN(4 * NR_PAGES, 5 * NR_PAGES, exact_value(set, 0));
+}
+
+TEST(on_a_cpu)
+{
+	int set = OPEN_SET(PMC_CONFIG_CPUS, SOFTWARE(TASK_CLOCK), SOFTWARE(CONTEXT_SWITCHES),
+			   SOFTWARE(PAGE_FAULTS), SOFTWARE(CPU_MIGRATIONS));
+	uint64_t outer = clock_ns(CLOCK_MONOTONIC), inner;
+
+	pin(0, 0);
+	started_on(set, PMC_TARGET_CPU, 1);
+	inner = clock_ns(CLOCK_MONOTONIC);
+	touch_new_pages(4 * NR_PAGES);
+	pin(0, 1);
+	touch_new_pages(NR_PAGES);
+	nap(NR_NAPS);
+	inner = clock_ns(CLOCK_MONOTONIC) - inner;
+	stop_set(set);
+	outer = clock_ns(CLOCK_MONOTONIC) - outer;
+
+	EXPECT_BETWEEN(inner - inner / 100, outer + outer / 100, exact_value(set, 0));
+	EXPECT_LE(NR_NAPS, exact_value(set, 1));
+	EXPECT_BETWEEN(NR_PAGES, is_emulated() ? 2 * NR_PAGES : ~0ULL, exact_value(set, 2));
+	EXPECT_LE(1, exact_value(set, 3));
+}
+
+TEST_HARNESS_MAIN

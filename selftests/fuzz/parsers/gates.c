@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The argument of --fail-if. */
+#include <math.h>
+
+#include "../../../tools/pmcctl/comparison.h"
+#include "harness.h"
+
+void parse(const char *input, size_t size)
+{
+	struct gate gate = gate_parse(input);
+	struct comparison comparison = { .gates = &gate, .nr_gates = 1 };
+	struct pmc_events *events = events_new();
+
+	assert(*gate.name && isfinite(gate.limit) && gate.limit >= 0);
+	gates_bind(&comparison, events);
+	assert(gate.measure <= pmc_events_count(events));
+}

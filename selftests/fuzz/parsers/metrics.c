@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The argument of -M, with its expressions. */
+#include <math.h>
+
+#include "../../../tools/pmcctl/metrics.h"
+#include "harness.h"
+
+void parse(const char *input, size_t size)
+{
+	struct pmc_events *events = events_new();
+	struct metrics metrics = {};
+	struct count *counts;
+
+	metrics_parse(&metrics, input);
+	metrics_bind(&metrics, events, size % 2);
+	counts = new_array(pmc_events_count(events), sizeof(*counts));
+	for (size_t i = 0; i < pmc_events_count(events); i++)
+		counts[i].value = i;
+
+	for (size_t i = 0; i < metrics.count; i++) {
+		struct figure figure = metric_evaluate(&metrics.list[i], counts, 1e9);
+
+		assert(isfinite(figure.value) == (figure.status == PMC_STATUS_EXACT));
+	}
+}
