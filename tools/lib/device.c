@@ -7,7 +7,7 @@
 
 #include "device.h"
 #include "error.h"
-#include "events.h"
+#include "events/events.h"
 
 #define DEVICE		"/dev/pmc"
 #define CLASS_DEVICE	"/sys/class/misc/pmc"

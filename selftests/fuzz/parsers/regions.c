@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The slots that a measured program leaves in its collector's memory. */
-#include "../../../tools/lib/arena.h"
+#include "../../../tools/lib/regions/arena.h"
 #include "harness.h"
 
 #define NR_EVENTS	2

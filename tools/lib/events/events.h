@@ -3,7 +3,7 @@
 #ifndef LIBPMC_EVENTS_H
 #define LIBPMC_EVENTS_H
 
-#include "util.h"
+#include "../util.h"
 
 /* The longest event as typed, or as libpfm4 spells it, with its NUL. */
 #define EVENT_TEXT_SIZE	512

@@ -3,8 +3,8 @@
 #ifndef LIBPMC_SET_H
 #define LIBPMC_SET_H
 
-#include "events.h"
-#include "self.h"
+#include "../events/events.h"
+#include "../self.h"
 
 struct pmc_set {
 	uint64_t reader;		/* the pmc__self() that may use @page, or NOBODY */

@@ -2,7 +2,7 @@
 /* A set's totals. */
 #include <sys/ioctl.h>
 
-#include "error.h"
+#include "../error.h"
 #include "set.h"
 
 static struct pmc_reading *reading_at(void *readings, size_t index, size_t size)

@@ -5,10 +5,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "../descriptor.h"
+#include "../error.h"
+#include "../events/events.h"
 #include "arena.h"
-#include "descriptor.h"
-#include "error.h"
-#include "events.h"
 
 /* An absent event would keep every marker from using rdpmc, so programs never hear of one. */
 static int choose_events(struct pmc_regions *regions, struct arena *arena,

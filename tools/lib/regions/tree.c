@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../error.h"
 #include "arena.h"
-#include "error.h"
 
 struct node {
 	struct pmc_region region;

@@ -17,7 +17,7 @@
 
 #include <fcntl.h>
 
-#include "util.h"
+#include "../util.h"
 
 #define ARENA_MAGIC	0x316e6772636d70ULL	/* "pmcrgn1" */
 #define ARENA_SIZE	(256UL << 20)		/* only the pages in use take memory */

@@ -3,7 +3,7 @@
 #ifndef LIBPMC_RECORD_H
 #define LIBPMC_RECORD_H
 
-#include "libpmc_profile.h"
+#include "../libpmc_profile.h"
 
 #define CELL_SIZE	sizeof(uint64_t)
 

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../error.h"
 #include "corrections.h"
-#include "error.h"
 #include "model.h"
 
 #define MAX_CODES	8

@@ -9,10 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../descriptor.h"
+#include "../error.h"
+#include "../set/set.h"
 #include "arena.h"
-#include "descriptor.h"
-#include "error.h"
-#include "set.h"
 
 static struct arena *arena;
 static size_t nr_events;

@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../descriptor.h"
+#include "../error.h"
+#include "../set/set.h"
 #include "arena.h"
-#include "descriptor.h"
-#include "error.h"
-#include "set.h"
 
 #define CACHE_BITS	8
 #define GOLDEN_RATIO	0x9e3779b97f4a7c15ULL

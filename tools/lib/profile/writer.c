@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "error.h"
+#include "../error.h"
 #include "record.h"
 
 /* Not stdio: a child that was forked meanwhile would flush the buffer again as it exits. */

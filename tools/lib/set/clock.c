@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "error.h"
+#include "../error.h"
 #include "set.h"
 
 #define NSEC_PER_MSEC	1000000ULL

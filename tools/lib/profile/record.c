@@ -3,7 +3,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "error.h"
+#include "../error.h"
 #include "record.h"
 
 #define MAX_FIELDS	4

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "error.h"
+#include "../error.h"
 #include "events.h"
 
 #define MAX_FILE_SIZE	(1 << 20)

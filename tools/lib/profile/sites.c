@@ -8,8 +8,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "device.h"
-#include "error.h"
+#include "../device.h"
+#include "../error.h"
 #include "record.h"
 
 __per_thread volatile uint64_t pmc_site;

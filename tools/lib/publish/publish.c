@@ -5,9 +5,9 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
-#include "device.h"
-#include "error.h"
-#include "self.h"
+#include "../device.h"
+#include "../error.h"
+#include "../self.h"
 
 struct counter {
 	char name[PMC_APP_NAME_SIZE];

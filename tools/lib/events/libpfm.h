@@ -5,7 +5,7 @@
 
 #include <perfmon/pfmlib.h>
 
-#include "util.h"
+#include "../util.h"
 
 #define MAX_CORE_TABLES	8
 

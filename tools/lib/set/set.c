@@ -5,8 +5,8 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
-#include "device.h"
-#include "error.h"
+#include "../device.h"
+#include "../error.h"
 #include "set.h"
 
 static int refuse(int error, unsigned int reason, int event, const struct request *request)

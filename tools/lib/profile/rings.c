@@ -7,8 +7,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "device.h"
-#include "error.h"
+#include "../device.h"
+#include "../error.h"
 #include "record.h"
 
 struct losses {

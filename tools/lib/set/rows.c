@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
-#include "error.h"
+#include "../error.h"
 #include "set.h"
 
 #define FIRST_ROOM	16

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "error.h"
+#include "../error.h"
 #include "record.h"
 
 static void print_site(FILE *line, uint64_t site, bool bytecode)
