@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "pmcctl/expression.c"
-#include "pmcctl/util.c"
+#include "metric/expression.c"
+#include "util/util.c"
 #include "unit.h"
 
 enum precedence { SUM, PRODUCT, FACTOR };

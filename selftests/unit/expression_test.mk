@@ -1,2 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-only
 $(OUT)/expression_test: LDLIBS += -lm
+$(OUT)/expression_test.o: INCLUDES += -iquote $(ROOT)/tools/pmcctl

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "pmcctl/statistics.c"
-#include "pmcctl/util.c"
+#include "util/statistics.c"
+#include "util/util.c"
 #include "unit.h"
 
 #define EXACTLY 0.000000000001

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "../../version.h"
-#include "commands.h"
-#include "util.h"
+#include "cmd/commands.h"
+#include "util/util.h"
 
 static const struct {
 	const char *name;

@@ -20,6 +20,8 @@ TARGETS := $(addprefix $(OUT)/,$(basename $(filter-out harness.c,$(wildcard *.c)
 
 all: $(TARGETS)
 
+$(TARGETS:=.o): COMPILE += -iquote ../../../tools/pmcctl
+$(OUT)/tools/pmcctl/%.o: COMPILE += -iquote ../../../tools/pmcctl
 $(OUT)/tools/pmcctl/%.o: COMPILE += -include sections.h $(shell pkg-config --cflags $(PACKAGES))
 
 $(OUT)/tools/%.o: ../../../tools/%.c

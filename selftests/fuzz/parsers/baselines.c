@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A saved baseline, as far as its comparison with itself. */
-#include "../../../tools/pmcctl/baseline.h"
+#include "compare/baseline.h"
 #include "harness.h"
 
 void parse(const char *input, size_t size)

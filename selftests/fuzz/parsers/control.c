@@ -2,7 +2,7 @@
 /* The orders of --control. None may be taken from a line that does not spell it. */
 #include <fcntl.h>
 
-#include "../../../tools/pmcctl/control.h"
+#include "count/control.h"
 #include "harness.h"
 
 static void check_order(enum order order, const char *line)

@@ -2,7 +2,7 @@
 /* The argument of --fail-if. */
 #include <math.h>
 
-#include "../../../tools/pmcctl/comparison.h"
+#include "compare/comparison.h"
 #include "harness.h"
 
 void parse(const char *input, size_t size)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A JIT's perf-PID.map. The search for an address must agree with a look at every symbol. */
-#include "../../../tools/pmcctl/symbols.h"
+#include "profile/symbols.h"
 #include "harness.h"
 
 static void check_address(struct symbols *symbols, uint64_t address)

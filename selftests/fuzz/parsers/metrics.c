@@ -2,7 +2,7 @@
 /* The argument of -M, with its expressions. */
 #include <math.h>
 
-#include "../../../tools/pmcctl/metrics.h"
+#include "metric/metrics.h"
 #include "harness.h"
 
 void parse(const char *input, size_t size)

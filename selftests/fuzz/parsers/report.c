@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* All of pmcctl report. The first byte chooses the grouping and the form. */
-#include "../../../tools/pmcctl/commands.h"
+#include "cmd/commands.h"
 #include "harness.h"
 
 void parse(const char *input, size_t size)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The lists after -C, -p and -t. */
-#include "../../../tools/pmcctl/targets.h"
+#include "count/targets.h"
 #include "harness.h"
 
 void parse(const char *input, size_t size)

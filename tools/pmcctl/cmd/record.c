@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "cmd/commands.h"
+#include "count/targets.h"
+#include "profile/elfutils.h"
+#include "profile/recording.h"
+#include "util/options.h"
+
+#define DEFAULT_EVENT		"cycles"
+/* A prime, so that the samples do not keep step with a loop. */
+#define DEFAULT_PERIOD		1000003
+#define DEFAULT_RING_SIZE	(512 << 10)
+/* Build ids and spools must be looked at while their files and processes are still there. */
+#define DRAIN_MS		100
+
+enum { OPTION_RING_SIZE = 256 };
+
+static const struct syntax syntax = {
+	.help = "Usage: pmcctl record [OPTION]... [COMMAND [ARGUMENT]...]\n"
+		"Sample a command, running processes or CPUs into a profile.\n\n"
+		"  -e, --event EVENT          a hardware event (" DEFAULT_EVENT ")\n"
+		"  -c, --count PERIOD         events from one sample to the next (1000003)\n"
+		"  -g, --callers              record call chains, by frame pointers\n"
+		"  -o, --output FILE          the profile (" DEFAULT_PROFILE ")\n"
+		"      --ring-size KIB        the buffer of each CPU, a power of two (512)\n"
+		TARGET_HELP,
+	.letters = "+e:c:go:" TARGET_LETTERS,
+	.options = (const struct option[]){
+		{ "event", required_argument, NULL, 'e' },
+		{ "count", required_argument, NULL, 'c' },
+		{ "callers", no_argument, NULL, 'g' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "ring-size", required_argument, NULL, OPTION_RING_SIZE },
+		TARGET_OPTIONS,
+		{}
+	},
+};
+
+struct job {
+	struct pmc_events *events;
+	uint64_t period;
+	size_t ring_size;	/* 0 unless it was given */
+	unsigned int flags;
+	const char *path;
+	bool created;		/* the file is there only because of try_output() */
+	struct targets targets;
+	struct command command;
+	struct pmc_set *set;
+	struct pmc_rings *rings;
+	struct recording recording;
+};
+
+static size_t parse_ring_size(const char *text)
+{
+	long kib = parse_number("--ring-size", text, PMC_MIN_RING_SIZE >> 10,
+				PMC_MAX_RING_SIZE >> 10);
+
+	if (!powerof2(kib))
+		fail(EXIT_USAGE, "--ring-size takes a power of two, not %ld", kib);
+	return kib << 10;
+}
+
+static void take_option(struct job *job, int option)
+{
+	switch (option) {
+	case 'e':
+		checked(pmc_events_add(job->events, optarg));
+		break;
+	case 'c':
+		job->period = parse_number("-c", optarg, PMC_MIN_PERIOD, PMC_MAX_PERIOD);
+		break;
+	case 'g':
+		job->flags |= PMC_SAMPLE_CALLERS;
+		break;
+	case 'o':
+		job->path = optarg;
+		break;
+	case OPTION_RING_SIZE:
+		job->ring_size = parse_ring_size(optarg);
+		break;
+	default:
+		targets_option(&job->targets, option, optarg);
+	}
+}
+
+static void parse_options(struct job *job, int argc, char **argv)
+{
+	int option;
+
+	job->events = events_new();
+	while ((option = next_option(argc, argv, &syntax)) != -1)
+		take_option(job, option);
+	if (!pmc_events_count(job->events))
+		checked(pmc_events_add(job->events, DEFAULT_EVENT));
+	if (pmc_events_count(job->events) > 1)
+		fail(EXIT_USAGE, "a profile is of one event; record each in a run of its own");
+	if (optind < argc)
+		job->command.argv = argv + optind;
+	else if (!job->targets.count)
+		fail(EXIT_USAGE, "name a command, or give -p or -a; see 'pmcctl record --help'");
+}
+
+/* On a machine with many CPUs, rings of the usual size would pass a user's quota. */
+static void open_rings(struct job *job)
+{
+	size_t size = job->ring_size ?: DEFAULT_RING_SIZE;
+
+	while (!(job->rings = pmc_rings_open(job->set, 0, job->period, size, job->flags))) {
+		size /= 2;
+		if (job->ring_size || size < PMC_MIN_RING_SIZE ||
+		    pmc_error_reason() != PMC_REASON_QUOTA)
+			fail_pmc();
+	}
+}
+
+static void open_set(struct job *job)
+{
+	unsigned int flags = job->targets.on_cpus ? PMC_CONFIG_CPUS : 0;
+
+	job->set = checked_object(pmc_open_events(job->events, flags, NULL, 0));
+	open_rings(job);
+	targets_attach(&job->targets, job->set);
+}
+
+/* The command's own output then goes to standard error, where it cannot damage the profile. */
+static const char *take_standard_output(void)
+{
+	int fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+
+	if (isatty(fd))
+		fail(EXIT_USAGE, "a profile is not text; send standard output to a file or a pipe");
+	if (fd < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		fail(EXIT_TROUBLE, "cannot write to standard output: %m");
+	return format("/dev/fd/%d", fd);
+}
+
+/*
+ * A bad path must stop the command from running, yet a command that cannot run
+ * must not cost an earlier profile. The descriptor stays open for a FIFO's sake.
+ */
+static void try_output(struct job *job)
+{
+	if (!strcmp(job->path, "-"))
+		job->path = take_standard_output();
+	job->created = open(job->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) >= 0;
+	if (!job->created && open(job->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) < 0)
+		fail(EXIT_TROUBLE, "cannot write %s: %m", job->path);
+}
+
+/* Returns false when the recording is over. */
+static bool wait_for_records(struct job *job, struct pollfd *set)
+{
+	struct pollfd sources[] = { { .fd = signal_descriptor(), .events = POLLIN }, *set };
+
+	if (poll(sources, ARRAY_SIZE(sources), DRAIN_MS) < 0 && errno != EINTR)
+		fail(EXIT_TROUBLE, "cannot wait: %m");
+	if (sources[0].revents)
+		take_signal(&job->command);
+	/* The targets are gone, and would say so for as long as a command outlives them. */
+	if (sources[1].revents & POLLHUP)
+		set->fd = -1;
+	return job->command.argv ? job->command.pid : !interruption() && set->fd >= 0;
+}
+
+static void record(struct job *job)
+{
+	struct pollfd set = { .fd = pmc_get_fd(job->set), .events = POLLIN };
+	struct recording *recording = &job->recording;
+	struct pmc_reading total;
+
+	/* A write that fails must end with a message. The command keeps its own settings. */
+	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGPIPE, SIG_IGN);
+	raise_file_limit();
+	recording_begin(recording, job->path, pmc_events_get(job->events, 0)->name, job->period);
+	do
+		recording_drain(recording, job->rings);
+	while (wait_for_records(job, &set));
+	checked(pmc_stop(job->set));
+	recording_drain(recording, job->rings);
+	checked(pmc_read_full(job->set, &total, 1, sizeof(total)));
+	pmc_rings_close(job->rings);
+	pmc_close(job->set);
+	recording_end(recording, &total);
+}
+
+static void end_command(int status, void *command)
+{
+	if (status)
+		command_terminate(command);
+}
+
+int record_main(int argc, char **argv)
+{
+	static struct job job = { .period = DEFAULT_PERIOD, .path = DEFAULT_PROFILE };
+
+	reserve_exit_statuses();
+	parse_options(&job, argc, argv);
+	elfutils();
+	open_set(&job);
+	try_output(&job);
+	signal_descriptor();
+	spools_offer(&job.recording.spools);
+	job.recording.start_ns = now_ns();
+	checked(pmc_start(job.set));
+	if (job.command.argv && !targets_launch(&job.targets, job.set, &job.command)) {
+		if (job.created)
+			unlink(job.path);
+		return job.command.status;
+	}
+	on_exit(end_command, &job.command);
+	record(&job);
+	warnx("wrote %s to %s", summary_text(&job.recording.summary), job.path);
+	summary_warn(&job.recording.summary);
+	return job.command.status;
+}

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cmd/commands.h"
+#include "count/holder.h"
+#include "output/output.h"
+#include "util/options.h"
+
+static const struct syntax syntax = {
+	.help = "Usage: pmcctl stop NAME [OPTION]...\n"
+		"Print the totals of a set that 'pmcctl start' left counting, and remove it.\n\n"
+		OUTPUT_HELP,
+	.letters = OUTPUT_LETTERS,
+	.options = (const struct option[]){ OUTPUT_OPTIONS, {} },
+};
+
+static pid_t find_owner(const char *name)
+{
+	char *text = strchr(name, '/') ? NULL : read_line(SYSFS "/sets/%s/pid", name);
+	pid_t pid;
+
+	if (!text && errno == EACCES)
+		fail(EXIT_TROUBLE,
+		     "the set '%s' is another user's; stop it as that user or as root", name);
+	if (!text)
+		fail(EXIT_TROUBLE, "there is no set '%s'; " SYSFS "/sets lists those that exist",
+		     name);
+	pid = atoi(text);
+	free(text);
+	return pid;
+}
+
+static int reach_holder(const char *name)
+{
+	pid_t owner = find_owner(name);
+	int socket = holder_connect(name);
+
+	/* Anyone may take an abstract address, so make sure of who answers. */
+	if (socket < 0 || holder_peer(socket).pid != owner)
+		fail(EXIT_TROUBLE,
+		     "the set '%s' was not left by 'pmcctl start' in this network namespace; it ends with process %d",
+		     name, owner);
+	return socket;
+}
+
+int stop_main(int argc, char **argv)
+{
+	struct output output = { .separator = "" };
+	char *order, *totals = NULL;
+	int option, socket;
+
+	while ((option = next_option(argc, argv, &syntax)) != -1)
+		output_option(&output, option, optarg);
+	if (optind == argc)
+		fail(EXIT_USAGE, "stop needs the name of a set; see 'pmcctl stop --help'");
+	limit_operands(argc, argv, 1);
+	socket = reach_holder(argv[optind]);
+	output_open(&output, STDOUT_FILENO);
+
+	order = format("%d%s", output.form, output.separator);
+	if (holder_send(socket, order))
+		totals = holder_receive(socket);
+	if (!totals)
+		fail(EXIT_TROUBLE, "the holder of '%s' ended without giving its totals",
+		     argv[optind]);
+	fputs(totals, output.file);
+	output_flush(&output);
+	holder_send(socket, "");
+	free(holder_receive(socket));
+	free(totals);
+	free(order);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A comparison's runs, kept in a file to compare with later. */
+#ifndef PMCCTL_BASELINE_H
+#define PMCCTL_BASELINE_H
+
+#include "compare/comparison.h"
+
+#define BASELINE_FORMAT		"pmcctl-baseline"
+#define BASELINE_VERSION	1
+
+struct baseline {
+	const char *path;
+	json_object *document;
+	struct comparison saved;	/* its measures, subjects, machine and stability */
+};
+
+void baseline_load(struct baseline *baseline, const char *path);
+void baseline_add_events(const struct baseline *baseline, struct pmc_events *events);
+/* Gives each command its reference, and warns of differences between the machines. */
+void baseline_apply(const struct baseline *baseline, struct comparison *comparison);
+
+/* Fails now if saving is sure to fail after the runs. */
+void baseline_check_path(const char *path);
+/* Replaces the file as a whole, or not at all. */
+void baseline_save(const struct comparison *comparison, const char *path);
+
+#endif

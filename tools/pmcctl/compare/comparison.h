@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What compare measures and concludes. */
+#ifndef PMCCTL_COMPARISON_H
+#define PMCCTL_COMPARISON_H
+
+#include "count/counts.h"
+#include "output/json.h"
+#include "output/output.h"
+
+#define WALL_TIME	"wall-time"
+#define MIN_RUNS	2
+#define MAX_RUNS	100000
+
+/* An event, or the wall time. */
+struct measure {
+	const char *name;
+	const char *canonical;
+	const char *unit;
+	unsigned int mode;
+	unsigned int core_type;
+};
+
+/* One measure of one command, run by run. */
+struct series {
+	double *values;
+	size_t count;
+	struct pmc_reading worst;	/* its status alone */
+	struct summary summary;		/* only if that is exact */
+};
+
+struct subject {
+	const char *command;
+	char **argv;			/* NULL for one from a baseline */
+	struct series *series;		/* one for each measure */
+	const struct subject *reference;	/* what it is compared with, or NULL */
+};
+
+struct gate {
+	const char *text;
+	const char *name;
+	double limit;			/* in percent */
+	size_t measure;
+};
+
+struct comparison {
+	struct measure *measures;	/* the events in their order, then the wall time */
+	size_t nr_measures;
+	struct subject *subjects;
+	size_t nr_subjects;
+	struct gate *gates;
+	size_t nr_gates;
+	json_object *machine;
+	bool stable;
+	json_object *differences;	/* sentences on how the baseline's machine differs */
+};
+
+/* From the reference's mean, as a percentage of it. All NAN unless both sides are exact. */
+struct change {
+	double percent;
+	double low;
+	double high;
+	bool significant;
+};
+
+/* From better to worse. */
+enum outcome { GATE_NONE, GATE_PASSED, GATE_INCONCLUSIVE, GATE_MISSING, GATE_FAILED };
+
+void comparison_set_measures(struct comparison *comparison, const struct pmc_events *events);
+struct measure measure_of(const struct pmc_event_info *event);
+void series_add(struct series *series, const struct pmc_reading *reading);
+void series_finish(struct series *series);
+struct change subject_change(const struct subject *subject, size_t measure);
+
+/* Takes the argument of --fail-if. */
+struct gate gate_parse(const char *text);
+/* Finds each gate's event in the list, and appends those that it lacks. */
+void gates_bind(struct comparison *comparison, struct pmc_events *events);
+/* The worst outcome of the gates on one measure. */
+enum outcome gates_outcome(const struct comparison *comparison, const struct subject *subject,
+			   size_t measure);
+/* Explains every gate that did not simply pass, and returns the exit status. */
+int gates_judge(const struct comparison *comparison);
+
+void comparison_print(const struct comparison *comparison, struct output *output);
+
+#endif

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/personality.h>
+#include <unistd.h>
+
+#include "count/bench.h"
+#include "count/passes.h"
+
+#define CLEAR_LINE		"\r\033[K"
+#define QUERY_PERSONALITY	0xffffffff
+
+/* The commands inherit both settings. */
+static void stabilize(void)
+{
+	cpu_set_t allowed;
+	int cpu = 0;
+
+	if (personality(personality(QUERY_PERSONALITY) | ADDR_NO_RANDOMIZE) < 0)
+		fail(EXIT_TROUBLE, "--stable cannot switch address randomisation off: %m");
+	allowed_cpus(&allowed);
+	while (!CPU_ISSET(cpu, &allowed))
+		cpu++;
+	move_to_cpu(cpu);
+}
+
+static bool shows_progress(const struct bench *bench)
+{
+	return !bench->show_output && isatty(STDERR_FILENO);
+}
+
+static void show_progress(const struct bench *bench, long round)
+{
+	if (!shows_progress(bench))
+		return;
+	if (round < 0)
+		fputs(CLEAR_LINE "Warming up\r", stderr);
+	else
+		fprintf(stderr, CLEAR_LINE "Run %ld of %ld\r", round + 1, bench->runs);
+}
+
+static void clear_progress(const struct bench *bench)
+{
+	if (shows_progress(bench))
+		fputs(CLEAR_LINE, stderr);
+}
+
+static struct command new_command(const struct bench *bench, char **argv)
+{
+	return (struct command){ .argv = argv, .no_input = true, .no_output = !bench->show_output };
+}
+
+static void demand_success(const struct bench *bench, const struct command *command, bool started,
+			   const char *line)
+{
+	if (!command->status && !interruption())
+		return;
+	clear_progress(bench);
+	if (interruption())
+		fail(STATUS_SIGNALLED + interruption(), "interrupted");
+	if (!started)
+		exit(EXIT_COMMAND);
+	if (command->signal)
+		fail(EXIT_COMMAND, "'%s' was killed: %s", line, strsignal(command->signal));
+	fail(EXIT_COMMAND, "'%s' exited with status %d%s", line, command->status,
+	     bench->show_output ? "" : "; --show-output shows what it printed");
+}
+
+static void prepare(const struct bench *bench)
+{
+	struct command command = new_command(bench, bench->prepare_argv);
+	bool started;
+
+	if (!command.argv)
+		return;
+	started = command_start(&command);
+	command_wait(&command);
+	demand_success(bench, &command, started, bench->prepare);
+}
+
+static struct snapshot run_pass(const struct bench *bench, const struct pass *pass,
+				const struct subject *subject)
+{
+	struct command command = new_command(bench, subject->argv);
+	struct request request = { .events = bench->events };
+	struct timing timing = { .control = NO_CONTROL };
+	struct snapshot totals = {};
+	bool started;
+
+	prepare(bench);
+	started = run_counted(&request, pass->events, &timing, &command, &totals);
+	demand_success(bench, &command, started, subject->command);
+	return totals;
+}
+
+static void warm_up(const struct bench *bench, const struct passes *passes,
+		    const struct subject *subject)
+{
+	struct snapshot totals = run_pass(bench, passes->list, subject);
+
+	snapshot_free(&totals);
+}
+
+static void measure(const struct bench *bench, const struct passes *passes, struct subject *subject)
+{
+	struct series *wall_time = &subject->series[pmc_events_count(bench->events)];
+
+	for (const struct pass *pass = passes->list; pass < passes->list + passes->count; pass++) {
+		struct snapshot totals = run_pass(bench, pass, subject);
+
+		for (size_t i = 0; i < pass->nr_members; i++)
+			series_add(&subject->series[pass->members[i]], &totals.rows->readings[i]);
+		if (pass == passes->list)
+			series_add(wall_time, &(struct pmc_reading){ .value = totals.elapsed_ns });
+		snapshot_free(&totals);
+	}
+}
+
+void bench_run(const struct bench *bench, struct comparison *comparison)
+{
+	struct subject *end = comparison->subjects + comparison->nr_subjects;
+	struct passes passes = passes_plan(bench->events, false);
+
+	if (passes.count > 1)
+		warnx("the events need %zu passes, so each run starts its command %zu times",
+		      passes.count, passes.count);
+	if (comparison->stable)
+		stabilize();
+	/* Taking turns spreads the machine's drift evenly over the commands. */
+	for (long round = -bench->warmups; round < bench->runs; round++) {
+		show_progress(bench, round);
+		for (struct subject *subject = comparison->subjects; subject < end; subject++) {
+			if (round < 0)
+				warm_up(bench, &passes, subject);
+			else
+				measure(bench, &passes, subject);
+		}
+	}
+	clear_progress(bench);
+	passes_free(&passes);
+	for (struct subject *subject = comparison->subjects; subject < end; subject++)
+		for (size_t i = 0; i < comparison->nr_measures; i++)
+			series_finish(&subject->series[i]);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Running the commands of a comparison. */
+#ifndef PMCCTL_BENCH_H
+#define PMCCTL_BENCH_H
+
+#include "compare/comparison.h"
+
+struct bench {
+	struct pmc_events *events;
+	long runs;
+	long warmups;
+	const char *prepare;
+	char **prepare_argv;
+	bool show_output;
+};
+
+/* Fills the subjects' series. Ends pmcctl if a command fails or it is interrupted. */
+void bench_run(const struct bench *bench, struct comparison *comparison);
+
+#endif

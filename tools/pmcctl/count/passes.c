@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+#include <stdlib.h>
+
+#include "count/passes.h"
+
+/* Counted in every pass, to show whether they all did the same work. */
+#define WITNESS			"instructions:u"
+#define TOLERANCE_PERCENT	0.1
+
+struct group {
+	size_t first;
+	size_t count;
+};
+
+static struct group group_at(const struct pmc_events *events, size_t first)
+{
+	uint32_t number = pmc_events_get(events, first)->group;
+	size_t end = first + 1;
+
+	while (number && end < pmc_events_count(events) &&
+	       pmc_events_get(events, end)->group == number)
+		end++;
+	return (struct group){ first, end - first };
+}
+
+/* The driver alone knows every constraint, so ask it. */
+static bool fits(const struct pmc_events *events)
+{
+	struct pmc_set *set;
+
+	if (pmc_events_count(events) > PMC_MAX_EVENTS)
+		return false;
+	set = pmc_open_events(events, PMC_CONFIG_ALLOW_ABSENT, NULL, 0);
+	if (!set && pmc_error_reason() != PMC_REASON_TOO_MANY_EVENTS)
+		fail_pmc();
+	pmc_close(set);
+	return set;
+}
+
+static bool join(struct pass *pass, const struct pmc_events *all, struct group group,
+		 bool witnessed)
+{
+	struct pmc_events *events = events_new();
+	int witness = -1;
+
+	for (size_t i = 0; i < pass->nr_members; i++)
+		checked(pmc_events_copy(events, all, pass->members[i]));
+	for (size_t i = 0; i < group.count; i++)
+		checked(pmc_events_copy(events, all, group.first + i));
+	if (witnessed)
+		witness = events_need(events, WITNESS, false);
+	if (!fits(events)) {
+		pmc_events_free(events);
+		return false;
+	}
+	for (size_t i = 0; i < group.count; i++)
+		*APPEND(pass->members, pass->nr_members) = group.first + i;
+	pmc_events_free(pass->events);
+	pass->events = events;
+	pass->witness = witness;
+	return true;
+}
+
+static bool place(struct passes *passes, const struct pmc_events *events, struct group group,
+		  bool witnessed)
+{
+	for (size_t i = 0; i < passes->count; i++)
+		if (join(&passes->list[i], events, group, witnessed))
+			return true;
+	return join(APPEND(passes->list, passes->count), events, group, witnessed);
+}
+
+void passes_free(struct passes *passes)
+{
+	for (size_t i = 0; i < passes->count; i++) {
+		pmc_events_free(passes->list[i].events);
+		free(passes->list[i].members);
+	}
+	free(passes->list);
+	*passes = (struct passes){};
+}
+
+/* Gives no passes if some group leaves no room for the witness. */
+static struct passes plan(const struct pmc_events *events, bool witnessed)
+{
+	struct passes passes = {};
+	struct group group;
+
+	for (size_t next = 0; next < pmc_events_count(events); next += group.count) {
+		group = group_at(events, next);
+		if (place(&passes, events, group, witnessed))
+			continue;
+		if (!witnessed)
+			fail(EXIT_TROUBLE,
+			     "the group of '%s' needs more counters than this CPU has; split it",
+			     pmc_events_get(events, next)->name);
+		passes_free(&passes);
+		break;
+	}
+	return passes;
+}
+
+struct passes passes_plan(const struct pmc_events *events, bool witnessed)
+{
+	struct passes bare = plan(events, false), dearer;
+
+	if (!witnessed || bare.count == 1)
+		return bare;
+	dearer = plan(events, true);
+	/* A counter can be spared if that adds at most half as many passes again. */
+	if (dearer.count && 2 * dearer.count <= 3 * bare.count) {
+		passes_free(&bare);
+		return dearer;
+	}
+	passes_free(&dearer);
+	return bare;
+}
+
+struct agreement {
+	double least, most;	/* instructions */
+	int status;
+	bool statuses_differ;
+};
+
+static void note_pass(struct agreement *agreement, const struct pass *pass, bool first,
+		      const struct pmc_reading *readings, int status)
+{
+	if (pass->witness >= 0 && has_value(&readings[pass->witness])) {
+		agreement->least = fmin(agreement->least, readings[pass->witness].value);
+		agreement->most = fmax(agreement->most, readings[pass->witness].value);
+	}
+	agreement->statuses_differ |= !first && status != agreement->status;
+	if (!agreement->status)
+		agreement->status = status;
+}
+
+static void warn_of_differences(const struct agreement *agreement)
+{
+	double percent = percent_of(agreement->most - agreement->least, agreement->least);
+
+	if (percent > TOLERANCE_PERCENT)
+		warnx("the passes differed by %.2f%%: they ran %.0f to %.0f instructions",
+		      percent, agreement->least, agreement->most);
+	if (agreement->statuses_differ)
+		warnx("the passes ended with different exit statuses");
+}
+
+bool passes_run(const struct passes *passes, const struct request *request, struct timing *timing,
+		struct command *command, struct snapshot *totals)
+{
+	struct agreement agreement = { .least = NAN, .most = NAN };
+	struct pmc_reading *readings;
+
+	totals->nr_events = pmc_events_count(request->events);
+	readings = snapshot_add_row(totals)->readings;
+	for (size_t i = 0; i < totals->nr_events; i++)
+		readings[i] = not_counted(REASON_INTERRUPTED);
+	for (size_t i = 0; i < passes->count && !interruption(); i++) {
+		const struct pass *pass = &passes->list[i];
+		struct snapshot part = {};
+
+		if (!run_counted(request, pass->events, timing, command, &part))
+			return false;
+		for (size_t member = 0; member < pass->nr_members; member++)
+			readings[pass->members[member]] = part.rows->readings[member];
+		note_pass(&agreement, pass, !i, part.rows->readings, command->status);
+		/* Software events need no counter, so the task clock is in the first pass too. */
+		if (!i)
+			totals->elapsed_ns = part.elapsed_ns;
+		snapshot_free(&part);
+	}
+	warn_of_differences(&agreement);
+	command->status = agreement.status;
+	return true;
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What stat and start are asked to count, and the set that does it. */
+#ifndef PMCCTL_REQUEST_H
+#define PMCCTL_REQUEST_H
+
+#include "count/targets.h"
+#include "metric/metrics.h"
+#include "output/output.h"
+
+struct request {
+	struct pmc_events *events;
+	struct metrics metrics;
+	struct targets targets;
+	enum split split;
+	bool rotate;
+	const char *name;	/* in sysfs, or NULL */
+};
+
+enum { OPTION_ROTATE = OPTION_APPEND + 1 };
+#define REQUEST_LETTERS "e:M:A" TARGET_LETTERS
+#define REQUEST_OPTIONS						\
+	{ "event", required_argument, NULL, 'e' },		\
+	{ "metrics", required_argument, NULL, 'M' },		\
+	{ "rotate", no_argument, NULL, OPTION_ROTATE },		\
+	{ "no-aggr", no_argument, NULL, 'A' },			\
+	TARGET_OPTIONS
+#define REQUEST_HELP									\
+	"  -e, --event EVENT,...      events, in perf's syntax, or @FILE\n"		\
+	"  -M, --metrics METRIC,...   built-in metrics, or NAME=EXPRESSION\n"		\
+	"      --rotate               share the counters over time, and estimate\n"	\
+	TARGET_HELP									\
+	"  -A, --no-aggr              a row for each CPU\n"
+
+/* Returns false for an option that is not one of these. */
+bool request_option(struct request *request, int option, const char *argument);
+void request_split(struct request *request, enum split split);
+/* After the options. With neither a command nor a target, every CPU is counted. */
+void request_complete(struct request *request, bool has_command);
+/* A stopped set of these events, attached to the listed targets. */
+struct pmc_set *request_open(const struct request *request, const struct pmc_events *events);
+
+#endif

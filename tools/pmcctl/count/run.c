@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+#include <poll.h>
+#include <sys/param.h>
+
+#include "count/results.h"
+#include "count/run.h"
+
+#define NEVER		UINT64_MAX
+/* How often the rows of exited threads are collected, to keep room in the driver's queue. */
+#define COLLECT_MS	250
+
+/* Times are in nanoseconds from the start. */
+struct run {
+	const struct request *request;
+	struct timing *timing;
+	struct command *command;
+	struct pmc_set *set;
+	struct snapshot *totals;
+	struct snapshot printed;	/* the totals at the last interval's end */
+	uint64_t start_ns;
+	uint64_t enable_at, end_at, print_at, collect_at;
+	long nr_printed;
+	bool enabled, enabled_in_interval, ever_enabled;
+	bool over;
+};
+
+static uint64_t elapsed(const struct run *run)
+{
+	return now_ns() - run->start_ns;
+}
+
+static uint64_t deadline(long milliseconds)
+{
+	return milliseconds > 0 ? milliseconds * NSEC_PER_MSEC : NEVER;
+}
+
+/* As in perf, intervals, the timeout and the elapsed time all run from the end of the delay. */
+static void start_clock(struct run *run, long delay_ms)
+{
+	bool delayed = delay_ms > 0;
+
+	run->start_ns = now_ns();
+	run->enable_at = deadline(delay_ms);
+	run->end_at = delayed ? NEVER : deadline(run->timing->timeout_ms);
+	run->print_at = delayed ? NEVER : deadline(run->timing->interval_ms);
+	run->collect_at = run->request->split == SPLIT_THREADS ? deadline(COLLECT_MS) : NEVER;
+}
+
+static void enable(struct run *run)
+{
+	if (run->enable_at != NEVER)
+		start_clock(run, 0);
+	checked(pmc_start(run->set));
+	run->enabled = true;
+	run->enabled_in_interval = true;
+	run->ever_enabled = true;
+}
+
+static void disable(struct run *run)
+{
+	checked(pmc_stop(run->set));
+	run->enabled = false;
+}
+
+static void update_totals(struct run *run)
+{
+	run->totals->elapsed_ns = elapsed(run);
+	snapshot_take(run->totals, run->set, run->request->split);
+}
+
+static void print_interval(struct run *run)
+{
+	struct snapshot interval = snapshot_since(run->totals, &run->printed);
+	struct results results = {
+		.request = run->request,
+		.runs = &interval,
+		.nr_runs = 1,
+		.period = PERIOD_INTERVAL,
+		.time_ns = run->totals->elapsed_ns,
+	};
+
+	if (!run->enabled_in_interval)
+		snapshot_mark_disabled(&interval);
+	run->enabled_in_interval = run->enabled;
+	results_print(&results, run->timing->output);
+	snapshot_free(&interval);
+	snapshot_free(&run->printed);
+	run->printed = snapshot_copy(run->totals);
+}
+
+static void end_interval(struct run *run)
+{
+	uint64_t length = deadline(run->timing->interval_ms);
+
+	/* The last interval is printed once the set has stopped, so that they all add up. */
+	if (++run->nr_printed == run->timing->nr_intervals) {
+		run->over = true;
+		return;
+	}
+	update_totals(run);
+	print_interval(run);
+	run->print_at = (elapsed(run) / length + 1) * length;
+}
+
+static void meet_deadlines(struct run *run)
+{
+	uint64_t now = elapsed(run);
+
+	if (now >= run->end_at) {
+		run->over = true;
+		return;
+	}
+	if (now >= run->print_at)
+		end_interval(run);
+	if (now >= run->collect_at) {
+		update_totals(run);
+		run->collect_at = elapsed(run) + deadline(COLLECT_MS);
+	}
+	if (now >= run->enable_at)
+		enable(run);
+}
+
+static void obey(struct run *run)
+{
+	enum order order = control_read(&run->timing->control);
+
+	if (order == ORDER_ENABLE)
+		enable(run);
+	if (order == ORDER_DISABLE)
+		disable(run);
+	if (order != ORDER_NONE)
+		control_acknowledge(&run->timing->control);
+}
+
+static const struct timespec *time_left(const struct run *run, struct timespec *left)
+{
+	uint64_t next = MIN(MIN(run->enable_at, run->end_at), MIN(run->print_at, run->collect_at));
+	uint64_t now;
+
+	if (next == NEVER)
+		return NULL;
+	now = elapsed(run);
+	next -= MIN(next, now);
+	*left = (struct timespec){ next / NSEC_PER_SEC, next % NSEC_PER_SEC };
+	return left;
+}
+
+static void wait_once(struct run *run)
+{
+	enum { SIGNALS, ORDERS, TASKS };
+	bool follow_tasks = !run->command->argv && !run->request->targets.on_cpus;
+	struct pollfd sources[] = {
+		[SIGNALS] = { .fd = signal_descriptor(), .events = POLLIN },
+		[ORDERS] = { .fd = run->timing->control.orders, .events = POLLIN },
+		[TASKS] = { .fd = follow_tasks ? pmc_get_fd(run->set) : -1 },
+	};
+	struct timespec left;
+
+	if (ppoll(sources, ARRAY_SIZE(sources), time_left(run, &left), NULL) < 0 && errno != EINTR)
+		fail(EXIT_TROUBLE, "cannot wait: %m");
+	if (sources[ORDERS].revents)
+		obey(run);
+	if (sources[SIGNALS].revents)
+		take_signal(run->command);
+	/* A command may survive an interrupt, as a shell does; it alone says when it is done. */
+	if (run->command->argv)
+		run->over = !run->command->pid;
+	else
+		run->over = interruption() || sources[TASKS].revents;
+	if (!run->over)
+		meet_deadlines(run);
+}
+
+static void finish(struct run *run)
+{
+	disable(run);
+	update_totals(run);
+	if (run->timing->interval_ms)
+		print_interval(run);
+	snapshot_free(&run->printed);
+	if (!run->ever_enabled)
+		snapshot_mark_disabled(run->totals);
+	if (run->totals->lost_rows)
+		warnx("the rows leave out %lu thread%s, because too many exited at once",
+		      run->totals->lost_rows, plural(run->totals->lost_rows));
+	command_terminate(run->command);
+	command_wait(run->command);
+}
+
+bool run_counted(const struct request *request, const struct pmc_events *events,
+		 struct timing *timing, struct command *command, struct snapshot *totals)
+{
+	struct run run = {
+		.request = request,
+		.timing = timing,
+		.command = command,
+		.totals = totals,
+	};
+	bool started;
+
+	/* Whoever sees the set appear may interrupt at once, and expects counts. */
+	signal_descriptor();
+	run.set = request_open(request, events);
+	start_clock(&run, timing->delay_ms);
+	if (!timing->delay_ms)
+		enable(&run);
+	started = !command->argv || targets_launch(&request->targets, run.set, command);
+	if (started) {
+		while (!run.over)
+			wait_once(&run);
+		finish(&run);
+	}
+	pmc_close(run.set);
+	return started;
+}

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "count/targets.h"
+#include "util/options.h"
+
+#define MAX_CPU 8191
+
+struct launch {
+	struct pmc_set *set;
+	unsigned int flags;
+	int result;
+};
+
+static void add(struct targets *targets, unsigned int kind, int id)
+{
+	bool is_cpu = kind == PMC_TARGET_CPU || kind == PMC_TARGET_ALL_CPUS;
+
+	if (targets->count && targets->on_cpus != is_cpu)
+		fail(EXIT_USAGE, "choose either tasks (-p, -t) or CPUs (-a, -C)");
+	targets->on_cpus = is_cpu;
+	/* As in perf, -C narrows -a. */
+	if (targets->count && kind == PMC_TARGET_ALL_CPUS)
+		return;
+	if (targets->count && targets->list[0].kind == PMC_TARGET_ALL_CPUS)
+		targets->count = 0;
+	*APPEND(targets->list, targets->count) = (struct target){ kind, id };
+}
+
+static void add_cpus(struct targets *targets, char *range)
+{
+	char *dash = strchr(range + 1, '-');
+	int first, last;
+
+	if (dash)
+		*dash = '\0';
+	first = parse_number("-C", range, 0, MAX_CPU);
+	last = dash ? parse_number("the end of a range of CPUs", dash + 1, first, MAX_CPU) : first;
+	for (int cpu = first; cpu <= last; cpu++)
+		add(targets, PMC_TARGET_CPU, cpu);
+}
+
+/* White space separates too, so that -p "$(pidof nginx)" works. */
+static void add_list(struct targets *targets, int option, const char *text)
+{
+	static const char separators[] = ", \t\r\n";
+	char *copy = format("%s", text), *item = strtok(copy, separators);
+
+	if (!item)
+		fail(EXIT_USAGE, "the list after -%c is empty", option);
+	for (; item; item = strtok(NULL, separators)) {
+		if (option == 'C')
+			add_cpus(targets, item);
+		else if (option == 'p')
+			add(targets, PMC_TARGET_PROCESS, parse_number("-p", item, 1, INT_MAX));
+		else
+			add(targets, PMC_TARGET_THREAD, parse_number("-t", item, 1, INT_MAX));
+	}
+	free(copy);
+}
+
+bool targets_option(struct targets *targets, int option, const char *argument)
+{
+	switch (option) {
+	case 'p':
+	case 't':
+	case 'C':
+		add_list(targets, option, argument);
+		return true;
+	case 'a':
+		add(targets, PMC_TARGET_ALL_CPUS, 0);
+		return true;
+	case 'i':
+		targets->no_inherit = true;
+		return true;
+	}
+	return false;
+}
+
+static unsigned int attach_flags(const struct targets *targets)
+{
+	return targets->on_cpus || targets->no_inherit ? 0 : PMC_ATTACH_INHERIT;
+}
+
+void targets_attach(const struct targets *targets, struct pmc_set *set)
+{
+	for (size_t i = 0; i < targets->count; i++) {
+		const struct target *target = &targets->list[i];
+
+		if (pmc_add_target(set, target->kind, target->id, attach_flags(targets)) &&
+		    pmc_error_reason() != PMC_REASON_ALREADY_ATTACHED)
+			fail_pmc();
+	}
+}
+
+static int attach_child(void *context)
+{
+	struct launch *launch = context;
+
+	launch->result = pmc_add_target(launch->set, PMC_TARGET_THREAD, 0, launch->flags);
+	return launch->result;
+}
+
+bool targets_launch(const struct targets *targets, struct pmc_set *set, struct command *command)
+{
+	struct launch launch = {
+		.set = set,
+		.flags = attach_flags(targets) | PMC_ATTACH_FROM_EXEC,
+	};
+	bool started;
+
+	if (targets->count)
+		return command_start(command);
+	command->before_exec = attach_child;
+	command->context = &launch;
+	started = command_start(command);
+	command->before_exec = NULL;
+	command->context = NULL;
+	checked(launch.result);
+	return started;
+}

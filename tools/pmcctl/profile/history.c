@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/history.h"
+
+/* A damaged profile could make a process its own ancestor. */
+#define MAX_ANCESTORS	64
+
+enum naming { THREAD_NAMES, METHOD_NAMES, TYPE_NAMES, NR_NAMINGS };
+
+struct process {
+	uint64_t pid;
+	struct index births;		/* (time, 0): the parent of a fork, or NULL for an exec */
+	struct index mappings;		/* (time, start) */
+	struct index names[NR_NAMINGS];	/* (number, time) */
+	struct symbols symbols;		/* of generated code */
+	bool read_jit_map;
+};
+
+/* The time from one fork or exec of a pid to its next. */
+struct life {
+	uint64_t start, end;
+	struct process *parent;
+};
+
+static struct hash processes;
+static struct symbols kernel;
+static struct index runtime_records;
+
+static struct process *process_of(uint64_t pid)
+{
+	struct process *process = hash_obtain(&processes, KEY(pid, 0), sizeof(*process));
+
+	process->pid = pid;
+	return process;
+}
+
+struct moment moment_of(const struct pmc_record *record)
+{
+	return (struct moment){ process_of(record->pid), record->time };
+}
+
+static void add_mapping(const struct pmc_record_map *map)
+{
+	struct mapping *mapping = new_array(1, sizeof(*mapping));
+
+	*mapping = (struct mapping){ map->head.site, map->length, map->offset,
+				     binary_get(map->path, map->inode) };
+	index_add(&process_of(map->head.pid)->mappings, KEY(map->head.time, mapping->start),
+		  mapping);
+}
+
+static void add_name(const struct pmc_record *record, enum naming naming, uint64_t number,
+		     const char *name)
+{
+	index_add(&process_of(record->pid)->names[naming], KEY(number, record->time), intern(name));
+}
+
+/* A name is repeated whenever a CPU turns to its thread, and memory must not follow that. */
+static void add_thread_name(const struct pmc_record_comm *comm)
+{
+	static struct hash threads;
+	/* The idle threads, swapper/0 and so on, all have the id 0. */
+	const char *name = comm->tid ? intern(comm->name) :
+			   intern_format("%.*s", (int)strcspn(comm->name, "/"), comm->name);
+	struct {
+		const char *name;
+		uint64_t since;
+	} *last = hash_obtain(&threads, KEY(comm->head.pid, comm->tid), sizeof(*last));
+
+	if (last->name == name && last->since <= comm->head.time)
+		return;
+	last->name = name;
+	last->since = comm->head.time;
+	add_name(&comm->head, THREAD_NAMES, comm->tid, name);
+}
+
+static void add_symbol(const struct pmc_record_symbol *symbol)
+{
+	const struct pmc_record *head = &symbol->head;
+
+	symbols_add(head->flags & PMC_RECORD_KERNEL ? &kernel : &process_of(head->pid)->symbols,
+		    head->site, symbol->length, head->time, intern(symbol->name));
+}
+
+void history_add(const struct pmc_record *record)
+{
+	const struct pmc_record_method *method = (const void *)record;
+	const struct pmc_record_type *type = (const void *)record;
+	const struct pmc_record_fork *fork = (const void *)record;
+
+	switch (record->tag) {
+	case PMC_TAG_MAP:
+		add_mapping((const void *)record);
+		break;
+	case PMC_TAG_COMM:
+		add_thread_name((const void *)record);
+		break;
+	case PMC_TAG_FORK:
+	case PMC_TAG_EXEC:
+		index_add(&process_of(record->pid)->births, KEY(record->time, 0),
+			  record->tag == PMC_TAG_FORK ? process_of(fork->parent) : NULL);
+		break;
+	case PMC_TAG_BUILD_ID:
+		binary_expect((const void *)record);
+		break;
+	case PMC_TAG_SYMBOL:
+		add_symbol((const void *)record);
+		break;
+	case PMC_TAG_METHOD:
+		add_name(record, METHOD_NAMES, PMC_SITE_METHOD(record->site), method->name);
+		break;
+	case PMC_TAG_TYPE:
+		add_name(record, TYPE_NAMES, type->type, type->name);
+		break;
+	case PMC_TAG_FLAG ... PMC_TAG_CALL:
+		index_add(&runtime_records, KEY(record->time, runtime_records.count),
+			  memcpy(new_array(1, record->size), record, record->size));
+		break;
+	}
+}
+
+void history_finish(void)
+{
+	struct process **all = hash_values(&processes);
+
+	for (size_t i = 0; i < processes.count; i++) {
+		index_sort(&all[i]->births);
+		index_sort(&all[i]->mappings);
+		for (int naming = 0; naming < NR_NAMINGS; naming++)
+			index_sort(&all[i]->names[naming]);
+	}
+	free(all);
+	index_sort(&runtime_records);
+}
+
+static struct life life_at(struct moment moment)
+{
+	const struct entry *birth = index_floor(&moment.process->births, KEY(moment.time, 0));
+	const struct entry *next = index_above(&moment.process->births, KEY(moment.time, 0));
+
+	return (struct life){
+		.start = birth ? birth->key.major : 0,
+		.end = next ? next->key.major : UINT64_MAX,
+		.parent = birth ? (struct process *)birth->value : NULL,
+	};
+}
+
+struct key era_of(struct moment moment)
+{
+	const struct entry *list = index_floor(&moment.process->mappings,
+					       KEY(moment.time, UINT64_MAX));
+
+	return KEY(list ? (const void *)list : moment.process, life_at(moment).start);
+}
+
+/* Asks a process and then, as they were at each fork, its ancestors. */
+static const void *inherited(struct moment moment, uint64_t number,
+			     const void *(*ask)(struct moment moment, uint64_t number))
+{
+	for (int i = 0; i < MAX_ANCESTORS && moment.process; i++) {
+		const void *answer = ask(moment, number);
+		struct life life;
+
+		if (answer)
+			return answer;
+		life = life_at(moment);
+		moment = (struct moment){ life.parent, life.start };
+	}
+	return NULL;
+}
+
+static const struct mapping *in_list(const struct process *process, uint64_t time, uint64_t address)
+{
+	const struct entry *entry = index_floor(&process->mappings, KEY(time, address));
+	const struct mapping *mapping = entry && entry->key.major == time ? entry->value : NULL;
+
+	return mapping && address - mapping->start < mapping->length ? mapping : NULL;
+}
+
+const struct mapping *mapping_at(struct moment moment, uint64_t address)
+{
+	const struct entry *list = index_floor(&moment.process->mappings,
+					       KEY(moment.time, UINT64_MAX));
+
+	if (!list || list->key.major < life_at(moment).start)
+		return NULL;
+	return in_list(moment.process, list->key.major, address);
+}
+
+static const void *own_mapping(struct moment moment, uint64_t address)
+{
+	const struct mapping *mapping = mapping_at(moment, address);
+	const struct entry *next = index_above(&moment.process->mappings,
+					       KEY(moment.time, UINT64_MAX));
+
+	if (mapping || !next || next->key.major >= life_at(moment).end)
+		return mapping;
+	return in_list(moment.process, next->key.major, address);
+}
+
+const struct mapping *mapping_near(struct moment moment, uint64_t address)
+{
+	return inherited(moment, address, own_mapping);
+}
+
+static const void *own_symbol(struct moment moment, uint64_t address)
+{
+	struct process *process = moment.process;
+
+	if (!process->read_jit_map) {
+		process->read_jit_map = true;
+		symbols_read_jit_map(&process->symbols,
+				     intern_format("/tmp/perf-%" PRIu64 ".map", process->pid));
+	}
+	return symbols_find(&process->symbols, address);
+}
+
+const struct symbol *jit_symbol(struct moment moment, uint64_t address)
+{
+	return inherited(moment, address, own_symbol);
+}
+
+const struct symbol *kernel_symbol(uint64_t address)
+{
+	return symbols_find(&kernel, address);
+}
+
+/* The name last given in @life, or else the next, since a runtime may name its methods late. */
+static const char *name_in(struct moment moment, struct life life, enum naming naming,
+			   uint64_t number)
+{
+	const struct index *names = &moment.process->names[naming];
+	const struct entry *entry = index_floor(names, KEY(number, moment.time));
+
+	if (entry && entry->key.major == number && entry->key.minor >= life.start)
+		return entry->value;
+	entry = index_above(names, KEY(number, moment.time));
+	if (entry && entry->key.major == number && entry->key.minor < life.end)
+		return entry->value;
+	return NULL;
+}
+
+const char *thread_name(struct moment moment, uint64_t tid)
+{
+	return name_in(moment, (struct life){ .end = UINT64_MAX }, THREAD_NAMES, tid);
+}
+
+static const void *own_method_name(struct moment moment, uint64_t method)
+{
+	return name_in(moment, life_at(moment), METHOD_NAMES, method);
+}
+
+const char *method_name(struct moment moment, uint32_t method)
+{
+	return inherited(moment, method, own_method_name);
+}
+
+static const void *own_type_name(struct moment moment, uint64_t type)
+{
+	return name_in(moment, life_at(moment), TYPE_NAMES, type);
+}
+
+const char *type_name(struct moment moment, uint64_t type)
+{
+	return inherited(moment, type, own_type_name);
+}
+
+/* Equal for two records if the later replaces the earlier. */
+static struct key subject_of(const struct pmc_record *record)
+{
+	struct moment moment = moment_of(record);
+	bool bytecode = record->flags & PMC_RECORD_BYTECODE;
+	const char *method = bytecode ? method_name(moment, PMC_SITE_METHOD(record->site)) : NULL;
+
+	return KEY(intern_format("%llu %" PRIu64 " %u %d %s", record->pid, life_at(moment).start,
+				 record->tag, bytecode, method ?: ""), record->site);
+}
+
+const struct index *site_records(void)
+{
+	static struct index latest;
+	static struct hash seen;
+
+	for (size_t i = runtime_records.count; i--;) {
+		const struct pmc_record *record = runtime_records.entries[i].value;
+		struct key subject = subject_of(record);
+
+		if (hash_get(&seen, subject))
+			continue;
+		hash_put(&seen, subject, (void *)record);
+		index_add(&latest, KEY(record->pid, record->tag), record);
+	}
+	index_sort(&latest);
+	return &latest;
+}

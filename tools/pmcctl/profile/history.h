@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What a profile tells of its processes over time. Records come in any order,
+ * so all are added before any question is asked. Texts are interned.
+ */
+#ifndef PMCCTL_HISTORY_H
+#define PMCCTL_HISTORY_H
+
+#include "profile/binary.h"
+#include "profile/symbols.h"
+
+struct mapping {
+	uint64_t start, length, offset;
+	struct binary *binary;
+};
+
+/* A process at some time. */
+struct moment {
+	struct process *process;
+	uint64_t time;
+};
+
+void history_add(const struct pmc_record *record);
+void history_finish(void);
+
+struct moment moment_of(const struct pmc_record *record);
+
+/* Two moments with the same era give every address the same meaning. */
+struct key era_of(struct moment moment);
+
+/* These return NULL for what is not known. */
+const struct mapping *mapping_at(struct moment moment, uint64_t address);
+/* The nearest guess, for an address that no sample in user mode had reached by then. */
+const struct mapping *mapping_near(struct moment moment, uint64_t address);
+const struct symbol *jit_symbol(struct moment moment, uint64_t address);
+const struct symbol *kernel_symbol(uint64_t address);
+const char *thread_name(struct moment moment, uint64_t tid);
+const char *method_name(struct moment moment, uint32_t method);
+const char *type_name(struct moment moment, uint64_t type);
+
+/* The latest record of each type at each site of each process, by process and type. */
+const struct index *site_records(void);
+
+#endif

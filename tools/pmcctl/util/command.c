@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "util/command.h"
+#include "util/util.h"
+
+#define STATUS_NOT_EXECUTABLE	126
+#define STATUS_NOT_FOUND	127
+
+static int signals = -1;
+static sigset_t inherited_mask;
+static int interrupted_by;
+/* Left by a child that did not reach its program. Atomic, or the compiler drops that store. */
+static atomic_int exec_error;
+
+int signal_descriptor(void)
+{
+	static const int caught[] = { SIGINT, SIGTERM, SIGCHLD };
+	sigset_t mask;
+
+	if (signals >= 0)
+		return signals;
+	sigemptyset(&mask);
+	for (size_t i = 0; i < ARRAY_SIZE(caught); i++) {
+		sigaddset(&mask, caught[i]);
+		/* A background job starts with SIGINT ignored, and so would the command. */
+		signal(caught[i], SIG_DFL);
+	}
+	sigprocmask(SIG_BLOCK, &mask, &inherited_mask);
+	signals = signalfd(-1, &mask, SFD_CLOEXEC);
+	if (signals < 0)
+		fail(EXIT_TROUBLE, "cannot catch signals: %m");
+	return signals;
+}
+
+int interruption(void)
+{
+	return interrupted_by;
+}
+
+static void reap(struct command *command, int options)
+{
+	int status;
+
+	if (waitpid(command->pid, &status, options) != command->pid)
+		return;
+	command->pid = 0;
+	command->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	command->status = WIFEXITED(status) ? WEXITSTATUS(status) :
+					      STATUS_SIGNALLED + command->signal;
+}
+
+void take_signal(struct command *command)
+{
+	struct signalfd_siginfo info;
+
+	if (read(signals, &info, sizeof(info)) != sizeof(info))
+		return;
+	if (info.ssi_signo != SIGCHLD)
+		interrupted_by = info.ssi_signo;
+	if (!command->pid)
+		return;
+	if (info.ssi_signo == SIGCHLD)
+		reap(command, WNOHANG);
+	else if (info.ssi_code != SI_KERNEL)	/* the terminal signals the command itself */
+		kill(command->pid, info.ssi_signo);
+}
+
+static int silence(const struct command *command)
+{
+	int null;
+
+	if (!command->no_input && !command->no_output)
+		return 0;
+	null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	if (null < 0 || (command->no_input && dup2(null, STDIN_FILENO) < 0))
+		return -1;
+	if (command->no_output && (dup2(null, STDOUT_FILENO) < 0 || dup2(null, STDERR_FILENO) < 0))
+		return -1;
+	return 0;
+}
+
+static _Noreturn void become(const struct command *command)
+{
+	if (command->before_exec && command->before_exec(command->context)) {
+		errno = ECANCELED;
+	} else if (!silence(command)) {
+		sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+		execvp(command->argv[0], command->argv);
+	}
+	exec_error = errno;
+	_exit(0);
+}
+
+/* Not posix_spawnp(), which has no hook and will not run a script that lacks "#!". */
+static pid_t spawn(const struct command *command)
+{
+	pid_t pid = vfork();
+
+	if (!pid)
+		become(command);
+	return pid;
+}
+
+bool command_replay_input(struct command *command)
+{
+	command->input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+	command->replay_input = command->input_start >= 0;
+	return command->replay_input;
+}
+
+bool command_start(struct command *command)
+{
+	signal_descriptor();
+	if (command->replay_input)
+		lseek(STDIN_FILENO, command->input_start, SEEK_SET);
+	exec_error = 0;
+	command->pid = spawn(command);
+	if (command->pid < 0)
+		fail(EXIT_TROUBLE, "cannot start a process: %m");
+	if (!exec_error)
+		return true;
+	reap(command, 0);
+	if (exec_error != ECANCELED) {
+		warnx("cannot run '%s': %s", command->argv[0], strerror(exec_error));
+		command->status = exec_error == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
+	}
+	return false;
+}
+
+void command_wait(struct command *command)
+{
+	while (command->pid)
+		take_signal(command);
+}
+
+void command_terminate(struct command *command)
+{
+	if (!command->pid)
+		return;
+	kill(command->pid, SIGTERM);
+	/* A stopped process would keep that signal pending for ever. */
+	kill(command->pid, SIGCONT);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* libpmc's event lists, as pmcctl uses them: a failure ends the program. */
+#ifndef PMCCTL_EVENTS_H
+#define PMCCTL_EVENTS_H
+
+#include "util/reasons.h"
+
+#define MODE_BOTH (PMC_EVENT_USER | PMC_EVENT_KERNEL)
+
+struct pmc_events *events_new(void);
+/* Perf's default events, less those that this CPU lacks or has no room for. */
+void events_add_defaults(struct pmc_events *events);
+/* The index of the event with this name, or of one that counts the same; appended if need be. */
+size_t events_need(struct pmc_events *events, const char *name, bool on_cpus);
+
+/* The modes that are really counted: none for an event that is not hardware. */
+unsigned int event_mode(const struct pmc_event_info *event, bool on_cpus);
+/* "user", "kernel" or "user+kernel"; NULL for none. */
+const char *mode_name(unsigned int mode);
+bool event_is_time(const struct pmc_event_info *event);
+
+#endif

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/util.h"
+#include "util/words.h"
+
+static bool is_escape(const char *text, char quote)
+{
+	if (text[0] != '\\' || !text[1] || quote == '\'')
+		return false;
+	return !quote || strchr("\"\\$`", text[1]);
+}
+
+/* Copies one word without its quoting. Returns its end, or NULL inside a quote. */
+static const char *copy_word(const char *from, char *to)
+{
+	char quote = 0;
+
+	for (; *from && (quote || !isspace((unsigned char)*from)); from++) {
+		if (is_escape(from, quote))
+			*to++ = *++from;
+		else if (*from == quote)
+			quote = 0;
+		else if (!quote && (*from == '"' || *from == '\''))
+			quote = *from;
+		else
+			*to++ = *from;
+	}
+	return quote ? NULL : from;
+}
+
+static bool is_shell_operator(const char *word)
+{
+	return strchr("|&;<>", word[0]) || (isdigit((unsigned char)word[0]) && word[1] == '>');
+}
+
+static const char *copy_words(const char *line, char **words, char *text)
+{
+	for (size_t count = 0;; count++) {
+		while (isspace((unsigned char)*line))
+			line++;
+		if (!*line)
+			return count ? NULL : "it is empty";
+		if (is_shell_operator(line))
+			return "pipes, lists and redirections need a shell: write sh -c '...'";
+		line = copy_word(line, text);
+		if (!line)
+			return "a quote is not closed";
+		words[count] = text;
+		text += strlen(text) + 1;
+	}
+}
+
+char **split_words(const char *line, const char **problem)
+{
+	size_t length = strlen(line), slots = length / 2 + 2;
+	char **words = new_array(1, slots * sizeof(*words) + length + 1);
+
+	*problem = copy_words(line, words, (char *)(words + slots));
+	if (!*problem)
+		return words;
+	free(words);
+	return NULL;
+}
+
+static void print_word(FILE *stream, const char *word)
+{
+	bool plain = *word && !strpbrk(word, " \t\n\v\f\r\"'\\$`|&;<>()*?[]{}#~!");
+
+	if (plain) {
+		fputs(word, stream);
+		return;
+	}
+	fputc('\'', stream);
+	for (; *word; word++) {
+		if (*word == '\'')
+			fputs("'\\'", stream);
+		fputc(*word, stream);
+	}
+	fputc('\'', stream);
+}
+
+char *join_words(char *const *words)
+{
+	size_t size;
+	char *line;
+	FILE *stream = allocated(open_memstream(&line, &size));
+
+	for (size_t i = 0; words[i]; i++) {
+		if (i)
+			fputc(' ', stream);
+		print_word(stream, words[i]);
+	}
+	fclose(stream);
+	return allocated(line);
+}
