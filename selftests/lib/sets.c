@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Sets through libpmc: their life, their rows, and the sentence for each refusal. */
 #include <dirent.h>
+#include <libpmc_profile.h>
 
 #include "test.h"
 
@@ -156,6 +157,57 @@ TEST(a_larger_struct_than_the_librarys_is_filled_with_zeroes)
 	EXPECT_EQ(0, pmc_get_info(&info.info, sizeof(info)));
 	EXPECT_EQ(device_info().counters, info.info.counters);
 	EXPECT_EQ(0, info.later);
+}
+
+TEST(one_options_object_opens_a_set_and_its_rings)
+{
+	struct pmc_options options = {
+		.flags = PMC_CONFIG_ALLOW_ABSENT, .exit_records = 1, .name = "options",
+		.sample_event = 1, .sample_period = TURNS, .ring_size = PMC_MIN_RING_SIZE,
+	};
+	struct pmc_events *events = list_of("LLC-loads,instructions");
+	struct pmc_set *set = given(pmc_open_with(events, &options, sizeof(options)));
+	struct pmc_rings *rings = given(pmc_rings_open_with(set, &options, sizeof(options)));
+	struct gated gated = spawn_gated(1, 10 * TURNS);
+	const struct pmc_record *record;
+	uint64_t periods = 0;
+
+	must(pmc_add_target(set, PMC_TARGET_PROCESS, gated.pid, 0));
+	must(pmc_start(set));
+	finish_gated(gated);
+	EXPECT_EQ(1, pmc_rows_count(given(pmc_read_rows(set, 0))));
+	EXPECT_EQ(0, access(PMC_SYSFS "sets/options", F_OK));
+	while (must(pmc_rings_next(rings, &record))) {
+		const struct pmc_record_loss *loss = (const void *)record;
+
+		periods += record->tag == PMC_TAG_SAMPLE;
+		periods += record->tag == PMC_TAG_LOSS ? loss->lost + loss->throttled : 0;
+	}
+	EXPECT_EQ(20, periods);
+}
+
+TEST(options_of_a_later_release_are_refused_only_if_set)
+{
+	struct { struct pmc_options known; uint64_t later; } options = {
+		.known = { .sample_period = TURNS, .ring_size = PMC_MIN_RING_SIZE },
+		.later = 1ULL << 63,
+	};
+	struct pmc_events *events = list_of("instructions");
+	struct pmc_set *set = given(pmc_open_with(events, &options.known, sizeof(options.known)));
+
+	EXPECT_FAILURE(!pmc_open_with(events, &options.known, sizeof(options)), E2BIG,
+		       PMC_REASON_MALFORMED, "upgrade libpmc");
+	EXPECT_FAILURE(!pmc_rings_open_with(set, &options.known, sizeof(options)), E2BIG,
+		       PMC_REASON_MALFORMED, "upgrade libpmc");
+	options.later = 0;
+	EXPECT_NE(NULL, pmc_open_with(events, &options.known, sizeof(options)));
+	EXPECT_NE(NULL, pmc_rings_open_with(set, &options.known, sizeof(options)));
+
+	EXPECT_FAILURE(!pmc_open_with(events, &options.known, sizeof(void *)), EINVAL,
+		       PMC_REASON_MALFORMED, "sizeof");
+	options.known.padding = 1;
+	EXPECT_FAILURE(!pmc_open_with(events, &options.known, sizeof(options)), EINVAL,
+		       PMC_REASON_MALFORMED, "padding");
 }
 
 TEST(rows_come_for_more_threads_than_the_first_guess)

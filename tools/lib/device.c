@@ -48,7 +48,7 @@ int pmc__ask(unsigned long command, void *argument, const struct pmc_refusal *re
 	return result;
 }
 
-static int check_size(size_t size, size_t least)
+int pmc__check_size(size_t size, size_t least)
 {
 	if (size < least || size > PMC_MAX_STRUCT_SIZE)
 		return misuse("%zu is not the size of the struct; pass its sizeof", size);
@@ -57,7 +57,7 @@ static int check_size(size_t size, size_t least)
 
 int pmc_get_info(struct pmc_info *info, size_t size)
 {
-	if (check_size(size, sizeof(info->size)))
+	if (pmc__check_size(size, sizeof(info->size)))
 		return -1;
 	memset(info, 0, size);
 	info->size = size;
@@ -71,7 +71,7 @@ int pmc_events_query(const struct pmc_events *events, size_t index, struct pmc_q
 	const struct pmc_event_info *info = pmc__event_at(events, index);
 	struct pmc_event event;
 
-	if (!info || check_size(size, offsetof(struct pmc_query, counters)))
+	if (!info || pmc__check_size(size, offsetof(struct pmc_query, counters)))
 		return -1;
 	memset(query, 0, size);
 	query->size = size;

@@ -13,6 +13,9 @@ struct request {
 	const struct pmc_attach *target;
 };
 
+/* Fails unless @size, which a caller gave for a struct, is from @least to PMC_MAX_STRUCT_SIZE. */
+int pmc__check_size(size_t size, size_t least);
+
 int pmc__open_device(void);
 
 /* One ioctl on a descriptor of its own. */

@@ -300,12 +300,52 @@ struct pmc_events *pmc_events_nearest(const char *name);
 int pmc_get_info(struct pmc_info *info, size_t size);
 
 /**
- * pmc_open_events() - make a stopped set with no target yet
- * @events: 1 to PMC_MAX_EVENTS events
+ * struct pmc_options - how to open a set and its rings
  * @flags: PMC_CONFIG_*
+ * @exit_records: keep the rows of up to this many exited threads
  * @name: show the set in sysfs under this name, or NULL. An event's file has
  *	its &pmc_event_info.name, with '!' for '/'.
- * @exit_records: keep the rows of up to this many exited threads
+ * @sample_event: the index of the event to sample
+ * @sample_period: PMC_MIN_PERIOD to PMC_MAX_PERIOD
+ * @ring_size: bytes for each CPU; see &struct pmc_sampling
+ * @sample_flags: PMC_SAMPLE_*
+ * @padding: zero
+ *
+ * pmc_open_with() uses the first three and pmc_rings_open_with() the rest, so
+ * one object can be passed to both. Neither keeps it.
+ *
+ * Zero the fields that you do not set. Later releases add fields at the end,
+ * whose zero keeps the present behaviour. A libpmc that is older than the
+ * program refuses a non-zero field that it does not know (E2BIG).
+ */
+struct pmc_options {
+	uint32_t flags;
+	uint32_t exit_records;
+	const char *name;
+	size_t sample_event;
+	uint64_t sample_period;
+	size_t ring_size;
+	uint32_t sample_flags;
+	uint32_t padding;
+};
+
+/**
+ * pmc_open_with() - make a stopped set with no target yet
+ * @events: 1 to PMC_MAX_EVENTS events
+ * @options: the options
+ * @size: sizeof(*options)
+ *
+ * Return: the set, or NULL.
+ */
+struct pmc_set *pmc_open_with(const struct pmc_events *events, const struct pmc_options *options,
+			      size_t size);
+
+/**
+ * pmc_open_events() - pmc_open_with(), with three options as arguments
+ * @events: 1 to PMC_MAX_EVENTS events
+ * @flags: &pmc_options.flags
+ * @name: &pmc_options.name
+ * @exit_records: &pmc_options.exit_records
  *
  * Return: the set, or NULL.
  */
@@ -314,7 +354,7 @@ struct pmc_set *pmc_open_events(const struct pmc_events *events, unsigned int fl
 
 /**
  * pmc_add_target() - make a set count a thread, a process or CPUs
- * @set: a set from pmc_open_events()
+ * @set: a set from pmc_open_with()
  * @target: a PMC_TARGET_*
  * @id: which one; see &struct pmc_attach
  * @flags: PMC_ATTACH_*

@@ -29,16 +29,27 @@ struct pmc_writer;
 /* Sampling */
 
 /**
- * pmc_rings_open() - make a set sample one of its events
- * @set: a set from pmc_open_events() that has had no target yet
- * @event: the event's index
- * @period: PMC_MIN_PERIOD to PMC_MAX_PERIOD
- * @ring_size: bytes for each CPU; see &struct pmc_sampling
- * @flags: PMC_SAMPLE_*
+ * pmc_rings_open_with() - make a set sample one of its events
+ * @set: a set from pmc_open_with() that has had no target yet
+ * @options: with at least a &pmc_options.sample_period and a &pmc_options.ring_size
+ * @size: sizeof(*options)
  *
  * pmc_get_fd() then gives POLLIN while a ring is a quarter full.
  *
  * Return: the rings, or NULL. The set lives until they are closed too.
+ */
+struct pmc_rings *pmc_rings_open_with(struct pmc_set *set, const struct pmc_options *options,
+				      size_t size);
+
+/**
+ * pmc_rings_open() - pmc_rings_open_with(), with four options as arguments
+ * @set: the set
+ * @event: &pmc_options.sample_event
+ * @period: &pmc_options.sample_period
+ * @ring_size: &pmc_options.ring_size
+ * @flags: &pmc_options.sample_flags
+ *
+ * Return: the rings, or NULL.
  */
 struct pmc_rings *pmc_rings_open(struct pmc_set *set, size_t event, uint64_t period,
 				 size_t ring_size, unsigned int flags);

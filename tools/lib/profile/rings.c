@@ -9,6 +9,7 @@
 
 #include "../device.h"
 #include "../error.h"
+#include "../set/set.h"
 #include "record.h"
 
 struct losses {
@@ -32,18 +33,34 @@ static size_t mapped_size(size_t nr_rings, size_t ring_size)
 	return nr_rings * (PMC_RING_DATA + ring_size);
 }
 
-static int start_sampling(struct pmc_set *set, struct pmc_sampling *sampling)
+static int check_options(const struct pmc_set *set, const struct pmc_options *options)
 {
-	const struct pmc_event_info *event = pmc_events_get(pmc_get_events(set), sampling->event);
-	int culprit;
+	size_t size = options->ring_size;
 
-	if (!ioctl(pmc_get_fd(set), PMC_IOC_SAMPLE, sampling))
+	if (options->sample_event >= set->events.count)
+		return misuse("the set has no event %zu", options->sample_event);
+	if (size < PMC_MIN_RING_SIZE || size > PMC_MAX_RING_SIZE || !powerof2(size))
+		return misuse("a ring's size is a power of two from %d to %d, not %zu",
+			      PMC_MIN_RING_SIZE, PMC_MAX_RING_SIZE, size);
+	return 0;
+}
+
+static int start_sampling(struct pmc_set *set, const struct pmc_options *options,
+			  struct pmc_sampling *sampling)
+{
+	const struct pmc_event_info *event = set->events.items[options->sample_event];
+
+	*sampling = (struct pmc_sampling){
+		.size = sizeof(*sampling),
+		.flags = options->sample_flags,
+		.period = options->sample_period,
+		.event = options->sample_event,
+		.ring_size = options->ring_size,
+	};
+	if (!ioctl(set->fd, PMC_IOC_SAMPLE, sampling))
 		return 0;
-	culprit = sampling->refusal.event;
-	sampling->refusal.event = NO_EVENT;
-	pmc__refused(&sampling->refusal,
-		     &(struct request){ .action = "sample", .name = event->name });
-	return pmc__blame(culprit);
+	return pmc__refused(&sampling->refusal,
+			    &(struct request){ .action = "sample", .name = event->name });
 }
 
 static struct pmc_rings *map_rings(int fd, const struct pmc_sampling *sampling)
@@ -67,26 +84,29 @@ static struct pmc_rings *map_rings(int fd, const struct pmc_sampling *sampling)
 	return NULL;
 }
 
+struct pmc_rings *pmc_rings_open_with(struct pmc_set *set, const struct pmc_options *given,
+				      size_t size)
+{
+	struct pmc_sampling sampling;
+	struct pmc_options options;
+
+	if (pmc__copy_options(&options, given, size) || check_options(set, &options) ||
+	    start_sampling(set, &options, &sampling))
+		return NULL;
+	return map_rings(set->fd, &sampling);
+}
+
 struct pmc_rings *pmc_rings_open(struct pmc_set *set, size_t event, uint64_t period,
 				 size_t ring_size, unsigned int flags)
 {
-	struct pmc_sampling sampling = {
-		.size = sizeof(sampling),
-		.flags = flags,
-		.period = period,
-		.event = event,
+	struct pmc_options options = {
+		.sample_event = event,
+		.sample_period = period,
 		.ring_size = ring_size,
+		.sample_flags = flags,
 	};
 
-	if (event >= pmc_events_count(pmc_get_events(set)))
-		misuse("the set has no event %zu", event);
-	else if (ring_size < PMC_MIN_RING_SIZE || ring_size > PMC_MAX_RING_SIZE ||
-		 !powerof2(ring_size))
-		misuse("a ring's size is a power of two from %d to %d, not %zu", PMC_MIN_RING_SIZE,
-		       PMC_MAX_RING_SIZE, ring_size);
-	else if (!start_sampling(set, &sampling))
-		return map_rings(pmc_get_fd(set), &sampling);
-	return NULL;
+	return pmc_rings_open_with(set, &options, sizeof(options));
 }
 
 static void copy_out(struct pmc_rings *rings, const struct pmc_ring *ring, size_t size)

@@ -4,10 +4,27 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "../device.h"
 #include "../error.h"
 #include "set.h"
+
+/* The size of struct pmc_options in the first release that had it. */
+#define MIN_OPTIONS_SIZE	48
+
+int pmc__copy_options(struct pmc_options *options, const struct pmc_options *given, size_t size)
+{
+	if (pmc__check_size(size, MIN_OPTIONS_SIZE))
+		return -1;
+	for (size_t i = sizeof(*options); i < size; i++)
+		if (((const char *)given)[i])
+			return pmc__fail(E2BIG, PMC_REASON_MALFORMED,
+					 "the program sets an option that this libpmc lacks; upgrade libpmc");
+	*options = (struct pmc_options){};
+	memcpy(options, given, MIN(size, sizeof(*options)));
+	return options->padding ? misuse("the options' padding is not zero; zero them first") : 0;
+}
 
 static int refuse(int error, unsigned int reason, int event, const struct request *request)
 {
@@ -15,16 +32,17 @@ static int refuse(int error, unsigned int reason, int event, const struct reques
 	return pmc__refused(&(struct pmc_refusal){ .reason = reason, .event = event }, request);
 }
 
-static int check_limits(const struct pmc_events *events, const char *name,
-			unsigned int exit_records)
+static int check_limits(const struct pmc_events *events, const struct pmc_options *options)
 {
+	const char *name = options->name;
+
 	if (!events->count)
 		return misuse("a set needs an event");
 	if (events->count > PMC_MAX_EVENTS)
 		return pmc__fail(E2BIG, PMC_REASON_LIMIT,
 				 "a set holds at most %d events, not %zu; count fewer at once",
 				 PMC_MAX_EVENTS, events->count);
-	if (exit_records > PMC_MAX_EXIT_RECORDS)
+	if (options->exit_records > PMC_MAX_EXIT_RECORDS)
 		return pmc__fail(E2BIG, PMC_REASON_LIMIT, "a set keeps at most %d exit records",
 				 PMC_MAX_EXIT_RECORDS);
 	if (name && (!*name || strlen(name) >= PMC_NAME_SIZE))
@@ -43,26 +61,26 @@ static bool set_label(struct pmc_event *event, const char *name)
 	return true;
 }
 
-static int configure(struct pmc_set *set, unsigned int flags, const char *name,
-		     unsigned int exit_records)
+static int configure(struct pmc_set *set, const struct pmc_options *options)
 {
+	const char *name = options->name;
 	struct request request = {
 		.action = "open the set", .events = &set->events, .name = name,
 	};
 	struct pmc_event events[PMC_MAX_EVENTS];
 	struct pmc_config config = {
 		.size = sizeof(config),
-		.flags = flags,
+		.flags = options->flags,
 		.events = (uintptr_t)events,
 		.nr_events = set->events.count,
 		.event_size = sizeof(events[0]),
-		.exit_records = exit_records,
+		.exit_records = options->exit_records,
 	};
 
 	for (size_t i = 0; i < set->events.count; i++) {
 		const struct pmc_event_info *info = set->events.items[i];
 
-		if (info->absent && !(flags & PMC_CONFIG_ALLOW_ABSENT))
+		if (info->absent && !(options->flags & PMC_CONFIG_ALLOW_ABSENT))
 			return refuse(EOPNOTSUPP, info->absent, i, &request);
 		pmc__to_driver_event(info, &events[i]);
 		if (name && !set_label(&events[i], info->name))
@@ -79,12 +97,13 @@ static int configure(struct pmc_set *set, unsigned int flags, const char *name,
 	return 0;
 }
 
-struct pmc_set *pmc_open_events(const struct pmc_events *events, unsigned int flags,
-				const char *name, unsigned int exit_records)
+struct pmc_set *pmc_open_with(const struct pmc_events *events, const struct pmc_options *given,
+			      size_t size)
 {
+	struct pmc_options options;
 	struct pmc_set *set;
 
-	if (check_limits(events, name, exit_records))
+	if (pmc__copy_options(&options, given, size) || check_limits(events, &options))
 		return NULL;
 	set = malloc(sizeof(*set) + events->count * VIEW_ROOM_PER_EVENT);
 	if (!set) {
@@ -93,10 +112,18 @@ struct pmc_set *pmc_open_events(const struct pmc_events *events, unsigned int fl
 	}
 	*set = (struct pmc_set){ .reader = NOBODY, .fd = -1, .readable_by_rdpmc = true };
 	pmc__make_view(&set->events, events, set + 1);
-	if (!configure(set, flags, name, exit_records))
+	if (!configure(set, &options))
 		return set;
 	pmc_close(set);
 	return NULL;
+}
+
+struct pmc_set *pmc_open_events(const struct pmc_events *events, unsigned int flags,
+				const char *name, unsigned int exit_records)
+{
+	struct pmc_options options = { .flags = flags, .exit_records = exit_records, .name = name };
+
+	return pmc_open_with(events, &options, sizeof(options));
 }
 
 struct pmc_set *pmc__open_own(const struct pmc_events *events)

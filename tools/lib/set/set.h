@@ -16,6 +16,9 @@ struct pmc_set {
 	unsigned int nr_clocks;
 };
 
+/* Copy a caller's options, which may be those of an earlier or a later release. */
+int pmc__copy_options(struct pmc_options *options, const struct pmc_options *given, size_t size);
+
 /* A stopped set that counts the calling thread alone. */
 struct pmc_set *pmc__open_own(const struct pmc_events *events);
 
