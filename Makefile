@@ -43,7 +43,7 @@ RUNNING_KDIR := /lib/modules/$(shell uname -r)/build
 KDIR ?= $(RUNNING_KDIR)
 
 .PHONY: all tools module load unload run shell guest-programs unit-programs test test-unit \
-	test-all bench fuzz coverage lint clean man install uninstall deb install-inputs
+	test-all bench fuzz coverage lint clean man install uninstall deb install-inputs released-programs
 
 all: tools module
 
@@ -110,8 +110,11 @@ unit-programs:
 install-inputs:
 	@selftests/install/prepare "$$ONLY"
 
+released-programs:
+	@selftests/released/prepare "$$ONLY"
+
 test-all: install-inputs
-test test-all: guest-programs unit-programs
+test test-all: guest-programs unit-programs released-programs
 	@selftests/vm/run-suites $@ "$$ONLY"
 
 test-unit: unit-programs

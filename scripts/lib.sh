@@ -28,6 +28,11 @@ module_sources() (
 	find Kbuild version.h driver uapi -name Kbuild -o -name '*.[ch]'
 )
 
+# is_picked FOLDER PATTERN: does PATTERN, as run-suites reads it, pick a test in selftests/FOLDER?
+is_picked() {
+	grep -qF "selftests/$1/" < <("$TOP/selftests/vm/run-suites" --list test-all "$2")
+}
+
 # Print a short digest of standard input.
 digest() {
 	sha256sum | cut -c1-16
