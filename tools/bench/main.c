@@ -79,15 +79,15 @@ static void list_rows(const bool *wanted)
 {
 	for (size_t i = 0; i < nr_rows; i++)
 		if (wanted[i])
-			printf("%-26s %u  %-12s  %s\n", rows[i].name, scene_cpus(rows[i].scene),
-			       row_unit(&rows[i]), rows[i].text);
+			printf("%-26s %u  %-12s  %s\n", rows[i].name,
+			       scenario_cpus(rows[i].scenario), row_unit(&rows[i]), rows[i].text);
 }
 
 static void choose_rows(struct report *report, const bool *wanted)
 {
 	report->results = map_memory(nr_rows * sizeof(*report->results), MAP_SHARED);
 	for (size_t i = 0; i < nr_rows; i++) {
-		unsigned int cpus = scene_cpus(rows[i].scene);
+		unsigned int cpus = scenario_cpus(rows[i].scenario);
 
 		if (wanted[i] && cpus > report->nr_cpus)
 			warnx("leaving out %s, which needs %u CPUs", rows[i].name, cpus);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Each peer in turn plays every scene, each in a new process. */
+/* Measure each peer in turn in every scenario, each time in a new process. */
 #include <fcntl.h>
 #include <math.h>
 #include <sys/syscall.h>
@@ -18,35 +18,35 @@ static void forget(struct cost *cost)
 		cost->of[i] = NAN;
 }
 
-static void measure_row(const struct row *row, struct stage *stage, struct cost *cost)
+static void measure_row(const struct row *row, struct fixture *fixture, struct cost *cost)
 {
 	if (row->figure == BYTES)
-		measure_memory(row->operation, stage, cost);
+		measure_memory(row->operation, fixture, cost);
 	else
-		measure_work(row->operation, stage, cost);
+		measure_work(row->operation, fixture, cost);
 }
 
-static void play_scene(struct result *results, size_t count, enum peer_id peer)
+static void run_scenario(struct result *results, size_t count, enum peer_id peer)
 {
-	struct stage stage;
+	struct fixture fixture;
 
-	set_stage(&stage, results->row->scene, peers[peer]);
+	set_up_fixture(&fixture, results->row->scenario, peers[peer]);
 	for (size_t i = 0; i < count; i++)
 		if (takes_part(&results[i], peer))
-			measure_row(results[i].row, &stage, &results[i].costs[peer]);
+			measure_row(results[i].row, &fixture, &results[i].costs[peer]);
 
-	/* Last, because the probes add to the work. */
-	if (scene_cpus(results->row->scene) > 1) {
+	/* Count the waits last, because their kprobes would add to the other figures. */
+	if (scenario_cpus(results->row->scenario) > 1) {
 		open_probes();
 		for (size_t i = 0; i < count; i++)
 			if (takes_part(&results[i], peer))
-				measure_waits(results[i].row->operation, &stage,
+				measure_waits(results[i].row->operation, &fixture,
 					      &results[i].costs[peer]);
 	}
-	clear_stage(&stage);
+	tear_down_fixture(&fixture);
 }
 
-static bool measure_scene(struct result *results, size_t count, enum peer_id peer)
+static bool measure_scenario(struct result *results, size_t count, enum peer_id peer)
 {
 	bool wanted = false;
 	pid_t child;
@@ -59,7 +59,7 @@ static bool measure_scene(struct result *results, size_t count, enum peer_id pee
 	sleep_ms(COOLING_MS);
 	child = must(fork(), "fork");
 	if (!child) {
-		play_scene(results, count, peer);
+		run_scenario(results, count, peer);
 		_exit(EXIT_SUCCESS);	/* or PAPI would leave a report */
 	}
 	if (succeeded(child))
@@ -76,9 +76,9 @@ static bool measure_peer(struct result *results, size_t count, enum peer_id peer
 	bool whole = true;
 
 	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && results[end].row->scene == results[first].row->scene)
+		while (end < count && results[end].row->scenario == results[first].row->scenario)
 			end++;
-		whole &= measure_scene(&results[first], end - first, peer);
+		whole &= measure_scenario(&results[first], end - first, peer);
 	}
 	return whole;
 }

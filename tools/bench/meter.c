@@ -44,7 +44,7 @@ static void read_tallies(bool odometer, struct cost *tallies)
 	tallies->of[SYSTEM_CALLS] = odometer ? (double)model_read(MODEL_SYSTEM_CALLS) : NAN;
 }
 
-static struct cost run_batch(const struct operation *operation, struct stage *stage,
+static struct cost run_batch(const struct operation *operation, struct fixture *fixture,
 			     unsigned int steps)
 {
 	double count = steps * (operation->per_step ?: 1);
@@ -57,7 +57,7 @@ static struct cost run_batch(const struct operation *operation, struct stage *st
 	read_tallies(odometer, &before);
 	start = read_work(odometer);
 	while (steps--)
-		operation->step(stage);
+		operation->step(fixture);
 	cost.of[WORK] = (read_work(odometer) - start) / count;
 	read_tallies(odometer, &cost);
 	for (enum quantity i = NANOSECONDS; i <= SYSTEM_CALLS; i++)
@@ -66,23 +66,23 @@ static struct cost run_batch(const struct operation *operation, struct stage *st
 }
 
 /* The first step pays for page faults and lazy set-up, and the second shows what one costs. */
-static double warm_up(const struct operation *operation, struct stage *stage)
+static double warm_up(const struct operation *operation, struct fixture *fixture)
 {
-	operation->step(stage);
-	return run_batch(operation, stage, 1).of[WORK] * (operation->per_step ?: 1);
+	operation->step(fixture);
+	return run_batch(operation, fixture, 1).of[WORK] * (operation->per_step ?: 1);
 }
 
-void measure_work(const struct operation *operation, struct stage *stage, struct cost *cost)
+void measure_work(const struct operation *operation, struct fixture *fixture, struct cost *cost)
 {
 	unsigned int steps, batches;
 	double step, sum = 0;
 
-	begin_operation(operation, stage);
-	step = warm_up(operation, stage);
+	begin_operation(operation, fixture);
+	step = warm_up(operation, fixture);
 	steps = operation->rest_ms ? 1 : fmin(ceil(BATCH_WORK / step), MAX_STEPS);
 	batches = operation->rest_ms || step > LONG_STEP_WORK ? FEW_BATCHES : BATCHES;
 	for (unsigned int i = 0; i < batches; i++) {
-		struct cost batch = run_batch(operation, stage, steps);
+		struct cost batch = run_batch(operation, fixture, steps);
 
 		sum += batch.of[WORK];
 		cost->of[WORK] = fmin(cost->of[WORK], batch.of[WORK]);
@@ -90,7 +90,7 @@ void measure_work(const struct operation *operation, struct stage *stage, struct
 			cost->of[j] = fmin(cost->of[j], batch.of[j]);
 	}
 	cost->of[MEAN_WORK] = sum / batches;
-	end_operation(operation, stage);
+	end_operation(operation, fixture);
 }
 
 static uint64_t bytes_in_use(char *line)
@@ -106,15 +106,18 @@ static double slab_bytes(void)
 	return sum_lines("/proc/slabinfo", bytes_in_use);
 }
 
-/* The first step uses up the free objects that /proc/slabinfo counts as taken. */
-void measure_memory(const struct operation *operation, struct stage *stage, struct cost *cost)
+/*
+ * /proc/slabinfo counts the free objects in per-CPU caches as active. An unmeasured first step uses
+ * them up.
+ */
+void measure_memory(const struct operation *operation, struct fixture *fixture, struct cost *cost)
 {
 	double before;
 
-	begin_operation(operation, stage);
-	operation->step(stage);
+	begin_operation(operation, fixture);
+	operation->step(fixture);
 	before = slab_bytes();
-	operation->step(stage);
+	operation->step(fixture);
 	cost->of[BYTES] = (slab_bytes() - before) / (operation->per_step ?: 1);
-	end_operation(operation, stage);
+	end_operation(operation, fixture);
 }

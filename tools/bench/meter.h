@@ -34,8 +34,8 @@ bool in_test_machine(void);
 void open_probes(void);
 
 /* Each fills in its own quantities. */
-void measure_work(const struct operation *operation, struct stage *stage, struct cost *cost);
-void measure_memory(const struct operation *operation, struct stage *stage, struct cost *cost);
-void measure_waits(const struct operation *operation, struct stage *stage, struct cost *cost);
+void measure_work(const struct operation *operation, struct fixture *fixture, struct cost *cost);
+void measure_memory(const struct operation *operation, struct fixture *fixture, struct cost *cost);
+void measure_waits(const struct operation *operation, struct fixture *fixture, struct cost *cost);
 
 #endif

@@ -10,17 +10,17 @@
 
 #define THREADS_PER_STEP	1000
 
-static void begin_switching(struct stage *stage)
+static void begin_switching(struct fixture *fixture)
 {
 	wake_partner();
 }
 
-static void switch_twice(struct stage *stage)
+static void switch_twice(struct fixture *fixture)
 {
 	sched_yield();
 }
 
-static void end_switching(struct stage *stage)
+static void end_switching(struct fixture *fixture)
 {
 	rest_partner();
 }
@@ -33,50 +33,50 @@ const struct operation one_switch = {
 	.begin = begin_switching, .step = switch_twice, .end = end_switching, .per_step = 2,
 };
 
-static void stop_and_start(struct stage *stage)
+static void stop_and_start(struct fixture *fixture)
 {
-	stage->peer.stop(stage->counters);
-	stage->peer.start(stage->counters);
+	fixture->peer.stop(fixture->counters);
+	fixture->peer.start(fixture->counters);
 }
 
 const struct operation start_and_stop = { .step = stop_and_start };
 
-static void read_totals(struct stage *stage)
+static void read_totals(struct fixture *fixture)
 {
-	stage->peer.read(stage->counters);
+	fixture->peer.read(fixture->counters);
 }
 
 const struct operation read_by_call = { .step = read_totals };
 
-static void read_mapped(struct stage *stage)
+static void read_mapped(struct fixture *fixture)
 {
-	stage->peer.read_mapped(stage->counters);
+	fixture->peer.read_mapped(fixture->counters);
 }
 
 const struct operation read_in_user_space = { .step = read_mapped };
 
-static void open_regions(struct stage *stage)
+static void open_regions(struct fixture *fixture)
 {
-	stage->peer.open_regions();
+	fixture->peer.open_regions();
 }
 
-static void begin_and_end_region(struct stage *stage)
+static void begin_and_end_region(struct fixture *fixture)
 {
-	stage->peer.region();
+	fixture->peer.region();
 }
 
 const struct operation mark_region = { .begin = open_regions, .step = begin_and_end_region };
 
-static void open_then_close(struct stage *stage)
+static void open_then_close(struct fixture *fixture)
 {
-	stage->peer.close(stage->peer.open(&stage->request));
+	fixture->peer.close(fixture->peer.open(&fixture->request));
 }
 
 const struct operation open_and_close = { .step = open_then_close };
 const struct operation first_open = { .step = open_then_close, .rest_ms = COOLING_MS };
 
 /* vfork() copies no page tables, whose size would differ from peer to peer. */
-static void run_child(struct stage *stage)
+static void run_child(struct fixture *fixture)
 {
 	pid_t child = vfork();
 
@@ -90,20 +90,23 @@ const struct operation fork_and_exit = { .step = run_child };
 static const char *command[6];
 static posix_spawn_file_actions_t quiet;
 
-/* At random addresses, each run would cost something else, and be translated anew. */
-static void prepare_stat(struct stage *stage)
+/*
+ * Turn address randomisation off. With it, each run's cost would differ, and the emulator would
+ * translate the code again.
+ */
+static void prepare_stat(struct fixture *fixture)
 {
 	must(personality(ADDR_NO_RANDOMIZE), "fix the addresses");
-	command[0] = stage->peer.stat ? stage->peer.stat() : NULL;
+	command[0] = fixture->peer.stat ? fixture->peer.stat() : NULL;
 	command[1] = "stat";
 	command[2] = "-e";
-	command[3] = event_list(stage->request.nr_events);
+	command[3] = event_list(fixture->request.nr_events);
 	command[4] = beside_program("empty");
 	posix_spawn_file_actions_init(&quiet);
 	posix_spawn_file_actions_addopen(&quiet, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
 }
 
-static void run_stat(struct stage *stage)
+static void run_stat(struct fixture *fixture)
 {
 	pid_t child;
 
@@ -120,7 +123,7 @@ const struct operation whole_stat = { .begin = prepare_stat, .step = run_stat };
 
 static uint64_t periods_run;
 
-static void run_one_period(struct stage *stage)
+static void run_one_period(struct fixture *fixture)
 {
 	uint64_t turns = SAMPLE_PERIOD / 2;
 
@@ -128,15 +131,15 @@ static void run_one_period(struct stage *stage)
 	periods_run++;
 }
 
-static void check_samples(struct stage *stage)
+static void check_samples(struct fixture *fixture)
 {
-	if (stage->peer.samples && stage->peer.samples(stage->counters) < periods_run)
-		errx(EXIT_FAILURE, "%s missed some samples", stage->peer.name);
+	if (fixture->peer.samples && fixture->peer.samples(fixture->counters) < periods_run)
+		errx(EXIT_FAILURE, "%s missed some samples", fixture->peer.name);
 }
 
 const struct operation take_sample = { .step = run_one_period, .end = check_samples };
 
-static void add_threads(struct stage *stage)
+static void add_threads(struct fixture *fixture)
 {
 	add_sleepers(THREADS_PER_STEP);
 }

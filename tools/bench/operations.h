@@ -3,34 +3,34 @@
 #ifndef BENCH_OPERATIONS_H
 #define BENCH_OPERATIONS_H
 
-#include "scene.h"
+#include "scenario.h"
 
 /**
- * struct operation - something to repeat on a stage
+ * struct operation - something to repeat on a fixture
  * @begin: get ready, if not NULL
  * @step: do it
- * @end: check the outcome and restore the stage, if not NULL
+ * @end: check the outcome and restore the fixture, if not NULL
  * @per_step: how many times a step does it, if more than once
  * @rest_ms: if not 0, steps come singly and this far apart
  */
 struct operation {
-	void (*begin)(struct stage *stage);
-	void (*step)(struct stage *stage);
-	void (*end)(struct stage *stage);
+	void (*begin)(struct fixture *fixture);
+	void (*step)(struct fixture *fixture);
+	void (*end)(struct fixture *fixture);
 	unsigned int per_step;
 	unsigned int rest_ms;
 };
 
-static inline void begin_operation(const struct operation *operation, struct stage *stage)
+static inline void begin_operation(const struct operation *operation, struct fixture *fixture)
 {
 	if (operation->begin)
-		operation->begin(stage);
+		operation->begin(fixture);
 }
 
-static inline void end_operation(const struct operation *operation, struct stage *stage)
+static inline void end_operation(const struct operation *operation, struct fixture *fixture)
 {
 	if (operation->end)
-		operation->end(stage);
+		operation->end(fixture);
 }
 
 /* Both perf and pmc leave hooks in the scheduler for a second after they were last needed. */

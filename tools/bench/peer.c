@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The list of peers, and the one that does nothing: its cost is taken from the others'. */
+/* The list of peers, and the null peer, whose cost is subtracted from the others'. */
 #include <stdio.h>
 
 #include "peer.h"

@@ -56,7 +56,7 @@ static void *map_event(int fd, size_t size)
 	if (page == MAP_FAILED)
 		err(EXIT_FAILURE, "cannot map a perf event");
 
-	/* Linux leaves the page to a fault, which no reader can avoid. */
+	/* Linux maps the page only at its first access, so that fault is part of the cost. */
 	__atomic_load_n((int *)page, __ATOMIC_RELAXED);
 	return page;
 }
@@ -75,7 +75,7 @@ static struct counters *open_group(const struct request *request)
 	return group;
 }
 
-/* The leader goes last, or the others would each become a group first. */
+/* Close the leader last, or the kernel would first make a new group of each member. */
 static void close_group(struct counters *group)
 {
 	for (unsigned int i = group->nr_events; i--;) {

@@ -8,33 +8,34 @@
 #define INHERITED	{ .nr_events = USUAL_EVENTS, .inherit = true }
 #define MAPPED(count)	{ .nr_events = (count), .mapped = true }
 
-static const struct scene plain = { .request.nr_events = USUAL_EVENTS };
-static const struct scene mapped = { .request = MAPPED(USUAL_EVENTS) };
-static const struct scene idle = { .request.nr_events = USUAL_EVENTS, .subject = NOTHING };
-static const struct scene regions = { .request.nr_events = USUAL_EVENTS, .subject = NOTHING };
-static const struct scene claimed = { .request.nr_events = USUAL_EVENTS, .subject = STRANGER };
-static const struct scene claimed_mapped = { .request = MAPPED(USUAL_EVENTS), .subject = STRANGER };
-static const struct scene inherited = { .request = INHERITED };
-static const struct scene pair = { .request = INHERITED, .subject = PAIR };
-static const struct scene sampled = { .request = { .nr_events = 1, .sample = true } };
-static const struct scene events_1 = { .request.nr_events = 1 };
-static const struct scene events_6 = { .request.nr_events = MAX_EVENTS };
-static const struct scene mapped_1 = { .request = MAPPED(1) };
-static const struct scene mapped_6 = { .request = MAPPED(MAX_EVENTS) };
-static const struct scene threads_100 = { .request = INHERITED, .sleepers = 99 };
-static const struct scene threads_10000 = { .request = INHERITED, .sleepers = 9999 };
-static const struct scene cpus_2 = { .request = INHERITED, .spinners = 1 };
-static const struct scene cpus_4 = { .request = INHERITED, .spinners = 3 };
-static const struct scene cpus_8 = { .request = INHERITED, .spinners = 7 };
-static const struct scene idle_cpus = {
+static const struct scenario plain = { .request.nr_events = USUAL_EVENTS };
+static const struct scenario mapped = { .request = MAPPED(USUAL_EVENTS) };
+static const struct scenario idle = { .request.nr_events = USUAL_EVENTS, .subject = NOTHING };
+static const struct scenario regions = { .request.nr_events = USUAL_EVENTS, .subject = NOTHING };
+static const struct scenario claimed = { .request.nr_events = USUAL_EVENTS, .subject = OTHER_TASK };
+static const struct scenario claimed_mapped = { .request = MAPPED(USUAL_EVENTS),
+						.subject = OTHER_TASK };
+static const struct scenario inherited = { .request = INHERITED };
+static const struct scenario pair = { .request = INHERITED, .subject = PAIR };
+static const struct scenario sampled = { .request = { .nr_events = 1, .sample = true } };
+static const struct scenario events_1 = { .request.nr_events = 1 };
+static const struct scenario events_6 = { .request.nr_events = MAX_EVENTS };
+static const struct scenario mapped_1 = { .request = MAPPED(1) };
+static const struct scenario mapped_6 = { .request = MAPPED(MAX_EVENTS) };
+static const struct scenario threads_100 = { .request = INHERITED, .sleepers = 99 };
+static const struct scenario threads_10000 = { .request = INHERITED, .sleepers = 9999 };
+static const struct scenario cpus_2 = { .request = INHERITED, .spinners = 1 };
+static const struct scenario cpus_4 = { .request = INHERITED, .spinners = 3 };
+static const struct scenario cpus_8 = { .request = INHERITED, .spinners = 7 };
+static const struct scenario idle_cpus = {
 	.request.nr_events = USUAL_EVENTS, .subject = NOTHING, .idle_cpus = 1,
 };
 
-#define GROWTH(scene, name, text) \
-	{ "switch-" name, "Switch, " text, &switch_out_and_in, scene, .without = NO_PAPI }, \
-	{ "start-stop-" name, "Start and stop, " text, &start_and_stop, scene, \
+#define GROWTH(scenario, name, text) \
+	{ "switch-" name, "Switch, " text, &switch_out_and_in, scenario, .without = NO_PAPI }, \
+	{ "start-stop-" name, "Start and stop, " text, &start_and_stop, scenario, \
 	  .without = NO_PAPI }, \
-	{ "read-" name, "Read, " text, &read_by_call, scene, .without = NO_PAPI }
+	{ "read-" name, "Read, " text, &read_by_call, scenario, .without = NO_PAPI }
 
 const struct row rows[] = {
 	{ "switch", "Switch out and in", &switch_out_and_in, &plain,

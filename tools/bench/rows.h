@@ -6,11 +6,11 @@
 #include "meter.h"
 
 /**
- * struct row - one operation in one scene
+ * struct row - one operation in one scenario
  * @name: for the command line and JSON
  * @text: for people
  * @operation: what is done
- * @scene: its setting. Adjacent rows with the same one share a process.
+ * @scenario: its setting. Adjacent rows with the same one share a process.
  * @figure: the quantity to compare: WORK, NANOSECONDS or BYTES
  * @without: mask of the peers that have no such operation, or add nothing to it
  * @rival: the peer that the ratio is taken against; NOBODY for perf
@@ -22,7 +22,7 @@ struct row {
 	const char *name;
 	const char *text;
 	const struct operation *operation;
-	const struct scene *scene;
+	const struct scenario *scenario;
 	enum quantity figure;
 	unsigned int without;
 	enum peer_id rival;

@@ -84,7 +84,7 @@ pid_t add_sleeping_process(void)
 	return pid;
 }
 
-/* With no thread-local storage and next to no stack, it cannot call libc. */
+/* This thread has no thread-local storage and almost no stack, so it cannot call libc. */
 static int sleep_for_ever(void *unused)
 {
 	long call = SYS_pause;
@@ -94,7 +94,7 @@ static int sleep_for_ever(void *unused)
 	return 0;
 }
 
-/* Bare threads, because an emulator is slow to make ten thousand of libc's. */
+/* Use clone() directly: creating ten thousand pthreads is slow under emulation. */
 void add_sleepers(unsigned int count)
 {
 	char *stacks = count ? map_memory((size_t)count * SLEEPER_STACK, MAP_PRIVATE) : NULL;
@@ -105,7 +105,7 @@ void add_sleepers(unsigned int count)
 	await(count);
 }
 
-/* An emulator that runs its CPUs in turn goes on to the next at each pause. */
+/* With --icount the emulator runs its CPUs in turn, and a pause instruction ends the turn. */
 static void *spin(void *cpu)
 {
 	move_to_cpu((uintptr_t)cpu);

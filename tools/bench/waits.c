@@ -72,24 +72,25 @@ static struct cost read_probes(void)
 	return tallies;
 }
 
-static void watch_step(const struct operation *operation, struct stage *stage, struct cost *cost)
+static void watch_step(const struct operation *operation, struct fixture *fixture,
+		       struct cost *cost)
 {
 	struct cost before, after;
 
 	if (operation->rest_ms)
 		sleep_ms(operation->rest_ms);
 	before = read_probes();
-	operation->step(stage);
+	operation->step(fixture);
 	after = read_probes();
 	for (enum quantity i = IPIS; i <= CORE_SYNCS; i++)
 		cost->of[i] = fmin(cost->of[i],
 				   (after.of[i] - before.of[i]) / (operation->per_step ?: 1));
 }
 
-void measure_waits(const struct operation *operation, struct stage *stage, struct cost *cost)
+void measure_waits(const struct operation *operation, struct fixture *fixture, struct cost *cost)
 {
-	begin_operation(operation, stage);
+	begin_operation(operation, fixture);
 	for (unsigned int i = 0; i < STEPS; i++)
-		watch_step(operation, stage, cost);
-	end_operation(operation, stage);
+		watch_step(operation, fixture, cost);
+	end_operation(operation, fixture);
 }

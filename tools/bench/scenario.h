@@ -1,26 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What is being counted while an operation is measured. */
-#ifndef BENCH_SCENE_H
-#define BENCH_SCENE_H
+#ifndef BENCH_SCENARIO_H
+#define BENCH_SCENARIO_H
 
 #include "peer.h"
 
 enum subject {
 	SELF,		/* the measuring thread */
 	PAIR,		/* that thread, and the one that it switches with */
-	STRANGER,	/* a sleeping process */
+	OTHER_TASK,	/* a sleeping process */
 	NOTHING,
 };
 
 /**
- * struct scene - the setting of some rows
- * @request: the events. Its pid stays 0, and with STRANGER only they matter.
+ * struct scenario - what some rows count, and among which threads
+ * @request: the events. Its pid stays 0, and with OTHER_TASK only they matter.
  * @subject: whom they count
  * @sleepers: threads that inherit the events, and sleep
  * @spinners: threads that inherit the events, and each keep another CPU busy
  * @idle_cpus: other CPUs that must merely exist
  */
-struct scene {
+struct scenario {
 	struct request request;
 	enum subject subject;
 	unsigned int sleepers;
@@ -28,21 +28,22 @@ struct scene {
 	unsigned int idle_cpus;
 };
 
-/* A scene as one peer plays it, in a process of its own. */
-struct stage {
+/* The state of a scenario while one peer is measured, in a process of its own. */
+struct fixture {
 	struct peer peer;
 	struct counters *counters;
 	struct request request;
 	enum subject subject;
-	pid_t stranger;
+	pid_t other_task;
 };
 
-static inline unsigned int scene_cpus(const struct scene *scene)
+static inline unsigned int scenario_cpus(const struct scenario *scenario)
 {
-	return 1 + scene->spinners + scene->idle_cpus;
+	return 1 + scenario->spinners + scenario->idle_cpus;
 }
 
-void set_stage(struct stage *stage, const struct scene *scene, const struct peer *peer);
-void clear_stage(struct stage *stage);
+void set_up_fixture(struct fixture *fixture, const struct scenario *scenario,
+		    const struct peer *peer);
+void tear_down_fixture(struct fixture *fixture);
 
 #endif
