@@ -28,7 +28,7 @@ module_sources() (
 	find Kbuild version.h driver uapi -name Kbuild -o -name '*.[ch]'
 )
 
-# is_picked FOLDER PATTERN: does PATTERN, as run-suites reads it, pick a test in selftests/FOLDER?
+# is_picked DIR PATTERN: does PATTERN, as run-suites reads it, pick a test in selftests/DIR?
 is_picked() {
 	grep -qF "selftests/$1/" < <("$TOP/selftests/vm/run-suites" --list test-all "$2")
 }
@@ -51,8 +51,8 @@ locked() (
 	"${@:2}"
 )
 
-# cached PATH COMMAND...: unless PATH exists, have COMMAND make it in the folder added as its last
-# argument. PATH appears only when it is whole, so readers need no lock.
+# cached PATH COMMAND...: unless PATH exists, have COMMAND make it in the directory added as its
+# last argument. PATH appears only when it is whole, so readers need no lock.
 cached() {
 	[[ -e $1 ]] || locked "$1" fill_cache "$@"
 }
@@ -135,7 +135,7 @@ refresh_lists() {
 	touch "$state/fresh"
 }
 
-# unpack_packages 'SUITE...' FOLDER PACKAGE...: download them and unpack them, installing nothing.
+# unpack_packages 'SUITE...' DIR PACKAGE...: download them and unpack them, installing nothing.
 unpack_packages() (
 	local deb
 

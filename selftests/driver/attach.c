@@ -47,7 +47,7 @@ TEST(a_stopped_program_stays_stopped)
 	must(kill(program.pid, SIGCONT));
 	finish_gated(program);
 
-	/* The signal made it repeat its system call. */
+	/* The signal restarted its system call, which is one more instruction. */
 	EXPECT_EXACT(GATED_INSTRUCTIONS(TURNS) + 1, reading_of(set, 0));
 }
 

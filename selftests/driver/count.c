@@ -189,7 +189,7 @@ TEST(kernel_mode_leaves_out_the_loop_and_both_modes_hold_it)
 	kernel = exact_value(set, 0);
 	EXPECT_BETWEEN(1, user / 2, kernel);
 
-	/* The two counters are not switched by the same instruction. */
+	/* The counters start and stop a few instructions apart, so the sum is not exact. */
 	EXPECT_NEAR(user + kernel, exact_value(set, 1), 1);
 }
 

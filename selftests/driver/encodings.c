@@ -78,7 +78,7 @@ static const struct model_work window = {
 	WINDOW_INSTRUCTIONS(WINDOW_TURNS), WINDOW_BRANCHES(WINDOW_TURNS), WINDOW_TURNS - 1
 };
 
-/* All on CPU 0, which on a hybrid CPU is a P-core. */
+/* These tests run on CPU 0, which on a hybrid CPU is a P-core. */
 FIXTURE(cpu0)
 {
 	uint32_t core_type;
@@ -168,7 +168,7 @@ TEST_F(cpu0, every_preset_counts_what_the_query_says_or_is_refused_with_its_reas
 			expected += (query.flags & PMC_QUERY_SUBTRACT ? -1 : 1) *
 				    modelled(query.select[1][self->core_index]);
 
-		/* An event without a meaning in the model may outnumber the one it is part of. */
+		/* The emulator's weights can make a preset's difference negative. That reads 0. */
 		EXPECT_EQ(expected < 0 ? 0 : expected, count_alone(event).value) {
 			TH_LOG("preset %u", preset);
 		}
@@ -239,7 +239,10 @@ TEST_F(cpu0, events_that_would_count_wrongly_are_refused)
 		       EINVAL, PMC_REASON_BAD_COUNTERS, 0);
 }
 
-/* On a counter that it does not suit, an event counts nothing. Each comes last in a full set. */
+/*
+ * An event counts nothing on a counter that its constraint excludes. Each is put last in a full
+ * set, so the driver must move other events to make room for it.
+ */
 TEST_F(cpu0, constrained_events_get_their_counters)
 {
 	static const uint64_t selects[] = { 0x10, 0x11, 0x0148, 0x0151, 0x01c0, 0x04a4, 0x01b1 };

@@ -15,25 +15,28 @@
 
 static int fault_switch;
 static unsigned int nth, failures;
-static bool struck;
+static bool fault_hit;
 
-/* Run what follows with the first fault, then the second, until a pass meets none. */
+/* Run the body with the first fault point armed, then the second, until none is reached. */
 #define FOR_EACH_FAULT	for (begin_sweep(); next_fault(_metadata);)
 
 /* Evaluate @call, which gives 0 or an errno, with the fault armed. */
-#define STARVED(call) ({				\
+#define WITH_FAULT(call) ({				\
 	int __error;					\
 							\
 	arm_fault(fault_switch, nth);			\
 	__error = (call);				\
-	struck = disarm_fault(fault_switch);		\
+	fault_hit = disarm_fault(fault_switch);		\
 	failures += !!__error;				\
 	__error;					\
 })
 
-/* Only the copy of its answer can fail once a call has taken effect; a second gives @done. */
+/*
+ * @call must succeed, or fail cleanly and succeed when repeated. If only the copy of its result
+ * failed, the call has taken effect, and repeating it gives the errno @done.
+ */
 #define EXPECT_RECOVERS(call, done) do {				\
-	int __first = STARVED(call), __second;				\
+	int __first = WITH_FAULT(call), __second;			\
 									\
 	if (!__first)							\
 		break;							\
@@ -49,12 +52,12 @@ static void begin_sweep(void)
 	fault_switch = open_fault_switch();
 	nth = 0;
 	failures = 0;
-	struck = true;
+	fault_hit = true;
 }
 
 static bool next_fault(struct __test_metadata *_metadata)
 {
-	if (struck && _metadata->passed) {
+	if (fault_hit && _metadata->passed) {
 		nth++;
 		return true;
 	}
@@ -72,7 +75,7 @@ static int error_of(struct answer answer)
 
 FIXTURE(faults) {};
 
-/* A plain user also has a quota, which must come back to zero. */
+/* Run as an unprivileged user too, whose quota must return to zero after each failure. */
 FIXTURE_VARIANT(faults) {
 	uid_t user;
 };
@@ -243,7 +246,7 @@ TEST_F(faults, mapping_the_page)
 		close(set);
 	}
 
-	/* The right to rdpmc goes at the next change of address space. */
+	/* A CPU keeps rdpmc enabled until it next switches address space. */
 	pin(0, 0);
 	run_loop(1);
 	EXPECT_TRUE(rdpmc_faults(0));
@@ -267,7 +270,9 @@ static int try_map_rings(int set)
 		       MAP_SHARED, PMC_MMAP_RINGS);
 }
 
-/* vmalloc() prints a trace when it fails. A real warning still fails the run, by its taint. */
+/*
+ * A failed vmalloc() prints a trace. A real warning taints the kernel, which still fails the run.
+ */
 TEST(making_rings)
 {
 	NEED_TEST_MACHINE();

@@ -17,7 +17,10 @@ static unsigned int allocations_of_a_load(int fault_switch)
 	return count;
 }
 
-/* The last thing to allocate before the module starts is gcov, which says when it cannot. */
+/*
+ * gcov makes the last allocation before the module's init function, and logs its failure. That
+ * message shows that the sweep has passed all of the driver's allocations.
+ */
 static bool gcov_has_complained(int log)
 {
 	char line[1024];
@@ -50,7 +53,9 @@ static void expect_whole(struct __test_metadata *_metadata)
 	close(set);
 }
 
-/* A probe that had stayed would call into freed memory at the fork, the exec or the exit. */
+/*
+ * Run a program too: a leaked tracepoint probe would call into freed memory at fork, exec or exit.
+ */
 static void expect_gone(struct __test_metadata *_metadata)
 {
 	EXPECT_EQ(ENOENT, try_read("/dev/pmc"));
@@ -73,7 +78,7 @@ TEST(a_load_fails_cleanly_or_gives_a_whole_driver)
 	log = must(open("/dev/kmsg", O_RDONLY | O_NONBLOCK));
 	must(lseek(log, 0, SEEK_END));
 
-	/* Backwards, so as to leave out the loader's own allocations. */
+	/* Start from the last allocation, and stop before those of the module loader. */
 	for (nth = last; nth && !gcov_has_complained(log); nth--) {
 		ASSERT_TRUE(_metadata->passed) {
 			TH_LOG("at fault %u", nth + 1);

@@ -12,7 +12,7 @@ static int open_pinned_set(uint32_t flags, uint64_t counter)
 	return OPEN_SET(flags, PRESET(INSTRUCTIONS, .counters = counter));
 }
 
-/* A switch could rewrite the register before any check, so the writer keeps its CPU. */
+/* The writer keeps its CPU, since a context switch could restore the register before any check. */
 FIXTURE(writer)
 {
 	int set;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A thread reads its own damaged count while another works on the same set. Needs three CPUs. */
+/*
+ * After a foreign write to the PMU, a thread reads its own count while another thread operates on
+ * the same set. Needs three CPUs.
+ */
 #include "../support/test.h"
 
 #define FOREIGN_SELECT	(0x2e | SELECT_USER | SELECT_ENABLE)
@@ -78,7 +81,7 @@ TEST(a_read_does_not_overtake_the_check_of_another)
 	}
 }
 
-TEST(a_reset_does_not_vouch_for_the_old_count)
+TEST(a_reset_does_not_make_the_old_count_valid)
 {
 	NEED_TEST_MACHINE();
 	open_shared_set();

@@ -5,7 +5,7 @@
 
 #include "../support/test.h"
 
-/* What a test hands to itself across an exec. */
+/* What a test passes to itself across an exec. */
 #define KEPT_SET		100
 #define PRIORITY_VARIABLE	"PMC_TEST_PRIORITY"
 
@@ -14,7 +14,10 @@ struct sibling {
 	bool spinning, finish;
 };
 
-/* It keeps the address space loaded on CPU 1, which therefore does not see the grant by itself. */
+/*
+ * Keep the address space loaded on CPU 1. The kernel updates CR4.PCE when it switches address
+ * space, so rdpmc stays disabled there unless the driver intervenes.
+ */
 static void *spin_on_cpu_1(void *argument)
 {
 	struct sibling *sibling = argument;
@@ -46,7 +49,7 @@ FIXTURE_TEARDOWN(sibling)
 {
 }
 
-/* A reader can be moved between its look at the page and its rdpmc. Here it moves itself. */
+/* A reader can migrate between reading the page and its rdpmc. This one does so on purpose. */
 static bool rdpmc_works_once_offered(int set, int priority)
 {
 	struct sibling sibling = { .priority = priority };
@@ -118,14 +121,14 @@ TEST(a_process_without_a_mapping_faults_on_rdpmc)
 	EXPECT_TRUE(rdpmc_faults(0));
 }
 
-TEST(so_does_one_whose_mapped_set_has_no_counter)
+TEST(a_mapped_set_without_counters_gives_no_rdpmc)
 {
 	int set = on_self(OPEN_SET(0, SOFTWARE(TASK_CLOCK)));
 
 	map_page(set);
 	start_set(set);
 
-	/* A change of address space would bring a grant into force. */
+	/* Switch address space on this CPU, which would put a wrong grant into effect. */
 	pin(0, 0);
 	run_loop(1);
 	EXPECT_TRUE(rdpmc_faults(0));

@@ -64,7 +64,7 @@ TEST(a_longer_loop_adds_its_length)
 	EXPECT_EQ(PMC_STATUS_EXACT, reading.status);
 	EXPECT_GE(tolerance, llabs((int64_t)(reading.value - shortest) - 2 * TURNS));
 
-	/* The upper half of an address is not thrown away. */
+	/* The driver must not truncate a 32-bit caller's 64-bit address. */
 	totals.readings |= 1ULL << 46 | 1ULL << 62;
 	EXPECT_EQ(-1, ioctl(set, PMC_IOC_READ, &totals));
 	EXPECT_EQ(EFAULT, errno);

@@ -43,7 +43,7 @@ TEST(a_running_perf_event_refuses_the_claim)
 	EXPECT_ACCEPTED(try_config(KNOWN_CONFIG(0)));
 }
 
-/* Kernels from before version 6 use the old addresses, and are kept out. */
+/* Kernels that predate version 6 use the legacy addresses, which the reservation covers. */
 TEST(perf_is_kept_out_or_makes_the_result_invalid)
 {
 	int set = OPEN_SET(0, PRESET(INSTRUCTIONS, .counters = GENERAL_COUNTER(0)));

@@ -9,7 +9,7 @@
 
 #define PERIOD		100000
 
-/* In branches: further than the driver goes from disowning a counter to stopping it. */
+/* More branches than the driver runs between giving up a counter's overflows and stopping it. */
 #define FURTHEST	200
 
 #define SELECT_INTERRUPT	(1ULL << 20)
@@ -52,7 +52,7 @@ static void stop_after_overflow(int set, uint64_t overhead, unsigned int distanc
 
 TEST(a_stop_at_any_distance_from_an_overflow_loses_no_period)
 {
-	struct verdicts verdicts;
+	struct nmi_counts nmis;
 	struct rings rings;
 	uint64_t overhead;
 
@@ -66,16 +66,16 @@ TEST(a_stop_at_any_distance_from_an_overflow_loses_no_period)
 			TH_LOG("at a distance of %u", distance);
 		}
 	}
-	verdicts = nmi_verdicts();
+	nmis = end_nmi_watch();
 
-	/* So the distances have spanned the moment at which the counter is disowned. */
+	/* Both outcomes occurred, so the distances span the point where sampling ends. */
 	EXPECT_LT(0, rings.lost);
 	EXPECT_LT(0, rings.samples);
-	EXPECT_LE(rings.samples + rings.lost, verdicts.claimed);
-	EXPECT_EQ(0, verdicts.passed_on);
+	EXPECT_LE(rings.samples + rings.lost, nmis.claimed);
+	EXPECT_EQ(0, nmis.passed_on);
 }
 
-/* An NMI of the PMU, for which the driver finds no counter of its own. */
+/* Raise a PMU NMI from a counter that the driver does not own. */
 static void raise_empty_nmi(void)
 {
 	write_msr(0, counter_msr(0), -1000ULL & ((1ULL << device_info().general_width) - 1));
@@ -85,10 +85,10 @@ static void raise_empty_nmi(void)
 	write_msr(0, select_msr(0), 0);
 }
 
-/* The emulator's own NMIs are never this late, so a spare counter stands in for silicon's. */
+/* Silicon can deliver an NMI this late, but the emulator cannot, so a spare counter raises it. */
 TEST(an_nmi_that_comes_after_its_set_has_closed_is_claimed)
 {
-	struct verdicts verdicts;
+	struct nmi_counts nmis;
 	struct rings rings;
 	uint64_t overhead;
 
@@ -104,14 +104,15 @@ TEST(an_nmi_that_comes_after_its_set_has_closed_is_claimed)
 	}
 	close_rings(&rings);
 	raise_empty_nmi();
-	verdicts = nmi_verdicts();
-	EXPECT_EQ(rings.samples + 2, verdicts.claimed);
-	EXPECT_EQ(0, verdicts.passed_on);
+	nmis = end_nmi_watch();
+	EXPECT_EQ(rings.samples + 2, nmis.claimed);
+	EXPECT_EQ(0, nmis.passed_on);
 }
 
 /*
- * Most of what the inner set counts is the handler of the outer one's overflows. Each is new, so
- * that it is not throttled, and its period moves its overflow along that handler.
+ * The inner set counts kernel mode, which is mostly the NMI handler serving the outer set. Each
+ * period puts the inner overflow at another point of that handler, and uses a new set so as not to
+ * be throttled.
  */
 TEST(an_overflow_inside_the_handler_is_served_and_its_nmi_claimed)
 {
@@ -130,7 +131,7 @@ TEST(an_overflow_inside_the_handler_is_served_and_its_nmi_claimed)
 		EXPECT_LT(0, inner.samples);
 		close_rings(&inner);
 	}
-	EXPECT_EQ(0, nmi_verdicts().passed_on);
+	EXPECT_EQ(0, end_nmi_watch().passed_on);
 	EXPECT_TRUE(accounts_for_every_period(&outer, PERIOD));
 }
 

@@ -62,7 +62,9 @@ TEST_F(mapped, a_read_makes_no_system_call)
 	for (int i = 0; i < 1000; i++)
 		page_total(self->page, 0);
 
-	/* The odometer is the CPU's, and the harness may preempt this. */
+	/*
+	 * The odometer counts the whole CPU, so allow for the calls of a task that preempts this.
+	 */
 	EXPECT_GT(calls + 100, model_read(MODEL_SYSTEM_CALLS));
 	EXPECT_LE(reads + 1000, model_read(MODEL_RDPMC));
 }
@@ -90,7 +92,7 @@ TEST_F(mapped, never_falls_or_jumps_under_preemption_and_migration)
 	reap(mover);
 }
 
-/* On Nehalem each turn runs a reset sequence, which zeroes every general counter. */
+/* On Nehalem each rotation runs an erratum's reset sequence, which zeroes every general counter. */
 TEST_F(mapped, stays_right_while_a_set_of_its_cpu_rotates)
 {
 	int cpu = open_set(fillers(PMC_CONFIG_CPUS | PMC_CONFIG_ROTATE, 0,
@@ -116,7 +118,7 @@ TEST_F(mapped, follows_reset_and_stop)
 		EXPECT_EQ(exact_value(self->set, 0), total);
 }
 
-TEST_F(mapped, steps_aside_when_a_second_target_is_added)
+TEST_F(mapped, defers_to_the_ioctl_when_a_second_target_is_added)
 {
 	struct gated program = spawn_gated(1, 1);
 
@@ -226,7 +228,7 @@ TEST(what_rdpmc_cannot_give_is_left_to_the_ioctl)
 	EXPECT_EQ(0, events_in_page(fillers(PMC_CONFIG_ROTATE, 0, nr_general_counters() + 1)));
 }
 
-TEST(so_is_everything_while_rdpmc_is_switched_off)
+TEST(every_read_is_left_to_the_ioctl_while_rdpmc_is_off)
 {
 	NEED_TEST_MACHINE();
 	set_user_rdpmc(false);

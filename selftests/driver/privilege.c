@@ -111,7 +111,7 @@ FIXTURE_TEARDOWN(caller)
 		kill_and_reap(self->targets[target]);
 }
 
-/* As the udev rule does. */
+/* Give the device to the group, as the udev rule does. */
 static void open_device_to_group(void)
 {
 	must(chown("/dev/pmc", 0, PMC_GROUP));
@@ -263,7 +263,7 @@ TEST(a_plain_user_cannot_disturb_perf_through_sysfs)
 {
 	become(ALICE, 0);
 
-	/* To tell "free" from "busy" the driver takes the PMU for a moment from perf. */
+	/* Telling "free" from "busy" would briefly reserve the PMU, which could make perf fail. */
 	EXPECT_STREQ("unclaimed", read_text(PMC_SYSFS "pmu/state"));
 }
 

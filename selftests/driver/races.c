@@ -152,7 +152,7 @@ TEST_F(race, every_pair_of_operations_on_one_descriptor)
 			race_pair(_metadata, first, second, BLANK);
 			race_pair(_metadata, first, second, COUNTING);
 		}
-		/* Only these two change such a set. */
+		/* Only sampling and attaching change the state of a configured set. */
 		race_pair(_metadata, SAMPLE, second, CONFIGURED);
 		race_pair(_metadata, ATTACH, second, CONFIGURED);
 	}

@@ -6,7 +6,7 @@
 
 #define NR_CYCLES	(is_debug_kernel() ? 10 : 500)
 
-/* Were each cycle to leave a page behind, they would pass this. */
+/* A leak of one page in each cycle would exceed this. */
 #define FLAT_BYTES	(1536 * 1024)
 
 /* Use the device whenever it is there. */

@@ -114,7 +114,10 @@ TEST(names_and_mappings_are_written_only_when_they_change)
 	EXPECT_EQ(2, rings.by_tag[PMC_TAG_COMM]);
 }
 
-/* No stay on a CPU is as long as a period, so a period that began afresh would never end. */
+/*
+ * The thread migrates more often than once a period, so it gets samples only if the rest of the
+ * period moves with it.
+ */
 TEST(the_rest_of_a_period_follows_its_thread)
 {
 	struct rings rings = sample_instructions(PERIOD, RING_SIZE, 0);
@@ -236,7 +239,9 @@ TEST(a_full_ring_loses_samples_and_says_how_many)
 	EXPECT_GE(PMC_MIN_RING_SIZE / sizeof(*rings.last), rings.samples);
 	EXPECT_EQ(exact_value(rings.set, 0) / SHORT_PERIOD, accounted_periods(&rings));
 
-	/* It takes samples again, wrapping round, and they bear the mark. */
+	/*
+	 * Sampling resumes and wraps round the ring, and the new samples are flagged for the loss.
+	 */
 	rings.last = NULL;
 	count_window(rings.set, TURNS);
 	drain(&rings);
@@ -324,7 +329,7 @@ TEST(a_deep_chain_is_cut_and_marked)
 	EXPECT_TRUE(sample->head.flags & PMC_RECORD_CUT);
 }
 
-/* Code without frame pointers keeps any value in that register. */
+/* Code without frame pointers may keep any value in RBP. */
 TEST(a_chain_ends_at_what_is_no_frame)
 {
 	struct frame *frames = chain_of(3);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The least period: the machine lives on, and whatever ends meanwhile leaves no kernel message. */
+/*
+ * Sampling at the shortest period: the machine stays responsive, and ending a set, a task or a CPU
+ * meanwhile causes no kernel message.
+ */
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
@@ -53,7 +56,7 @@ FIXTURE_TEARDOWN(storm)
 	kill_and_reap(self->spinner);
 }
 
-/* The kernel's notes on slow handlers, which an emulator on a busy host earns, are milder. */
+/* Ignore notices of slow handlers, which are usual under emulation on a busy host. */
 static bool log_is_quiet(int log)
 {
 	char line[1024];
@@ -176,10 +179,10 @@ static uint64_t cost_of_system_calls(int set)
 }
 
 /*
- * A period can end on the way out of the NMI, and so can every one after it. Tracing makes that
- * way slow, so that the clock alone does not show the storm.
+ * A period can expire while the NMI returns, and so can each one after it, so that the thread never
+ * runs. Tracing slows the return, so that the rate of samples alone does not reveal this livelock.
  */
-TEST(no_period_leaves_a_thread_only_its_nmis)
+TEST(no_period_livelocks_a_thread_in_nmis)
 {
 	struct pmc_event event = PRESET(INSTRUCTIONS, .flags = BOTH_MODES);
 	uint64_t plain = cost_of_system_calls(OPEN_SET(0, event));
@@ -194,14 +197,15 @@ TEST(no_period_leaves_a_thread_only_its_nmis)
 		}
 		close_rings(&rings);
 	}
-	EXPECT_LT(0, nmi_verdicts().claimed);
+	EXPECT_LT(0, end_nmi_watch().claimed);
 }
 
 /*
- * The driver cannot see this cost. If it goes unnoticed, the CPU hangs in its NMIs. No callers: a
- * fault on the user's stack lets NMIs nest, and the tracer's unwinder warns in a nested one.
+ * The time goes after the driver's handler has returned, where the driver cannot measure it. Unless
+ * it detects the livelock, the CPU never leaves its NMIs. Call chains are off: a fault on the
+ * user's stack lets NMIs nest, and the tracer's unwinder warns in a nested one.
  */
-TEST(a_thread_gets_on_however_slowly_nmis_return)
+TEST(a_thread_makes_progress_however_slowly_nmis_return)
 {
 	struct rings rings = open_rings(OPEN_SET(0, PRESET(INSTRUCTIONS, .flags = BOTH_MODES)),
 					SAMPLING(PMC_MIN_PERIOD, PMC_MIN_RING_SIZE));
@@ -218,11 +222,11 @@ TEST(a_thread_gets_on_however_slowly_nmis_return)
 	EXPECT_EQ(exact_value(rings.set, 0) / PMC_MIN_PERIOD, accounted_periods(&rings));
 }
 
-static struct verdicts watch_handler(void)
+static struct nmi_counts watch_handler(void)
 {
 	watch_nmis();
 	count_window(NO_SET, 10 * TURNS);
-	return nmi_verdicts();
+	return end_nmi_watch();
 }
 
 TEST(only_its_own_nmis_are_claimed)
@@ -231,19 +235,19 @@ TEST(only_its_own_nmis_are_claimed)
 		.size = sizeof(cycles), .sample_period = TURNS, .exclude_kernel = true,
 	};
 	struct rings rings = open_rings(OPEN_SET(0, PRESET(CYCLES)), SAMPLING(TURNS, RING_SIZE));
-	struct verdicts verdicts;
+	struct nmi_counts nmis;
 
 	started_on(rings.set, PMC_TARGET_THREAD, 0);
-	verdicts = watch_handler();
-	EXPECT_LT(0, verdicts.claimed);
-	EXPECT_EQ(0, verdicts.passed_on);
+	nmis = watch_handler();
+	EXPECT_LT(0, nmis.claimed);
+	EXPECT_EQ(0, nmis.passed_on);
 	close_rings(&rings);
 
 	usleep(LATE_NMI_US);
 	must(syscall(SYS_perf_event_open, &cycles, 0, -1, -1, 0));
-	verdicts = watch_handler();
-	EXPECT_EQ(0, verdicts.claimed);
-	EXPECT_LT(0, verdicts.passed_on);
+	nmis = watch_handler();
+	EXPECT_EQ(0, nmis.claimed);
+	EXPECT_LT(0, nmis.passed_on);
 }
 
 TEST_HARNESS_MAIN

@@ -5,7 +5,7 @@
 #define NR_THREADS	(is_debug_kernel() ? 100 : 1000)
 #define NR_CHILDREN	(is_debug_kernel() ? 100 : 10000)
 
-/* Were each child to leave only 64 bytes behind, they would pass this. */
+/* A leak of 64 bytes for each child would exceed this. */
 #define FLAT_BYTES	(512 * 1024)
 
 TEST(many_live_threads)

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A CPU that never runs a kernel thread. From Linux 6.12 on the scheduler does not allow one. */
+/*
+ * A CPU on which a real-time task starves all kernel threads. From Linux 6.12 on, the scheduler
+ * prevents that.
+ */
 #include "../support/test.h"
 
 #define RT_RUNTIME	"/proc/sys/kernel/sched_rt_runtime_us"

@@ -11,7 +11,7 @@
 CLONE=$INPUTS/clone
 PATH=$CLONE/build:/usr/lib/ccache:/usr/bin:/bin:/usr/sbin:/sbin
 
-# prepare has built the rest, for the same headers under another name.
+# prepare has already built the clone, against the same headers under another path.
 test_make_load_builds_for_the_running_kernel() {
 	rm "$CLONE"/build/{pmc.ko,module/host/driver/stats.o}
 	succeeds make -C "$CLONE" load

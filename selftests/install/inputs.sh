@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2034 # the tests use the variables
 #
-# What prepare makes on the host, and how the tests take it up.
+# Where prepare puts its products on the host, and how the tests use them in the guest.
 
 INPUTS=${PMC_BUILD:-$BUILD}/install
 DOWNLOADED=$INPUTS/downloaded

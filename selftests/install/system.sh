@@ -65,15 +65,15 @@ test_machine_is_ready() {
 	! getent group pmc || fail "the host has pmc installed"
 }
 
-# From here on, whatever changes in those folders lands in $CHANGES.
+# From here on, whatever changes in those directories lands in $CHANGES.
 test_changes_are_recorded() {
-	local folder layers
+	local dir layers
 
-	for folder in "${WATCHED[@]}"; do
-		mkdir -p "$CHANGES"/{before,after,work}"$folder"
-		mount --bind "$folder" "$CHANGES/before$folder"
-		layers=lowerdir=$folder,upperdir=$CHANGES/after$folder,workdir=$CHANGES/work$folder
-		mount -t overlay -o "$layers" changes "$folder"
+	for dir in "${WATCHED[@]}"; do
+		mkdir -p "$CHANGES"/{before,after,work}"$dir"
+		mount --bind "$dir" "$CHANGES/before$dir"
+		layers=lowerdir=$dir,upperdir=$CHANGES/after$dir,workdir=$CHANGES/work$dir
+		mount -t overlay -o "$layers" changes "$dir"
 	done
 }
 
@@ -168,7 +168,7 @@ test_is_not_removed_while_in_use() {
 	equal "$(<$WATCHDOG)" 0
 }
 
-# Without headers, which an installation must not need, and which spares a second build.
+# Upgrade without kernel headers. That must work, and it saves a second build.
 test_an_upgrade_leaves_it_running() {
 	rm "$MODULES/build"
 	at_exit ln -s "$PMC_KERNEL_DIR/build" "$MODULES"

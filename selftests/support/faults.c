@@ -30,7 +30,7 @@ void allow_slab_faults(void)
 
 int open_fault_switch(void)
 {
-	/* The kernel kills a thread if a fault falls on an update of this area. */
+	/* Unregister rseq: the kernel kills a thread if an update of its rseq area faults. */
 	syscall(SYS_rseq, __builtin_thread_pointer() + __rseq_offset, sizeof(struct rseq),
 		RSEQ_FLAG_UNREGISTER, RSEQ_SIG);
 	return must(open("/proc/thread-self/fail-nth", O_RDWR | O_CLOEXEC));
@@ -43,7 +43,7 @@ void arm_fault(int fault_switch, unsigned int nth)
 	must(write(fault_switch, text, sprintf(text, "%u", nth)));
 }
 
-/* These two calls copy too, so the fault may fall on one of them. */
+/* The calls below copy user memory too, so the injected fault may hit one of them. */
 bool disarm_fault(int fault_switch)
 {
 	int error = errno;

@@ -11,7 +11,7 @@ void allow_faults(void);
 /* The same, but not those of whole pages, whose number varies from run to run. */
 void allow_slab_faults(void);
 
-/* The calling thread's switch. */
+/* Open the calling thread's fail-nth file. */
 int open_fault_switch(void);
 
 /* Fail the thread's @nth allocation, or copy to or from user space, from now on. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What lies around the driver: CPUs, their registers, perf and the module itself. */
+/* The driver's environment: CPUs, their registers, perf, and loading the module. */
 #ifndef PMC_SUPPORT_MACHINE_H
 #define PMC_SUPPORT_MACHINE_H
 
@@ -22,14 +22,14 @@
 
 #define LOCKDOWN	"/sys/kernel/security/lockdown"
 
-/* Online or not. */
+/* The number of CPUs, online or not. */
 int nr_cpus(void);
 void set_cpu_online(int cpu, bool online);
 void set_all_cpus_online(void);
 void set_watchdog(bool on);
 void set_user_rdpmc(bool allowed);
 
-/* For confidentiality. */
+/* Whether the kernel is locked down for confidentiality. */
 bool is_locked_down(void);
 
 /* The bytes of slab that the kernel cannot reclaim. */

@@ -23,16 +23,16 @@ void slow_down_nmis(bool slow)
 {
 	mount_tracing();
 	for (int i = 0; i < SLOW_TRACES; i++) {
-		char folder[64];
+		char directory[64];
 
-		snprintf(folder, sizeof(folder), TRACING "instances/slow%d", i);
+		snprintf(directory, sizeof(directory), TRACING "instances/slow%d", i);
 		if (!slow) {
-			must(rmdir(folder));
+			must(rmdir(directory));
 			continue;
 		}
-		must(mkdir(folder, 0700));
-		write_text("1", "%s/options/stacktrace", folder);
-		write_text("1", "%s/events/nmi/nmi_handler/enable", folder);
+		must(mkdir(directory, 0700));
+		write_text("1", "%s/options/stacktrace", directory);
+		write_text("1", "%s/events/nmi/nmi_handler/enable", directory);
 	}
 }
 
@@ -43,9 +43,9 @@ void watch_nmis(void)
 	write_text("1", TRACING "events/nmi/nmi_handler/enable");
 }
 
-struct verdicts nmi_verdicts(void)
+struct nmi_counts end_nmi_watch(void)
 {
-	struct verdicts verdicts = {};
+	struct nmi_counts nmis = {};
 	char line[256];
 	FILE *trace;
 
@@ -53,9 +53,9 @@ struct verdicts nmi_verdicts(void)
 	trace = fopen(TRACING "trace", "r");
 	check(trace);
 	while (fgets(line, sizeof(line), trace)) {
-		verdicts.claimed += strstr(line, " on_nmi") && strstr(line, "handled: 1");
-		verdicts.passed_on += strstr(line, " on_nmi") && strstr(line, "handled: 0");
+		nmis.claimed += strstr(line, " on_nmi") && strstr(line, "handled: 1");
+		nmis.passed_on += strstr(line, " on_nmi") && strstr(line, "handled: 0");
 	}
 	fclose(trace);
-	return verdicts;
+	return nmis;
 }

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the driver's handler says to NMIs, as the kernel's tracing sees it. */
+/* Counts the NMIs that the driver's handler claims and passes on, through the kernel's tracing. */
 #ifndef PMC_SUPPORT_NMI_H
 #define PMC_SUPPORT_NMI_H
 
 #include <stdbool.h>
 
-struct verdicts {
+struct nmi_counts {
 	unsigned int claimed, passed_on;
 };
 
@@ -14,7 +14,7 @@ void watch_nmis(void);
 /* Have the kernel do tens of thousands of instructions more after each handler, or not. */
 void slow_down_nmis(bool slow);
 
-/* Ends the watch. */
-struct verdicts nmi_verdicts(void);
+/* Stop tracing, and return the counts since watch_nmis(). */
+struct nmi_counts end_nmi_watch(void);
 
 #endif /* PMC_SUPPORT_NMI_H */

@@ -13,7 +13,7 @@ bool is_emulated(void);
 bool is_intel(void);
 bool is_hybrid(void);
 
-/* It is slow, and KASAN holds freed memory back. There, kmemleak finds the leaks. */
+/* The debug kernel is slow, and KASAN holds freed memory back, so kmemleak finds leaks there. */
 bool is_debug_kernel(void);
 
 /*

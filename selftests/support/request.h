@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A valid call of each ioctl that takes a struct, for tests that then spoil one thing in it. */
+/* A valid call of each ioctl that takes a struct, for tests that then corrupt one field. */
 #ifndef PMC_SUPPORT_REQUEST_H
 #define PMC_SUPPORT_REQUEST_H
 
@@ -39,7 +39,7 @@ struct request {
 	};
 };
 
-/* Open a descriptor, bring it to where @command is in order, and fill in the argument. */
+/* Open a descriptor, put it in a state that allows @command, and fill in the argument. */
 void prepare_request(struct request *request, unsigned long command);
 
 /* 0 or the errno. */

@@ -125,7 +125,7 @@ unsigned int list_threads(pid_t pid, pid_t *tids, unsigned int room)
 	return count;
 }
 
-/* Kept open, because a plain user may not be able to reach it by its path. */
+/* Kept open, because an unprivileged user may not be able to reach it by its path. */
 static int workloads_dir(void)
 {
 	static int dir = -1;
@@ -247,7 +247,7 @@ struct gated spawn_gated(unsigned int threads, uint64_t turns)
 	return await_gated(launch_gated(getuid(), threads, turns));
 }
 
-/* A byte each: other children may hold the pipe open. */
+/* Write a byte for each thread. Closing the pipe is not enough: other children may hold it open. */
 void open_gate(struct gated gated)
 {
 	char bytes[gated.threads];
@@ -286,7 +286,7 @@ void keep_capabilities(uint64_t capabilities)
 
 	must(syscall(SYS_capset, &header, data));
 
-	/* A change of ids clears both. */
+	/* Changing ids clears the dumpable flag and the parent-death signal. */
 	must(prctl(PR_SET_DUMPABLE, 1));
 	must(prctl(PR_SET_PDEATHSIG, SIGKILL));
 }

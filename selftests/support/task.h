@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Children, and the workloads of workloads/. None outlives its test. */
+/* Child processes and the programs of workloads/. None outlives its test. */
 #ifndef PMC_SUPPORT_TASK_H
 #define PMC_SUPPORT_TASK_H
 

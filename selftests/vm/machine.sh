@@ -98,7 +98,7 @@ follow_console() {
 	done <console.out
 }
 
-# run_machine SECONDS WHEN_READY [QEMU_ARGUMENT...], in the run's own folder.
+# run_machine SECONDS WHEN_READY [QEMU_ARGUMENT...], in the run's own directory.
 run_machine() {
 	local status=0 to_console to_monitor
 
@@ -137,7 +137,7 @@ make_snapshot() {
 	rm outcome console.log
 }
 
-# The first trouble says more than the last, which may be only its hundredth repeat.
+# Show the kernel's first error, since the last is often only a repeat.
 fail() {
 	grep -aE -m 1 -B 30 -A 120 "$TROUBLE" console.log >&2 || tail -n 150 console.log >&2
 	say "$*"

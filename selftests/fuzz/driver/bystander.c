@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A plain user who counts a known loop, while the players count, sample and move it. They set its
- * pace too: by the clock, it would leave them little of a slow machine.
+ * An unprivileged process that counts a known loop while the workers count, sample and migrate it.
+ * The workers wake it for each loop: on a timer, it would take most of a slow machine.
  */
 #include <sys/eventfd.h>
 
 #include "../../support/loops.h"
 #include "fuzz.h"
 
-/* Returns -1 if the players' sets or perf are in the way. */
+/* Returns -1 if the workers' sets or perf are in the way. */
 static int try_known_set(void)
 {
 	int set = open_device();
@@ -24,7 +24,7 @@ static int try_known_set(void)
 
 void wake_bystander(void)
 {
-	must(eventfd_write(world->alarm, 1));
+	must(eventfd_write(shared->wakeup, 1));
 }
 
 static void expect_count(const struct pmc_reading *reading, uint64_t known)
@@ -41,17 +41,17 @@ static void count_once(int set)
 	uint64_t turns = 1 + below(500000);
 
 	reset_set(set);
-	count_waiting_window(set, world->alarm, turns);
+	count_waiting_window(set, shared->wakeup, turns);
 	check(!try_ioctl(set, PMC_IOC_READ, &totals));
 	expect_count(&readings[0], WAITING_INSTRUCTIONS(turns));
 	expect_count(&readings[1], WAITING_BRANCHES(turns));
-	tally(world->windows);
+	tally(shared->windows);
 }
 
-/* In every fourth round it often lets go of its set, so that the PMU changes hands. */
-void stand_by(int ready)
+/* In every fourth round it often closes its set, so that the driver releases the PMU. */
+void run_bystander(int ready)
 {
-	bool restless = world->round % 4 == 3;
+	bool reopens = shared->round % 4 == 3;
 	int set;
 
 	use_private_dev();
@@ -61,14 +61,14 @@ void stand_by(int ready)
 
 	do {
 		if (set < 0) {
-			must(eventfd_read(world->alarm, &(eventfd_t){ 0 }));
+			must(eventfd_read(shared->wakeup, &(eventfd_t){ 0 }));
 			set = try_known_set();
 			continue;
 		}
 		count_once(set);
-		if (restless && one_in(2)) {
+		if (reopens && one_in(2)) {
 			close(set);
 			set = -1;
 		}
-	} while (!peek(world->round_over));
+	} while (!load_acquire(shared->round_over));
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Makes an ioctl, perhaps spoiled or short of memory, and checks what holds for all of them. */
+/*
+ * Issues an ioctl, at times corrupted or with a fault injected, and checks the common invariants.
+ */
 #include <signal.h>
 #include <string.h>
 
@@ -8,10 +10,10 @@
 
 static __thread int fault_switch = -1;
 
-/* For each thread. */
+/* Each thread calls this once. */
 void prepare_faults(void)
 {
-	if (world->faults)
+	if (shared->faults)
 		fault_switch = open_fault_switch();
 }
 
@@ -34,12 +36,12 @@ static bool is_documented(int error)
 	case ESRCH:
 		return true;
 	default:
-		return error == ENOMEM && world->faults;
+		return error == ENOMEM && shared->faults;
 	}
 }
 
-/* A fault that fell on a signal's frame would be fatal. */
-static int try_starved(int fd, unsigned long command, void *argument)
+/* Block signals meanwhile: a fault injected into the writing of a signal frame kills the thread. */
+static int try_with_fault(int fd, unsigned long command, void *argument)
 {
 	sigset_t all, before;
 	int error;
@@ -53,18 +55,18 @@ static int try_starved(int fd, unsigned long command, void *argument)
 	return error;
 }
 
-static int issue(int fd, unsigned long command, void *argument, bool starved)
+static int issue(int fd, unsigned long command, void *argument, bool inject)
 {
-	int error = (starved ? try_starved : try_ioctl)(fd, command, argument);
+	int error = (inject ? try_with_fault : try_ioctl)(fd, command, argument);
 
 	expect(is_documented(error), "ioctl %#lx gave errno %d", command, error);
-	tally(world->calls[_IOC_NR(command)]);
+	tally(shared->calls[_IOC_NR(command)]);
 	if (!error)
-		tally(world->accepted[_IOC_NR(command)]);
+		tally(shared->accepted[_IOC_NR(command)]);
 	return error;
 }
 
-static void spoil(void *memory, size_t size)
+static void corrupt(void *memory, size_t size)
 {
 	uint32_t *word = (uint32_t *)memory + below(size / sizeof(*word));
 
@@ -79,48 +81,48 @@ static void spoil(void *memory, size_t size)
 		*word = (1U << below(32)) + below(3) - 1;
 		break;
 	default:
-		*word = ONE_OF(uint32_t, 0, 1, 0x7fffffff, ~0U, PMC_MAX_STRUCT_SIZE, roll());
+		*word = ONE_OF(uint32_t, 0, 1, 0x7fffffff, ~0U, PMC_MAX_STRUCT_SIZE, random_u64());
 	}
 }
 
-/* Somewhere awkward: unmapped, across the end of the memory, or in a mapping of the device. */
-static void *awkward_address(void)
+/* An address that is unmapped, near the end of the buffer, or in a mapping of the device. */
+static void *bad_address(void)
 {
 	return (void *)ONE_OF(uintptr_t, 0, ~0UL << 20, (uintptr_t)some_area(),
 			      (uintptr_t)(scratch + 1) - below(PAGE_BYTES));
 }
 
-/* The first address in an argument follows at one of these offsets. */
+/* Corrupt the argument's first pointer, which is its second or third word. */
 static void redirect(void *argument)
 {
 	uint64_t *words = argument;
 
 	for (int i = 1; i <= 2; i++)
 		if (words[i] >> 32 == ADDRESS(scratch) >> 32)
-			words[i] = ADDRESS(awkward_address());
+			words[i] = ADDRESS(bad_address());
 }
 
-static void call_spoiled(int fd, unsigned long command, size_t size)
+static void call_corrupted(int fd, unsigned long command, size_t size)
 {
 	void *argument = scratch->argument;
 
 	switch (below(8)) {
 	case 0:
-		argument = awkward_address();
+		argument = bad_address();
 		break;
 	case 1:
 		redirect(argument);
 		break;
 	case 2:
 	case 3:
-		spoil(scratch->events, offsetof(struct pmc_event, label) + 4);
+		corrupt(scratch->events, offsetof(struct pmc_event, label) + 4);
 		break;
 	case 4:
 		*(uint32_t *)argument += 8 * below(8);
-		spoil(argument + size, 64);
+		corrupt(argument + size, 64);
 		break;
 	default:
-		spoil(argument, size < 64 || one_in(4) ? size : 64);
+		corrupt(argument, size < 64 || one_in(4) ? size : 64);
 	}
 	issue(fd, command, argument, false);
 	memset(scratch->argument, 0, PMC_MAX_STRUCT_SIZE);
@@ -131,17 +133,17 @@ const void *call(int fd, unsigned long command, const void *argument, size_t siz
 {
 	const struct pmc_refusal *why = (void *)scratch->argument + refusal;
 	/* A vmalloc() of rings that fails prints a trace, which would fail the run. */
-	bool starved = one_in(16) && world->faults && command != PMC_IOC_SAMPLE;
+	bool inject = one_in(16) && shared->faults && command != PMC_IOC_SAMPLE;
 	int error;
 
 	memcpy(scratch->argument, argument, size);
 	if (one_in(10)) {
-		call_spoiled(fd, command, size);
+		call_corrupted(fd, command, size);
 		return NULL;
 	}
 
-	error = issue(fd, command, scratch->argument, starved);
-	expect(starved || (error != EFAULT && error != ENOMEM), "ioctl %#lx gave errno %d", command,
+	error = issue(fd, command, scratch->argument, inject);
+	expect(inject || (error != EFAULT && error != ENOMEM), "ioctl %#lx gave errno %d", command,
 	       error);
 	if (refusal && error != EFAULT && error != ENOSPC)
 		expect(!error == !why->reason, "ioctl %#lx gave errno %d and reason %u", command,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Random events and names, from pools so small that sets meet. */
+/* Random events and names, from pools small enough for sets to share events and collide. */
 #include <stdio.h>
 
 #include "fuzz.h"
@@ -21,9 +21,9 @@ static struct pmc_event some_raw_event(void)
 {
 	switch (below(6)) {
 	case 0:
-		return RAW(roll() & SELECT_BITS);
+		return RAW(random_u64() & SELECT_BITS);
 	case 1:
-		return RAW(roll() & (PMC_SELECT_EVENT | PMC_SELECT_UMASK));
+		return RAW(random_u64() & (PMC_SELECT_EVENT | PMC_SELECT_UMASK));
 	case 2:
 		return RAW(ONE_OF(uint64_t, 0x100, 0x300, 0x400, 0x03, 0xd1, 0x1b7, 1ULL << 32));
 	default:
@@ -33,7 +33,7 @@ static struct pmc_event some_raw_event(void)
 
 static struct pmc_event some_hardware_event(void)
 {
-	struct pmc_event event = EVENT(PMC_KIND_PRESET, below(world->info.nr_presets));
+	struct pmc_event event = EVENT(PMC_KIND_PRESET, below(shared->info.nr_presets));
 
 	if (one_in(2))
 		event = one_in(2) ? PRESET(INSTRUCTIONS) : PRESET(BRANCHES);
@@ -41,9 +41,9 @@ static struct pmc_event some_hardware_event(void)
 		event = some_raw_event();
 
 	event.flags = one_in(8) ? below(4) : 0;
-	event.counters = one_in(12) ? roll() & world->info.counters : 0;
-	if (one_in(event.kind == PMC_KIND_RAW && world->info.nr_core_types > 1 ? 1 : 12))
-		event.core_type = world->info.core_types[below(world->info.nr_core_types)].id;
+	event.counters = one_in(12) ? random_u64() & shared->info.counters : 0;
+	if (one_in(event.kind == PMC_KIND_RAW && shared->info.nr_core_types > 1 ? 1 : 12))
+		event.core_type = shared->info.core_types[below(shared->info.nr_core_types)].id;
 	return event;
 }
 
@@ -58,7 +58,7 @@ struct pmc_event some_event(unsigned int index)
 		break;
 	case 1:
 	case 2:
-		event = EVENT(PMC_KIND_SOFTWARE, below(world->info.nr_software));
+		event = EVENT(PMC_KIND_SOFTWARE, below(shared->info.nr_software));
 		break;
 	default:
 		event = some_hardware_event();

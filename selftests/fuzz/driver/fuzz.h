@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The driver's fuzzer. In each round two players, root and a plain user, run
+ * The driver's fuzzer. In each round two workers, root and an unprivileged user, run
  * random operations from several threads on descriptors, mappings and children
  * that those threads share. A bystander counts a known loop meanwhile.
  */
@@ -15,17 +15,17 @@
 #include "../../support/files.h"
 #include "../../support/machine.h"
 #include "../../support/task.h"
-#include "dice.h"
+#include "random.h"
 
-#define NR_PLAYERS	2
+#define NR_WORKERS	2
 #define MAX_THREADS	8
 #define NR_TASKS	16
 
-/* A player's descriptors have fixed numbers, so that a stale one never names another file. */
+/* A worker's descriptors have fixed numbers, so that a stale one never names another file. */
 #define FIRST_SLOT	100
 #define NR_SLOTS	8
 
-/* Mappings and arguments lie far from all else, out of reach of a spoiled address. */
+/* Mappings and arguments lie far from other memory, which a corrupted pointer must not reach. */
 #define AREAS		0x100000000000UL
 #define AREA_SIZE	0x100000UL
 #define NR_AREAS	6
@@ -34,14 +34,14 @@
 #define MAX_ROWS	16
 
 /* What all the fuzzer's processes share. */
-struct world {
+struct shared {
 	uint64_t seed;
 	bool verbose;
 	bool faults;
 	int nr_cpus;
 	struct pmc_info info;
 	pid_t bystander;
-	int alarm;		/* the eventfd that it waits for */
+	int wakeup;		/* the eventfd that it waits for */
 	pid_t tasks[NR_TASKS];	/* recent threads and children, perhaps dead */
 
 	unsigned int round;
@@ -62,22 +62,22 @@ struct scratch {
 	struct pmc_reading readings[MAX_ROWS * PMC_MAX_EVENTS];
 };
 
-extern struct world *world;
+extern struct shared *shared;
 extern __thread struct scratch *scratch;
 
-#define tally(counter)	__atomic_fetch_add(&(counter), 1, __ATOMIC_RELAXED)
-#define peek(field)	__atomic_load_n(&(field), __ATOMIC_ACQUIRE)
-#define poke(field, value)	__atomic_store_n(&(field), value, __ATOMIC_RELEASE)
+#define tally(counter)			__atomic_fetch_add(&(counter), 1, __ATOMIC_RELAXED)
+#define load_acquire(field)		__atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+#define store_release(field, value)	__atomic_store_n(&(field), value, __ATOMIC_RELEASE)
 
 #define expect(condition, ...)	((condition) ? (void)0 : complain(#condition, __VA_ARGS__))
 __printf(2, 3) void complain(const char *condition, const char *format, ...);
 
-/* player.c */
-void play(unsigned int player, unsigned int threads, unsigned int operations);
-void play_as_child(unsigned int operations);
+/* worker.c */
+void run_worker(unsigned int worker, unsigned int threads, unsigned int operations);
+void run_in_child(unsigned int operations);
 
 /* bystander.c */
-void stand_by(int ready);
+void run_bystander(int ready);
 void wake_bystander(void);
 
 /* events.c */
@@ -85,7 +85,7 @@ const char *some_set_name(void);
 const char *some_app_name(void);
 struct pmc_event some_event(unsigned int index);
 
-/* call.c: make one ioctl, now and then spoiled. Returns the answer if it was sound and accepted. */
+/* call.c: issue one ioctl. Returns the argument, or NULL if it was corrupted or refused. */
 const void *call(int fd, unsigned long command, const void *argument, size_t size,
 		 ptrdiff_t refusal);
 void control(int fd, unsigned long command);

@@ -67,13 +67,13 @@ static void attach_some(int fd, bool cpus)
 					 sometimes(2, PMC_ATTACH_INHERIT) |
 					 sometimes(5, PMC_ATTACH_FROM_EXEC));
 	else if (one_in(2))
-		request = attach_request(PMC_TARGET_CPU, below(world->nr_cpus + 1), 0);
+		request = attach_request(PMC_TARGET_CPU, below(shared->nr_cpus + 1), 0);
 	else
 		request = attach_request(PMC_TARGET_ALL_CPUS, 0, 0);
 
 	accepted = CALL_REFUSABLE(fd, PMC_IOC_ATTACH, request);
 	if (cpus || request.id == 1 || request.id == 2)
-		expect(!accepted || !getuid(), "a plain user attached to target %u, id %d",
+		expect(!accepted || !getuid(), "an unprivileged user attached to target %u, id %d",
 		       request.target, request.id);
 }
 
@@ -127,7 +127,7 @@ static void check_reading(const struct pmc_reading *it)
 	expect_of(it, (it->status == PMC_STATUS_EXACT) == (it->reason == PMC_REASON_NONE));
 	expect_of(it, (it->status >= PMC_STATUS_INVALID) == (it->value == PMC_NO_VALUE));
 	expect_of(it, it->reason != PMC_REASON_FOREIGN_WRITE);
-	expect_of(it, it->reason != PMC_REASON_NO_MEMORY || world->faults);
+	expect_of(it, it->reason != PMC_REASON_NO_MEMORY || shared->faults);
 	expect_of(it, it->running_ns <= it->enabled_ns);
 	if (it->status == PMC_STATUS_EXACT)
 		expect_of(it, it->value == it->counted && it->running_ns == it->enabled_ns);
@@ -176,7 +176,7 @@ void op_info(int fd)
 	struct pmc_info info = { .size = sizeof(info) };
 	const struct pmc_info *answer = CALL(fd, PMC_IOC_INFO, info);
 
-	expect(!answer || !memcmp(answer, &world->info, sizeof(info)), "the PMU has changed");
+	expect(!answer || !memcmp(answer, &shared->info, sizeof(info)), "the PMU has changed");
 }
 
 void op_query(int fd)
@@ -209,7 +209,7 @@ void op_sites(int fd)
 {
 	struct pmc_sites request = {
 		.size = sizeof(request),
-		.offset = ONE_OF(uint64_t, -8, roll(), 0xffff800000000000),
+		.offset = ONE_OF(uint64_t, -8, random_u64(), 0xffff800000000000),
 	};
 
 	if (one_in(2))
@@ -234,7 +234,7 @@ void op_poll(int fd)
 		return;
 	}
 
-	/* This stays on the set's queue until the set is closed. */
+	/* The epoll entry stays on the set's wait queue until the set is closed. */
 	watcher = watcher ?: must(epoll_create1(EPOLL_CLOEXEC));
 	epoll_ctl(watcher, EPOLL_CTL_ADD, fd, &event);
 	epoll_wait(watcher, &event, 1, 0);

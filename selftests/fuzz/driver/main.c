@@ -16,7 +16,7 @@
 
 #define ROUND_OPERATIONS	4000
 
-struct world *world;
+struct shared *shared;
 
 static uint64_t operations = 20000, threads = 2, first_round;
 
@@ -27,7 +27,7 @@ void complain(const char *condition, const char *format, ...)
 {
 	va_list arguments;
 
-	poke(world->failed, true);
+	store_release(shared->failed, true);
 	va_start(arguments, format);
 	fprintf(stderr, "# uid %d, thread %d: ", getuid(), gettid());
 	vfprintf(stderr, format, arguments);
@@ -63,10 +63,10 @@ static void parse_options(int argc, char **argv)
 	};
 	int option;
 
-	world->seed = 1;
+	shared->seed = 1;
 	while ((option = getopt_long(argc, argv, "v", options, NULL)) != -1) {
 		if (option == 's')
-			world->seed = number(0, UINT64_MAX);
+			shared->seed = number(0, UINT64_MAX);
 		else if (option == 'n')
 			operations = number(1, UINT64_MAX);
 		else if (option == 't')
@@ -74,9 +74,9 @@ static void parse_options(int argc, char **argv)
 		else if (option == 'r')
 			first_round = number(0, UINT32_MAX);
 		else if (option == 'f')
-			world->faults = true;
+			shared->faults = true;
 		else if (option == 'v')
-			world->verbose = true;
+			shared->verbose = true;
 		else
 			refuse();
 	}
@@ -93,8 +93,8 @@ static pid_t start_bystander(void)
 	must(pipe(ready));
 	pid = fork_child();
 	if (!pid) {
-		dice = world->seed + world->round;
-		stand_by(ready[1]);
+		random_state = shared->seed + shared->round;
+		run_bystander(ready[1]);
 		_exit(0);
 	}
 	close(ready[1]);
@@ -103,20 +103,20 @@ static pid_t start_bystander(void)
 	return pid;
 }
 
-/* A player leads a process group, so that its children can be ended with it. */
-static pid_t start_player(unsigned int player)
+/* A worker leads a process group, so that its children can be ended with it. */
+static pid_t start_worker(unsigned int worker)
 {
 	pid_t pid = fork_child();
 
 	if (!pid) {
 		must(setpgid(0, 0));
-		play(player, threads, ROUND_OPERATIONS / NR_PLAYERS / threads);
+		run_worker(worker, threads, ROUND_OPERATIONS / NR_WORKERS / threads);
 		_exit(0);
 	}
 	return pid;
 }
 
-static bool end_player(pid_t pid)
+static bool end_worker(pid_t pid)
 {
 	siginfo_t end;
 
@@ -132,58 +132,58 @@ static void check_nothing_is_left(void)
 	wait_until(!driver_stat("sets") && !driver_stat("threads"));
 	wait_until(!*list_directory(PMC_SYSFS "sets") && !*list_directory(PMC_SYSFS "apps"));
 	check(!driver_stat("foreign_writes"));
-	for (int cpu = 0; cpu < world->nr_cpus; cpu++)
+	for (int cpu = 0; cpu < shared->nr_cpus; cpu++)
 		wait_until(!nr_enabled_counters(cpu));
 }
 
-static bool play_round(void)
+static bool run_round(void)
 {
-	pid_t players[NR_PLAYERS];
+	pid_t workers[NR_WORKERS];
 	bool clean = true;
 	int status;
 
-	poke(world->round_over, false);
-	poke(world->bystander, start_bystander());
-	for (unsigned int i = 0; i < NR_PLAYERS; i++)
-		players[i] = start_player(i);
-	for (unsigned int i = 0; i < NR_PLAYERS; i++)
-		clean &= end_player(players[i]);
+	store_release(shared->round_over, false);
+	store_release(shared->bystander, start_bystander());
+	for (unsigned int i = 0; i < NR_WORKERS; i++)
+		workers[i] = start_worker(i);
+	for (unsigned int i = 0; i < NR_WORKERS; i++)
+		clean &= end_worker(workers[i]);
 
-	poke(world->round_over, true);
+	store_release(shared->round_over, true);
 	wake_bystander();
-	must(waitpid(world->bystander, &status, 0));
+	must(waitpid(shared->bystander, &status, 0));
 	set_all_cpus_online();
 	check_nothing_is_left();
-	return clean && !status && !peek(world->failed);
+	return clean && !status && !load_acquire(shared->failed);
 }
 
-/* A fuzzer whose calls are all refused tests little. */
+/* Fail if an ioctl was never accepted, since the run would then have tested little. */
 static bool report_calls(void)
 {
 	bool all_accepted = true;
 
 	for (unsigned int i = 0; i < 256; i++) {
-		if (!world->calls[i])
+		if (!shared->calls[i])
 			continue;
-		printf("# ioctl %#04x: %lu calls, %lu accepted\n", i, world->calls[i],
-		       world->accepted[i]);
-		all_accepted &= world->accepted[i] > 0;
+		printf("# ioctl %#04x: %lu calls, %lu accepted\n", i, shared->calls[i],
+		       shared->accepted[i]);
+		all_accepted &= shared->accepted[i] > 0;
 	}
-	printf("# %lu operations; the bystander counted %lu loops exactly\n", world->operations,
-	       world->windows);
+	printf("# %lu operations; the bystander counted %lu loops exactly\n", shared->operations,
+	       shared->windows);
 	return all_accepted;
 }
 
-static bool play_rounds(void)
+static bool run_rounds(void)
 {
-	for (world->round = first_round; world->operations < operations; world->round++) {
-		if (world->round % 25 == 0)
-			printf("# round %u, after %lu operations\n", world->round,
-			       world->operations);
-		if (play_round())
+	for (shared->round = first_round; shared->operations < operations; shared->round++) {
+		if (shared->round % 25 == 0)
+			printf("# round %u, after %lu operations\n", shared->round,
+			       shared->operations);
+		if (run_round())
 			continue;
-		printf("# to repeat: fuzzer --seed %lu --round %u --threads %lu%s\n", world->seed,
-		       world->round, threads, world->faults ? " --faults" : "");
+		printf("# to repeat: fuzzer --seed %lu --round %u --threads %lu%s\n", shared->seed,
+		       shared->round, threads, shared->faults ? " --faults" : "");
 		return false;
 	}
 	return true;
@@ -193,7 +193,7 @@ int main(int argc, char **argv)
 {
 	bool passed;
 
-	world = shared_memory(sizeof(*world));
+	shared = shared_memory(sizeof(*shared));
 	parse_options(argc, argv);
 	setlinebuf(stdout);
 	if (!is_emulated()) {
@@ -201,16 +201,16 @@ int main(int argc, char **argv)
 		return 4;
 	}
 
-	world->nr_cpus = nr_cpus();
-	world->info = device_info();
-	world->alarm = must(eventfd(0, EFD_CLOEXEC));
-	if (world->faults)
+	shared->nr_cpus = nr_cpus();
+	shared->info = device_info();
+	shared->wakeup = must(eventfd(0, EFD_CLOEXEC));
+	if (shared->faults)
 		allow_faults();
 	must(prctl(PR_SET_CHILD_SUBREAPER, 1));
 
 	puts("1..1");
-	passed = play_rounds();
+	passed = run_rounds();
 	passed &= report_calls();
-	printf("%s 1 seed %lu\n", passed ? "ok" : "not ok", world->seed);
+	printf("%s 1 seed %lu\n", passed ? "ok" : "not ok", shared->seed);
 	return !passed;
 }

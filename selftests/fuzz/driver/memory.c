@@ -51,7 +51,7 @@ static size_t some_length(void)
 
 size_t rings_length(uint32_t ring_size)
 {
-	return world->nr_cpus * (PMC_RING_DATA + ring_size);
+	return shared->nr_cpus * (PMC_RING_DATA + ring_size);
 }
 
 void map_area(int fd, off_t offset, size_t length)
@@ -102,15 +102,16 @@ void op_advise(int fd)
 static void touch(void)
 {
 	struct pmc_ring *ring = some_area() +
-				below(world->nr_cpus) * (PMC_RING_DATA + PMC_MIN_RING_SIZE);
+				below(shared->nr_cpus) * (PMC_RING_DATA + PMC_MIN_RING_SIZE);
 	uint64_t *words = some_page();
 
 	switch (below(4)) {
 	case 0:
-		words[below(2) * PMC_APP_FIRST_CUSTOM + below(8)] += one_in(8) ? roll() : 1;
+		words[below(2) * PMC_APP_FIRST_CUSTOM + below(8)] += one_in(8) ? random_u64() : 1;
 		break;
 	case 1:
-		ring->tail = ONE_OF(uint64_t, roll(), ring->head + 8, ring->head - below(1 << 14));
+		ring->tail = ONE_OF(uint64_t, random_u64(), ring->head + 8,
+				    ring->head - below(1 << 14));
 		break;
 	default:
 		ring->tail = ring->head;

@@ -6,15 +6,15 @@
 
 #include "fuzz.h"
 
-/* Kept open, so that it outlives what it shows. */
+/* A file that is kept open, so that it can be read after its set or process has gone. */
 static __thread int held;
 
-/* Open a random entry of @folder. Returns -1 if it is no folder, or empty. */
-static int descend(int folder)
+/* Open a random entry of @directory. Returns -1 if it is no directory, or empty. */
+static int descend(int directory)
 {
 	char entries[4096] __attribute__((aligned(8)));
-	ssize_t length = getdents64(folder, entries, sizeof(entries));
-	uint64_t choice = roll();
+	ssize_t length = getdents64(directory, entries, sizeof(entries));
+	uint64_t choice = random_u64();
 	const char *names[256];
 	unsigned int count = 0;
 	struct dirent64 *entry;
@@ -24,7 +24,7 @@ static int descend(int folder)
 		if (entry->d_name[0] != '.')
 			names[count++] = entry->d_name;
 	}
-	return count ? openat(folder, names[choice % count], O_RDONLY | O_CLOEXEC) : -1;
+	return count ? openat(directory, names[choice % count], O_RDONLY | O_CLOEXEC) : -1;
 }
 
 void op_reread(int fd)

@@ -16,7 +16,7 @@
 /* A thread signals only its own children, whose ids cannot be reused until it reaps them. */
 static __thread pid_t children[NR_CHILDREN];
 
-/* An exec of the second leaves a plain user's task not dumpable. */
+/* An exec of the second leaves an unprivileged user's task not dumpable. */
 static int programs[2];
 
 static void ignore(int number)
@@ -37,14 +37,14 @@ void prepare_tasks(void)
 
 void announce_task(void)
 {
-	poke(world->tasks[below(NR_TASKS)], gettid());
+	store_release(shared->tasks[below(NR_TASKS)], gettid());
 }
 
 pid_t some_task(void)
 {
-	pid_t recent = peek(world->tasks[below(NR_TASKS)]);
+	pid_t recent = load_acquire(shared->tasks[below(NR_TASKS)]);
 
-	return ONE_OF(pid_t, 0, 0, 0, recent, recent, recent, world->bystander, 1 + below(2));
+	return ONE_OF(pid_t, 0, 0, 0, recent, recent, recent, shared->bystander, 1 + below(2));
 }
 
 void op_spin(int fd)
@@ -67,14 +67,14 @@ void op_migrate(int fd)
 
 	CPU_ZERO(&cpus);
 	for (int i = below(3); i >= 0; i--)
-		CPU_SET(below(world->nr_cpus), &cpus);
+		CPU_SET(below(shared->nr_cpus), &cpus);
 	if (task != 1 && task != 2)
 		sched_setaffinity(task, sizeof(cpus), &cpus);
 }
 
 static void *live_briefly(void *seed)
 {
-	dice = (uintptr_t)seed;
+	random_state = (uintptr_t)seed;
 	announce_task();
 	op_spin(NO_SET);
 	op_yield(NO_SET);
@@ -83,7 +83,7 @@ static void *live_briefly(void *seed)
 
 void op_thread(int fd)
 {
-	pthread_t thread = start_thread(live_briefly, (void *)roll());
+	pthread_t thread = start_thread(live_briefly, (void *)random_u64());
 
 	if (one_in(2))
 		join_thread(thread);
@@ -95,7 +95,7 @@ static void *exec_program(void *seed)
 {
 	static char *const arguments[] = { "loop", "20000", NULL };
 
-	dice = (uintptr_t)seed;
+	random_state = (uintptr_t)seed;
 	announce_task();
 	must(fexecve(programs[one_in(3)], arguments, environ));
 	return NULL;
@@ -104,19 +104,19 @@ static void *exec_program(void *seed)
 static void live_as_child(void)
 {
 	announce_task();
-	play_as_child(below(12));
+	run_in_child(below(12));
 
 	switch (below(6)) {
 	case 0:
 	case 1:
-		exec_program((void *)roll());
+		exec_program((void *)random_u64());
 		break;
 	case 2:
-		/* The thread takes over its leader's id. */
-		join_thread(start_thread(exec_program, (void *)roll()));
+		/* An exec from a thread other than the leader gives it the leader's id. */
+		join_thread(start_thread(exec_program, (void *)random_u64()));
 		break;
 	case 3:
-		start_thread(live_briefly, (void *)roll());
+		start_thread(live_briefly, (void *)random_u64());
 		pthread_exit(NULL);
 	case 4:
 		pause();
@@ -159,7 +159,7 @@ void op_signal(int fd)
 void op_hotplug(int fd)
 {
 	static pthread_mutex_t alone = PTHREAD_MUTEX_INITIALIZER;
-	int cpu = below(world->nr_cpus);
+	int cpu = below(shared->nr_cpus);
 
 	if (getuid() || !cpu || pthread_mutex_trylock(&alone))
 		return;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A saved baseline, as far as its comparison with itself. */
+/* Loads a baseline and compares it with itself. */
 #include "compare/baseline.h"
 #include "harness.h"
 

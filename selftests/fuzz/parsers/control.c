@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The orders of --control. None may be taken from a line that does not spell it. */
+/* The commands of --control. A line that does not spell a command must not be taken for one. */
 #include <fcntl.h>
 
 #include "count/control.h"

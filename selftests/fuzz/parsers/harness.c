@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Runs a parser as if in a fresh process. The linker sends it the calls that Makefile lists. */
+/* Runs a parser as if in a fresh process, by wrapping the calls that the Makefile lists. */
 #include <errno.h>
 #include <fcntl.h>
 #include <libpmc_profile.h>
@@ -35,7 +35,7 @@ void __wrap_exit(int status)
 	__real_exit(status);
 }
 
-/* Inputs name files, and a fuzzer must not wander through the machine's. */
+/* Inputs can name files, and the fuzzer must not open the machine's own. */
 static bool is_hidden(const char *path)
 {
 	if (!parsing || !strcmp(path, file_path))
@@ -78,7 +78,7 @@ const char *as_file(const void *content, size_t size)
 	return file_path;
 }
 
-/* A cell takes a byte if it is small, so that ids and addresses often meet. */
+/* A small cell takes one byte of input, so that ids and addresses often collide. */
 static uint64_t take_cell(const char **input, const char *end)
 {
 	uint64_t cell = *input < end ? (uint8_t)*(*input)++ : 0;

@@ -15,7 +15,7 @@ void parse(const char *input, size_t size);
 /* The path of a file with this content. While parse() runs, no other file can be opened. */
 const char *as_file(const void *content, size_t size);
 
-/* The same for a profile whose records, made from @input, all have sizes that frame them. */
+/* The same for a profile that is made from @input, with a valid size in each record's header. */
 const char *as_profile(const char *input, size_t size);
 
 #endif /* PMC_PARSERS_HARNESS_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A JIT's perf-PID.map. The search for an address must agree with a look at every symbol. */
+/* A JIT's perf-PID.map. The lookup of an address must agree with a linear search. */
 #include "profile/symbols.h"
 #include "harness.h"
 

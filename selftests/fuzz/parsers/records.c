@@ -4,7 +4,7 @@
 
 #include "harness.h"
 
-/* The copy ends where the record does, which the reader's buffer does not. */
+/* Check a copy of the record's exact size, so that ASan sees a read past its end. */
 static void check_record(const struct pmc_record *lent)
 {
 	struct pmc_record *record = memcpy(malloc(lent->size), lent, lent->size);

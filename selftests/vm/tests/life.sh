@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# What other tests ask of the guest. The script runs three times: it reboots, then uses kexec.
-# Tests that are named as arguments run in the first boot.
+# The guest features that other tests rely on. The script runs three times: it reboots, then uses
+# kexec. Tests that are named as arguments run in the first boot.
 
 # shellcheck source=selftests/cli/lib.sh
 . "${0%/*}/../../cli/lib.sh"

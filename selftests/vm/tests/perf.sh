@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# Linux's own perf, which knows nothing of pmc, proves the emulated PMU.
+# Checks the emulated PMU with Linux's own perf, which is independent of pmc.
 
 # shellcheck source=selftests/cli/lib.sh
 . "${0%/*}/../../cli/lib.sh"

@@ -31,13 +31,13 @@ test_status_output_and_arguments_come_through() {
 	matches "$err" $'(^|\n)e$'
 }
 
-test_the_guest_changes_only_the_shared_folder() {
+test_the_guest_changes_only_the_shared_directory() {
 	mkdir share
 	succeeds "${GUEST[@]}" --share share sh -c "touch $PWD/lost \$PMC_SHARE/kept"
 	[[ -e share/kept && ! -e lost ]] || fail "files: $(ls . share)"
 }
 
-test_runs_that_share_a_folder_take_turns() {
+test_runs_that_share_a_directory_take_turns() {
 	# shellcheck disable=SC2016 # for the guest's shell
 	local job=(--share share sh -c 'cd $PMC_SHARE; echo in >>log; sleep 1; echo out >>log')
 
@@ -96,7 +96,7 @@ test_bad_options_are_named() {
 	exits 2 "${GUEST[@]}" --cpus 0 true
 	matches "$err" 'from 1 to 64'
 	exits 2 "${GUEST[@]}" --share "$VM/run" true
-	matches "$err" 'takes a folder'
+	matches "$err" 'takes a directory'
 	exits 2 "${GUEST[@]}" --console . true
 	matches "$err" 'takes a file'
 	exits 2 "${GUEST[@]}" --terminal true

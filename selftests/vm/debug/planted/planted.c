@@ -19,7 +19,7 @@ static void none(void)
 {
 }
 
-/* A stale copy of an address can hide one block, but not so many. */
+/* Leak many blocks: a stale pointer on a stack could hide a single one from kmemleak. */
 static void leak(void)
 {
 	int i;

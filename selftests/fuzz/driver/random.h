@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Random choices, from a stream that each thread seeds for itself. */
-#ifndef PMC_FUZZ_DICE_H
-#define PMC_FUZZ_DICE_H
+#ifndef PMC_FUZZ_RANDOM_H
+#define PMC_FUZZ_RANDOM_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-extern __thread uint64_t dice;
+extern __thread uint64_t random_state;
 
 /* SplitMix64, whose streams are unrelated even for neighbouring seeds. */
-static inline uint64_t roll(void)
+static inline uint64_t random_u64(void)
 {
-	uint64_t bits = dice += 0x9e3779b97f4a7c15;
+	uint64_t bits = random_state += 0x9e3779b97f4a7c15;
 
 	bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
 	bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
@@ -20,7 +20,7 @@ static inline uint64_t roll(void)
 
 static inline uint64_t below(uint64_t limit)
 {
-	return roll() % limit;
+	return random_u64() % limit;
 }
 
 static inline bool one_in(unsigned int times)
@@ -39,4 +39,4 @@ static inline uint32_t sometimes(unsigned int times, uint32_t flag)
 	__choices[below(sizeof(__choices) / sizeof(type))];	\
 })
 
-#endif /* PMC_FUZZ_DICE_H */
+#endif /* PMC_FUZZ_RANDOM_H */

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A thread that measures itself takes shortcuts, which leave work for the general
- * path. Whatever comes next must find every count, and each only once.
+ * A thread that starts, stops and reads its own set takes a fast path, which defers work to the
+ * general path. Whichever operation follows must see every count exactly once.
  */
 #include "../support/test.h"
 
 #define WINDOWS		2
 
-/* Only a second window starts by the shortcut. */
-static int after_shortcuts(uint32_t attach_flags)
+/* The first start takes the general path, so count two windows. */
+static int after_fast_path(uint32_t attach_flags)
 {
 	int set = open_known_set(0);
 
@@ -26,7 +26,7 @@ static void expect_windows(struct __test_metadata *_metadata, int set, unsigned 
 
 TEST(the_thread_another_process_and_the_rows_read_the_same)
 {
-	int set = after_shortcuts(0);
+	int set = after_fast_path(0);
 	uint64_t enabled_ns = reading_of(set, 0).enabled_ns;
 
 	expect_windows(_metadata, set, WINDOWS);
@@ -40,7 +40,7 @@ TEST(the_thread_another_process_and_the_rows_read_the_same)
 
 TEST(another_process_can_start_the_set_again)
 {
-	int set = after_shortcuts(0);
+	int set = after_fast_path(0);
 
 	IN_CHILD
 		start_set(set);
@@ -51,7 +51,7 @@ TEST(another_process_can_start_the_set_again)
 
 TEST(a_second_set_gets_none_of_the_firsts_counts_and_gives_it_none)
 {
-	int first = after_shortcuts(0);
+	int first = after_fast_path(0);
 	int second = on_self(open_known_set(0));
 
 	count_window(second, TURNS);
@@ -64,7 +64,7 @@ TEST(a_second_set_gets_none_of_the_firsts_counts_and_gives_it_none)
 
 TEST(the_set_can_close_beside_a_child_that_inherited_it)
 {
-	int set = after_shortcuts(PMC_ATTACH_INHERIT);
+	int set = after_fast_path(PMC_ATTACH_INHERIT);
 	struct gated child = spawn_gated(1, TURNS);
 
 	close(set);
@@ -84,7 +84,10 @@ TEST(an_exit_keeps_the_counts)
 	expect_windows(_metadata, set, WINDOWS);
 }
 
-/* The CPU remembers whose selects it has, and the thread's have changed since it was there. */
+/*
+ * The driver skips writing the selects when the same thread returns to a CPU. It must not if that
+ * thread's events have changed meanwhile.
+ */
 TEST(new_events_are_programmed_on_a_cpu_that_ran_the_old_ones)
 {
 	int instructions = OPEN_SET(0, PRESET(INSTRUCTIONS, .counters = GENERAL_COUNTER(0)));

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A player: threads that each draw operations from the table. */
+/* A worker: threads that each draw operations from the table. */
 #include <stdio.h>
 #include <sys/mman.h>
 
 #include "fuzz.h"
 
-__thread uint64_t dice;
+__thread uint64_t random_state;
 __thread struct scratch *scratch;
 
 #define OPERATIONS_PER_WINDOW	32
@@ -13,7 +13,7 @@ __thread struct scratch *scratch;
 #define OPERATION(name, weight)		{ #name, op_##name, weight, true }
 #define PARENTS_OPERATION(name, weight)	{ #name, op_##name, weight, false }
 
-/* The slow ones are rare. */
+/* Slow operations have small weights. */
 static const struct operation {
 	const char *name;
 	void (*run)(int fd);
@@ -47,7 +47,7 @@ static const struct operation {
 
 #define NR_OPERATIONS	(sizeof(operations) / sizeof(*operations))
 
-static unsigned int player_number, operations_each;
+static unsigned int worker_number, operations_each;
 
 static const struct operation *draw(void)
 {
@@ -62,42 +62,43 @@ static const struct operation *draw(void)
 }
 
 /*
- * Each operation has a stream of its own, so that what it finds, which depends
- * on the other threads, has no effect on the operations after it.
+ * Each operation gets its own random stream. How many numbers it draws depends on the other
+ * threads, and must not change the operations that follow it.
  */
 static void run_operations(unsigned int thread, unsigned int count, bool as_child)
 {
-	for (unsigned int i = 0; i < count && !peek(world->failed); i++) {
+	for (unsigned int i = 0; i < count && !load_acquire(shared->failed); i++) {
 		const struct operation *operation = draw();
 		int fd = FIRST_SLOT + below(NR_SLOTS);
-		uint64_t own = roll(), rest = dice;
+		uint64_t own = random_u64(), rest = random_state;
 
 		if (as_child && !operation->suits_child)
 			continue;
-		if (world->verbose && !as_child)
-			dprintf(STDOUT_FILENO, "# round %u player %u thread %u step %u: %s %d\n",
-				world->round, player_number, thread, i, operation->name, fd);
+		if (shared->verbose && !as_child)
+			dprintf(STDOUT_FILENO, "# round %u worker %u thread %u step %u: %s %d\n",
+				shared->round, worker_number, thread, i, operation->name, fd);
 
-		dice = own;
+		random_state = own;
 		operation->run(fd);
-		dice = rest;
-		if (!as_child && !(tally(world->operations) % OPERATIONS_PER_WINDOW))
+		random_state = rest;
+		if (!as_child && !(tally(shared->operations) % OPERATIONS_PER_WINDOW))
 			wake_bystander();
 	}
 }
 
-void play_as_child(unsigned int count)
+void run_in_child(unsigned int count)
 {
 	prepare_faults();
 	run_operations(0, count, true);
 }
 
-static void *play_thread(void *number)
+static void *worker_thread(void *number)
 {
 	unsigned int thread = (uintptr_t)number;
 
-	dice = world->seed;
-	dice = roll() + (world->round * NR_PLAYERS + player_number) * MAX_THREADS + thread;
+	random_state = shared->seed;
+	random_state = random_u64() +
+		       (shared->round * NR_WORKERS + worker_number) * MAX_THREADS + thread;
 	scratch = mmap((void *)SCRATCH(thread), sizeof(*scratch), PROT_READ | PROT_WRITE,
 		       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
 	check(scratch != MAP_FAILED);
@@ -107,14 +108,14 @@ static void *play_thread(void *number)
 	return NULL;
 }
 
-/* Player 0 is root. It returns with everything still open, mapped and running. */
-void play(unsigned int player, unsigned int threads, unsigned int count)
+/* Worker 0 is root. It returns with everything still open, mapped and running. */
+void run_worker(unsigned int worker, unsigned int threads, unsigned int count)
 {
 	pthread_t others[MAX_THREADS];
 
-	player_number = player;
+	worker_number = worker;
 	operations_each = count;
-	if (player) {
+	if (worker) {
 		use_private_dev();
 		become(ALICE, 0);
 	}
@@ -124,8 +125,8 @@ void play(unsigned int player, unsigned int threads, unsigned int count)
 		op_reopen(fd);
 
 	for (uintptr_t thread = 1; thread < threads; thread++)
-		others[thread] = start_thread(play_thread, (void *)thread);
-	play_thread(0);
+		others[thread] = start_thread(worker_thread, (void *)thread);
+	worker_thread(0);
 	for (unsigned int thread = 1; thread < threads; thread++)
 		join_thread(others[thread]);
 }
