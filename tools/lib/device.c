@@ -1,16 +1,154 @@
 // SPDX-License-Identifier: MIT
-/* Opening /dev/pmc, and the questions that need no set. */
+/* Opening /dev/pmc, and turning its refusals into sentences with the cause and the cure. */
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "device.h"
 #include "error.h"
-#include "events/events.h"
 
 #define DEVICE		"/dev/pmc"
 #define CLASS_DEVICE	"/sys/class/misc/pmc"
+
+#define TEXT_SIZE	256
+
+static bool watchdog_is_on(void)
+{
+	int fd = open("/proc/sys/kernel/nmi_watchdog", O_RDONLY | O_CLOEXEC);
+	char state;
+	bool on;
+
+	if (fd < 0)
+		return false;
+	on = read(fd, &state, 1) == 1 && state != '0';
+	close(fd);
+	return on;
+}
+
+static const char *cure_for(unsigned int reason)
+{
+	switch (reason) {
+	case PMC_REASON_NO_PMU:
+	case PMC_REASON_PMU_UNRESPONSIVE:
+		return "turn on the hypervisor's virtual PMU, or count software events";
+	case PMC_REASON_UNSUPPORTED_CPU:
+		return "count software events such as task-clock";
+	case PMC_REASON_CPUID_BIT ... PMC_REASON_NO_SUCH_CORE_TYPE:
+		return "'pmcctl list' shows what this machine can count";
+	case PMC_REASON_SELECT_BITS:
+		return "check it against the processor's manual";
+	case PMC_REASON_NEEDS_CORE_TYPE:
+		return "write it inside cpu_core/.../ or cpu_atom/.../";
+	case PMC_REASON_BAD_COUNTERS:
+		return "leave the choice of counter to the driver";
+	case PMC_REASON_BAD_GROUP:
+		return "list them one after another";
+	case PMC_REASON_BAD_NAME:
+		return "use letters, digits and \"_-.\", starting with neither '-' nor '.'";
+	case PMC_REASON_BAD_LABEL:
+	case PMC_REASON_DUPLICATE_LABEL:
+		return "give it another, as in cpu/cycles,name=NAME/";
+	case PMC_REASON_WRONG_SCOPE:
+		return "open one set for each";
+	case PMC_REASON_NO_SUCH_TARGET:
+		return "check the number";
+	case PMC_REASON_CANNOT_SAMPLE:
+		return "sample one such as cycles or instructions";
+	case PMC_REASON_TOO_MANY_EVENTS:
+		return "count fewer at once, or use pmcctl stat's --passes or --rotate";
+	case PMC_REASON_COUNTERS_HELD:
+		return "stop that set, or count fewer events";
+	case PMC_REASON_PMU_RESERVED:
+		return watchdog_is_on() ?
+		       "run 'sudo sysctl kernel.nmi_watchdog=0'" :
+		       "kernel.nmi_watchdog is off, so end the perf, rr or guest that counts";
+	case PMC_REASON_PMU_IN_USE:
+		return "end the tool that uses it, and set kernel.nmi_watchdog=0";
+	case PMC_REASON_NAME_TAKEN:
+		return "choose another";
+	case PMC_REASON_CPU_STARVED:
+		return "leave that CPU out, or attach before the task starts";
+	case PMC_REASON_QUOTA:
+		return "close some sets, or count fewer threads";
+	case PMC_REASON_KERNEL_MODE_DENIED:
+		return "count user mode only, or run as root";
+	case PMC_REASON_CPU_DENIED:
+	case PMC_REASON_TASK_DENIED:
+		return "run as root";
+	case PMC_REASON_UNDECLARED:
+		return "see which it has in /sys/class/misc/pmc/apps";
+	default:
+		return NULL;
+	}
+}
+
+static void describe_target(char *text, const struct request *request)
+{
+	static const char *const nouns[] = {
+		[PMC_TARGET_THREAD] = "thread",
+		[PMC_TARGET_PROCESS] = "process",
+		[PMC_TARGET_CPU] = "CPU",
+	};
+	const struct pmc_attach *target = request->target;
+
+	if (target->target == PMC_TARGET_ALL_CPUS)
+		snprintf(text, TEXT_SIZE, "%s all CPUs", request->action);
+	else if (target->target >= ARRAY_SIZE(nouns) || !nouns[target->target])
+		snprintf(text, TEXT_SIZE, "%s a target of kind %u", request->action,
+			 target->target);
+	else if (!target->id && target->target != PMC_TARGET_CPU)
+		snprintf(text, TEXT_SIZE, "%s this %s", request->action, nouns[target->target]);
+	else
+		snprintf(text, TEXT_SIZE, "%s %s %d", request->action, nouns[target->target],
+			 target->id);
+}
+
+static void describe_action(char *text, const struct request *request)
+{
+	if (request->event)
+		snprintf(text, TEXT_SIZE, "count '%.200s'", request->event);
+	else if (request->target)
+		describe_target(text, request);
+	else if (request->name)
+		snprintf(text, TEXT_SIZE, "%s '%.200s'", request->action, request->name);
+	else
+		snprintf(text, TEXT_SIZE, "%s", request->action);
+}
+
+static void describe_holder(char *text, const struct pmc_refusal *refusal)
+{
+	char pid[32] = ", in another pid namespace";
+
+	if (refusal->holder_pid)
+		snprintf(pid, sizeof(pid), ", pid %d", refusal->holder_pid);
+	if (refusal->holder_name[0])
+		snprintf(text, TEXT_SIZE, " (set '%s' of %s%s)", refusal->holder_name,
+			 refusal->holder_comm, pid);
+	else if (refusal->holder_comm[0])
+		snprintf(text, TEXT_SIZE, " (%s%s)", refusal->holder_comm, pid);
+	else
+		*text = '\0';
+}
+
+int pmc__refused(const struct pmc_refusal *refusal, const struct request *request)
+{
+	char action[TEXT_SIZE], holder[TEXT_SIZE];
+	int error = errno;
+	const char *cure;
+
+	describe_action(action, request);
+	if (!refusal || !refusal->reason) {
+		errno = error;
+		return pmc__fail_system(action);
+	}
+	describe_holder(holder, refusal);
+	cure = cure_for(refusal->reason);
+	pmc__fail(error, refusal->reason, "cannot %s: %s%s%s%s", action,
+		  pmc_reason_text(refusal->reason), holder, cure ? "; " : "", cure ?: "");
+	return pmc__blame(refusal->event);
+}
 
 static __cold int explain_open(int error)
 {
@@ -63,25 +201,4 @@ int pmc_get_info(struct pmc_info *info, size_t size)
 	info->size = size;
 	return pmc__ask(PMC_IOC_INFO, info, NULL,
 			&(struct request){ .action = "describe the counters" });
-}
-
-int pmc_events_query(const struct pmc_events *events, size_t index, struct pmc_query *query,
-		     size_t size)
-{
-	const struct pmc_event_info *info = pmc__event_at(events, index);
-	struct pmc_event event;
-
-	if (!info || pmc__check_size(size, offsetof(struct pmc_query, counters)))
-		return -1;
-	memset(query, 0, size);
-	query->size = size;
-	if (info->absent) {
-		query->reason = info->absent;
-		return 0;
-	}
-	pmc__to_driver_event(info, &event);
-	query->event_size = sizeof(event);
-	query->event = (uintptr_t)&event;
-	return pmc__ask(PMC_IOC_QUERY, query, NULL,
-			&(struct request){ .action = "look the event up" });
 }

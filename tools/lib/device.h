@@ -8,7 +8,7 @@
 /* What was asked for, so that a refusal can name it. Any of these may be NULL. */
 struct request {
 	const char *action;		/* completes "cannot ..." */
-	const struct pmc_events *events;
+	const char *event;		/* the name of the event at fault */
 	const char *name;		/* of the set or published counter */
 	const struct pmc_attach *target;
 };

@@ -1,19 +1,61 @@
 // SPDX-License-Identifier: MIT
-/* One event as text: a name, rHEX or app:NAME, and its modifiers. */
-#include <inttypes.h>
+/*
+ * Parsing one event. The plain form is a name, rHEX or app:NAME, then :MODIFIERS.
+ * perf's long form is PMU/TERM,.../MODIFIERS, as in cpu/event=0xa8,umask=1,name=X/u,
+ * and one of its terms may be a plain event.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "../error.h"
 #include "events.h"
-#include "model.h"
 
 #define HEX_DIGITS	"0123456789abcdefABCDEF"
 #define NAME_CHARACTERS	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
 /* In perf these tune sampling and scheduling. They change no count. */
 #define IDLE_MODIFIERS	"pPSDW"
+
+#define CORE_TYPE_SHIFT	24
+#define CORE_TYPE_ATOM	0x20
+#define CORE_TYPE_CORE	0x40
+
+static const struct pmu {
+	const char *name;
+	unsigned int core_type;
+	unsigned int skip;	/* so many earlier core types of the same kind */
+} pmus[] = {
+	{ "cpu", 0, 0 },
+	{ "cpu_core", CORE_TYPE_CORE, 0 },
+	{ "cpu_atom", CORE_TYPE_ATOM, 0 },
+	{ "cpu_lowpower", CORE_TYPE_ATOM, 1 },
+};
+
+static const struct field {
+	const char *name;
+	uint64_t bits;		/* filled from the lowest up; none for a second MSR's value */
+} fields[] = {
+	{ "event", PMC_SELECT_EVENT | PMC_SELECT_EVENT_HIGH },
+	{ "umask", PMC_SELECT_UMASK },
+	{ "edge", PMC_SELECT_EDGE },
+	{ "any", SELECT_ANY_THREAD },
+	{ "inv", PMC_SELECT_INVERT },
+	{ "cmask", PMC_SELECT_CMASK },
+	{ "config", UINT64_MAX },
+	{ "config1", 0 },
+	{ "offcore_rsp", 0 },
+	{ "ldlat", 0 },
+	{ "frontend", 0 },
+};
+
+struct terms {
+	const char *text;	/* the whole event, for messages */
+	const char *base;	/* a term that is itself an event */
+	uint64_t select;
+	uint64_t given;		/* the bits of @select that a term has set */
+	bool extra_msr;
+};
 
 int pmc__parse_modifiers(const char *modifiers, const char *event, uint32_t *mode)
 {
@@ -28,26 +70,6 @@ int pmc__parse_modifiers(const char *modifiers, const char *event, uint32_t *mod
 			return syntax_error("'%s' has the modifier '%s'; use u or k",
 					    event, at);
 	}
-	return 0;
-}
-
-int pmc__make_raw(uint64_t select, const char *text, struct draft *draft)
-{
-	if (select & ~ALLOWED_BITS)
-		return pmc__fail(EINVAL, PMC_REASON_SELECT_BITS,
-				 "'%s' sets bits beyond event, umask, edge, inv and cmask; write r%llx, with :u or :k for the mode",
-				 text, select & ALLOWED_BITS);
-	snprintf(draft->canonical, sizeof(draft->canonical), "r%" PRIx64, select);
-	draft->info = (struct pmc_event_info){
-		.canonical = draft->canonical,
-		.aliases = "",
-		.description = "",
-		.unit = "",
-		.kind = PMC_KIND_RAW,
-		.config = select & SELECT_BITS,
-		.hardware = 1,
-		.absent = select & SELECT_ANY_THREAD ? PMC_REASON_NOT_PER_CORE : 0,
-	};
 	return 0;
 }
 
@@ -99,14 +121,16 @@ static int parse_model(const char *text, struct draft *draft)
 	const char *last = strrchr(text, ':');
 	bool modified = last && !last[1 + strspn(last + 1, "ukUKp")];
 	char name[EVENT_TEXT_SIZE];
+	int found;
 
 	snprintf(name, sizeof(name), "%.*s", modified ? (int)(last - text) : -1, text);
-	if (pmc__find_model_event(name, draft))
-		return -1;
+	found = pmc__find_model_event(name, draft);
+	if (found <= 0)
+		return found ?: pmc__unknown_event(name);
 	return modified ? pmc__parse_modifiers(last + 1, text, &draft->info.mode) : 0;
 }
 
-int pmc__parse_plain(const char *text, struct draft *draft)
+static int parse_plain(const char *text, struct draft *draft)
 {
 	const char *end = strchrnul(text, ':');
 	size_t length = end - text;
@@ -126,12 +150,182 @@ int pmc__parse_plain(const char *text, struct draft *draft)
 	return *end ? pmc__parse_modifiers(end + 1, text, &draft->info.mode) : 0;
 }
 
+static int parse_number(const struct terms *terms, const char *value, uint64_t *number)
+{
+	char *end;
+
+	errno = 0;
+	*number = strtoull(value, &end, strncasecmp(value, "0x", 2) ? 10 : 16);
+	if (*value < '0' || *value > '9' || *end || errno)
+		return syntax_error("'%s' in '%s' is not a number; put hex after 0x",
+				    value, terms->text);
+	return 0;
+}
+
+static int set_field(struct terms *terms, const struct field *field, const char *value)
+{
+	uint64_t number = 1;
+
+	if (value && parse_number(terms, value, &number))
+		return -1;
+	if (!value && __builtin_popcountll(field->bits) != 1)
+		return syntax_error("%s in '%s' needs a value, as in %s=0x1", field->name,
+				    terms->text, field->name);
+	if (!field->bits) {
+		terms->extra_msr = true;
+		return 0;
+	}
+	if (terms->given & field->bits)
+		return syntax_error("'%s' sets %s twice", terms->text, field->name);
+	terms->given |= field->bits;
+	for (uint64_t bits = field->bits; bits; bits &= bits - 1, number >>= 1)
+		terms->select |= number & 1 ? bits & -bits : 0;
+	if (number)
+		return syntax_error("%s=%s in '%s' does not fit in %d bits", field->name, value,
+				    terms->text, __builtin_popcountll(field->bits));
+	return 0;
+}
+
+static int set_label(const struct terms *terms, const char *value, struct draft *draft)
+{
+	int length = strlen(value);
+
+	if (length >= 2 && strchr("'\"", *value) && value[length - 1] == *value) {
+		value++;
+		length -= 2;
+	}
+	if (!length)
+		return syntax_error("the name in '%s' is empty", terms->text);
+	snprintf(draft->label, sizeof(draft->label), "%.*s", length, value);
+	return 0;
+}
+
+static int parse_term(struct terms *terms, char *term, struct draft *draft)
+{
+	size_t length = strcspn(term, "=");
+	const char *value = term[length] ? term + length + 1 : NULL;
+
+	if (value && length == strlen("name") && !strncasecmp(term, "name", length))
+		return set_label(terms, value, draft);
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		if (length == strlen(fields[i].name) && !strncasecmp(term, fields[i].name, length))
+			return set_field(terms, &fields[i], value);
+	if (!*term || terms->base || (value && !memchr(term, ':', length)))
+		return syntax_error("'%s' in '%s' is not a term; see libpmc(3)",
+				    term, terms->text);
+	terms->base = term;
+	return 0;
+}
+
+/* The next ',' or '/' outside quotes, or the end. */
+static char *end_of_term(char *at)
+{
+	for (char quote = 0; *at && (quote || !strchr(",/", *at)); at++) {
+		if (*at == quote)
+			quote = 0;
+		else if (!quote && strchr("'\"", *at))
+			quote = *at;
+	}
+	return at;
+}
+
+static int build_on_base(const struct terms *terms, struct draft *draft)
+{
+	struct pmc_event_info base;
+
+	if (parse_plain(terms->base, draft))
+		return -1;
+	base = draft->info;
+	if (!terms->given || base.absent)
+		return 0;
+	if (base.kind != PMC_KIND_RAW)
+		return syntax_error("'%s' adds terms to a portable name; use event= instead",
+				    terms->text);
+	if (pmc__make_raw((base.config & ~terms->given) | terms->select, terms->text, draft))
+		return -1;
+	draft->info.mode = base.mode;
+	return 0;
+}
+
+static int build_event(const struct terms *terms, struct draft *draft)
+{
+	if (!terms->base && !(terms->given & PMC_SELECT_EVENT))
+		return syntax_error("'%s' names no event; add event=NUMBER", terms->text);
+	if (terms->base ? build_on_base(terms, draft) :
+			  pmc__make_raw(terms->select, terms->text, draft))
+		return -1;
+	if (terms->extra_msr)
+		draft->info.absent = PMC_REASON_EXTRA_MSR;
+	return 0;
+}
+
+static int confine(const struct pmu *pmu, const struct terms *terms, struct pmc_event_info *event)
+{
+	unsigned int skip = pmu->skip;
+	struct pmc_info info;
+
+	if (!pmu->core_type)
+		return 0;
+	if (!event->hardware)
+		return syntax_error("'%s' uses no counter, so it has no core type; write it alone",
+				    terms->base);
+	if (terms->base && pmc__model_is_ambiguous(terms->base))
+		return syntax_error("name libpfm4's table for the core: %s/TABLE::%s/",
+				    pmu->name, terms->base);
+	if (pmc_get_info(&info, sizeof(info)))
+		return -1;
+	for (unsigned int i = 0; i < info.nr_core_types; i++) {
+		if (info.core_types[i].id >> CORE_TYPE_SHIFT == pmu->core_type && !skip--) {
+			event->core_type = info.core_types[i].id;
+			return 0;
+		}
+	}
+	event->absent = PMC_REASON_NO_SUCH_CORE_TYPE;
+	return 0;
+}
+
+static const struct pmu *find_pmu(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(pmus); i++)
+		if (!strcasecmp(name, pmus[i].name))
+			return &pmus[i];
+	return NULL;
+}
+
+static int parse_terms(const char *text, struct draft *draft)
+{
+	struct terms terms = { .text = text };
+	char copy[EVENT_TEXT_SIZE], *at = copy;
+	const struct pmu *pmu;
+	char separator;
+
+	snprintf(copy, sizeof(copy), "%s", text);
+	pmu = find_pmu(strsep(&at, "/"));
+	if (!pmu)
+		return syntax_error("'%s' is not an event of cpu, cpu_core or cpu_atom",
+				    text);
+	do {
+		char *term = at;
+
+		at = end_of_term(term);
+		separator = *at;
+		if (!separator)
+			return syntax_error("'%s' lacks its closing '/'", text);
+		*at++ = '\0';
+		if (parse_term(&terms, term, draft))
+			return -1;
+	} while (separator == ',');
+	if (build_event(&terms, draft) || confine(pmu, &terms, &draft->info))
+		return -1;
+	return *at ? pmc__parse_modifiers(at + (*at == ':'), text, &draft->info.mode) : 0;
+}
+
 int pmc__parse_event(const char *text, struct draft *draft)
 {
 	struct pmc_event_info *info = &draft->info;
 
 	draft->label[0] = '\0';
-	if (strchr(text, '/') ? pmc__parse_terms(text, draft) : pmc__parse_plain(text, draft))
+	if (strchr(text, '/') ? parse_terms(text, draft) : parse_plain(text, draft))
 		return -1;
 	info->name = draft->label[0] ? draft->label : text;
 	if (info->hardware)

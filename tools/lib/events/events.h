@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Event lists, and the parts that turn text into them. */
+/*
+ * Event lists, and the parser that turns text into them. Each of these files
+ * calls only those after it: parse.c, event.c, find.c, model.c, then libpfm.c,
+ * names.c and list.c.
+ */
 #ifndef LIBPMC_EVENTS_H
 #define LIBPMC_EVENTS_H
 
@@ -51,32 +55,45 @@ static inline char pmc__fold(char c)
 	return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
-/* events.c. Appending copies the name and the canonical name; the other strings must last. */
+/* list.c */
+
+/* Copies the name and the canonical name. The other strings must outlive the list. */
 int pmc__append(struct pmc_events *events, const struct pmc_event_info *info);
 void pmc__truncate(struct pmc_events *events, size_t count);
 void pmc__make_view(struct pmc_events *view, const struct pmc_events *events, void *room);
+/* Returns NULL, with the error set, if there is no such event. */
 struct pmc_event_info *pmc__event_at(const struct pmc_events *events, size_t index);
 void pmc__to_driver_event(const struct pmc_event_info *info, struct pmc_event *event);
 
-/* names.c: the names that are built in. The table ends with a NULL name. */
+/* names.c */
+
+/* The built-in events. The table ends with a NULL name. */
 extern const struct pmc_event_info pmc__known_events[];
 const struct pmc_event_info *pmc__find_known(const char *name, size_t length);
 const struct pmc_event_info *pmc__preset(unsigned int preset);
 /* Step through a list of aliases. Returns the length of the one at *@alias, or 0 at the end. */
 size_t pmc__next_alias(const char **alias, size_t previous_length);
-
-/* event.c: one event, with no white space around its punctuation. */
-int pmc__parse_event(const char *text, struct draft *draft);
-int pmc__parse_modifiers(const char *modifiers, const char *event, uint32_t *mode);
-
-/* terms.c: PMU/TERM,.../MODIFIERS. */
-int pmc__parse_terms(const char *text, struct draft *draft);
-
-/* event.c, for terms.c: an event with no PMU around it. */
-int pmc__parse_plain(const char *text, struct draft *draft);
+/* @text is the event as typed, for the error message. */
 int pmc__make_raw(uint64_t select, const char *text, struct draft *draft);
 
+/* model.c */
+
+/* Returns 1 if libpfm4 has the event, 0 if it does not or is not installed, or -1. */
+int pmc__find_model_event(const char *name, struct draft *draft);
+/* Whether @name is in the tables of several core types, and does not say which it means. */
+bool pmc__model_is_ambiguous(const char *name);
+/* Append every event that libpfm4 has for this processor's cores; none without libpfm4. */
+int pmc__list_model_events(struct pmc_events *events);
+
 /* find.c */
+
+/* Fail with a message that suggests the nearest known names. */
 __cold int pmc__unknown_event(const char *name);
+
+/* event.c */
+
+/* @text is one event, with no white space around its punctuation. */
+int pmc__parse_event(const char *text, struct draft *draft);
+int pmc__parse_modifiers(const char *modifiers, const char *event, uint32_t *mode);
 
 #endif /* LIBPMC_EVENTS_H */

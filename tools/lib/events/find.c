@@ -6,7 +6,8 @@
 #include <string.h>
 
 #include "../error.h"
-#include "model.h"
+#include "events.h"
+#include "libpfm.h"
 
 #define MAX_NEAREST	3
 #define MAX_COMPARED	96	/* characters of a name */

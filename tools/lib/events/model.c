@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: MIT
 /*
- * libpfm4 knows the names, but its codes cannot be taken as they come: some are
- * not selects at all, some stand for fixed counters, and a few are wrong.
+ * Model-specific events. libpfm4 knows their names, but its codes must be checked:
+ * some are not select values, some stand for fixed counters, and a few are wrong.
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "../error.h"
-#include "corrections.h"
-#include "model.h"
+#include "events.h"
+#include "libpfm.h"
 
 #define MAX_CODES	8
+#define CODE_BITS	(PMC_SELECT_EVENT | PMC_SELECT_UMASK)
 
 #define ARCHITECTURAL_TABLE	"ix86arch"
 
@@ -25,6 +26,91 @@ struct encoding {
 	char name[EVENT_TEXT_SIZE];	/* EVENT.UMASK, as in the vendors' manuals */
 	const char *description;
 };
+
+/*
+ * Intel's names for the events of fixed counters. libpfm4 gives them event code 0,
+ * which does not identify an event: 0x0200 is both cycles and back-end slots, and
+ * 0x0100 is instructions but bus cycles on Goldmont. On some models it rejects them.
+ * So this table and the next are searched by name.
+ */
+static const struct {
+	const char *name;
+	unsigned int preset;
+} fixed_events[] = {
+	{ "INST_RETIRED.ANY", PMC_PRESET_INSTRUCTIONS },
+	{ "CPU_CLK_UNHALTED.THREAD", PMC_PRESET_CYCLES },
+	{ "CPU_CLK_UNHALTED.CORE", PMC_PRESET_CYCLES },
+	{ "CPU_CLK_UNHALTED.REF_TSC", PMC_PRESET_REF_CYCLES },
+	{ "UNHALTED_REFERENCE_CYCLES", PMC_PRESET_REF_CYCLES },
+};
+
+/*
+ * Codes in which libpfm4 4.13 differs from Intel's lists. Only the known wrong code
+ * is replaced, so a later libpfm4 that has been fixed is not overridden.
+ */
+static const struct correction {
+	const char *name;
+	uint16_t wrong;
+	uint16_t right;		/* on a general counter; 0 if it needs a second MSR */
+} corrections[] = {
+	{ "INST_RETIRED.PREC_DIST", 0x0100, 0x00c0 },
+	{ "CPU_CLK_UNHALTED.THREAD", 0x0200, 0x003c },
+	{ "CPU_CLK_UNHALTED.CORE", 0x0200, 0x003c },
+	{ "CPU_CLK_UNHALTED.CORE_P", 0x0000, 0x003c },
+	{ "CPU_CLK_UNHALTED.REF", 0x0100, 0x013c },
+	{ "TOPDOWN.SLOTS", 0x0400, 0x01a4 },
+	{ "TOPDOWN.BACKEND_BOUND_SLOTS", 0x0200, 0x02a4 },
+	{ "TOPDOWN.BAD_SPEC_SLOTS", 0x0400, 0x04a4 },
+	{ "TOPDOWN.BR_MISPREDICT_SLOTS", 0x0800, 0x08a4 },
+	{ "TOPDOWN.MEMORY_BOUND_SLOTS", 0x1000, 0x10a4 },
+	/* Nehalem */
+	{ "MACRO_INSTS.FUSIONS_DECODED", 0x01d0, 0x01a6 },
+	/* Ivy Bridge */
+	{ "MOVE_ELIMINATION.INT_ELIMINATED", 0x0458, 0x0158 },
+	{ "MOVE_ELIMINATION.INT_NOT_ELIMINATED", 0x0158, 0x0458 },
+	/* Ice Lake server */
+	{ "MEM_LOAD_MISC_RETIRED.UC", 0x04c4, 0x04d4 },
+	/* Sapphire Rapids */
+	{ "MEM_TRANS_RETIRED.STORE_SAMPLE", 0x03cd, 0x02cd },
+	{ "INT_MISC.UNKNOWN_BRANCH_CYCLES", 0x07ad, 0 },
+	{ "UOPS_RETIRED.MS", 0x08c2, 0 },
+};
+
+static bool same_name(const char *known, const char *name)
+{
+	for (; *known; known++, name++)
+		if (pmc__fold(*known) != pmc__fold(*name == ':' ? '.' : *name))
+			return false;
+	return !*name;
+}
+
+/* The preset, if @name is one of Intel's for the event of a fixed counter. */
+static const struct pmc_event_info *fixed_event(const char *name)
+{
+	for (size_t i = 0; pfm->intel && i < ARRAY_SIZE(fixed_events); i++)
+		if (same_name(fixed_events[i].name, name))
+			return pmc__preset(fixed_events[i].preset);
+	return NULL;
+}
+
+/* Correct @select, which libpfm4 gave for an Intel event. Returns why it is absent, or 0. */
+static unsigned int correct_select(const char *name, uint64_t *select)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(corrections); i++) {
+		const struct correction *correction = &corrections[i];
+
+		if ((*select & CODE_BITS) != correction->wrong ||
+		    !same_name(correction->name, name))
+			continue;
+		if (!correction->right)
+			return PMC_REASON_EXTRA_MSR;
+		*select = (*select & ~CODE_BITS) | correction->right;
+		break;
+	}
+
+	/* Code 0 selects nothing, and Intel's bits from 32 up are TSX filters, which pmc lacks. */
+	return !(*select & PMC_SELECT_EVENT) || *select >> 32 ? PMC_REASON_NO_SUCH_EVENT : 0;
+}
 
 static const char *unit_mask(const pfm_event_info_t *event, int index, const char **description)
 {
@@ -109,10 +195,10 @@ static uint32_t mode_of(uint64_t select)
 static void translate(const struct encoding *encoding, struct draft *draft)
 {
 	uint64_t select = encoding->select & ~SELECT_CONTROL;
-	const struct pmc_event_info *fixed = pfm->intel ? pmc__fixed_event(encoding->name) : NULL;
-	unsigned int absent = pfm->intel ? pmc__correct_select(encoding->name, &select) : 0;
+	const struct pmc_event_info *fixed = fixed_event(encoding->name);
+	unsigned int absent = pfm->intel ? correct_select(encoding->name, &select) : 0;
 
-	if (fixed && !(select & ~(PMC_SELECT_EVENT | PMC_SELECT_UMASK))) {
+	if (fixed && !(select & ~CODE_BITS)) {
 		draft->info = *fixed;
 	} else {
 		pmc__make_raw(select & ALLOWED_BITS, encoding->name, draft);
@@ -127,19 +213,11 @@ static void translate(const struct encoding *encoding, struct draft *draft)
 
 static bool take_fixed_event(const char *name, struct draft *draft)
 {
-	const struct pmc_event_info *fixed = pfm->intel ? pmc__fixed_event(name) : NULL;
+	const struct pmc_event_info *fixed = fixed_event(name);
 
 	if (fixed)
 		draft->info = *fixed;
 	return fixed;
-}
-
-static int refuse_name(const char *name, int error)
-{
-	if (error == PFM_ERR_NOTFOUND || error == PFM_ERR_ATTR)
-		return pmc__unknown_event(name);
-	return syntax_error("'%s': %s; 'pmcctl list %.*s' shows its forms", name,
-			    pfm->strerror(error), (int)strcspn(name, ".:"), name);
 }
 
 int pmc__find_model_event(const char *name, struct draft *draft)
@@ -148,16 +226,19 @@ int pmc__find_model_event(const char *name, struct draft *draft)
 	int error;
 
 	if (!pmc__have_libpfm())
-		return pmc__unknown_event(name);
-	if (take_fixed_event(name, draft))
 		return 0;
+	if (take_fixed_event(name, draft))
+		return 1;
 	error = encode(name, &encoding);
+	if (error == PFM_ERR_NOTFOUND || error == PFM_ERR_ATTR)
+		return 0;
 	if (error)
-		return refuse_name(name, error);
+		return syntax_error("'%s': %s; 'pmcctl list %.*s' shows its forms", name,
+				    pfm->strerror(error), (int)strcspn(name, ".:"), name);
 	if (!(encoding.select & (SELECT_USER | SELECT_KERNEL)))
 		return syntax_error("'%s' counts in neither mode; end it with :u or :k", name);
 	translate(&encoding, draft);
-	return 0;
+	return 1;
 }
 
 bool pmc__model_is_ambiguous(const char *name)

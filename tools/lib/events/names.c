@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* The events that have the same name on every processor. */
+/* The events that need no model's table: built-in names, and raw select values. */
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "../error.h"
 #include "events.h"
 
 #define ALIAS_SEPARATOR	", "
@@ -152,4 +155,24 @@ const struct pmc_event_info *pmc__find_known(const char *name, size_t length)
 const struct pmc_event_info *pmc__preset(unsigned int preset)
 {
 	return &pmc__known_events[preset];
+}
+
+int pmc__make_raw(uint64_t select, const char *text, struct draft *draft)
+{
+	if (select & ~ALLOWED_BITS)
+		return pmc__fail(EINVAL, PMC_REASON_SELECT_BITS,
+				 "'%s' sets bits beyond event, umask, edge, inv and cmask; write r%llx, with :u or :k for the mode",
+				 text, select & ALLOWED_BITS);
+	snprintf(draft->canonical, sizeof(draft->canonical), "r%" PRIx64, select);
+	draft->info = (struct pmc_event_info){
+		.canonical = draft->canonical,
+		.aliases = "",
+		.description = "",
+		.unit = "",
+		.kind = PMC_KIND_RAW,
+		.config = select & SELECT_BITS,
+		.hardware = 1,
+		.absent = select & SELECT_ANY_THREAD ? PMC_REASON_NOT_PER_CORE : 0,
+	};
+	return 0;
 }

@@ -105,7 +105,7 @@ struct kept_failure {
 void pmc__keep_failure(struct kept_failure *failure);
 int pmc__repeat_failure(const struct kept_failure *failure);
 
-/* The collector's side, for collect.c and tree.c. */
+/* collector.c: the collector's side. */
 struct pmc_regions {
 	int fd;
 	const struct arena *arena;

@@ -26,10 +26,22 @@ int pmc__copy_options(struct pmc_options *options, const struct pmc_options *giv
 	return options->padding ? misuse("the options' padding is not zero; zero them first") : 0;
 }
 
-static int refuse(int error, unsigned int reason, int event, const struct request *request)
+/* Record a refusal, whose errno is set, under the name of the event that it blames. */
+static __cold int refused(const struct pmc_set *set, const struct pmc_refusal *refusal,
+			  struct request request)
+{
+	const struct pmc_event_info *event = pmc_events_get(&set->events, refusal->event);
+
+	if (refusal->reason && event)
+		request.event = event->name;
+	return pmc__refused(refusal, &request);
+}
+
+static int refuse_event(const struct pmc_set *set, int error, unsigned int reason, int event)
 {
 	errno = error;
-	return pmc__refused(&(struct pmc_refusal){ .reason = reason, .event = event }, request);
+	return refused(set, &(struct pmc_refusal){ .reason = reason, .event = event },
+		       (struct request){});
 }
 
 static int check_limits(const struct pmc_events *events, const struct pmc_options *options)
@@ -64,9 +76,6 @@ static bool set_label(struct pmc_event *event, const char *name)
 static int configure(struct pmc_set *set, const struct pmc_options *options)
 {
 	const char *name = options->name;
-	struct request request = {
-		.action = "open the set", .events = &set->events, .name = name,
-	};
 	struct pmc_event events[PMC_MAX_EVENTS];
 	struct pmc_config config = {
 		.size = sizeof(config),
@@ -81,10 +90,10 @@ static int configure(struct pmc_set *set, const struct pmc_options *options)
 		const struct pmc_event_info *info = set->events.items[i];
 
 		if (info->absent && !(options->flags & PMC_CONFIG_ALLOW_ABSENT))
-			return refuse(EOPNOTSUPP, info->absent, i, &request);
+			return refuse_event(set, EOPNOTSUPP, info->absent, i);
 		pmc__to_driver_event(info, &events[i]);
 		if (name && !set_label(&events[i], info->name))
-			return refuse(EINVAL, PMC_REASON_BAD_LABEL, i, &request);
+			return refuse_event(set, EINVAL, PMC_REASON_BAD_LABEL, i);
 		set->readable_by_rdpmc &= info->hardware && !info->absent;
 	}
 	if (name)
@@ -93,7 +102,8 @@ static int configure(struct pmc_set *set, const struct pmc_options *options)
 	if (set->fd < 0)
 		return -1;
 	if (ioctl(set->fd, PMC_IOC_CONFIGURE, &config))
-		return pmc__refused(&config.refusal, &request);
+		return refused(set, &config.refusal,
+			       (struct request){ .action = "open the set", .name = name });
 	return 0;
 }
 
@@ -172,8 +182,8 @@ int pmc_add_target(struct pmc_set *set, unsigned int target, int id, unsigned in
 	};
 
 	if (ioctl(set->fd, PMC_IOC_ATTACH, &attach))
-		return pmc__refused(&attach.refusal, &(struct request){
-			.action = "count", .events = &set->events, .target = &attach });
+		return refused(set, &attach.refusal,
+			       (struct request){ .action = "count", .target = &attach });
 	if (!__atomic_exchange_n(&set->has_target, true, __ATOMIC_RELAXED) &&
 	    set->readable_by_rdpmc && target == PMC_TARGET_THREAD && !id && !flags)
 		map_page(set);

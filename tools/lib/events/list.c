@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../device.h"
 #include "../error.h"
 #include "events.h"
 
@@ -142,4 +143,25 @@ void pmc__to_driver_event(const struct pmc_event_info *info, struct pmc_event *e
 	if (info->kind == PMC_KIND_APP)
 		strncpy(event->app_name, info->canonical + APP_PREFIX_LENGTH,
 			sizeof(event->app_name) - 1);
+}
+
+int pmc_events_query(const struct pmc_events *events, size_t index, struct pmc_query *query,
+		     size_t size)
+{
+	const struct pmc_event_info *info = pmc__event_at(events, index);
+	struct pmc_event event;
+
+	if (!info || pmc__check_size(size, offsetof(struct pmc_query, counters)))
+		return -1;
+	memset(query, 0, size);
+	query->size = size;
+	if (info->absent) {
+		query->reason = info->absent;
+		return 0;
+	}
+	pmc__to_driver_event(info, &event);
+	query->event_size = sizeof(event);
+	query->event = (uintptr_t)&event;
+	return pmc__ask(PMC_IOC_QUERY, query, NULL,
+			&(struct request){ .action = "look the event up" });
 }
