@@ -10,6 +10,7 @@
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define __printf(text, first)	__attribute__((__format__(printf, text, first)))
 #define __cold			__attribute__((__cold__, __noinline__))
+#define __inlined		inline __attribute__((__always_inline__))
 #define __always_unused		__attribute__((__unused__))
 #define likely(condition)	__builtin_expect(!!(condition), 1)
 #define unlikely(condition)	__builtin_expect(!!(condition), 0)

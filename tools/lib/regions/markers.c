@@ -152,13 +152,13 @@ static void read_by_ioctl(struct thread *thread, uint64_t *values)
 
 static __attribute__((__noinline__)) void read_slowly(struct thread *thread, uint64_t *values)
 {
-	if (!pmc__read_page(thread->page, values, thread->nr_events))
+	if (!pmc__read_page(pmc__read_counters, thread->page, values, thread->nr_events))
 		read_by_ioctl(thread, values);
 }
 
 static inline void read_events(struct thread *thread, uint64_t *values)
 {
-	if (unlikely(!pmc__try_page(thread->page, values, thread->nr_events)))
+	if (unlikely(!pmc__try_page(pmc__read_counters, thread->page, values, thread->nr_events)))
 		read_slowly(thread, values);
 }
 

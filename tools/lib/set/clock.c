@@ -14,8 +14,6 @@
 
 #define SOURCE_EVENT	0
 
-#define __inlined	inline __attribute__((__always_inline__))
-
 struct pmc_clock {
 	unsigned int source;
 	struct pmc_set *set;
@@ -87,22 +85,21 @@ static __inlined uint64_t total_of(const struct pmc_page_event *event, uint64_t 
 	return ((counter - event->base) & event->mask) + event->offset;
 }
 
+static __inlined void read_total(const struct pmc_page *page, uint64_t *total, size_t index)
+{
+	const struct pmc_page_event *event = &page->events[index];
+
+	*total = total_of(event, read_counter(event->index));
+	asm volatile("lfence" : "+r" (*total) : : "memory");
+}
+
 static __inlined uint64_t read_event(const struct pmc_clock *clock)
 {
-	const struct pmc_page *page = clock->set->page;
+	const struct pmc_set *set = clock->set;
+	uint64_t total;
 
-	while (pmc__may_read_page(clock->set)) {
-		const struct pmc_page_event *event = &page->events[clock->event];
-		uint32_t sequence = PAGE_READ(page->sequence);
-		uint64_t total;
-
-		if (!PAGE_READ(page->nr_events))
-			break;
-		total = total_of(event, read_counter(PAGE_READ(event->index)));
-		asm volatile("lfence" : "+r" (total) : : "memory");
-		if (sequence == PAGE_READ(page->sequence))
-			return total;
-	}
+	if (pmc__may_read_page(set) && pmc__read_page(read_total, set->page, &total, clock->event))
+		return total;
 	return ask_kernel(clock);
 }
 
@@ -156,23 +153,16 @@ static __inlined int take_burst(reader_t *read, const struct pmc_clock *clock, u
 	return 0;
 }
 
-static bool burst_from_page(const struct pmc_clock *clock, uint64_t *ticks)
+/* The counter's raw values become totals only after all five have been read. */
+static __inlined void read_five_totals(const struct pmc_page *page, uint64_t *ticks, size_t index)
 {
-	const struct pmc_page *page = clock->set->page;
-	const struct pmc_page_event *event = &page->events[clock->event];
-	uint32_t sequence, index;
+	const struct pmc_page_event *event = &page->events[index];
+	uint32_t counter = event->index;
 
-	do {
-		sequence = PAGE_READ(page->sequence);
-		if (!PAGE_READ(page->nr_events))
-			return false;
-		index = PAGE_READ(event->index);
-		TAKE_FIVE(ticks, read_counter(index));
-		for (size_t i = 0; i < PMC_CLOCK_BURST; i++)
-			ticks[i] = total_of(event, ticks[i]);
-		asm volatile("lfence" ::: "memory");
-	} while (sequence != PAGE_READ(page->sequence));
-	return true;
+	TAKE_FIVE(ticks, read_counter(counter));
+	for (size_t i = 0; i < PMC_CLOCK_BURST; i++)
+		ticks[i] = total_of(event, ticks[i]);
+	asm volatile("lfence" ::: "memory");
 }
 
 static void keep_rising(const struct pmc_clock *clock, uint64_t *ticks, size_t count)
@@ -204,7 +194,8 @@ int pmc_clock_burst(struct pmc_clock *clock, uint64_t ticks[PMC_CLOCK_BURST])
 {
 	int result;
 
-	if (clock->set && pmc__may_read_page(clock->set) && burst_from_page(clock, ticks))
+	if (clock->set && pmc__may_read_page(clock->set) &&
+	    pmc__read_page(read_five_totals, clock->set->page, ticks, clock->event))
 		return 0;
 	result = FOR_SOURCE(take_burst, clock, ticks);
 	keep_rising(clock, ticks, PMC_CLOCK_BURST);

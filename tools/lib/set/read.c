@@ -64,7 +64,8 @@ static __attribute__((__noinline__)) int read_slowly(struct pmc_set *set, uint64
 	size_t count = set->events.count;
 	int result;
 
-	if (pmc__may_read_page(set) && pmc__read_page(set->page, values, count))
+	if (pmc__may_read_page(set) &&
+	    pmc__read_page(pmc__read_counters, set->page, values, count))
 		return 0;
 	result = pmc_read_full(set, readings, count, sizeof(readings[0]));
 	for (size_t i = 0; result >= 0 && i < count; i++)
@@ -78,7 +79,8 @@ int pmc_read(struct pmc_set *set, uint64_t *values, size_t count)
 
 	if (unlikely(count < nr_events))
 		return no_room(set, count);
-	if (likely(pmc__may_read_page(set) && pmc__try_page(set->page, values, nr_events)))
+	if (likely(pmc__may_read_page(set) &&
+		   pmc__try_page(pmc__read_counters, set->page, values, nr_events)))
 		return 0;
 	return read_slowly(set, values);
 }
