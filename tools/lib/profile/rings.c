@@ -5,7 +5,6 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "../device.h"
 #include "../error.h"
@@ -20,7 +19,7 @@ struct pmc_rings {
 	char *memory;
 	size_t ring_size;
 	unsigned int nr_rings;
-	pid_t mapper;
+	uint64_t mapper;	/* the pmc__self() that mapped @memory */
 	unsigned int cpu;	/* whose turn it is */
 	bool in_turn;
 	uint64_t turn_end;	/* its head when the turn began */
@@ -74,9 +73,11 @@ static struct pmc_rings *map_rings(int fd, const struct pmc_sampling *sampling)
 	}
 	rings->ring_size = sampling->ring_size;
 	rings->nr_rings = sampling->nr_rings;
-	rings->mapper = getpid();
-	rings->memory = mmap(NULL, mapped_size(rings->nr_rings, rings->ring_size),
-			     PROT_READ | PROT_WRITE, MAP_SHARED, fd, PMC_MMAP_RINGS);
+	rings->mapper = pmc__claim_self();
+	rings->memory = MAP_FAILED;
+	if (rings->mapper != NOBODY)
+		rings->memory = mmap(NULL, mapped_size(rings->nr_rings, rings->ring_size),
+				     PROT_READ | PROT_WRITE, MAP_SHARED, fd, PMC_MMAP_RINGS);
 	if (rings->memory != MAP_FAILED)
 		return rings;
 	pmc__fail_system("map the rings");
@@ -185,7 +186,7 @@ int pmc_rings_next(struct pmc_rings *rings, const struct pmc_record **record)
 void pmc_rings_close(struct pmc_rings *rings)
 {
 	/* A forked child has no such mapping, and may have something else at its address. */
-	if (rings && rings->mapper == getpid())
+	if (rings && pmc__is_of_this_process(rings->mapper))
 		munmap(rings->memory, mapped_size(rings->nr_rings, rings->ring_size));
 	free(rings);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A runtime's part in a profile: each thread's site, and the spool of names and records. */
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -10,14 +9,14 @@
 
 #include "../device.h"
 #include "../error.h"
+#include "../process.h"
 #include "record.h"
 
 __per_thread volatile uint64_t pmc_site;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* These are guarded by the process lock. */
 static struct held sites = { .fd = -1 }, spool = { .fd = -1 };
 static size_t spooled;
-static pid_t forking_pid;
 
 static int register_sites(void)
 {
@@ -88,56 +87,32 @@ static int append(const struct pmc_record *record)
 	return 0;
 }
 
-static void before_fork(void)
+static void renew_in_child(pid_t parent)
 {
-	pthread_mutex_lock(&lock);
-	forking_pid = getpid();
-}
-
-static void unlock(void)
-{
-	pthread_mutex_unlock(&lock);
-}
-
-static void in_child(void)
-{
-	struct pmc_record_fork birth = {
-		.head = { .tag = PMC_TAG_FORK, .size = sizeof(birth) },
-		.parent = forking_pid,
+	struct pmc_record_fork record = {
+		.head = { .tag = PMC_TAG_FORK, .size = sizeof(record) },
+		.parent = parent,
 	};
-	int error = errno;
 
 	if (pmc__is_held(&sites)) {
 		pmc__release(&sites);
 		register_sites();
 	}
-	/* A profiler that comes later must learn whose names this process goes by. */
+	/* A profiler that attaches later needs this to apply the parent's names to the child. */
 	if (pmc__is_held(&spool))
-		append(&birth.head);
-	errno = error;
-	unlock();
+		append(&record.head);
 }
 
-static void follow_forks(void)
-{
-	pthread_atfork(before_fork, unlock, in_child);
-}
-
-static void take_lock(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, follow_forks);
-	pthread_mutex_lock(&lock);
-}
+static struct fork_handler fork_handler = { .in_child = renew_in_child };
 
 int pmc_sites_enable(void)
 {
 	int result;
 
-	take_lock();
+	if (pmc__lock_process(&fork_handler))
+		return -1;
 	result = pmc__is_held(&sites) ? 0 : register_sites();
-	unlock();
+	pmc__unlock_process();
 	return result;
 }
 
@@ -153,11 +128,10 @@ int pmc_site_record(const struct pmc_record *record)
 
 	if (!is_for_runtimes(record->tag))
 		return misuse("a runtime cannot add a record with tag %u", record->tag);
-	if (pmc__record_check(record))
+	if (pmc__record_check(record) || pmc__lock_process(&fork_handler))
 		return -1;
-	take_lock();
 	result = append(record);
-	unlock();
+	pmc__unlock_process();
 	return result;
 }
 

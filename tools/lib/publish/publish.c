@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* The counters that this process publishes, and reading those of others. */
-#include <pthread.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include "../device.h"
 #include "../error.h"
-#include "../self.h"
+#include "../process.h"
 
 struct counter {
 	char name[PMC_APP_NAME_SIZE];
@@ -15,9 +14,10 @@ struct counter {
 	unsigned int number;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-/* With @values but no @device, this is a child that could not publish and counts in private. */
+/*
+ * What this process has published, guarded by the process lock. A forked child that
+ * could not publish has no @device, and its @values are private memory.
+ */
 static struct {
 	struct held device;
 	uint64_t *values;
@@ -70,37 +70,21 @@ static int publish_again(void)
 	return map_values();
 }
 
-static void before_fork(void)
+/*
+ * A child does not inherit the page of values, but the program still has pointers
+ * into it. Map the child's own page at the same address, or failing that, plain memory.
+ */
+static void renew_in_child(pid_t parent __always_unused)
 {
-	pthread_mutex_lock(&lock);
-}
-
-static void after_fork_in_parent(void)
-{
-	pthread_mutex_unlock(&lock);
-}
-
-/* The page is gone from the child, but the program still holds addresses in it. */
-static void after_fork_in_child(void)
-{
-	int error = errno;
-
 	pmc__release(&own.device);
 	if (own.values && publish_again()) {
 		pmc__release(&own.device);
 		mmap(own.values, PAGE_SIZE, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 	}
-	pthread_mutex_unlock(&lock);
-	errno = error;
 }
 
-static bool follows_forks;
-
-static void follow_forks(void)
-{
-	follows_forks = !pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-}
+static struct fork_handler fork_handler = { .in_child = renew_in_child };
 
 static int add_counter(const char *name, unsigned int kind)
 {
@@ -148,8 +132,6 @@ static uint64_t *find_or_add(const char *name, unsigned int kind)
 
 static int check_request(const char *name, unsigned int kind)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
 	if (!name || !*name || strlen(name) >= PMC_APP_NAME_SIZE)
 		return pmc__fail(EINVAL, PMC_REASON_BAD_NAME,
 				 "'%.80s' cannot name a counter; use 1 to %d characters",
@@ -157,22 +139,17 @@ static int check_request(const char *name, unsigned int kind)
 	if (kind < PMC_APP_SUM || kind > PMC_APP_MARK)
 		return misuse("cannot publish '%s' as kind %u; pass PMC_APP_SUM, _GAUGE or _MARK",
 			      name, kind);
-	pthread_once(&once, follow_forks);
-	return follows_forks ? 0 : no_memory();
+	return 0;
 }
 
 uint64_t *pmc_publish(const char *name, unsigned int kind)
 {
 	uint64_t *value;
-	int state;
 
-	if (check_request(name, kind))
+	if (check_request(name, kind) || pmc__lock_process(&fork_handler))
 		return NULL;
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	pthread_mutex_lock(&lock);
 	value = find_or_add(name, kind);
-	pthread_mutex_unlock(&lock);
-	pthread_setcancelstate(state, NULL);
+	pmc__unlock_process();
 	return value;
 }
 

@@ -4,7 +4,7 @@
 #define LIBPMC_SET_H
 
 #include "../events/events.h"
-#include "../self.h"
+#include "../process.h"
 #include "page.h"
 
 struct pmc_set {
