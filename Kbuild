@@ -4,16 +4,18 @@ obj-m := pmc.o
 
 # From the doors down to the hardware; each file calls only those after it.
 pmc-y := $(addprefix driver/, \
-	device.o ioctl.o mmap.o request.o sysfs_set.o sysfs_app.o sysfs.o \
-	totals.o rows.o usercopy.o describe.o set.o viewer.o publish.o subscribe.o \
-	attach.o holder.o lifecycle.o thread.o cpu.o member.o ledger.o lines.o solo.o reading.o \
-	target.o page.o period.o throttle.o sample.o maps.o chain.o sites.o sampler.o ring.o \
-	plan.o context.o event.o assign.o \
-	software.o grant.o access.o quota.o reserve.o trace.o stats.o)
+	main.o api/ioctl.o api/mmap.o api/request.o api/sysfs_set.o api/sysfs_app.o api/sysfs.o \
+	api/totals.o api/rows.o api/usercopy.o api/describe.o core/set.o core/viewer.o \
+	publish/publisher.o publish/subscriber.o core/attach.o core/sharing.o hooks/task.o \
+	hooks/thread.o hooks/cpu.o core/member.o core/ledger.o core/lines.o core/solo.o \
+	core/reading.o core/target.o core/page.o sample/nmi.o sample/throttle.o sample/record.o \
+	sample/maps.o sample/chain.o sample/sites.o sample/sampler.o sample/ring.o core/plan.o \
+	core/context.o core/event.o pmu/assign.o hooks/software.o hooks/rdpmc.o core/access.o \
+	core/quota.o hooks/reserve.o hooks/tracepoint.o core/stats.o)
 pmc-y += $(addprefix driver/pmu/, pmu.o claim.o counters.o overflow.o registers.o \
 	intel.o amd.o encode.o detect.o presets.o)
 
-ccflags-y := -I$(src)/uapi -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
+ccflags-y := -I$(src)/uapi -I$(src)/driver -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 
 # For driver/compat.h. Stable kernels backport API changes, so ask the headers.
 pmc-probe = $(if $(shell grep -lsw '$(2)' $(srctree)/$(3)),-DHAVE_$(1))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* AMD's and Hygon's core counters: legacy, PerfCtrExtCore and PerfMonV2. */
-#include "../compat.h"
+#include "compat.h"
 #include "backend.h"
 
 static void amd_locate(const struct pmc_pmu *pmu, struct pmc_registers *registers)

@@ -13,7 +13,7 @@
 #include <linux/smp.h>
 #include <asm/nmi.h>
 
-#include "../compat.h"
+#include "compat.h"
 #include "backend.h"
 
 static DEFINE_MUTEX(claim_mutex);

@@ -9,7 +9,7 @@
  */
 #include <linux/irqflags.h>
 
-#include "../compat.h"
+#include "compat.h"
 #include "backend.h"
 
 /* A fixed counter's field in its control register. */

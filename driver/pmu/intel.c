@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Intel's architectural performance monitoring, versions 1 to 6. */
-#include "../compat.h"
+#include "compat.h"
 #include "backend.h"
 
 #define V6_GENERAL_COUNTER(n)	(0x1900 + 4 * (n))

@@ -6,7 +6,7 @@
  */
 #include <asm/apic.h>
 
-#include "../compat.h"
+#include "compat.h"
 #include "backend.h"
 
 /* Intel's legacy addresses take 32 bits and extend the sign. */

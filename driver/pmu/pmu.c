@@ -4,7 +4,7 @@
 #include <linux/mutex.h>
 #include <linux/nospec.h>
 
-#include "../compat.h"
+#include "compat.h"
 #include "backend.h"
 
 /* Keeps a new core type from appearing in the middle of an encoding. */

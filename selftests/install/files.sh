@@ -51,7 +51,7 @@ test_dkms_follows_added_and_removed_sources() {
 	mkdir clone/driver/new
 	touch clone/driver/new/added.c
 	succeeds staged install
-	rm clone/driver/stats.c
+	rm clone/driver/core/quota.c
 	succeeds staged install -C "$PWD/clone"
 	succeeds diff --recursive --brief clone/driver 'a root'/usr/local/src/pmc-*/driver
 }

@@ -13,7 +13,7 @@ PATH=$CLONE/build:/usr/lib/ccache:/usr/bin:/bin:/usr/sbin:/sbin
 
 # prepare has already built the clone, against the same headers under another path.
 test_make_load_builds_for_the_running_kernel() {
-	rm "$CLONE"/build/{pmc.ko,module/host/driver/stats.o}
+	rm "$CLONE"/build/{pmc.ko,module/host/driver/core/quota.o}
 	succeeds make -C "$CLONE" load
 	succeeds pmcctl check
 }

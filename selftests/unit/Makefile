@@ -18,7 +18,7 @@ INCLUDES := -Ishim $(addprefix -I$(ROOT)/,uapi driver tools tools/lib)
 COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -MMD -MP $(INCLUDES) $(WARNINGS) $(SANITIZE) \
 	$(CPPFLAGS) $(CFLAGS)
 
-vpath %.c $(ROOT)/driver $(ROOT)/driver/pmu
+vpath %.c $(ROOT)/driver/pmu
 
 TESTS := $(wildcard *_test.c)
 PARTS := assign.c detect.c encode.c presets.c $(filter-out $(TESTS),$(wildcard *.c))

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "assign.h"
+#include "pmu/assign.h"
 #include "unit.h"
 
 #define ROUNDS		30000

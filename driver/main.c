@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The module and its device. */
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/tracepoint.h>
+
+#include "../version.h"
+#include "hooks/cpu.h"
+#include "api/file.h"
+#include "hooks/rdpmc.h"
+#include "hooks/task.h"
+#include "sample/maps.h"
+#include "sample/nmi.h"
+#include "publish/publisher.h"
+#include "hooks/reserve.h"
+#include "core/set.h"
+#include "sample/sites.h"
+#include "api/sysfs.h"
+#include "hooks/thread.h"
+
+/* The device can be opened a moment before its folders exist, and loading may yet fail. */
+static bool ready;
+
+static int pmc_open(struct inode *inode, struct file *filp)
+{
+	struct pmc_file *file;
+
+	/* Pairs with the release in add_device(). */
+	if (!smp_load_acquire(&ready))
+		return -ENODEV;
+
+	file = kzalloc(sizeof(*file), GFP_KERNEL_ACCOUNT);
+	if (!file)
+		return -ENOMEM;
+
+	mutex_init(&file->mutex);
+	filp->private_data = file;
+	return nonseekable_open(inode, filp);
+}
+
+/* Removing a folder waits for its readers, so it goes before what it shows. */
+static int pmc_release(struct inode *inode, struct file *filp)
+{
+	struct pmc_file *file = filp->private_data;
+
+	if (file->set) {
+		if (file->folder)
+			pmc_set_folder_remove(file->folder);
+		pmc_set_destroy(file->set);
+	} else if (file->publisher) {
+		pmc_app_folder_remove(file->folder);
+		pmc_publisher_destroy(file->publisher);
+	} else if (file->site_word) {
+		pmc_site_word_remove(file->site_word);
+	}
+
+	mutex_destroy(&file->mutex);
+	kfree(file);
+	return 0;
+}
+
+static __poll_t pmc_poll(struct file *filp, poll_table *table)
+{
+	struct pmc_set *set = pmc_file_set(filp->private_data);
+
+	return set ? pmc_set_poll(set, filp, table) : EPOLLERR;
+}
+
+static const struct file_operations pmc_fops = {
+	.owner = THIS_MODULE,
+	.open = pmc_open,
+	.release = pmc_release,
+	.unlocked_ioctl = pmc_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = pmc_mmap,
+	.poll = pmc_poll,
+};
+
+static struct miscdevice pmc_device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "pmc",
+	.fops = &pmc_fops,
+	.groups = pmc_sysfs_groups,
+	.mode = 0600,
+};
+
+static int __init add_device(void)
+{
+	int err;
+
+	pmc_sysfs_list_presets();
+	err = misc_register(&pmc_device);
+	if (err)
+		return err;
+
+	err = pmc_sysfs_init(&pmc_device.this_device->kobj);
+	if (err) {
+		misc_deregister(&pmc_device);
+		return err;
+	}
+
+	/* Pairs with pmc_open(). */
+	smp_store_release(&ready, true);
+	return 0;
+}
+
+/* No descriptor is open, but a probe or a notifier may still be on its way out. */
+static void stop_counting(void)
+{
+	pmc_threads_exit();
+	tracepoint_synchronize_unregister();
+	synchronize_rcu();
+	pmc_cpus_exit();
+	pmc_grant_exit();
+	pmc_reserve_exit();
+}
+
+static int __init pmc_init(void)
+{
+	int err;
+
+	pmc_pmu_init();
+	pmc_grant_init();
+	err = pmc_cpus_init();
+	if (err)
+		return err;
+
+	pmc_threads_init();
+	err = pmc_lifecycle_init();
+	if (err)
+		goto stop;
+
+	err = pmc_periods_init();
+	if (err)
+		goto exit_lifecycle;
+
+	err = add_device();
+	if (err)
+		goto exit_periods;
+	return 0;
+
+exit_periods:
+	pmc_periods_exit();
+exit_lifecycle:
+	pmc_lifecycle_exit();
+stop:
+	stop_counting();
+	return err;
+}
+module_init(pmc_init);
+
+static void __exit pmc_exit(void)
+{
+	pmc_sysfs_exit();
+	misc_deregister(&pmc_device);
+	pmc_maps_exit();
+	pmc_periods_exit();
+	pmc_lifecycle_exit();
+	stop_counting();
+}
+module_exit(pmc_exit);
+
+MODULE_DESCRIPTION("Per-thread x86 performance counters");
+MODULE_LICENSE("GPL");
+MODULE_VERSION(PMC_VERSION);

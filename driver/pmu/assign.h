@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMC_ASSIGN_H
+#define PMC_ASSIGN_H
+
+#include "encode.h"
+
+/*
+ * Terms being matched to counters. Call pmc_assign_init(), then
+ * pmc_assign_share() for counters that already count something, then
+ * pmc_assign_add() for each term. Adding may move earlier terms, so ask
+ * pmc_assign_counter() last. The struct may be copied, to undo additions.
+ *
+ * Nothing here allocates or sleeps: rotation runs it with interrupts off.
+ */
+struct pmc_assignment {
+	const struct pmc_term *terms[PMC_MAX_COUNTERS];	/* by counter */
+	u16 available;
+	u16 shared;
+	u16 taken;	/* of @available; @terms is stale outside this and @shared */
+};
+
+void pmc_assign_init(struct pmc_assignment *assignment, u16 available);
+
+/* @counter, which is not available, counts @term; an identical term may use it too. */
+void pmc_assign_share(struct pmc_assignment *assignment, unsigned int counter,
+		      const struct pmc_term *term);
+
+/*
+ * Find room for @term, or return false and change nothing. Identical terms take
+ * one counter. Fixed counters are preferred, then the general ones that
+ * constrained events want least.
+ */
+bool pmc_assign_add(struct pmc_assignment *assignment, const struct pmc_term *term);
+
+/* The counter of a term that was added. */
+unsigned int pmc_assign_counter(const struct pmc_assignment *assignment,
+				const struct pmc_term *term);
+
+/* The available counters that were taken, the upper halves of pairs included. */
+u16 pmc_assign_taken(const struct pmc_assignment *assignment);
+
+#endif /* PMC_ASSIGN_H */

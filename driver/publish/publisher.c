@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The counters that a process declares and updates itself. */
+#include <linux/capability.h>
+#include <linux/mutex.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/string.h>
+
+#include "core/access.h"
+#include "publisher.h"
+#include "core/quota.h"
+#include "core/refusal.h"
+
+/* The publisher, its page and its folder in sysfs. */
+#define PUBLISHER_CHARGE	SZ_32K
+
+static const char * const standard_names[] = {
+	[PMC_APP_BYTECODES]		= "bytecodes",
+	[PMC_APP_THREAD_SWITCHES]	= "thread-switches",
+	[PMC_APP_OBJECTS_ALLOCATED]	= "objects-allocated",
+	[PMC_APP_BYTES_ALLOCATED]	= "bytes-allocated",
+	[PMC_APP_BYTES_FREED]		= "bytes-freed",
+	[PMC_APP_GC_RUNS]		= "gc-runs",
+	[PMC_APP_GC_DEFERRALS]		= "gc-deferrals",
+	[PMC_APP_GC_DEFERRALS_MAX]	= "gc-deferrals-max",
+	[PMC_APP_GC_RESCANS]		= "gc-rescans",
+};
+
+static_assert((PMC_APP_FIRST_CUSTOM + PMC_MAX_APP_COUNTERS) * sizeof(u64) <= PAGE_SIZE);
+
+static DEFINE_MUTEX(publishers_mutex);
+static LIST_HEAD(publishers);
+
+static bool publishes_for(const struct pmc_publisher *publisher, struct task_struct *task)
+{
+	return publisher->feed.process == task_tgid(task) &&
+	       publisher->feed.exec_id == READ_ONCE(task->self_exec_id);
+}
+
+bool pmc_publisher_is_caller(const struct pmc_publisher *publisher)
+{
+	return publishes_for(publisher, current);
+}
+
+static struct pmc_publisher *find_publisher(struct task_struct *task)
+{
+	struct pmc_publisher *publisher;
+
+	lockdep_assert_held(&publishers_mutex);
+
+	list_for_each_entry(publisher, &publishers, node)
+		if (publishes_for(publisher, task))
+			return publisher;
+	return NULL;
+}
+
+static void free_publisher(struct pmc_publisher *publisher)
+{
+	put_pid(publisher->feed.process);
+	free_page((unsigned long)publisher->feed.values);
+	pmc_quota_put(publisher->quota, PUBLISHER_CHARGE);
+	kfree(publisher);
+}
+
+static struct pmc_publisher *alloc_publisher(void)
+{
+	struct pmc_quota *quota = pmc_quota_get(PUBLISHER_CHARGE);
+	struct pmc_publisher *publisher;
+
+	if (IS_ERR(quota))
+		return ERR_CAST(quota);
+
+	publisher = kzalloc(sizeof(*publisher), GFP_KERNEL_ACCOUNT);
+	if (!publisher) {
+		pmc_quota_put(quota, PUBLISHER_CHARGE);
+		return ERR_PTR(-ENOMEM);
+	}
+
+	publisher->quota = quota;
+	publisher->feed.process = get_pid(task_tgid(current));
+	publisher->feed.exec_id = current->self_exec_id;
+	publisher->feed.values = (u64 *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+	if (!publisher->feed.values) {
+		free_publisher(publisher);
+		return ERR_PTR(-ENOMEM);
+	}
+	return publisher;
+}
+
+/* For the calling process. */
+struct pmc_publisher *pmc_publisher_create(struct pmc_refusal *refusal)
+{
+	struct pmc_publisher *publisher = alloc_publisher();
+	bool taken;
+
+	if (IS_ERR(publisher))
+		return publisher;
+
+	mutex_lock(&publishers_mutex);
+	taken = find_publisher(current);
+	if (!taken)
+		list_add(&publisher->node, &publishers);
+	mutex_unlock(&publishers_mutex);
+
+	if (taken) {
+		free_publisher(publisher);
+		return ERR_PTR(pmc_refuse(refusal, PMC_REASON_ALREADY_ATTACHED, -EEXIST));
+	}
+	pmc_feed_add(&publisher->feed);
+	return publisher;
+}
+
+void pmc_publisher_destroy(struct pmc_publisher *publisher)
+{
+	mutex_lock(&publishers_mutex);
+	list_del(&publisher->node);
+	mutex_unlock(&publishers_mutex);
+
+	pmc_feed_remove(&publisher->feed);
+	free_publisher(publisher);
+}
+
+static int standard_number(const char *name)
+{
+	int number;
+
+	for (number = 0; number < ARRAY_SIZE(standard_names); number++)
+		if (!strcasecmp(name, standard_names[number]))
+			return number;
+	return -1;
+}
+
+static u32 standard_kind(int number)
+{
+	return number == PMC_APP_GC_DEFERRALS_MAX ? PMC_APP_MARK : PMC_APP_SUM;
+}
+
+/* Check a declaration and write it past the feed's last counter, where nobody sees it yet. */
+int pmc_publisher_prepare(struct pmc_publisher *publisher, struct pmc_declare *declare)
+{
+	struct pmc_refusal *refusal = &declare->refusal;
+	struct pmc_feed *feed = &publisher->feed;
+	struct pmc_app_value *counter;
+	int standard;
+
+	if (declare->flags || declare->kind < PMC_APP_SUM || declare->kind > PMC_APP_MARK)
+		return -EINVAL;
+	if (!pmc_name_valid(declare->name, sizeof(declare->name)))
+		return pmc_refuse(refusal, PMC_REASON_BAD_NAME, -EINVAL);
+
+	standard = standard_number(declare->name);
+	if (standard >= 0 && declare->kind != standard_kind(standard))
+		return -EINVAL;
+	if (!pmc_publisher_is_caller(publisher))
+		return pmc_refuse(refusal, PMC_REASON_TASK_DENIED, -EACCES);
+	if (pmc_feed_find(feed, declare->name))
+		return pmc_refuse(refusal, PMC_REASON_NAME_TAKEN, -EEXIST);
+	if (feed->count == PMC_MAX_APP_COUNTERS)
+		return pmc_refuse(refusal, PMC_REASON_LIMIT, -E2BIG);
+
+	counter = &feed->counters[feed->count];
+	counter->kind = declare->kind;
+	counter->number = standard >= 0 ? standard : PMC_APP_FIRST_CUSTOM + publisher->nr_custom;
+	strscpy_pad(counter->name, standard >= 0 ? standard_names[standard] : declare->name,
+		    sizeof(counter->name));
+	declare->number = counter->number;
+	return 0;
+}
+
+void pmc_publisher_commit(struct pmc_publisher *publisher)
+{
+	struct pmc_feed *feed = &publisher->feed;
+
+	if (feed->counters[feed->count].number >= PMC_APP_FIRST_CUSTOM)
+		publisher->nr_custom++;
+	/* Pairs with pmc_feed_count(). */
+	smp_store_release(&feed->count, feed->count + 1);
+	pmc_feed_grew(feed);
+}
+
+/* A process's rights are its threads'; the leader may have exited before the others. */
+static struct task_struct *get_live_thread(struct task_struct *member)
+{
+	struct task_struct *task;
+
+	if (!member)
+		return NULL;
+
+	for_each_thread(member, task)
+		if (!(READ_ONCE(task->flags) & PF_EXITING))
+			return get_task_struct(task);
+	return NULL;
+}
+
+/* Whether the caller could attach to the publisher. */
+int pmc_publisher_check_access(const struct pmc_publisher *publisher)
+{
+	struct task_struct *task;
+	int err;
+
+	rcu_read_lock();
+	task = get_live_thread(pmc_feed_task(&publisher->feed));
+	rcu_read_unlock();
+	if (!task)
+		return -ESRCH;
+
+	err = pmc_access_begin(task, perfmon_capable());
+	if (!err)
+		pmc_access_end(task);
+	put_task_struct(task);
+	return err;
+}
+
+/* Returns how many counters have @number. */
+static int copy_values(struct task_struct *task, u32 number, struct pmc_app_value *values)
+{
+	const struct pmc_publisher *publisher;
+	unsigned int i, declared;
+	int count = 0;
+
+	mutex_lock(&publishers_mutex);
+	publisher = find_publisher(task);
+	declared = publisher ? pmc_feed_count(&publisher->feed) : 0;
+	for (i = 0; i < declared; i++) {
+		const struct pmc_app_value *counter = &publisher->feed.counters[i];
+
+		if (number == PMC_APP_ALL || number == counter->number) {
+			values[count] = *counter;
+			values[count++].value = READ_ONCE(publisher->feed.values[counter->number]);
+		}
+	}
+	mutex_unlock(&publishers_mutex);
+	return count;
+}
+
+/* @values has room for PMC_MAX_APP_COUNTERS. Returns how many it got, at least 1, or an error. */
+int pmc_published_read(struct pmc_app_query *query, struct pmc_app_value *values)
+{
+	struct task_struct *task;
+	int result;
+
+	rcu_read_lock();
+	task = get_live_thread(query->pid ? pid_task(find_vpid(query->pid), PIDTYPE_PID) : current);
+	rcu_read_unlock();
+	if (!task)
+		return -ESRCH;
+
+	result = pmc_access_begin(task, perfmon_capable());
+	if (!result) {
+		result = copy_values(task, query->number, values) ?:
+			 pmc_refuse(&query->refusal, PMC_REASON_UNDECLARED, -ENOENT);
+		pmc_access_end(task);
+	}
+	put_task_struct(task);
+	return result;
+}

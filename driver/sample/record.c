@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Builds one sample's record. All of this runs in the NMI. */
+#include <linux/sched/task_stack.h>
+#include <linux/string.h>
+
+#include "chain.h"
+#include "maps.h"
+#include "record.h"
+#include "sites.h"
+
+/* Too large for the NMI's stack. */
+struct scratch {
+	u64 cells[sizeof(struct pmc_record_sample) / sizeof(u64) + PMC_MAX_CALLERS];
+};
+
+static DEFINE_PER_CPU(struct scratch, scratch);
+
+static bool write_name(struct pmc_sampler *sampler, const struct pmc_last_thread *thread, u64 time)
+{
+	struct pmc_record_comm *record = (void *)this_cpu_ptr(&scratch);
+	size_t length;
+
+	*record = (struct pmc_record_comm) {
+		.head = { .tag = PMC_TAG_COMM, .time = time, .pid = thread->pid },
+		.tid = thread->tid,
+	};
+	strscpy_pad(record->name, thread->comm, TASK_COMM_LEN);
+	length = strlen(record->name);
+	record->head.size = sizeof(*record) + round_up(length + 1, sizeof(u64));
+	return pmc_sampler_note(sampler, &record->head);
+}
+
+static void identify_current(struct pmc_sampler *sampler, struct pmc_last_thread *last, u64 time)
+{
+	if (likely(last->named && last->global_tid == current->pid &&
+		   last->start_time == current->start_time &&
+		   !__builtin_memcmp(last->comm, current->comm, TASK_COMM_LEN)))
+		return;
+
+	last->global_tid = current->pid;
+	last->start_time = current->start_time;
+	last->tid = task_pid_nr_ns(current, sampler->pid_ns);
+	last->pid = task_tgid_nr_ns(current, sampler->pid_ns);
+	memcpy(last->comm, current->comm, TASK_COMM_LEN);
+	last->named = write_name(sampler, last, time);
+}
+
+/* Where the thread left user mode, or NULL if it has never been there. */
+static struct pt_regs *user_regs(struct pt_regs *regs)
+{
+	if (user_mode(regs))
+		return regs;
+	if (current->flags & (PF_KTHREAD | PF_IO_WORKER) || !current->mm)
+		return NULL;
+	return task_pt_regs(current);
+}
+
+/* An overflow in user mode can skid into the kernel; the sample then goes to the way in. */
+static void locate(const struct pmc_sampler *sampler, struct pmc_record_sample *sample,
+		   struct pt_regs *regs)
+{
+	bool in_kernel = sampler->kernel_mode && !user_mode(regs);
+	struct pt_regs *user = user_regs(regs);
+
+	if (in_kernel) {
+		sample->head.site = regs->ip;
+		sample->head.flags = PMC_RECORD_KERNEL;
+		if (sampler->callers)
+			pmc_chain_kernel(sample, regs);
+	}
+	if (!user)
+		return;
+
+	if (!in_kernel && user->ip < TASK_SIZE_MAX)
+		sample->head.site = user->ip;
+	if (sampler->callers)
+		pmc_chain_user(sample, user, in_kernel);
+	sample->bytecode = pmc_current_site();
+}
+
+/* The sample stands for @periods; all but one of those were throttled. */
+void pmc_sample_write(struct pmc_sampler *sampler, struct pt_regs *regs, u64 time, u64 periods)
+{
+	struct pmc_record_sample *sample = (void *)this_cpu_ptr(&scratch);
+	struct pmc_sampler_cpu *cpu = this_cpu_ptr(sampler->cpus);
+
+	identify_current(sampler, &cpu->last, time);
+	*sample = (struct pmc_record_sample) {
+		.head = {
+			.tag = PMC_TAG_SAMPLE,
+			.size = sizeof(*sample),
+			.time = time,
+			.pid = cpu->last.pid,
+		},
+		.tid = cpu->last.tid,
+		.cpu = smp_processor_id(),
+		.periods = periods,
+	};
+	locate(sampler, sample, regs);
+	if (periods > 1)
+		sample->head.flags |= PMC_RECORD_THROTTLED;
+
+	if (!pmc_sampler_write(sampler, &sample->head)) {
+		pmc_ring_lose(&cpu->writer, PMC_LOSS_SAMPLES, periods);
+		return;
+	}
+	if (periods > 1)
+		pmc_ring_lose(&cpu->writer, PMC_LOSS_THROTTLED, periods - 1);
+	if (user_mode(regs))
+		pmc_maps_follow_sample(cpu, &sample->head);
+}
