@@ -40,13 +40,11 @@ static bool has_purpose(struct pmc_file *file)
 
 static noinline int serve_info(struct pmc_info __user *arg)
 {
-	struct pmc_user_array to;
 	struct pmc_info info;
 
 	pmc_describe_pmu(&info);
-	return get_user(info.size, &arg->size) ?:
-	       pmc_user_array_init(&to, (uintptr_t)arg, info.size, sizeof(info)) ?:
-	       pmc_user_array_put(&to, &info, sizeof(info), 1);
+	return pmc_get_user_size(&info.size, arg, PMC_INFO_SIZE_VER0) ?:
+	       pmc_copy_struct_to_user(arg, info.size, &info, sizeof(info));
 }
 
 static int serve_query(struct pmc_file *file, union pmc_request *request)
@@ -56,7 +54,7 @@ static int serve_query(struct pmc_file *file, union pmc_request *request)
 	struct pmc_event event;
 
 	query->reason = PMC_REASON_MALFORMED;
-	return pmc_user_array_init(&from, query->event, query->event_size, sizeof(event)) ?:
+	return pmc_user_array_init(&from, query->event, query->event_size, PMC_EVENT_SIZE_VER0) ?:
 	       pmc_user_array_get(&from, &event, sizeof(event), 1) ?:
 	       pmc_describe_event(&event, query);
 }
@@ -95,7 +93,7 @@ static int serve_configure(struct pmc_file *file, union pmc_request *request)
 	int err;
 
 	err = pmc_config_check(config) ?:
-	      pmc_user_array_init(&from, config->events, config->event_size, sizeof(*events));
+	      pmc_user_array_init(&from, config->events, config->event_size, PMC_EVENT_SIZE_VER0);
 	if (err)
 		return err;
 
@@ -227,7 +225,7 @@ static int serve_app(struct pmc_file *file, union pmc_request *request)
 
 	if (query->flags || query->pid < 0)
 		return -EINVAL;
-	err = pmc_user_array_init(&to, query->values, query->value_size, sizeof(*values));
+	err = pmc_user_array_init(&to, query->values, query->value_size, PMC_APP_VALUE_SIZE_VER0);
 	if (err)
 		return err;
 
@@ -262,20 +260,29 @@ static int serve_sites(struct pmc_file *file, union pmc_request *request)
 	return PTR_ERR_OR_ZERO(word);
 }
 
-#define REQUEST(type, function)		.size = sizeof(struct type), .serve = function
-#define REFUSABLE(type, function)	REQUEST(type, function), \
-					.refusal = offsetof(struct type, refusal)
+#define REQUEST(command, type, first_size, function, ...)	\
+	[_IOC_NR(command)] = {					\
+		.size = sizeof(struct type),			\
+		.min_size = first_size,				\
+		.serve = function,				\
+		__VA_ARGS__					\
+	}
 
-/* By the command's number. */
 static const struct pmc_request_type requests[] = {
-	[_IOC_NR(PMC_IOC_QUERY)] = { REQUEST(pmc_query, serve_query), .answers = true },
-	[_IOC_NR(PMC_IOC_CONFIGURE)] = { REFUSABLE(pmc_config, serve_configure) },
-	[_IOC_NR(PMC_IOC_ATTACH)] = { REFUSABLE(pmc_attach, serve_attach) },
-	[_IOC_NR(PMC_IOC_READ_ROWS)] = { REQUEST(pmc_rows, serve_rows), .answers = true },
-	[_IOC_NR(PMC_IOC_DECLARE)] = { REFUSABLE(pmc_declare, serve_declare), .answers = true },
-	[_IOC_NR(PMC_IOC_READ_APP)] = { REFUSABLE(pmc_app_query, serve_app), .answers = true },
-	[_IOC_NR(PMC_IOC_SAMPLE)] = { REFUSABLE(pmc_sampling, serve_sample), .answers = true },
-	[_IOC_NR(PMC_IOC_SITES)] = { REFUSABLE(pmc_sites, serve_sites) },
+	REQUEST(PMC_IOC_QUERY, pmc_query, PMC_QUERY_SIZE_VER0, serve_query, .has_output = true),
+	REQUEST(PMC_IOC_CONFIGURE, pmc_config, PMC_CONFIG_SIZE_VER0, serve_configure,
+		.refusal = offsetof(struct pmc_config, refusal)),
+	REQUEST(PMC_IOC_ATTACH, pmc_attach, PMC_ATTACH_SIZE_VER0, serve_attach,
+		.refusal = offsetof(struct pmc_attach, refusal)),
+	REQUEST(PMC_IOC_READ_ROWS, pmc_rows, PMC_ROWS_SIZE_VER0, serve_rows, .has_output = true),
+	REQUEST(PMC_IOC_DECLARE, pmc_declare, PMC_DECLARE_SIZE_VER0, serve_declare,
+		.refusal = offsetof(struct pmc_declare, refusal), .has_output = true),
+	REQUEST(PMC_IOC_READ_APP, pmc_app_query, PMC_APP_QUERY_SIZE_VER0, serve_app,
+		.refusal = offsetof(struct pmc_app_query, refusal), .has_output = true),
+	REQUEST(PMC_IOC_SAMPLE, pmc_sampling, PMC_SAMPLING_SIZE_VER0, serve_sample,
+		.refusal = offsetof(struct pmc_sampling, refusal), .has_output = true),
+	REQUEST(PMC_IOC_SITES, pmc_sites, PMC_SITES_SIZE_VER0, serve_sites,
+		.refusal = offsetof(struct pmc_sites, refusal)),
 };
 
 static noinline int serve_request(struct pmc_file *file, unsigned int command, void __user *arg)

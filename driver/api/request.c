@@ -25,11 +25,18 @@ static u32 usual_reason(int err)
 	}
 }
 
-static int check_excess(const void __user *arg, size_t ours, size_t theirs)
+static int call_and_reply(const struct pmc_request_type *type, struct pmc_file *file,
+			  union pmc_request *request, void __user *arg)
 {
-	int zeroed = ours == theirs ? 1 : check_zeroed_user(arg + ours, theirs - ours);
+	size_t size = min_t(size_t, type->size, request->size);
+	int err;
 
-	return zeroed > 0 ? 0 : zeroed ?: -E2BIG;
+	/* Find out whether the output can be written while nothing has changed yet. */
+	if (copy_to_user(arg, request, size))
+		return -EFAULT;
+
+	err = type->serve(file, request);
+	return type->has_output && copy_to_user(arg, request, size) ? -EFAULT : err;
 }
 
 int pmc_request_serve(const struct pmc_request_type *type, struct pmc_file *file,
@@ -37,33 +44,27 @@ int pmc_request_serve(const struct pmc_request_type *type, struct pmc_file *file
 {
 	struct pmc_refusal *refusal = NULL;
 	union pmc_request request;
+	u32 user_size;
 	int err;
 
-	if (get_user(request.size, (u32 __user *)arg))
-		return -EFAULT;
-	err = pmc_check_size(request.size, type->size);
+	err = pmc_get_user_size(&user_size, arg, type->min_size);
 	if (err)
 		return err;
-	if (copy_from_user((void *)&request + sizeof(u32), arg + sizeof(u32),
-			   type->size - sizeof(u32)))
-		return -EFAULT;
 
+	err = copy_struct_from_user(&request, type->size, arg, user_size);
+	/* Another thread may have changed the size since it was checked. */
+	request.size = user_size;
 	if (type->refusal) {
 		refusal = (void *)&request + type->refusal;
 		*refusal = (struct pmc_refusal) { .event = -1 };
 	}
 
-	/* Find out now if the answer cannot be written, while nothing has changed. */
-	if (copy_to_user(arg, &request, type->size))
-		return -EFAULT;
+	if (!err)
+		err = call_and_reply(type, file, &request, arg);
+	if (!err || !refusal)
+		return err;
 
-	err = check_excess(arg, type->size, request.size) ?: type->serve(file, &request);
-	if (!err && !type->answers)
-		return 0;
-
-	if (err && refusal) {
-		refusal->reason = refusal->reason ?: usual_reason(err);
-		pmc_stat_inc(PMC_STAT_REFUSALS);
-	}
-	return copy_to_user(arg, &request, type->size) ? -EFAULT : err;
+	refusal->reason = refusal->reason ?: usual_reason(err);
+	pmc_stat_inc(PMC_STAT_REFUSALS);
+	return copy_to_user(arg + type->refusal, refusal, sizeof(*refusal)) ? -EFAULT : err;
 }

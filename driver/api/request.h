@@ -21,14 +21,16 @@ union pmc_request {
 /**
  * struct pmc_request_type - an ioctl whose struct goes both in and out
  * @size: of the struct
+ * @min_size: its size in the first release
  * @refusal: the offset of its refusal, or 0 if it has none
- * @answers: a success changes some field of it
+ * @has_output: a call that succeeds changes some field of it
  * @serve: does the work
  */
 struct pmc_request_type {
-	size_t size;
-	size_t refusal;
-	bool answers;
+	u16 size;
+	u16 min_size;
+	u16 refusal;
+	bool has_output;
 	int (*serve)(struct pmc_file *file, union pmc_request *request);
 };
 

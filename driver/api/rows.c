@@ -122,9 +122,9 @@ int pmc_rows_read(struct pmc_set *set, struct pmc_rows *request)
 		return -EINVAL;
 
 	err = pmc_user_array_init(&output.rows, request->rows, request->row_size,
-				  sizeof(struct pmc_row)) ?:
+				  PMC_ROW_SIZE_VER0) ?:
 	      pmc_user_array_init(&output.readings, request->readings, request->reading_size,
-				  sizeof(struct pmc_reading)) ?:
+				  PMC_READING_SIZE_VER0) ?:
 	      take_snapshot(set->ledger, &snapshot);
 	if (err)
 		return err;

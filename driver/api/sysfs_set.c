@@ -9,10 +9,10 @@
 #include "core/set.h"
 #include "sysfs.h"
 
-enum field { COUNTS, STATUS, REASON, ENABLED_NS, RUNNING_NS, NR_FIELDS };
+enum field { COUNTS, STATUS, MARKS, REASON, ENABLED_NS, RUNNING_NS, NR_FIELDS };
 
 static const char * const field_names[NR_FIELDS] = {
-	"counts", "status", "reason", "enabled_ns", "running_ns",
+	"counts", "status", "marks", "reason", "enabled_ns", "running_ns",
 };
 
 struct field_file {
@@ -36,6 +36,17 @@ struct set_folder {
 
 #define to_folder(object)	container_of(object, struct set_folder, kobj)
 
+static ssize_t emit_marks(char *buffer, unsigned long marks)
+{
+	unsigned int status;
+	int length = 0;
+
+	for_each_set_bit(status, &marks, BITS_PER_LONG)
+		length += sysfs_emit_at(buffer, length, "%s%s", length ? " " : "",
+					pmc_status_name(status));
+	return length + sysfs_emit_at(buffer, length, "\n");
+}
+
 static ssize_t emit_field(char *buffer, const struct pmc_reading *reading, enum field field)
 {
 	switch (field) {
@@ -45,6 +56,8 @@ static ssize_t emit_field(char *buffer, const struct pmc_reading *reading, enum 
 		return sysfs_emit(buffer, "%llu\n", reading->value);
 	case STATUS:
 		return sysfs_emit(buffer, "%s\n", pmc_status_name(reading->status));
+	case MARKS:
+		return emit_marks(buffer, reading->marks);
 	case REASON:
 		return sysfs_emit(buffer, "%s\n", pmc_reason_name(reading->reason));
 	case ENABLED_NS:

@@ -6,7 +6,7 @@
 
 static noinline int read_set(struct pmc_set *set, void __user *readings, u32 stride)
 {
-	struct pmc_user_array to = { .next = readings, .stride = stride };
+	struct pmc_user_array to = { .next = readings, .user_size = stride };
 	int err;
 
 	if (mutex_lock_killable(&set->mutex))
@@ -25,9 +25,9 @@ static noinline int serve_unusual(struct pmc_set *set, const struct pmc_totals _
 	int err;
 
 	err = get_user(size, &arg->size) ?:
-	      pmc_check_size(size, sizeof(totals)) ?:
+	      pmc_check_size(size, PMC_TOTALS_SIZE_VER0) ?:
 	      copy_struct_from_user(&totals, sizeof(totals), arg, size) ?:
-	      pmc_check_size(totals.reading_size, sizeof(struct pmc_reading));
+	      pmc_check_size(totals.reading_size, PMC_READING_SIZE_VER0);
 	if (err || totals.flags)
 		return err ?: -EINVAL;
 	if (!set)
@@ -81,6 +81,8 @@ static int put_solo(struct pmc_reading __user *to, const struct pmc_ledger *ledg
 		unsafe_put_user(PMC_REASON_NONE, &to->reason, fault);
 		unsafe_put_user(0, &to->app_kind, fault);
 		unsafe_put_user(0, &to->padding, fault);
+		unsafe_put_user(0, &to->marks, fault);
+		unsafe_put_user(0, &to->padding2, fault);
 	}
 	user_write_access_end();
 	return 0;

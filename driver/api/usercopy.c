@@ -1,32 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "usercopy.h"
 
+/* The counterpart of copy_struct_from_user(): cut the struct short, or zero the excess. */
+int pmc_copy_struct_to_user(void __user *to, size_t user_size, const void *from, size_t size)
+{
+	if (copy_to_user(to, from, min(size, user_size)))
+		return -EFAULT;
+	return user_size > size && clear_user(to + size, user_size - size) ? -EFAULT : 0;
+}
+
 int pmc_user_array_get(struct pmc_user_array *array, void *elements, size_t size,
 		       unsigned int count)
 {
-	const char __user *from = array->next;
 	int err = 0;
 
-	array->next += (size_t)count * array->stride;
-	if (likely(array->stride == size))
-		return copy_from_user(elements, from, count * size) ? -EFAULT : 0;
-
-	for (; count && !err; count--, elements += size, from += array->stride)
-		err = copy_struct_from_user(elements, size, from, array->stride);
+	for (; count && !err; count--, elements += size, array->next += array->user_size)
+		err = copy_struct_from_user(elements, size, array->next, array->user_size);
 	return err;
 }
 
 int pmc_user_array_put(struct pmc_user_array *array, const void *elements, size_t size,
 		       unsigned int count)
 {
-	char __user *to = array->next;
+	int err = 0;
 
-	array->next += (size_t)count * array->stride;
-	if (likely(array->stride == size))
-		return copy_to_user(to, elements, count * size) ? -EFAULT : 0;
+	/* Elements of the driver's own size lie back to back, so one copy takes them all. */
+	if (array->user_size == size) {
+		err = copy_to_user(array->next, elements, count * size) ? -EFAULT : 0;
+		array->next += count * size;
+		return err;
+	}
 
-	for (; count; count--, elements += size, to += array->stride)
-		if (copy_to_user(to, elements, size) || clear_user(to + size, array->stride - size))
-			return -EFAULT;
-	return 0;
+	for (; count && !err; count--, elements += size, array->next += array->user_size)
+		err = pmc_copy_struct_to_user(array->next, array->user_size, elements, size);
+	return err;
 }

@@ -41,6 +41,13 @@ bool pmc_label_valid(const char *label)
 	return true;
 }
 
+static u32 placeholder_reason(const struct pmc_event *event)
+{
+	if (!pmc_reason_absent(event->config) || event->counters || event->core_type)
+		return PMC_REASON_MALFORMED;
+	return event->config;
+}
+
 static u32 init_hardware(struct pmc_spec *spec, const struct pmc_event *event, bool on_cpus)
 {
 	u32 mode = event->flags ?: PMC_EVENT_USER | (on_cpus ? PMC_EVENT_KERNEL : 0);
@@ -50,7 +57,8 @@ static u32 init_hardware(struct pmc_spec *spec, const struct pmc_event *event, b
 		return PMC_REASON_MALFORMED;
 
 	spec->kernel_mode = mode & PMC_EVENT_KERNEL;
-	reason = pmc_pmu_encode(event, mode, &spec->encoding);
+	reason = event->kind == PMC_KIND_ABSENT ? placeholder_reason(event) :
+						  pmc_pmu_encode(event, mode, &spec->encoding);
 	if (!pmc_reason_absent(reason))
 		return reason;
 
@@ -89,7 +97,8 @@ u32 pmc_spec_init(struct pmc_spec *spec, const struct pmc_event *event, bool on_
 		return PMC_REASON_BAD_LABEL;
 	if (event->kind != PMC_KIND_APP && event->app_name[0])
 		return PMC_REASON_MALFORMED;
-	if (event->kind == PMC_KIND_PRESET || event->kind == PMC_KIND_RAW)
+	if (event->kind == PMC_KIND_PRESET || event->kind == PMC_KIND_RAW ||
+	    event->kind == PMC_KIND_ABSENT)
 		return init_hardware(spec, event, on_cpus);
 
 	if (event->flags || event->counters || event->core_type)

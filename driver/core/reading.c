@@ -19,6 +19,7 @@ static const struct {
 	u32 reason;
 	const char *name;
 } reason_names[] = {
+	{ PMC_REASON_NONE,		"none" },
 	{ PMC_REASON_NO_PMU,		"no-pmu" },
 	{ PMC_REASON_UNSUPPORTED_CPU,	"unsupported-cpu" },
 	{ PMC_REASON_PMU_UNRESPONSIVE,	"pmu-unresponsive" },
@@ -53,7 +54,7 @@ const char *pmc_reason_name(u32 reason)
 	for (i = 0; i < ARRAY_SIZE(reason_names); i++)
 		if (reason_names[i].reason == reason)
 			return reason_names[i].name;
-	return "none";
+	return "unknown";
 }
 
 /* The division faults if its quotient overflows, so saturate first. */

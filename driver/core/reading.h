@@ -4,9 +4,10 @@
 
 #include "context.h"
 
-/* Of the statuses that apply, a reading carries the highest. */
+/* A reading has the marks of all the statuses that apply, and the reason of the highest. */
 static inline void pmc_reading_mark(struct pmc_reading *reading, u32 status, u32 reason)
 {
+	reading->marks |= BIT(status);
 	if (status <= reading->status)
 		return;
 

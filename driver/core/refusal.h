@@ -22,7 +22,7 @@ static inline int pmc_refuse_event(struct pmc_refusal *refusal, int event, u32 r
 }
 
 /* Reasons below the first wrong request say that the CPU lacks an event. */
-static inline bool pmc_reason_absent(u32 reason)
+static inline bool pmc_reason_absent(u64 reason)
 {
 	return reason && reason < PMC_REASON_MALFORMED;
 }

@@ -89,6 +89,31 @@ TEST_F(hybrid, an_event_for_one_core_type_counts_only_there)
 	EXPECT_STATUS(reading_of(set, 2), PMC_STATUS_PARTIAL, PMC_REASON_OTHER_CORE_TYPE);
 }
 
+TEST_F(hybrid, a_scaled_count_of_one_core_type_has_both_marks)
+{
+	struct pmc_config config = fillers(PMC_CONFIG_ROTATE, 0, nr_general_counters() + 1);
+	struct pmc_reading reading;
+	int set;
+
+	for (int i = 0; i < config.nr_events; i++)
+		events_of(config)[i].core_type = self->p_core;
+	set = on_self(open_set(config));
+
+	/* Each event waits in one phase out of several, and the clock picks the phase. */
+	do {
+		count_on(P_CPU, set, TURNS);
+		reading = reading_of(set, 0);
+	} while (reading.status != PMC_STATUS_ESTIMATED);
+	EXPECT_EQ(PMC_MARK_ESTIMATED, reading.marks);
+
+	count_on(E_CPU, set, TURNS);
+	reading = reading_of(set, 0);
+	EXPECT_STATUS(reading, PMC_STATUS_PARTIAL, PMC_REASON_OTHER_CORE_TYPE);
+	EXPECT_EQ(PMC_MARK_ESTIMATED | PMC_MARK_PARTIAL, reading.marks);
+	EXPECT_GT(reading.value, reading.counted);
+	EXPECT_EQ(reading.marks, read_rows(set, 0).readings[0].marks);
+}
+
 TEST_F(hybrid, a_model_specific_raw_event_needs_a_core_type_that_exists)
 {
 	EXPECT_REFUSED(try_config(CONFIG(0, RAW(0x20c4))), EINVAL, PMC_REASON_NEEDS_CORE_TYPE, 0);

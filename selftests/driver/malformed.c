@@ -96,7 +96,7 @@ TEST(numbers_are_checked_in_their_full_width)
 		  E2BIG, PMC_REASON_LIMIT },
 		{ FIELD(CONFIGURE, config.exit_records), PMC_MAX_EXIT_RECORDS,
 		  E2BIG, PMC_REASON_LIMIT },
-		{ FIELD(CONFIGURE, event.kind), PMC_KIND_APP,
+		{ FIELD(CONFIGURE, event.kind), PMC_KIND_ABSENT,
 		  EINVAL, PMC_REASON_MALFORMED },
 		{ FIELD(CONFIGURE, event.config), device_info().nr_software - 1,
 		  EINVAL, PMC_REASON_MALFORMED },
@@ -157,6 +157,13 @@ TEST(the_refusal_names_the_event_at_fault)
 		APP("apples", .flags = PMC_EVENT_USER),
 		APP("apples", .counters = 1),
 		APP("apples", .core_type = 1),
+		PLACEHOLDER(NONE),
+		PLACEHOLDER(MALFORMED),
+		EVENT(PMC_KIND_ABSENT, 1ULL << 32 | PMC_REASON_ERRATUM),
+		PLACEHOLDER(ERRATUM, .flags = 1U << 2),
+		PLACEHOLDER(ERRATUM, .counters = 1),
+		PLACEHOLDER(ERRATUM, .core_type = 1),
+		PLACEHOLDER(ERRATUM, .app_name = "apples"),
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(wrong); i++) {

@@ -137,33 +137,34 @@ FIXTURE_VARIANT(array)
 {
 	unsigned long command;
 	size_t address, size;
+	uint32_t first_size;
 	bool is_input;
 };
 
 #define AT(field)	offsetof(struct request, field)
 
 FIXTURE_VARIANT_ADD(array, query_event) {
-	PMC_IOC_QUERY, AT(query.event), AT(query.event_size), true
+	PMC_IOC_QUERY, AT(query.event), AT(query.event_size), PMC_EVENT_SIZE_VER0, true
 };
 
 FIXTURE_VARIANT_ADD(array, config_events) {
-	PMC_IOC_CONFIGURE, AT(config.events), AT(config.event_size), true
+	PMC_IOC_CONFIGURE, AT(config.events), AT(config.event_size), PMC_EVENT_SIZE_VER0, true
 };
 
 FIXTURE_VARIANT_ADD(array, totals) {
-	PMC_IOC_READ, AT(totals.readings), AT(totals.reading_size), false
+	PMC_IOC_READ, AT(totals.readings), AT(totals.reading_size), PMC_READING_SIZE_VER0, false
 };
 
 FIXTURE_VARIANT_ADD(array, rows) {
-	PMC_IOC_READ_ROWS, AT(rows.rows), AT(rows.row_size), false
+	PMC_IOC_READ_ROWS, AT(rows.rows), AT(rows.row_size), PMC_ROW_SIZE_VER0, false
 };
 
 FIXTURE_VARIANT_ADD(array, row_readings) {
-	PMC_IOC_READ_ROWS, AT(rows.readings), AT(rows.reading_size), false
+	PMC_IOC_READ_ROWS, AT(rows.readings), AT(rows.reading_size), PMC_READING_SIZE_VER0, false
 };
 
 FIXTURE_VARIANT_ADD(array, app_values) {
-	PMC_IOC_READ_APP, AT(app.values), AT(app.value_size), false
+	PMC_IOC_READ_APP, AT(app.values), AT(app.value_size), PMC_APP_VALUE_SIZE_VER0, false
 };
 
 FIXTURE_SETUP(array)
@@ -181,7 +182,7 @@ FIXTURE_TEARDOWN(array)
 
 TEST_F(array, bad_element_sizes_change_nothing)
 {
-	uint32_t first = *self->size;
+	uint32_t first = variant->first_size;
 	uint32_t sizes[] = { 0, 8, first - 8, first - 1, first + 1, first + 4,
 			     PMC_MAX_STRUCT_SIZE + 8, 1U << 31, ~7U };
 
@@ -228,6 +229,49 @@ TEST_F(array, may_end_at_a_guard_page_but_not_cross_it)
 	EXPECT_EQ(EFAULT, try_request(&self->request));
 	*self->address = ADDRESS(memcpy(start, self->element, *self->size));
 	EXPECT_EQ(0, try_request(&self->request));
+}
+
+TEST_F(array, an_element_of_the_first_size_may_end_at_a_guard_page)
+{
+	unsigned char *start = before_guard_page(variant->first_size) - variant->first_size;
+
+	*self->size = variant->first_size;
+	*self->address = ADDRESS(memcpy(start, self->element, variant->first_size));
+	EXPECT_EQ(0, try_request(&self->request));
+}
+
+/* A thread's own plain set is read by a fast path, and one with a software event is not. */
+TEST(readings_of_any_size_are_whole_and_found_at_their_stride)
+{
+	int sets[] = {
+		open_known_set(0),
+		OPEN_SET(0, PRESET(INSTRUCTIONS), PRESET(BRANCHES), SOFTWARE(TASK_CLOCK)),
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(sets); i++) {
+		unsigned int count = 2 + i;
+
+		count_window(on_self(sets[i]), 1000);
+		for (uint32_t size = PMC_READING_SIZE_VER0; size <= 128; size += 8) {
+			unsigned char bytes[4 * 128];
+			struct pmc_totals totals = totals_request((void *)bytes, count);
+
+			totals.reading_size = size;
+			memset(bytes, STALE, sizeof(bytes));
+			ASSERT_EQ(0, try_ioctl(sets[i], PMC_IOC_READ, &totals));
+			for (unsigned int event = 0; event < count; event++) {
+				union {
+					unsigned char bytes[128];
+					struct pmc_reading reading;
+				} expected = {};
+
+				expected.reading = reading_of(sets[i], event);
+				EXPECT_EQ(0, memcmp(&expected, bytes + event * size, size));
+			}
+			EXPECT_TRUE(is_filled(bytes + count * size, 128, STALE));
+		}
+		close(sets[i]);
+	}
 }
 
 TEST(longer_elements_are_found_at_their_stride)

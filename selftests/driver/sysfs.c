@@ -33,6 +33,7 @@ TEST(a_count_grows_while_its_target_runs_and_then_agrees_with_the_ioctl)
 	EXPECT_EQ(reading_of(set, 1).enabled_ns, read_number(SET "enabled_ns/branches"));
 	EXPECT_EQ(reading_of(set, 1).running_ns, read_number(SET "running_ns/branches"));
 	EXPECT_STREQ("exact", read_text(SET "status/branches"));
+	EXPECT_STREQ("", read_text(SET "marks/branches"));
 	EXPECT_STREQ("none", read_text(SET "reason/branches"));
 	close(set);
 	EXPECT_EQ(ENOENT, try_read(SET));
@@ -46,6 +47,28 @@ TEST(what_was_not_counted_never_reads_zero)
 	EXPECT_STREQ("no-target", read_text(SET "reason/branches"));
 }
 
+TEST(a_placeholder_shows_the_reason_that_it_was_given)
+{
+	struct pmc_event events[] = {
+		PLACEHOLDER(EXTRA_MSR, .label = "offcore"),
+		EVENT(PMC_KIND_ABSENT, PMC_REASON_MALFORMED - 1, .label = "later"),
+	};
+	int set;
+
+	EXPECT_EQ(PMC_REASON_EXTRA_MSR, query_event(events[0]).reason);
+	EXPECT_REFUSED(try_config(config_of(0, events, 2)), EOPNOTSUPP, PMC_REASON_EXTRA_MSR, 0);
+
+	set = open_set(named("test", config_of(PMC_CONFIG_ALLOW_ABSENT, events, 2)));
+	EXPECT_STREQ("not-counted not-supported", read_text(SET "marks/offcore"));
+	started_on(set, PMC_TARGET_THREAD, 0);
+	EXPECT_STATUS(reading_of(set, 0), PMC_STATUS_NOT_SUPPORTED, PMC_REASON_EXTRA_MSR);
+	EXPECT_EQ(ENODATA, try_read(SET "counts/offcore"));
+	EXPECT_STREQ("not-supported", read_text(SET "marks/offcore"));
+	EXPECT_STREQ("extra-msr", read_text(SET "reason/offcore"));
+	EXPECT_STREQ("unknown", read_text(SET "reason/later"));
+	EXPECT_STREQ("free", read_text(PMC_SYSFS "pmu/state"));
+}
+
 TEST(only_the_owner_and_root_may_read)
 {
 	use_private_dev();
@@ -57,7 +80,7 @@ TEST(only_the_owner_and_root_may_read)
 	on_self(open_named_set());
 	IN_CHILD {
 		static const char * const files[] = {
-			"counts/branches", "status/branches", "reason/branches",
+			"counts/branches", "status/branches", "marks/branches", "reason/branches",
 			"enabled_ns/branches", "running_ns/branches", "state", "pid",
 		};
 

@@ -14,6 +14,7 @@
 	((struct pmc_event){ .kind = (of_kind), .config = (number), __VA_ARGS__ })
 #define PRESET(name, ...)	EVENT(PMC_KIND_PRESET, PMC_PRESET_##name, __VA_ARGS__)
 #define SOFTWARE(name, ...)	EVENT(PMC_KIND_SOFTWARE, PMC_SOFTWARE_##name, __VA_ARGS__)
+#define PLACEHOLDER(why, ...)	EVENT(PMC_KIND_ABSENT, PMC_REASON_##why, __VA_ARGS__)
 #define RAW(select, ...)	EVENT(PMC_KIND_RAW, select, __VA_ARGS__)
 
 /* A configuration, and a configured descriptor, from flags and a list of events. */

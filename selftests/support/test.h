@@ -31,7 +31,9 @@
 									\
 	EXPECT_EQ(expected_status, __reading.status);			\
 	EXPECT_EQ(expected_reason, __reading.reason);			\
-	EXPECT_EQ(0, __reading.padding);				\
+	EXPECT_EQ(0, __reading.padding | __reading.padding2);		\
+	EXPECT_EQ(__reading.status != PMC_STATUS_EXACT,			\
+		  __reading.marks >> __reading.status);			\
 	EXPECT_EQ(__reading.status >= PMC_STATUS_INVALID,		\
 		  __reading.value == PMC_NO_VALUE);			\
 } while (0)

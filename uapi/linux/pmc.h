@@ -12,12 +12,13 @@
  *
  * Every argument struct starts with its own size and grows only at its end,
  * and every array comes with the size of its elements. The driver fills a
- * shorter input with zeroes, accepts a longer one if the excess is zero (E2BIG
- * otherwise), and zeroes the excess of a longer output. Sizes are multiples of
- * 8, at least those of the first release (EINVAL) and at most
- * PMC_MAX_STRUCT_SIZE (E2BIG). Unknown flags and non-zero padding are EINVAL.
- * Fields marked "out" are ignored on input. The layout is the same for 32-bit
- * and 64-bit callers.
+ * shorter input with zeroes, and accepts a longer one if the excess is zero
+ * (E2BIG otherwise). It cuts an output to the caller's size, or zeroes the
+ * excess. Sizes are multiples of 8, at least PMC_*_SIZE_VER0 (EINVAL) and at
+ * most PMC_MAX_STRUCT_SIZE (E2BIG). A struct inside another never grows.
+ *
+ * Unknown flags and non-zero padding are EINVAL. Fields marked "out" are
+ * ignored on input. The layout is the same for 32-bit and 64-bit callers.
  */
 #ifndef _UAPI_LINUX_PMC_H
 #define _UAPI_LINUX_PMC_H
@@ -37,6 +38,22 @@
 #define PMC_MAX_RING_SIZE	0x4000000
 #define PMC_MIN_SAMPLE_GAP_NS	50000	/* a CPU whose samples come closer is throttled */
 
+/* The size that each struct had in the first release. */
+#define PMC_APP_QUERY_SIZE_VER0	128
+#define PMC_APP_VALUE_SIZE_VER0	64
+#define PMC_ATTACH_SIZE_VER0	112
+#define PMC_CONFIG_SIZE_VER0	192
+#define PMC_DECLARE_SIZE_VER0	160
+#define PMC_EVENT_SIZE_VER0	176
+#define PMC_INFO_SIZE_VER0	264
+#define PMC_QUERY_SIZE_VER0	112
+#define PMC_READING_SIZE_VER0	48
+#define PMC_ROW_SIZE_VER0	40
+#define PMC_ROWS_SIZE_VER0	48
+#define PMC_SAMPLING_SIZE_VER0	128
+#define PMC_SITES_SIZE_VER0	112
+#define PMC_TOTALS_SIZE_VER0	24
+
 /* These count the terminating NUL. */
 #define PMC_NAME_SIZE		64
 #define PMC_LABEL_SIZE		96
@@ -48,7 +65,7 @@
 
 /* Why a request was refused, or a reading is not exact. Later releases add reasons. */
 #define PMC_REASON_NONE			0
-/* The event is absent from this CPU: EOPNOTSUPP, or PMC_STATUS_NOT_SUPPORTED. */
+/* 1 to 31: the event is absent from this CPU: EOPNOTSUPP, or PMC_STATUS_NOT_SUPPORTED. */
 #define PMC_REASON_NO_PMU		1	/* CPUID shows no counters */
 #define PMC_REASON_UNSUPPORTED_CPU	2	/* a PMU that pmc does not drive */
 #define PMC_REASON_PMU_UNRESPONSIVE	3	/* the registers fault or ignore writes */
@@ -127,6 +144,7 @@ struct pmc_refusal {
 #define PMC_KIND_RAW		2
 #define PMC_KIND_SOFTWARE	3
 #define PMC_KIND_APP		4	/* a counter that the targets' processes publish */
+#define PMC_KIND_ABSENT		5	/* a placeholder for an event that this CPU lacks */
 
 #define PMC_PRESET_CYCLES			0
 #define PMC_PRESET_INSTRUCTIONS			1
@@ -177,7 +195,7 @@ struct pmc_refusal {
  * struct pmc_event - something to count
  * @kind: PMC_KIND_*
  * @flags: PMC_EVENT_*
- * @config: PMC_PRESET_*, PMC_SOFTWARE_* or PMC_SELECT_* bits, by @kind
+ * @config: PMC_PRESET_*, PMC_SELECT_* bits, PMC_SOFTWARE_* or PMC_REASON_*, by @kind
  * @counters: use only these counters; 0 leaves the choice to the driver
  * @core_type: count only on cores of this &pmc_core_type.id; 0 for all
  * @group: adjacent events with the same non-zero number rotate together
@@ -187,6 +205,10 @@ struct pmc_refusal {
  *
  * For a software event or a published counter, @flags, @counters and @core_type
  * are zero. For a published counter, @config is zero too.
+ *
+ * A placeholder stands for a hardware event that user space knows to be absent,
+ * and is treated as any absent event is. Its @config is the reason, from 1 to
+ * 31, and its @counters and @core_type are zero.
  */
 struct pmc_event {
 	__u32 kind;
@@ -225,6 +247,8 @@ struct pmc_event {
 #define PMC_FEATURE_PAGE	(1ULL << 4)
 #define PMC_FEATURE_APP		(1ULL << 5)
 #define PMC_FEATURE_SAMPLING	(1ULL << 6)
+#define PMC_FEATURE_MARKS	(1ULL << 7)	/* pmc_reading.marks */
+#define PMC_FEATURE_ABSENT	(1ULL << 8)	/* PMC_KIND_ABSENT */
 
 /**
  * struct pmc_core_type - one kind of core
@@ -382,6 +406,14 @@ struct pmc_attach {
 #define PMC_STATUS_NOT_COUNTED		5
 #define PMC_STATUS_NOT_SUPPORTED	6
 
+/* A reading has the mark of every status that applies to it, and none if it is exact. */
+#define PMC_MARK_ESTIMATED	(1U << PMC_STATUS_ESTIMATED)
+#define PMC_MARK_PARTIAL	(1U << PMC_STATUS_PARTIAL)
+#define PMC_MARK_INCOMPLETE	(1U << PMC_STATUS_INCOMPLETE)
+#define PMC_MARK_INVALID	(1U << PMC_STATUS_INVALID)
+#define PMC_MARK_NOT_COUNTED	(1U << PMC_STATUS_NOT_COUNTED)
+#define PMC_MARK_NOT_SUPPORTED	(1U << PMC_STATUS_NOT_SUPPORTED)
+
 #define PMC_NO_VALUE	(~0ULL)
 
 /**
@@ -395,6 +427,8 @@ struct pmc_attach {
  * @app_kind: PMC_APP_SUM, _GAUGE or _MARK once a published counter is declared;
  *	otherwise 0
  * @padding: zero
+ * @marks: PMC_MARK_*, with PMC_FEATURE_MARKS. Later releases may add marks.
+ * @padding2: zero
  *
  * A published sum gives its growth while the set was started, added over the
  * processes. A gauge or a mark gives its latest value in that time: gauges are
@@ -409,6 +443,8 @@ struct pmc_reading {
 	__u32 reason;
 	__u32 app_kind;
 	__u32 padding;
+	__u32 marks;
+	__u32 padding2;
 };
 
 /**

@@ -39,6 +39,8 @@ static struct pmc_event some_hardware_event(void)
 		event = one_in(2) ? PRESET(INSTRUCTIONS) : PRESET(BRANCHES);
 	else if (one_in(2))
 		event = some_raw_event();
+	else if (one_in(8))
+		event = EVENT(PMC_KIND_ABSENT, below(PMC_REASON_MALFORMED + 1));
 
 	event.flags = one_in(8) ? below(4) : 0;
 	event.counters = one_in(12) ? random_u64() & shared->info.counters : 0;

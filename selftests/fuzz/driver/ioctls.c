@@ -126,6 +126,7 @@ static void check_reading(const struct pmc_reading *it)
 	expect_of(it, it->status <= PMC_STATUS_NOT_SUPPORTED && !it->padding);
 	expect_of(it, (it->status == PMC_STATUS_EXACT) == (it->reason == PMC_REASON_NONE));
 	expect_of(it, (it->status >= PMC_STATUS_INVALID) == (it->value == PMC_NO_VALUE));
+	expect_of(it, it->marks >> it->status == (it->status != PMC_STATUS_EXACT));
 	expect_of(it, it->reason != PMC_REASON_FOREIGN_WRITE);
 	expect_of(it, it->reason != PMC_REASON_NO_MEMORY || shared->faults);
 	expect_of(it, it->running_ns <= it->enabled_ns);
