@@ -73,6 +73,26 @@ test_info_and_list() {
 	same_json
 }
 
+test_regions() {
+	local arguments=(--log-fd 1 --regions -e 'instructions,LLC-loads' "$STATIC/examples/regions")
+
+	both stat -x, "${arguments[@]}"
+	same_text 's/[0-9]{4,}/COUNT/g'
+	rm released current
+	both stat -j "${arguments[@]}"
+	same_json event-runtime counter-value inclusive self
+}
+
+test_check() {
+	both check -j
+	same_json counted
+}
+
+test_calibrate() {
+	both calibrate -x, -n 100
+	same_text 's/,[0-9.]+/,NUMBER/g'
+}
+
 test_compare() {
 	local arguments=(-r 2 -w 0 -e "$EVENTS" --fail-if 'instructions>200%' "$LOOP 100" "$LOOP 200")
 
