@@ -18,8 +18,8 @@ void parse(const char *input, size_t size)
 		counts[i].value = i;
 
 	for (size_t i = 0; i < metrics.count; i++) {
-		struct figure figure = metric_evaluate(&metrics.list[i], counts, 1e9);
+		struct count count = metric_evaluate(&metrics.list[i], counts, 1e9);
 
-		assert(isfinite(figure.value) == (figure.status == PMC_STATUS_EXACT));
+		assert(isfinite(count.value) == is_exact(&count.reading));
 	}
 }

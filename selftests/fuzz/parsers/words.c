@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The commands of pmcctl compare. Joining the words and splitting them again changes none. */
-#include "util/words.h"
+#include "util/text.h"
 #include "harness.h"
 
 void parse(const char *input, size_t size)

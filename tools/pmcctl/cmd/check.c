@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "cmd/commands.h"
-#include "count/counts.h"
 #include "machine/findings.h"
 #include "machine/machine.h"
 #include "machine/probes.h"
@@ -118,6 +116,25 @@ static const struct verdict *examine(struct report *report, struct pmc_info *inf
 	return judge(report, info);
 }
 
+enum {
+	COL_CPU_LABEL, COL_TEST_LABEL, COL_TEST, COL_CORE_TYPE, COL_CPU, COL_COUNTER, COL_EVENT,
+	COL_EXPECTED, COL_COUNTED, COL_STATUS, COL_RESULT,
+};
+
+static const struct column probe_columns[] = {
+	[COL_CPU_LABEL] = { .heading = "CPU" },
+	[COL_TEST_LABEL] = { .heading = "TEST" },
+	[COL_TEST] = { .key = "test" },
+	[COL_CORE_TYPE] = { .key = "core-type" },
+	[COL_CPU] = { .key = "cpu", .type = COLUMN_ID },
+	[COL_COUNTER] = { .key = "counter" },
+	[COL_EVENT] = { .key = "event", .heading = "EVENT" },
+	[COL_EXPECTED] = { .key = "expected", .heading = "EXPECTED", .type = COLUMN_NUMBER },
+	[COL_COUNTED] = { .key = "counted", .heading = "COUNTED", .type = COLUMN_NUMBER },
+	[COL_STATUS] = { .key = "status" },
+	[COL_RESULT] = { .key = "result", .heading = "RESULT" },
+};
+
 static char *counter_name(int counter)
 {
 	if (counter < 0)
@@ -126,116 +143,81 @@ static char *counter_name(int counter)
 		      counter % PMC_FIRST_FIXED_BIT);
 }
 
-static double counted(const struct probe *probe)
-{
-	return has_value(&probe->reading) ? (double)probe->reading.value : NAN;
-}
-
-static double expected(const struct probe *probe)
-{
-	return probe->expected ? (double)probe->expected : NAN;
-}
-
-static void put_probe(json_object *object, const struct probe *probe)
+static void add_probe(struct table *table, const struct probe *probe)
 {
 	char *counter = counter_name(probe->counter);
 
-	json_put_text(object, "test", probe->test);
-	json_put_text(object, "core-type", probe->core_type);
-	json_put_count(object, "cpu", probe->cpu);
-	json_put_text(object, "counter", counter);
-	json_put_text(object, "event", probe->event);
-	json_put_real(object, "expected", expected(probe), 0);
-	json_put_real(object, "counted", counted(probe), 0);
-	json_put_text(object, "status", pmc_status_name(probe->reading.status));
-	json_put_text(object, "result", result_names[probe->result]);
-	free(counter);
-}
-
-static void put_finding(json_object *object, const struct finding *finding)
-{
-	json_put_text(object, "topic", finding->topic);
-	json_put_text(object, "severity", severity_names[finding->severity]);
-	json_put_text(object, "detail", finding->detail);
-	json_put_text(object, "cure", finding->cure);
-}
-
-static void print_json(const struct report *report, FILE *file)
-{
-	json_object *document = json_new(), *list;
-
-	json_put_text(document, "verdict", report->verdict->name);
-	json_put(document, "machine", report->machine);
-	list = json_put_array(document, "findings");
-	for (size_t i = 0; i < report->findings.count; i++)
-		put_finding(json_put_object(list, NULL), &report->findings.list[i]);
-	list = json_put_array(document, "probes");
-	for (size_t i = 0; i < report->probes.count; i++)
-		put_probe(json_put_object(list, NULL), &report->probes.list[i]);
-	json_print_document(file, document);
-}
-
-static void probe_row(struct table *table, const struct probe *probe)
-{
-	char *counter = counter_name(probe->counter);
-
-	table_row(table);
-	table_cell(table, "%d (%s)", probe->cpu, probe->core_type);
-	table_text(table, counter ? counter : probe->test);
-	table_text(table, probe->event);
-	table_number(table, expected(probe), 0);
-	table_number(table, counted(probe), 0);
-	table_text(table, result_names[probe->result]);
+	table_printf(table, COL_CPU_LABEL, "%d (%s)", probe->cpu, probe->core_type);
+	table_text(table, COL_TEST_LABEL, counter ? counter : probe->test);
+	table_text(table, COL_TEST, probe->test);
+	table_text(table, COL_CORE_TYPE, probe->core_type);
+	table_number(table, COL_CPU, probe->cpu, 0);
+	table_text(table, COL_COUNTER, counter);
+	table_text(table, COL_EVENT, probe->event);
+	if (probe->expected)
+		table_number(table, COL_EXPECTED, probe->expected, 0);
+	if (has_value(&probe->reading))
+		table_number(table, COL_COUNTED, probe->reading.value, 0);
+	table_text(table, COL_STATUS, pmc_status_name(probe->reading.status));
+	table_text(table, COL_RESULT, result_names[probe->result]);
 	if (probe->result == PROBE_CORRECT || probe->result == PROBE_WRONG)
-		table_colour(table, probe->result == PROBE_CORRECT ? "green" : "red");
+		table_colour(table, COL_RESULT, probe->result == PROBE_CORRECT ? "green" : "red");
+	table_end_row(table);
 	free(counter);
 }
 
-static void print_probes(const struct probes *probes, FILE *file)
+static void print_probes(const struct probes *probes, struct output *output, json_object *array)
 {
-	struct table *table = table_new(file);
+	struct table *table = table_new(output, probe_columns, ARRAY_SIZE(probe_columns), array);
 
-	table_column(table, "CPU", ALIGN_LEFT, 0);
-	table_column(table, "TEST", ALIGN_LEFT, 0);
-	table_column(table, "EVENT", ALIGN_LEFT, 0);
-	table_column(table, "EXPECTED", ALIGN_RIGHT, 0);
-	table_column(table, "COUNTED", ALIGN_RIGHT, 0);
-	table_column(table, "RESULT", ALIGN_LEFT, 0);
 	for (size_t i = 0; i < probes->count; i++)
-		probe_row(table, &probes->list[i]);
-	table_print(table);
+		add_probe(table, &probes->list[i]);
+	table_end(table);
 	if (probes->count)
-		fputc('\n', file);
+		output_prose(output, "\n");
 }
 
-static void finding_rows(struct table *table, const struct finding *finding)
+enum { COL_TOPIC, COL_SEVERITY, COL_DETAIL, COL_CURE, COL_SENTENCE };
+
+static const struct column finding_columns[] = {
+	[COL_TOPIC] = { .key = "topic", .heading = "" },
+	[COL_SEVERITY] = { .key = "severity", .heading = "" },
+	[COL_DETAIL] = { .key = "detail" },
+	[COL_CURE] = { .key = "cure" },
+	[COL_SENTENCE] = { .heading = "" },
+};
+
+static void add_finding(struct table *table, const struct finding *finding)
 {
 	static const char *const colours[] = { "green", "brown", "red" };
 
-	table_row(table);
-	table_text(table, finding->topic);
-	table_text(table, severity_names[finding->severity]);
-	table_colour(table, colours[finding->severity]);
-	table_text(table, finding->detail);
-	if (!finding->cure)
-		return;
-	table_row(table);
-	table_skip(table);
-	table_skip(table);
-	table_cell(table, "cure: %s", finding->cure);
+	table_text(table, COL_TOPIC, finding->topic);
+	table_text(table, COL_SEVERITY, severity_names[finding->severity]);
+	table_colour(table, COL_SEVERITY, colours[finding->severity]);
+	table_text(table, COL_DETAIL, finding->detail);
+	table_text(table, COL_CURE, finding->cure);
+	table_text(table, COL_SENTENCE, finding->detail);
+	table_end_row(table);
+	if (finding->cure) {
+		table_printf(table, COL_SENTENCE, "cure: %s", finding->cure);
+		table_end_row(table);
+	}
 }
 
-static void print_text(const struct report *report, FILE *file)
+static void print_report(const struct report *report, struct output *output)
 {
-	struct table *table = table_new(file);
+	json_object *document = output_document(output), *findings;
+	struct table *table;
 
-	print_probes(&report->probes, file);
-	for (int column = 0; column < 3; column++)
-		table_column(table, NULL, ALIGN_LEFT, 0);
+	json_put_text(document, "verdict", report->verdict->name);
+	json_put(document, "machine", report->machine);
+	findings = json_put_array(document, "findings");
+	print_probes(&report->probes, output, json_put_array(document, "probes"));
+	table = table_new(output, finding_columns, ARRAY_SIZE(finding_columns), findings);
 	for (size_t i = 0; i < report->findings.count; i++)
-		finding_rows(table, &report->findings.list[i]);
-	table_print(table);
-	fprintf(file, "\n%s\n", report->verdict->sentence);
+		add_finding(table, &report->findings.list[i]);
+	table_end(table);
+	output_prose(output, "\n%s\n", report->verdict->sentence);
 }
 
 int check_main(int argc, char **argv)
@@ -250,10 +232,7 @@ int check_main(int argc, char **argv)
 	limit_operands(argc, argv, 0);
 	output_open(&output, STDOUT_FILENO);
 	report.verdict = examine(&report, &info);
-	if (output.form == FORM_JSON)
-		print_json(&report, output.file);
-	else
-		print_text(&report, output.file);
+	print_report(&report, &output);
 	output_flush(&output);
 	return report.verdict->status;
 }

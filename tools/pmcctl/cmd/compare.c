@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -6,8 +7,9 @@
 #include "compare/baseline.h"
 #include "count/bench.h"
 #include "machine/machine.h"
+#include "output/table.h"
 #include "util/options.h"
-#include "util/words.h"
+#include "util/text.h"
 
 #define DEFAULT_RUNS	10
 #define DEFAULT_WARMUPS	1
@@ -142,6 +144,176 @@ static void choose_measures(struct job *job)
 	comparison_set_measures(&job->comparison, events);
 }
 
+enum {
+	COL_COMMAND, COL_SOURCE, COL_EVENT, COL_UNIT, COL_MODE, COL_RUNS, COL_MEAN, COL_STDDEV,
+	COL_MEDIAN, COL_MIN, COL_MAX, COL_SHOWN_EVENT, COL_SHOWN_MEAN, COL_SHOWN_STDDEV,
+	COL_SHOWN_MIN, COL_SHOWN_MAX, COL_OUTLIERS, COL_CHANGE, COL_CHANGE_LOW, COL_CHANGE_HIGH,
+	COL_SIGNIFICANT, COL_SHOWN_CHANGE, COL_SHOWN_INTERVAL, COL_SHOWN_SIGNIFICANT, COL_GATE,
+	COL_STATUS, COL_REASON, COL_REMARK,
+};
+
+/* People see times in milliseconds and changes in words, so those have columns of their own. */
+static const struct column columns[] = {
+	[COL_COMMAND] = { .key = "command", .flags = CSV_ONLY },
+	[COL_SOURCE] = { .key = "source", .flags = CSV_ONLY },
+	[COL_EVENT] = { .key = "event" },
+	[COL_UNIT] = { .key = "unit" },
+	[COL_MODE] = { .key = "mode" },
+	[COL_RUNS] = { .key = "runs", .type = COLUMN_NUMBER },
+	[COL_MEAN] = { .key = "mean", .type = COLUMN_NUMBER },
+	[COL_STDDEV] = { .key = "stddev", .type = COLUMN_NUMBER },
+	[COL_MEDIAN] = { .key = "median", .type = COLUMN_NUMBER },
+	[COL_MIN] = { .key = "min", .type = COLUMN_NUMBER },
+	[COL_MAX] = { .key = "max", .type = COLUMN_NUMBER },
+	[COL_SHOWN_EVENT] = { .heading = "EVENT" },
+	[COL_SHOWN_MEAN] = { .heading = "MEAN", .type = COLUMN_NUMBER },
+	[COL_SHOWN_STDDEV] = { .heading = "STDDEV", .type = COLUMN_NUMBER },
+	[COL_SHOWN_MIN] = { .heading = "MIN", .type = COLUMN_NUMBER },
+	[COL_SHOWN_MAX] = { .heading = "MAX", .type = COLUMN_NUMBER },
+	[COL_OUTLIERS] = { .key = "outliers", .heading = "OUTLIERS", .type = COLUMN_NUMBER },
+	[COL_CHANGE] = { .key = "change", .type = COLUMN_PERCENT },
+	[COL_CHANGE_LOW] = { .key = "change-low", .type = COLUMN_PERCENT },
+	[COL_CHANGE_HIGH] = { .key = "change-high", .type = COLUMN_PERCENT },
+	[COL_SIGNIFICANT] = { .key = "significant", .type = COLUMN_BOOL },
+	[COL_SHOWN_CHANGE] = { .heading = "CHANGE", .flags = ALIGN_RIGHT },
+	[COL_SHOWN_INTERVAL] = { .heading = "95% INTERVAL" },
+	[COL_SHOWN_SIGNIFICANT] = { .heading = "" },
+	[COL_GATE] = { .key = "gate", .heading = "GATE" },
+	[COL_STATUS] = { .key = "status" },
+	[COL_REASON] = { .key = "reason" },
+	[COL_REMARK] = { .heading = "" },
+};
+
+static void set_event(struct table *table, const struct measure *event)
+{
+	char *name = format("%s", event->name);
+
+	/* This command's CSV promises the same values as its JSON, which is always UTF-8. */
+	replace_stray_bytes(name);
+	table_text(table, COL_EVENT, name);
+	table_text(table, COL_UNIT, event->unit);
+	table_text(table, COL_MODE, mode_name(event->mode));
+	table_printf(table, COL_SHOWN_EVENT, "%s%s", name, *event->unit ? " (ms)" : "");
+	free(name);
+}
+
+static void set_summary(struct table *table, const struct summary *summary, bool is_time)
+{
+	double unit = is_time ? NSEC_PER_MSEC : 1;
+	int decimals = is_time ? 3 : 0;
+
+	table_number(table, COL_RUNS, summary->count, 0);
+	if (!summary->count)
+		return;
+	table_number(table, COL_MEAN, summary->mean, 3);
+	table_number(table, COL_STDDEV, summary->deviation, 3);
+	table_number(table, COL_MEDIAN, summary->median, 1);
+	table_number(table, COL_MIN, summary->min, 0);
+	table_number(table, COL_MAX, summary->max, 0);
+	table_number(table, COL_OUTLIERS, summary->outliers, 0);
+	table_number(table, COL_SHOWN_MEAN, summary->mean / unit, decimals);
+	table_number(table, COL_SHOWN_STDDEV, summary->deviation / unit, is_time ? 3 : 1);
+	table_number(table, COL_SHOWN_MIN, summary->min / unit, decimals);
+	table_number(table, COL_SHOWN_MAX, summary->max / unit, decimals);
+}
+
+static void set_change(struct table *table, struct change change)
+{
+	if (isnan(change.percent))
+		return;
+	table_number(table, COL_CHANGE, change.percent, 6);
+	table_number(table, COL_CHANGE_LOW, change.low, 6);
+	table_number(table, COL_CHANGE_HIGH, change.high, 6);
+	table_bool(table, COL_SIGNIFICANT, change.significant);
+	if (isinf(change.percent)) {
+		table_text(table, COL_SHOWN_CHANGE, "from zero");
+	} else {
+		table_printf(table, COL_SHOWN_CHANGE, "%+.3f%%", change.percent);
+		table_printf(table, COL_SHOWN_INTERVAL, "%+.3f%% to %+.3f%%", change.low,
+			     change.high);
+	}
+	if (change.significant) {
+		table_colour(table, COL_SHOWN_CHANGE, change.percent > 0 ? "red" : "green");
+		table_text(table, COL_SHOWN_SIGNIFICANT, "significant");
+	}
+}
+
+static void set_outcome(struct table *table, enum outcome outcome)
+{
+	static const char *const names[] = {
+		[GATE_PASSED] = "passed",
+		[GATE_INCONCLUSIVE] = "inconclusive",
+		[GATE_MISSING] = "missing",
+		[GATE_FAILED] = "failed",
+	};
+
+	table_text(table, COL_GATE, names[outcome]);
+	table_colour(table, COL_GATE, outcome == GATE_PASSED ? "green" : "red");
+}
+
+static void set_status(struct table *table, const struct pmc_reading *worst)
+{
+	table_text(table, COL_STATUS, pmc_status_name(worst->status));
+	table_text(table, COL_REASON, reason_or_null(worst->reason));
+	if (is_exact(worst))
+		return;
+	table_placeholder(table, COL_SHOWN_MEAN, missing_value(worst->status));
+	table_printf(table, COL_REMARK, "# %s", reason_text(worst->reason));
+}
+
+static void print_subject(struct job *job, const struct subject *subject, json_object *commands)
+{
+	const struct comparison *comparison = &job->comparison;
+	const char *source = subject->argv ? "run" : "baseline";
+	json_object *object = json_put_object(commands, NULL);
+	struct table *table;
+
+	json_put_text(object, "command", subject->command);
+	json_put_text(object, "source", source);
+	json_put_text(object, "reference", subject->reference ? subject->reference->command : NULL);
+	output_prose(&job->output, "%s: %s (%zu runs)\n", subject->argv ? "Command" : "Baseline",
+		     subject->command, subject->series[comparison->nr_measures - 1].count);
+	table = table_new(&job->output, columns, ARRAY_SIZE(columns),
+			  json_put_array(object, "results"));
+	if (json_object_array_length(commands) == 1)
+		table_csv_header(table);
+	for (size_t i = 0; i < comparison->nr_measures; i++) {
+		const struct measure *event = &comparison->measures[i];
+
+		table_text(table, COL_COMMAND, subject->command);
+		table_text(table, COL_SOURCE, source);
+		set_event(table, event);
+		set_summary(table, &subject->series[i].summary, *event->unit);
+		set_change(table, subject_change(subject, i));
+		set_outcome(table, gates_outcome(comparison, subject, i));
+		set_status(table, &subject->series[i].worst);
+		table_end_row(table);
+	}
+	table_end(table);
+	output_prose(&job->output, "\n");
+}
+
+static void print_comparison(struct job *job)
+{
+	const struct comparison *comparison = &job->comparison;
+	json_object *document = output_document(&job->output), *commands;
+
+	json_put(document, "machine", json_object_get(comparison->machine));
+	json_put_bool(document, "stable", comparison->stable);
+	json_put(document, "baseline-differences", json_object_get(comparison->differences));
+	commands = json_put_array(document, "commands");
+	for (size_t i = 0; i < comparison->nr_subjects; i++) {
+		const struct subject *subject = &comparison->subjects[i];
+		const struct subject *reference = subject->reference;
+
+		/* A saved command comes once, before the commands that are compared with it. */
+		if (reference && !reference->argv && (!i || subject[-1].reference != reference))
+			print_subject(job, reference, commands);
+		print_subject(job, subject, commands);
+	}
+	output_flush(&job->output);
+}
+
 int compare_main(int argc, char **argv)
 {
 	struct job job = {
@@ -163,7 +335,7 @@ int compare_main(int argc, char **argv)
 	output_open(&job.output, STDOUT_FILENO);
 
 	bench_run(&job.bench, &job.comparison);
-	comparison_print(&job.comparison, &job.output);
+	print_comparison(&job);
 	status = gates_judge(&job.comparison);
 	if (job.save_path && status)
 		warnx("%s was not saved, because a gate did not pass", job.save_path);

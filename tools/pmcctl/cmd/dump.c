@@ -6,8 +6,8 @@
 #include "cmd/commands.h"
 #include "output/output.h"
 #include "profile/profile.h"
+#include "util/events.h"
 #include "util/options.h"
-#include "util/reasons.h"
 
 static const struct syntax syntax = {
 	.help = "Usage: pmcctl dump [-i FILE]\n"

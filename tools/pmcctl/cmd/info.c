@@ -5,7 +5,6 @@
 
 #include "cmd/commands.h"
 #include "machine/machine.h"
-#include "output/csv.h"
 #include "output/table.h"
 #include "util/options.h"
 
@@ -31,28 +30,26 @@ static char *plain_text(json_object *value)
 	return text ? text : format("none");
 }
 
+/* JSON has the facts as the members of its document, so it has neither column. */
 static void print_facts(json_object *facts, struct output *output)
 {
-	struct table *table = table_new(output->file);
+	enum { COL_KEY, COL_VALUE };
+	static const struct column columns[] = {
+		[COL_KEY] = { .key = "key", .heading = "", .flags = CSV_ONLY },
+		[COL_VALUE] = { .key = "value", .heading = "", .flags = CSV_ONLY },
+	};
+	struct table *table = table_new(output, columns, ARRAY_SIZE(columns), NULL);
 
-	table_column(table, NULL, ALIGN_LEFT, 0);
-	table_column(table, NULL, ALIGN_LEFT, 0);
 	json_object_object_foreach(facts, key, value) {
 		char *text = plain_text(value);
 
-		if (output->form == FORM_CSV) {
-			csv_text(output, key);
-			csv_text(output, text);
-			csv_end(output);
-		} else {
-			table_row(table);
-			table_text(table, key);
-			table_text(table, text);
-		}
+		json_put(output_document(output), key, json_object_get(value));
+		table_text(table, COL_KEY, key);
+		table_text(table, COL_VALUE, text);
+		table_end_row(table);
 		free(text);
 	}
-	table_print(table);
-	json_object_put(facts);
+	table_end(table);
 }
 
 int info_main(int argc, char **argv)
@@ -74,13 +71,11 @@ int info_main(int argc, char **argv)
 	free(state);
 
 	output_open(&output, STDOUT_FILENO);
-	if (output.form == FORM_JSON)
-		json_print_document(output.file, facts);
-	else
-		print_facts(facts, &output);
-	if (output.form == FORM_TABLE && info.reason)
-		fprintf(output.file, "\nOnly software events count here: %s.\n",
-			reason_text(info.reason));
+	print_facts(facts, &output);
+	json_object_put(facts);
+	if (info.reason)
+		output_prose(&output, "\nOnly software events count here: %s.\n",
+			     reason_text(info.reason));
 	output_flush(&output);
 	return EXIT_SUCCESS;
 }

@@ -6,19 +6,8 @@
 
 #include "cmd/commands.h"
 #include "metric/metrics.h"
-#include "output/csv.h"
-#include "output/output.h"
 #include "output/table.h"
 #include "util/options.h"
-
-struct entry {
-	const char *name;
-	const char *kind;
-	const char *aliases;
-	const char *description;
-	const char *available;	/* "yes", "no", or without the module "unknown" */
-	unsigned int reason;
-};
 
 struct listing {
 	struct output output;
@@ -43,54 +32,38 @@ static const struct syntax syntax = {
 	},
 };
 
-static void print_csv(struct output *output, const struct entry *entry)
-{
-	csv_text(output, entry->name);
-	csv_text(output, entry->kind);
-	csv_text(output, entry->available);
-	csv_text(output, reason_or_null(entry->reason));
-	csv_text(output, entry->aliases);
-	csv_text(output, entry->description);
-	csv_end(output);
-}
+enum { COL_NAME, COL_KIND, COL_AVAILABLE, COL_REASON, COL_ALIASES, COL_DESCRIPTION, COL_REMARK };
 
-static void print_json(struct output *output, const struct entry *entry)
-{
-	json_object *object = json_new();
+static const struct column columns[] = {
+	[COL_NAME] = { .key = "name", .heading = "NAME" },
+	[COL_KIND] = { .key = "kind", .heading = "KIND" },
+	[COL_AVAILABLE] = { .key = "available" },
+	[COL_REASON] = { .key = "reason" },
+	[COL_ALIASES] = { .key = "aliases", .heading = "ALSO" },
+	[COL_DESCRIPTION] = { .key = "description" },
+	[COL_REMARK] = { .heading = "DESCRIPTION" },
+};
 
-	json_put_text(object, "name", entry->name);
-	json_put_text(object, "kind", entry->kind);
-	json_put_text(object, "available", entry->available);
-	json_put_text(object, "reason", reason_or_null(entry->reason));
-	json_put_text(object, "aliases", entry->aliases);
-	json_put_text(object, "description", entry->description);
-	json_print_line(output->file, object);
-}
-
-static void print_row(struct table *table, const struct entry *entry)
+/* @reason says why this CPU lacks the event or metric, and is 0 if it has it. */
+static void add_row(struct listing *listing, const char *name, const char *kind,
+		    const char *aliases, const char *description, unsigned int reason)
 {
-	table_row(table);
-	table_text(table, entry->name);
-	table_text(table, entry->kind);
-	table_text(table, entry->aliases);
-	if (!entry->reason) {
-		table_text(table, entry->description);
-		return;
+	struct table *table = listing->table;
+
+	table_text(table, COL_NAME, name);
+	table_text(table, COL_KIND, kind);
+	table_text(table, COL_AVAILABLE, reason ? "no" : listing->has_driver ? "yes" : "unknown");
+	table_text(table, COL_REASON, reason_or_null(reason));
+	table_text(table, COL_ALIASES, aliases);
+	table_text(table, COL_DESCRIPTION, description);
+	if (reason) {
+		table_printf(table, COL_REMARK, "<not supported> %s", reason_text(reason));
+		table_colour(table, COL_REMARK, "halfbright");
+	} else {
+		table_text(table, COL_REMARK, description);
 	}
-	table_cell(table, "<not supported> %s", reason_text(entry->reason));
-	table_colour(table, "halfbright");
-}
-
-static void print_entry(struct listing *listing, struct entry *entry)
-{
-	entry->available = entry->reason ? "no" : listing->has_driver ? "yes" : "unknown";
+	table_end_row(table);
 	listing->count++;
-	if (listing->output.form == FORM_CSV)
-		print_csv(&listing->output, entry);
-	else if (listing->output.form == FORM_JSON)
-		print_json(&listing->output, entry);
-	else
-		print_row(listing->table, entry);
 }
 
 static unsigned int why_absent(const struct listing *listing, const struct pmc_events *events,
@@ -117,13 +90,8 @@ static void list_events(struct listing *listing, const char *pattern, unsigned i
 	for (size_t i = 0; i < pmc_events_count(events); i++) {
 		const struct pmc_event_info *event = pmc_events_get(events, i);
 
-		print_entry(listing, &(struct entry){
-			.name = event->name,
-			.kind = kinds[event->kind],
-			.aliases = event->aliases,
-			.description = event->description,
-			.reason = why_absent(listing, events, i),
-		});
+		add_row(listing, event->name, kinds[event->kind], event->aliases,
+			event->description, why_absent(listing, events, i));
 	}
 	pmc_events_free(events);
 }
@@ -131,14 +99,14 @@ static void list_events(struct listing *listing, const char *pattern, unsigned i
 static void list_metric(struct listing *listing, const struct builtin_metric *builtin)
 {
 	char *description = format("%s: %s", builtin->description, builtin->expression);
-	struct entry entry = { builtin->name, "metric", "", description, NULL, 0 };
 	struct metric metric = { .expression = builtin->expression };
 	struct pmc_events *inputs = events_new();
+	unsigned int reason = 0;
 
 	metrics_bind(&(struct metrics){ &metric, 1 }, inputs, false);
-	for (size_t i = 0; i < pmc_events_count(inputs) && !entry.reason; i++)
-		entry.reason = why_absent(listing, inputs, i);
-	print_entry(listing, &entry);
+	for (size_t i = 0; i < pmc_events_count(inputs) && !reason; i++)
+		reason = why_absent(listing, inputs, i);
+	add_row(listing, builtin->name, "metric", "", description, reason);
 	pmc_events_free(inputs);
 	free(metric.inputs);
 	free(description);
@@ -154,17 +122,6 @@ static void list_metrics(struct listing *listing, const char *pattern)
 		    !fnmatch(anywhere, "metrics", FNM_CASEFOLD))
 			list_metric(listing, metric);
 	free(anywhere);
-}
-
-static struct table *new_table(FILE *file)
-{
-	struct table *table = table_new(file);
-
-	table_column(table, "NAME", ALIGN_LEFT, 0);
-	table_column(table, "KIND", ALIGN_LEFT, 0);
-	table_column(table, "ALSO", ALIGN_LEFT, 0);
-	table_column(table, "DESCRIPTION", ALIGN_LEFT, 0);
-	return table;
 }
 
 int list_main(int argc, char **argv)
@@ -185,10 +142,10 @@ int list_main(int argc, char **argv)
 		warnx("cannot tell which events this CPU has: %s", pmc_error());
 
 	output_open(&listing.output, STDOUT_FILENO);
-	listing.table = new_table(listing.output.file);
+	listing.table = table_new(&listing.output, columns, ARRAY_SIZE(columns), NULL);
 	list_events(&listing, pattern, all || pattern ? PMC_FIND_MODEL : 0);
 	list_metrics(&listing, pattern);
-	table_print(listing.table);
+	table_end(listing.table);
 	output_flush(&listing.output);
 	if (!listing.count)
 		fail(EXIT_VERDICT, "no event or metric matches '%s'", pattern);

@@ -1,19 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Two passes over a profile: the first learns its processes, the second places its samples. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cmd/commands.h"
-#include "profile/report.h"
+#include "output/table.h"
+#include "profile/profile.h"
 #include "profile/stacks.h"
+#include "util/events.h"
 #include "util/options.h"
-#include "util/reasons.h"
+#include "util/statistics.h"
 
 enum { OPTION_BY = OPTION_OWN, OPTION_FOLDED, OPTION_SVG };
 
-const char *const grouping_names[] = {
+static const char *const grouping_names[] = {
 	[BY_FUNCTION] = "function",
 	[BY_LINE] = "line",
 	[BY_OBJECT] = "object",
@@ -41,9 +44,13 @@ static const struct syntax syntax = {
 };
 
 struct job {
-	struct report report;
 	const char *input;
+	enum grouping by;
 	int stack_form;		/* OPTION_FOLDED, OPTION_SVG, or 0 for rows */
+	struct output output;
+	struct profile_summary summary;
+	struct place **rows;
+	size_t nr_rows;
 	struct frame root;
 };
 
@@ -64,27 +71,27 @@ static void parse_options(struct job *job, int argc, char **argv)
 		if (option == 'i') {
 			job->input = optarg;
 		} else if (option == OPTION_BY) {
-			job->report.by = parse_grouping(optarg);
-		} else if (!output_option(&job->report.output, option, optarg)) {
+			job->by = parse_grouping(optarg);
+		} else if (!output_option(&job->output, option, optarg)) {
 			clash |= job->stack_form && job->stack_form != option;
 			job->stack_form = option;
 		}
 	}
-	if (clash || (job->stack_form && job->report.output.form != FORM_TABLE))
+	if (clash || (job->stack_form && job->output.form != FORM_PEOPLE))
 		fail(EXIT_USAGE, "choose one of --folded, --svg, -x and -j");
 }
 
 static struct place *as_row(struct job *job, struct place *place)
 {
 	if (!place->samples && !place->nr_records)
-		*APPEND(job->report.rows, job->report.nr_rows) = place;
+		*APPEND(job->rows, job->nr_rows) = place;
 	return place;
 }
 
 static void add_to_row(struct job *job, const struct pmc_record_sample *sample)
 {
 	struct moment moment = moment_of(&sample->head);
-	enum grouping by = job->report.by;
+	enum grouping by = job->by;
 	struct place *row;
 
 	if (by == BY_THREAD)
@@ -117,17 +124,17 @@ static void read_profile(struct job *job, struct pmc_reader *reader)
 
 	/* Refuse a pipe before it has been read to its end. */
 	checked(pmc_reader_rewind(reader));
-	while ((record = next_record(reader, &job->report.summary)))
+	while ((record = next_record(reader, &job->summary)))
 		history_add(record);
 	history_finish();
 	checked(pmc_reader_rewind(reader));
 	/* The file may be one that is still being recorded. */
-	while (again.samples < job->report.summary.samples) {
+	while (again.samples < job->summary.samples) {
 		record = next_record(reader, &again);
 		if (!record)
 			fail(EXIT_TROUBLE, "the profile changed while it was being read");
 		if (record->tag == PMC_TAG_SAMPLE && job->stack_form)
-			stacks_add(&job->root, (const void *)record, job->report.by);
+			stacks_add(&job->root, (const void *)record, job->by);
 		else if (record->tag == PMC_TAG_SAMPLE)
 			add_to_row(job, (const void *)record);
 	}
@@ -141,23 +148,217 @@ static int compare_rows(const void *first, const void *second)
 	       strcmp(a->object ?: "", b->object ?: "");
 }
 
+static const char *receiver_name(const struct pmc_record *record, uint64_t type)
+{
+	return type_name(moment_of(record), type) ?: intern_format("[type %" PRIu64 "]", type);
+}
+
+static void print_tallies(FILE *text, const struct pmc_record_switch *record)
+{
+	size_t count = (record->head.size - sizeof(*record)) / sizeof(*record->cases);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct pmc_tally *tally = &record->cases[i];
+
+		if (record->head.tag == PMC_TAG_CALL)
+			fprintf(text, " %s %llu,", receiver_name(&record->head, tally->key),
+				tally->count);
+		else
+			fprintf(text, " to %llu %llu,", tally->key, tally->count);
+	}
+	fprintf(text, " other %llu", record->other);
+}
+
+static void print_counts(FILE *text, const struct pmc_record *record)
+{
+	const struct pmc_record_branch *branch = (const void *)record;
+	const struct pmc_record_jump *jump = (const void *)record;
+
+	switch (record->tag) {
+	case PMC_TAG_COUNTER:
+		fprintf(text, ": %llu", ((const struct pmc_record_counter *)record)->count);
+		break;
+	case PMC_TAG_JUMP:
+		fprintf(text, " to %llu: taken %llu", jump->target, jump->taken);
+		break;
+	case PMC_TAG_BRANCH:
+		fprintf(text, " to %llu: taken %llu, not taken %llu", branch->target, branch->taken,
+			branch->not_taken);
+		break;
+	case PMC_TAG_SWITCH:
+	case PMC_TAG_CALL:
+		fputc(':', text);
+		print_tallies(text, (const void *)record);
+		break;
+	}
+}
+
+static void print_record(FILE *text, const struct pmc_record *record)
+{
+	unsigned int reason = record->trap & PMC_TRAP_REASON;
+
+	fputs(pmc_tag_name(record->tag), text);
+	print_counts(text, record);
+	if (reason == PMC_TRAP_MANY)
+		fputs(" [trap many]", text);
+	else if (reason)
+		fprintf(text, " [trap %u]", reason);
+	if (record->trap & PMC_TRAP_RECOMPILED)
+		fputs(" [recompiled]", text);
+	if (record->own_flags)
+		fprintf(text, " [flags %#x]", record->own_flags);
+}
+
+static char *describe_records(const struct place *row)
+{
+	size_t count = row->nr_records, length;
+	bool shared = count && row->records[0]->pid != row->records[count - 1]->pid;
+	char *result = NULL;
+	FILE *text = allocated(open_memstream(&result, &length));
+
+	for (size_t i = 0; i < count; i++) {
+		if (i)
+			fputs("; ", text);
+		if (shared)
+			fprintf(text, "pid %llu ", row->records[i]->pid);
+		print_record(text, row->records[i]);
+	}
+	return allocated(fclose(text) ? NULL : result);
+}
+
+static void put_tallies(json_object *object, const struct pmc_record_switch *record)
+{
+	size_t count = (record->head.size - sizeof(*record)) / sizeof(*record->cases);
+	struct moment moment = moment_of(&record->head);
+	bool call = record->head.tag == PMC_TAG_CALL;
+	json_object *list = json_put_array(object, call ? "receivers" : "cases");
+
+	for (size_t i = 0; i < count; i++) {
+		const struct pmc_tally *tally = &record->cases[i];
+		json_object *item = json_put_object(list, NULL);
+
+		json_put_count(item, call ? "type" : "target", tally->key);
+		if (call)
+			json_put_text(item, "name", type_name(moment, tally->key));
+		json_put_count(item, "count", tally->count);
+	}
+}
+
+static void put_record(json_object *object, const struct pmc_record *record)
+{
+	bool tallies = record->tag == PMC_TAG_SWITCH || record->tag == PMC_TAG_CALL;
+	struct pmc_cell cell;
+
+	json_put_text(object, "type", pmc_tag_name(record->tag));
+	json_put_count(object, "trap", record->trap & PMC_TRAP_REASON);
+	json_put_bool(object, "recompiled", record->trap & PMC_TRAP_RECOMPILED);
+	json_put_count(object, "flags", record->own_flags);
+	for (size_t i = 0; pmc_record_cell(record, i, &cell, sizeof(cell)) > 0; i++) {
+		json_put_count(object, cell.name, cell.value);
+		if (tallies && !strcmp(cell.name, "other"))
+			break;
+	}
+	if (tallies)
+		put_tallies(object, (const void *)record);
+}
+
+enum {
+	COL_SHARE, COL_SAMPLES, COL_PERIODS, COL_LINE, COL_FUNCTION, COL_OBJECT, COL_THREAD,
+	COL_PID, COL_TID, COL_SITE, COL_RECORDS_TEXT, COL_RECORDS,
+};
+
+/* The grouping decides which of the optional columns the rows have. */
+static const struct column columns[] = {
+	[COL_SHARE] = { .key = "share", .heading = "share", .type = COLUMN_PERCENT },
+	[COL_SAMPLES] = { .key = "samples", .heading = "samples", .type = COLUMN_NUMBER },
+	[COL_PERIODS] = { .key = "periods", .type = COLUMN_NUMBER },
+	[COL_LINE] = { .key = "line", .heading = "line", .flags = OPTIONAL },
+	[COL_FUNCTION] = { .key = "function", .heading = "function", .flags = OPTIONAL },
+	[COL_OBJECT] = { .key = "object", .heading = "object", .flags = OPTIONAL },
+	[COL_THREAD] = { .key = "thread", .heading = "thread", .flags = OPTIONAL },
+	[COL_PID] = { .key = "pid", .heading = "pid", .type = COLUMN_ID, .flags = OPTIONAL },
+	[COL_TID] = { .key = "tid", .heading = "tid", .type = COLUMN_ID, .flags = OPTIONAL },
+	[COL_SITE] = { .key = "site", .heading = "site", .flags = OPTIONAL },
+	[COL_RECORDS_TEXT] = { .key = "records", .heading = "records",
+			       .flags = CSV_ONLY | OPTIONAL },
+	[COL_RECORDS] = { .key = "records", .type = COLUMN_JSON, .flags = JSON_ONLY | OPTIONAL },
+};
+
+static void set_site(struct table *table, const struct place *row)
+{
+	json_object *records = table_json(table, COL_RECORDS, json_new_array());
+	char *text = describe_records(row);
+
+	table_text(table, COL_SITE, row->site);
+	table_text(table, COL_RECORDS_TEXT, text);
+	for (size_t i = 0; i < row->nr_records; i++)
+		put_record(json_put_object(records, NULL), row->records[i]);
+	free(text);
+}
+
+static void print_row(struct table *table, const struct job *job, const struct place *row)
+{
+	table_number(table, COL_SHARE, percent_of(row->periods, job->summary.periods), 2);
+	table_number(table, COL_SAMPLES, row->samples, 0);
+	table_number(table, COL_PERIODS, row->periods, 0);
+	if (job->by == BY_LINE)
+		table_text(table, COL_LINE, row->line);
+	if (job->by == BY_LINE || job->by == BY_FUNCTION)
+		table_text(table, COL_FUNCTION, row->function);
+	if (job->by == BY_THREAD) {
+		table_text(table, COL_THREAD, row->thread);
+		table_number(table, COL_PID, row->pid, 0);
+		table_number(table, COL_TID, row->tid, 0);
+	} else if (job->by == BY_SITE) {
+		set_site(table, row);
+	} else {
+		table_text(table, COL_OBJECT, row->object);
+	}
+	table_end_row(table);
+}
+
+static void print_heading(struct job *job)
+{
+	const struct profile_summary *summary = &job->summary;
+	json_object *document = output_document(&job->output);
+	char *heading = summary_text(summary);
+
+	json_put_text(document, "event", summary->event);
+	json_put_count(document, "period", summary->period);
+	json_put_count(document, "samples", summary->samples);
+	json_put_count(document, "lost", summary->lost);
+	json_put_count(document, "throttled", summary->throttled);
+	json_put_bool(document, "truncated", summary->truncation);
+	json_put_text(document, "by", grouping_names[job->by]);
+	output_prose(&job->output, "%s\n%s", heading, job->nr_rows ? "\n" : "");
+	free(heading);
+}
+
+static void print_rows(struct job *job)
+{
+	struct table *table;
+
+	if (job->by == BY_SITE)
+		add_site_records(job);
+	if (job->nr_rows)
+		qsort(job->rows, job->nr_rows, sizeof(*job->rows), compare_rows);
+	print_heading(job);
+	table = table_new(&job->output, columns, ARRAY_SIZE(columns),
+			  json_put_array(output_document(&job->output), "rows"));
+	for (size_t i = 0; i < job->nr_rows; i++)
+		print_row(table, job, job->rows[i]);
+	table_end(table);
+}
+
 static void print_report(struct job *job)
 {
-	struct report *report = &job->report;
-	FILE *file = report->output.file;
-
 	stacks_finish(&job->root);
-	if (job->stack_form == OPTION_FOLDED) {
-		print_folded(file, &job->root);
-	} else if (job->stack_form == OPTION_SVG) {
-		print_flame_graph(file, &job->root, summary_text(&report->summary));
-	} else {
-		if (report->by == BY_SITE)
-			add_site_records(job);
-		if (report->nr_rows)
-			qsort(report->rows, report->nr_rows, sizeof(*report->rows), compare_rows);
-		report_print_rows(report);
-	}
+	if (job->stack_form == OPTION_FOLDED)
+		print_folded(job->output.file, &job->root);
+	else if (job->stack_form == OPTION_SVG)
+		print_flame_graph(job->output.file, &job->root, summary_text(&job->summary));
+	else
+		print_rows(job);
 }
 
 static bool same_file(const char *first, const char *second)
@@ -171,21 +372,20 @@ static bool same_file(const char *first, const char *second)
 int report_main(int argc, char **argv)
 {
 	static struct job job = { .root = { .label = "all", .kind = PLACE_THREAD } };
-	struct report *report = &job.report;
 	struct pmc_reader *reader;
 	const char *path;
 
 	parse_options(&job, argc, argv);
 	path = profile_path(job.input, argc, argv);
-	if (report->output.path && same_file(path, report->output.path))
+	if (job.output.path && same_file(path, job.output.path))
 		fail(EXIT_USAGE, "-o names the profile itself, which -i reads");
 	reader = checked_object(pmc_reader_open(path));
 	raise_file_limit();
 	read_profile(&job, reader);
 	pmc_reader_close(reader);
-	output_open(&report->output, STDOUT_FILENO);
+	output_open(&job.output, STDOUT_FILENO);
 	print_report(&job);
-	output_flush(&report->output);
-	summary_warn(&report->summary);
+	output_flush(&job.output);
+	summary_warn(&job.summary);
 	return EXIT_SUCCESS;
 }

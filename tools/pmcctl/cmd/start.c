@@ -51,7 +51,7 @@ static bool serve(const struct holder *holder, int client)
 	if (user && user != geteuid())
 		return false;
 	order = holder_receive(client);
-	if (order && order[0] >= '0' + FORM_TABLE && order[0] <= '0' + FORM_JSON)
+	if (order && order[0] >= '0' + FORM_PEOPLE && order[0] <= '0' + FORM_JSON)
 		totals = render_totals(holder, order);
 	if (totals && holder_send(client, totals))
 		receipt = holder_receive(client);

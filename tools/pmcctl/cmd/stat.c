@@ -2,7 +2,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "cmd/commands.h"
@@ -163,18 +162,6 @@ static void check_options(const struct job *job)
 	}
 }
 
-static void open_output(struct job *job)
-{
-	struct output *output = &job->output;
-	time_t now = time(NULL);
-
-	output_open(output, job->log_descriptor);
-	/* Scripts written for perf expect these two lines. */
-	if (output->path && strcmp(output->path, "-") && output->form != FORM_JSON)
-		fprintf(output->file, "# started on %s\n", ctime(&now));
-	output_flush(output);
-}
-
 static void plan_passes(struct job *job)
 {
 	job->passes = passes_plan(job->request.events, true);
@@ -257,7 +244,9 @@ int stat_main(int argc, char **argv)
 		plan_passes(&job);
 	if (job.in_regions)
 		regions = regions_open(job.request.events);
-	open_output(&job);
+	output_open(&job.output, job.log_descriptor);
+	output_start_time(&job.output);
+	output_flush(&job.output);
 	if (job.repeats)
 		run_series(&job, job.repeats, &status);
 	else

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "compare/baseline.h"
-#include "util/words.h"
+#include "util/text.h"
 
 static bool measure_the_same(const struct measure *a, const struct measure *b)
 {

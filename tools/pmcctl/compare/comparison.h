@@ -3,9 +3,9 @@
 #ifndef PMCCTL_COMPARISON_H
 #define PMCCTL_COMPARISON_H
 
-#include "count/counts.h"
 #include "output/json.h"
-#include "output/output.h"
+#include "util/events.h"
+#include "util/statistics.h"
 
 #define WALL_TIME	"wall-time"
 #define MIN_RUNS	2
@@ -80,7 +80,5 @@ enum outcome gates_outcome(const struct comparison *comparison, const struct sub
 			   size_t measure);
 /* Explains every gate that did not simply pass, and returns the exit status. */
 int gates_judge(const struct comparison *comparison);
-
-void comparison_print(const struct comparison *comparison, struct output *output);
 
 #endif

@@ -10,7 +10,7 @@
 
 #include "count/control.h"
 #include "util/options.h"
-#include "util/printable.h"
+#include "util/text.h"
 
 /* Open at both ends, so that neither the open nor a writer's leaving holds anything up. */
 static int open_fifo(const char *path)

@@ -5,23 +5,6 @@
 
 #include "count/counts.h"
 
-struct pmc_reading not_counted(unsigned int reason)
-{
-	return (struct pmc_reading){
-		.value = PMC_NO_VALUE,
-		.status = PMC_STATUS_NOT_COUNTED,
-		.reason = reason,
-	};
-}
-
-void keep_worst_status(struct pmc_reading *worst, const struct pmc_reading *reading)
-{
-	if (reading->status <= worst->status)
-		return;
-	worst->status = reading->status;
-	worst->reason = reading->reason;
-}
-
 static struct row *add_target(struct snapshot *snapshot, const struct pmc_row *target)
 {
 	struct row *row = APPEND(snapshot->rows, snapshot->nr_rows);

@@ -3,8 +3,7 @@
 #ifndef PMCCTL_COUNTS_H
 #define PMCCTL_COUNTS_H
 
-#include "util/events.h"
-#include "util/statistics.h"
+#include "metric/metrics.h"
 
 enum split { SPLIT_NONE, SPLIT_CPUS, SPLIT_THREADS };
 
@@ -21,32 +20,6 @@ struct snapshot {
 	uint64_t elapsed_ns;
 	uint64_t lost_rows;
 };
-
-/* One event of one row, over one or more runs. */
-struct count {
-	long double value;		/* the mean, or NAN */
-	struct pmc_reading reading;	/* the worst status, and the mean times */
-	struct summary spread;		/* only if there is a value */
-};
-
-static inline bool has_value(const struct pmc_reading *reading)
-{
-	return reading->status < PMC_STATUS_INVALID;
-}
-
-static inline bool is_exact(const struct pmc_reading *reading)
-{
-	return reading->status == PMC_STATUS_EXACT;
-}
-
-/* A published gauge or mark, which has no growth and no rate. */
-static inline bool is_level(const struct pmc_reading *reading)
-{
-	return reading->app_kind == PMC_APP_GAUGE || reading->app_kind == PMC_APP_MARK;
-}
-
-struct pmc_reading not_counted(unsigned int reason);
-void keep_worst_status(struct pmc_reading *worst, const struct pmc_reading *reading);
 
 struct row *snapshot_add_row(struct snapshot *snapshot);
 /* Updates a snapshot, zeroed at first. The rows of exited threads stay in it. */

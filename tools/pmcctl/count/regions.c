@@ -2,22 +2,11 @@
 #include <stdlib.h>
 
 #include "count/regions.h"
-#include "output/csv.h"
 #include "output/table.h"
 
 struct regions {
 	const struct pmc_events *events;
 	struct pmc_regions *collector;
-};
-
-/* One event in one region. */
-struct line {
-	const struct pmc_region *region;
-	const char *const *names;	/* from the top down to the region's own */
-	const char *thread;		/* "comm-tid", or NULL for the sum of all */
-	const struct pmc_event_info *event;
-	const struct pmc_region_count *count;
-	bool first;			/* of its region */
 };
 
 struct regions *regions_open(const struct pmc_events *events)
@@ -31,153 +20,125 @@ struct regions *regions_open(const struct pmc_events *events)
 	return regions;
 }
 
-static char *path_of(const struct line *line)
+enum {
+	COL_SHOWN_THREAD, COL_SHOWN_REGION, COL_SHOWN_CALLS, COL_KIND, COL_CSV_THREAD, COL_CSV_PATH,
+	COL_DEPTH, COL_REGION, COL_PATH, COL_THREAD, COL_CALLS, COL_UNFINISHED, COL_THREADS,
+	COL_EVENT, COL_UNIT, COL_INCLUSIVE, COL_SELF, COL_CSV_REMARK, COL_STATUS, COL_REASON,
+	COL_MODE, COL_SHOWN_EVENT, COL_REMARK,
+};
+
+/* A row is one event in one region. People see the region only in the first of its rows. */
+static const struct column columns[] = {
+	[COL_SHOWN_THREAD] = { .heading = "thread" },
+	[COL_SHOWN_REGION] = { .heading = "region" },
+	[COL_SHOWN_CALLS] = { .heading = "calls", .type = COLUMN_NUMBER },
+	[COL_KIND] = { .key = "kind", .flags = CSV_ONLY },
+	[COL_CSV_THREAD] = { .key = "thread", .flags = CSV_ONLY },
+	[COL_CSV_PATH] = { .key = "path", .flags = CSV_ONLY },
+	[COL_DEPTH] = { .key = "depth", .type = COLUMN_NUMBER, .flags = CSV_ONLY },
+	[COL_REGION] = { .key = "region", .flags = JSON_ONLY },
+	[COL_PATH] = { .key = "path", .type = COLUMN_JSON, .flags = JSON_ONLY },
+	[COL_THREAD] = { .key = "thread", .flags = JSON_ONLY | OPTIONAL },
+	[COL_CALLS] = { .key = "calls", .type = COLUMN_NUMBER },
+	[COL_UNFINISHED] = { .key = "unfinished", .type = COLUMN_NUMBER, .flags = JSON_ONLY },
+	[COL_THREADS] = { .key = "threads", .type = COLUMN_NUMBER },
+	[COL_EVENT] = { .key = "event" },
+	[COL_UNIT] = { .key = "unit" },
+	[COL_INCLUSIVE] = { .key = "inclusive", .heading = "inclusive", .type = COLUMN_NUMBER },
+	[COL_SELF] = { .key = "self", .heading = "self", .type = COLUMN_NUMBER },
+	[COL_CSV_REMARK] = { .key = "remark", .flags = CSV_ONLY },
+	[COL_STATUS] = { .key = "status", .flags = JSON_ONLY },
+	[COL_REASON] = { .key = "reason", .flags = JSON_ONLY },
+	[COL_MODE] = { .key = "mode", .flags = JSON_ONLY },
+	[COL_SHOWN_EVENT] = { .heading = "event" },
+	[COL_REMARK] = { .heading = "" },
+};
+
+/* @names has the names of the regions from the top down to this one. */
+static void set_path(struct table *table, const struct pmc_region *region, const char *const *names)
 {
+	json_object *array = table_json(table, COL_PATH, json_new_array());
 	char *path = NULL;
 
-	for (size_t i = 0; i <= line->region->depth; i++)
-		append_item(&path, "/", line->names[i]);
-	return path;
-}
-
-static char *remark_on(const struct pmc_region_count *count)
-{
-	if (count->status == PMC_STATUS_EXACT)
-		return format("%s", "");
-	return format("%s: %s", pmc_status_name(count->status), reason_name(count->reason));
-}
-
-static void csv_count(struct output *output, const struct line *line, uint64_t value)
-{
-	if (value == PMC_NO_VALUE)
-		csv_text(output, missing_value(line->count->status));
-	else
-		csv_number(output, "%lu", value);
-}
-
-static void csv_line(struct output *output, const struct line *line)
-{
-	char *path = path_of(line), *remark = remark_on(line->count);
-
-	csv_text(output, "region");
-	csv_text(output, line->thread);
-	csv_text(output, path);
-	csv_number(output, "%u", line->region->depth);
-	csv_number(output, "%lu", line->region->calls);
-	csv_number(output, "%u", line->region->threads);
-	csv_text(output, line->event->name);
-	csv_text(output, line->event->unit);
-	csv_count(output, line, line->count->inclusive);
-	csv_count(output, line, line->count->self);
-	csv_text(output, remark);
-	csv_end(output);
-	free(remark);
+	for (size_t i = 0; i <= region->depth; i++) {
+		json_put_text(array, NULL, names[i]);
+		append_item(&path, "/", names[i]);
+	}
+	table_text(table, COL_CSV_PATH, path);
 	free(path);
 }
 
-static void json_count(json_object *object, const char *key, uint64_t value)
+static void set_region(struct table *table, const struct pmc_region *region, bool first_row)
 {
-	if (value == PMC_NO_VALUE)
-		json_put(object, key, NULL);
-	else
-		json_put_count(object, key, value);
-}
+	table_text(table, COL_KIND, "region");
+	table_text(table, COL_REGION, region->name);
+	table_number(table, COL_DEPTH, region->depth, 0);
+	table_number(table, COL_CALLS, region->calls, 0);
+	table_number(table, COL_UNFINISHED, region->unfinished, 0);
+	table_number(table, COL_THREADS, region->threads, 0);
+	if (region->tid) {
+		char *thread = format("%s-%d", region->comm, region->tid);
 
-static void json_line(struct output *output, const struct line *line)
-{
-	const struct pmc_region_count *count = line->count;
-	json_object *object = json_new(), *path;
-
-	json_put_text(object, "region", line->region->name);
-	path = json_put_array(object, "path");
-	for (size_t i = 0; i <= line->region->depth; i++)
-		json_put_text(path, NULL, line->names[i]);
-	if (line->thread)
-		json_put_text(object, "thread", line->thread);
-	json_put_count(object, "calls", line->region->calls);
-	json_put_count(object, "unfinished", line->region->unfinished);
-	json_put_count(object, "threads", line->region->threads);
-	json_put_text(object, "event", line->event->name);
-	json_put_text(object, "unit", line->event->unit);
-	json_count(object, "inclusive", count->inclusive);
-	json_count(object, "self", count->self);
-	json_put_text(object, "status", pmc_status_name(count->status));
-	json_put_text(object, "reason", reason_or_null(count->reason));
-	json_put_text(object, "mode", mode_name(event_mode(line->event, false)));
-	json_print_line(output->file, object);
-}
-
-static struct table *start_table(FILE *file)
-{
-	struct table *table = table_new(file);
-
-	table_column(table, "thread", ALIGN_LEFT, 0);
-	table_column(table, "region", ALIGN_LEFT, 0);
-	table_column(table, "calls", ALIGN_RIGHT, 0);
-	table_column(table, "inclusive", ALIGN_RIGHT, 0);
-	table_column(table, "self", ALIGN_RIGHT, 0);
-	table_column(table, "event", ALIGN_LEFT, 0);
-	table_column(table, "", ALIGN_LEFT, 0);
-	return table;
-}
-
-static void table_count(struct table *table, const struct line *line, uint64_t value)
-{
-	if (value == PMC_NO_VALUE)
-		table_text(table, missing_value(line->count->status));
-	else
-		table_number(table, value, 0);
-}
-
-static void table_line(struct table *table, const struct line *line)
-{
-	const struct pmc_region *region = line->region;
-	const char *unit = line->event->unit;
-
-	table_row(table);
-	table_text(table, line->first ? line->thread : NULL);
-	if (line->first) {
-		table_cell(table, "%*s%s", 2 * region->depth, "", region->name);
-		table_number(table, region->calls, 0);
-	} else {
-		table_skip(table);
-		table_skip(table);
+		table_text(table, COL_THREAD, thread);
+		table_text(table, COL_CSV_THREAD, thread);
+		table_text(table, COL_SHOWN_THREAD, first_row ? thread : NULL);
+		free(thread);
 	}
-	table_count(table, line, line->count->inclusive);
-	table_count(table, line, line->count->self);
-	table_cell(table, "%s%s%s", unit, *unit ? " " : "", line->event->name);
-	if (line->count->status != PMC_STATUS_EXACT)
-		table_cell(table, "%s: %s", pmc_status_name(line->count->status),
-			   reason_text(line->count->reason));
+	if (first_row) {
+		table_printf(table, COL_SHOWN_REGION, "%*s%s", 2 * region->depth, "", region->name);
+		table_number(table, COL_SHOWN_CALLS, region->calls, 0);
+	}
+}
+
+static void set_event(struct table *table, const struct pmc_event_info *event)
+{
+	table_text(table, COL_EVENT, event->name);
+	table_text(table, COL_UNIT, event->unit);
+	table_text(table, COL_MODE, mode_name(event_mode(event, false)));
+	table_printf(table, COL_SHOWN_EVENT, "%s%s%s", event->unit, *event->unit ? " " : "",
+		     event->name);
+}
+
+static void set_value(struct table *table, size_t column, uint64_t value, unsigned int status)
+{
+	if (value == PMC_NO_VALUE)
+		table_placeholder(table, column, missing_value(status));
+	else
+		table_number(table, column, value, 0);
+}
+
+static void set_count(struct table *table, const struct pmc_region_count *count)
+{
+	const char *status = pmc_status_name(count->status);
+
+	set_value(table, COL_INCLUSIVE, count->inclusive, count->status);
+	set_value(table, COL_SELF, count->self, count->status);
+	table_text(table, COL_STATUS, status);
+	table_text(table, COL_REASON, reason_or_null(count->reason));
+	if (count->status == PMC_STATUS_EXACT)
+		return;
+	table_printf(table, COL_CSV_REMARK, "%s: %s", status, reason_name(count->reason));
+	table_printf(table, COL_REMARK, "%s: %s", status, reason_text(count->reason));
 }
 
 static void print_tree(const struct pmc_region_list *list, const struct pmc_events *events,
 		       struct output *output)
 {
-	struct table *table = output->form == FORM_TABLE ? start_table(output->file) : NULL;
+	struct table *table = table_new(output, columns, ARRAY_SIZE(columns), NULL);
 	const char *names[PMC_REGION_MAX_DEPTH];
-	struct line line = { .names = names };
+	const struct pmc_region *region;
 
-	for (size_t i = 0; (line.region = pmc_region_list_get(list, i)); i++) {
-		const struct pmc_region *region = line.region;
-		char *thread = region->tid ? format("%s-%d", region->comm, region->tid) : NULL;
-
+	for (size_t i = 0; (region = pmc_region_list_get(list, i)); i++) {
 		names[region->depth] = region->name;
-		line.thread = thread;
-		for (size_t event = 0; (line.event = pmc_events_get(events, event)); event++) {
-			line.count = pmc_region_list_reading(list, i, event);
-			line.first = !event;
-			if (table)
-				table_line(table, &line);
-			else if (output->form == FORM_CSV)
-				csv_line(output, &line);
-			else
-				json_line(output, &line);
+		for (size_t event = 0; event < pmc_events_count(events); event++) {
+			set_path(table, region, names);
+			set_region(table, region, !event);
+			set_event(table, pmc_events_get(events, event));
+			set_count(table, pmc_region_list_reading(list, i, event));
+			table_end_row(table);
 		}
-		free(thread);
 	}
-	if (table)
-		table_print(table);
+	table_end(table);
 }
 
 void regions_print(struct regions *regions, struct output *output, bool per_thread)

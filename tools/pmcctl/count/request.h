@@ -3,8 +3,8 @@
 #ifndef PMCCTL_REQUEST_H
 #define PMCCTL_REQUEST_H
 
+#include "count/counts.h"
 #include "count/targets.h"
-#include "metric/metrics.h"
 #include "output/output.h"
 
 struct request {

@@ -6,8 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "count/counts.h"
 #include "machine/probes.h"
+#include "util/events.h"
+#include "util/statistics.h"
 
 #define TURNS		2000000
 #define SWITCHES	10

@@ -138,13 +138,13 @@ static double next_input(const char *name, void *context)
 	return count->value;
 }
 
-static struct figure no_figure(const struct metric *metric, unsigned int reason)
+static struct count no_value(unsigned int reason)
 {
-	return (struct figure){ NAN, metric->name, PMC_STATUS_NOT_COUNTED, reason };
+	return (struct count){ .value = NAN, .reading = not_counted(reason) };
 }
 
-struct figure metric_evaluate(const struct metric *metric, const struct count *counts,
-			      double elapsed_ns)
+struct count metric_evaluate(const struct metric *metric, const struct count *counts,
+			     double elapsed_ns)
 {
 	struct inputs inputs = {
 		.next = metric->inputs,
@@ -154,11 +154,10 @@ struct figure metric_evaluate(const struct metric *metric, const struct count *c
 	struct evaluation result = evaluate(metric->expression, next_input, &inputs);
 
 	if (!has_value(&inputs.worst))
-		return no_figure(metric, REASON_MISSING_INPUT);
+		return no_value(REASON_MISSING_INPUT);
 	if (result.divided_by_zero)
-		return no_figure(metric, REASON_DIVISION_BY_ZERO);
+		return no_value(REASON_DIVISION_BY_ZERO);
 	if (!isfinite(result.value))
-		return no_figure(metric, REASON_OVERFLOW);
-	return (struct figure){ result.value, metric->name, inputs.worst.status,
-				inputs.worst.reason };
+		return no_value(REASON_OVERFLOW);
+	return (struct count){ .value = result.value, .reading = inputs.worst };
 }

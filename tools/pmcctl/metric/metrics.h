@@ -3,7 +3,15 @@
 #ifndef PMCCTL_METRICS_H
 #define PMCCTL_METRICS_H
 
-#include "count/counts.h"
+#include "util/events.h"
+#include "util/statistics.h"
+
+/* The value of an event or a metric for one target, over one or more runs. */
+struct count {
+	long double value;		/* the mean, or NAN */
+	struct pmc_reading reading;	/* the worst status, and the mean times */
+	struct summary spread;		/* only if there is a value */
+};
 
 struct builtin_metric {
 	const char *name;
@@ -29,15 +37,13 @@ struct metrics {
 struct figure {
 	double value;		/* NAN if there is none */
 	const char *unit;
-	unsigned int status;
-	unsigned int reason;
 };
 
 /* Takes the argument of -M: built-in names and NAME=EXPRESSION, separated by commas. */
 void metrics_parse(struct metrics *metrics, const char *text);
 /* Finds the metrics' events in the list, and appends those that it lacks. */
 void metrics_bind(struct metrics *metrics, struct pmc_events *events, bool on_cpus);
-struct figure metric_evaluate(const struct metric *metric, const struct count *counts,
-			      double elapsed_ns);
+struct count metric_evaluate(const struct metric *metric, const struct count *counts,
+			     double elapsed_ns);
 
 #endif

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <json-c/json.h>
 #include <math.h>
 #include <string.h>
 
 #include "output/csv.h"
+#include "output/writer.h"
 
 static void csv_field(struct output *output, const char *prefix, const char *text)
 {
@@ -44,32 +44,12 @@ void csv_number(struct output *output, const char *text, ...)
 	csv_field(output, "", number);
 }
 
-void csv_real(struct output *output, double value, int decimals)
+void csv_real(struct output *output, long double value, int decimals)
 {
 	if (isfinite(value))
-		csv_number(output, "%.*f", decimals, value);
+		csv_number(output, "%.*Lf", decimals, value);
 	else
 		csv_text(output, NULL);
-}
-
-void csv_keys(struct output *output, json_object *object)
-{
-	json_object_iter member;
-
-	json_object_object_foreachC(object, member)
-		csv_text(output, member.key);
-}
-
-void csv_values(struct output *output, json_object *object)
-{
-	json_object_iter member;
-
-	json_object_object_foreachC(object, member) {
-		if (!member.val || json_object_is_type(member.val, json_type_string))
-			csv_text(output, json_object_get_string(member.val));
-		else
-			csv_number(output, "%s", json_object_get_string(member.val));
-	}
 }
 
 void csv_end(struct output *output)
@@ -77,3 +57,39 @@ void csv_end(struct output *output)
 	fputc('\n', output->file);
 	output->in_record = false;
 }
+
+static bool csv_shows(const struct column *column)
+{
+	return column->key && !(column->flags & JSON_ONLY);
+}
+
+static void csv_header(struct table *table)
+{
+	for (size_t i = 0; i < table->nr_columns; i++)
+		if (csv_shows(&table->columns[i]))
+			csv_text(table->output, table->columns[i].key);
+	csv_end(table->output);
+}
+
+static void csv_row(struct table *table)
+{
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		const struct cell *cell = &table->cells[i];
+
+		if (!row_has_field(table, i))
+			continue;
+		if (!cell->has_number)
+			csv_text(table->output, cell->text);
+		else if (table->columns[i].type == COLUMN_BOOL)
+			csv_text(table->output, cell->number ? "true" : "false");
+		else
+			csv_real(table->output, cell->number, cell->decimals);
+	}
+	csv_end(table->output);
+}
+
+const struct writer csv_writer = {
+	.shows = csv_shows,
+	.header = csv_header,
+	.row = csv_row,
+};

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "output/json.h"
-#include "util/printable.h"
+#include "output/writer.h"
+#include "util/text.h"
 #include "util/util.h"
 
 json_object *json_put(json_object *parent, const char *key, json_object *value)
@@ -38,9 +39,9 @@ void json_put_bool(json_object *parent, const char *key, bool value)
 	json_put(parent, key, allocated(json_object_new_boolean(value)));
 }
 
-void json_put_real(json_object *parent, const char *key, double value, int decimals)
+void json_put_real(json_object *parent, const char *key, long double value, int decimals)
 {
-	char *text = format("%.*f", decimals, value);
+	char *text = format("%.*Lf", decimals, value);
 
 	json_put(parent, key,
 		 isfinite(value) ? allocated(json_object_new_double_s(value, text)) : NULL);
@@ -52,6 +53,11 @@ json_object *json_new(void)
 	return allocated(json_object_new_object());
 }
 
+json_object *json_new_array(void)
+{
+	return allocated(json_object_new_array());
+}
+
 json_object *json_put_object(json_object *parent, const char *key)
 {
 	return json_put(parent, key, json_new());
@@ -59,7 +65,7 @@ json_object *json_put_object(json_object *parent, const char *key)
 
 json_object *json_put_array(json_object *parent, const char *key)
 {
-	return json_put(parent, key, allocated(json_object_new_array()));
+	return json_put(parent, key, json_new_array());
 }
 
 static void json_print(FILE *file, json_object *object, int flags)
@@ -71,12 +77,42 @@ static void json_print(FILE *file, json_object *object, int flags)
 	json_object_put(object);
 }
 
-void json_print_line(FILE *file, json_object *object)
-{
-	json_print(file, object, JSON_C_TO_STRING_PLAIN);
-}
-
 void json_print_document(FILE *file, json_object *object)
 {
 	json_print(file, object, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
 }
+
+static bool json_shows(const struct column *column)
+{
+	return column->key && !(column->flags & CSV_ONLY);
+}
+
+static void put_cell(json_object *row, const struct column *column, const struct cell *cell)
+{
+	if (column->type == COLUMN_TEXT)
+		json_put_text(row, column->key, cell->text);
+	else if (!cell->has_number)
+		json_put(row, column->key, json_object_get(cell->json));
+	else if (column->type == COLUMN_BOOL)
+		json_put_bool(row, column->key, cell->number);
+	else
+		json_put_real(row, column->key, cell->number, cell->decimals);
+}
+
+static void json_row(struct table *table)
+{
+	json_object *row = json_new();
+
+	for (size_t i = 0; i < table->nr_columns; i++)
+		if (row_has_field(table, i))
+			put_cell(row, &table->columns[i], &table->cells[i]);
+	if (table->array)
+		json_put(table->array, NULL, row);
+	else
+		json_print(table->output->file, row, JSON_C_TO_STRING_PLAIN);
+}
+
+const struct writer json_writer = {
+	.shows = json_shows,
+	.row = json_row,
+};

@@ -16,12 +16,12 @@ void json_put_text(struct json_object *parent, const char *key, const char *text
 void json_put_count(struct json_object *parent, const char *key, uint64_t count);
 void json_put_bool(struct json_object *parent, const char *key, bool value);
 /* null unless the value is finite. */
-void json_put_real(struct json_object *parent, const char *key, double value, int decimals);
+void json_put_real(struct json_object *parent, const char *key, long double value, int decimals);
 struct json_object *json_put_object(struct json_object *parent, const char *key);
 struct json_object *json_put_array(struct json_object *parent, const char *key);
 struct json_object *json_new(void);
-/* These write the object, on one line or indented, and free it. */
-void json_print_line(FILE *file, struct json_object *object);
+struct json_object *json_new_array(void);
+/* Writes the object, indented, and frees it. */
 void json_print_document(FILE *file, struct json_object *object);
 
 #endif

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fcntl.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "output/output.h"
 
 static void choose_form(struct output *output, enum form form)
 {
-	if (output->form != FORM_TABLE && output->form != form)
+	if (output->form != FORM_PEOPLE && output->form != form)
 		fail(EXIT_USAGE, "choose either -x or -j");
 	output->form = form;
 }
@@ -40,10 +41,15 @@ static _Noreturn void fail_to_write(const struct output *output)
 	fail(EXIT_TROUBLE, "cannot write %s: %m", output->path ? output->path : "the results");
 }
 
+static bool has_named_file(const struct output *output)
+{
+	return output->path && strcmp(output->path, "-");
+}
+
 void output_open(struct output *output, int usual_descriptor)
 {
 	/* A stream of its own is buffered even on standard error, and no command inherits it. */
-	if (output->path && strcmp(output->path, "-"))
+	if (has_named_file(output))
 		output->file = fopen(output->path, output->append ? "ae" : "we");
 	else
 		output->file = fdopen(fcntl(output->path ? STDOUT_FILENO : usual_descriptor,
@@ -52,8 +58,49 @@ void output_open(struct output *output, int usual_descriptor)
 		fail_to_write(output);
 }
 
+void output_prose(struct output *output, const char *text, ...)
+{
+	va_list args;
+
+	if (output->form != FORM_PEOPLE)
+		return;
+	va_start(args, text);
+	vfprintf(output->file, text, args);
+	va_end(args);
+}
+
+void output_start_time(struct output *output)
+{
+	time_t now = time(NULL);
+
+	if (has_named_file(output) && output->form != FORM_JSON)
+		fprintf(output->file, "# started on %s\n", ctime(&now));
+}
+
+json_object *output_document(struct output *output)
+{
+	if (!output->document)
+		output->document = json_new();
+	return output->document;
+}
+
+void output_warning(struct output *output, const char *key, const char *subject, const char *text)
+{
+	json_put_text(output_document(output), key, text);
+	if (!text || output->form == FORM_JSON)
+		return;
+	/* On a terminal, the warning comes after the results that it is about. */
+	fflush(output->file);
+	warnx("%s: %s", subject, text);
+}
+
 void output_flush(struct output *output)
 {
+	if (output->document && output->form == FORM_JSON)
+		json_print_document(output->file, output->document);
+	else
+		json_object_put(output->document);
+	output->document = NULL;
 	if (fflush(output->file) || ferror(output->file))
 		fail_to_write(output);
 }

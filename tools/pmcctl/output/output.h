@@ -5,9 +5,10 @@
 
 #include <stdio.h>
 
+#include "output/json.h"
 #include "util/util.h"
 
-enum form { FORM_TABLE, FORM_CSV, FORM_JSON };
+enum form { FORM_PEOPLE, FORM_CSV, FORM_JSON };
 
 struct output {
 	enum form form;
@@ -16,6 +17,7 @@ struct output {
 	bool append;
 	FILE *file;
 	bool in_record;		/* a CSV field has been written on this line */
+	json_object *document;	/* see output_document() */
 };
 
 /* For a command's getopt_long() tables. Its own long-only options start at OPTION_OWN. */
@@ -35,6 +37,19 @@ enum { OPTION_APPEND = 256, OPTION_OWN = 512 };
 /* Returns false for an option that is not one of these. */
 bool output_option(struct output *output, int option, const char *argument);
 void output_open(struct output *output, int usual_descriptor);
+
+/* Titles, verdicts and blank lines around the tables. Only people see them. */
+__printf(2, 3) void output_prose(struct output *output, const char *text, ...);
+/* perf's "# started on" line and an empty one, in a named file that is not JSON. */
+void output_start_time(struct output *output);
+/*
+ * The top-level object of a command whose JSON is one document. The command fills it in whatever
+ * the form is, and output_flush() writes it if the form is JSON.
+ */
+json_object *output_document(struct output *output);
+/* Puts @text, which may be NULL, into the document. The forms that lack one get a warning. */
+void output_warning(struct output *output, const char *key, const char *subject, const char *text);
+
 /* Ends pmcctl if anything could not be written. */
 void output_flush(struct output *output);
 

@@ -1,34 +1,62 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Aligned columns for people. */
+/*
+ * A table of typed columns. A command declares its columns once and fills in rows, and the
+ * writer for the output's form turns them into aligned text, CSV or JSON.
+ */
 #ifndef PMCCTL_TABLE_H
 #define PMCCTL_TABLE_H
 
-#include <stdio.h>
+#include "output/output.h"
 
-#include "util/util.h"
+enum column_type {
+	COLUMN_TEXT,
+	COLUMN_NUMBER,		/* people see commas between the thousands */
+	COLUMN_ID,		/* a number that people see without commas */
+	COLUMN_PERCENT,		/* a number that people see with '%' */
+	COLUMN_BOOL,
+	COLUMN_JSON,		/* an array or an object; needs JSON_ONLY */
+};
+
+enum column_flags {
+	CSV_ONLY = 1 << 0,	/* JSON lacks the key */
+	JSON_ONLY = 1 << 1,	/* CSV lacks the field */
+	OPTIONAL = 1 << 2,	/* a row that does not set the cell lacks the key or field */
+	ROUNDED = 1 << 3,	/* people see no decimals */
+	ALIGN_RIGHT = 1 << 4,	/* for text; numbers always are */
+};
+
+/* Columns come in the same order in every form. The keys and their order are released. */
+struct column {
+	const char *key;	/* for programs; NULL if only people see the column */
+	const char *heading;	/* for people, perhaps ""; NULL if only programs see the column */
+	enum column_type type;
+	unsigned int flags;
+	int min_width;		/* without one, people do not see a column that stays empty */
+};
 
 struct table;
 
-enum alignment { ALIGN_LEFT, ALIGN_RIGHT };
+/* In JSON the rows are appended to @array, or if that is NULL are written one to a line. */
+struct table *table_new(struct output *output, const struct column *columns, size_t nr_columns,
+			json_object *array);
+/* Writes the keys as a header line, if the form is CSV. */
+void table_csv_header(struct table *table);
 
-/* Colour is used if the file is a terminal and NO_COLOR is unset. */
-struct table *table_new(FILE *file);
-/* Columns come before rows. With no heading in any of them, there is no line of headings. */
-void table_column(struct table *table, const char *heading, enum alignment alignment,
-		  int least_width);
-void table_row(struct table *table);
-/* These fill the row's next cell. */
-__printf(2, 3) void table_cell(struct table *table, const char *text, ...);
-/* NULL leaves the cell empty. */
-void table_text(struct table *table, const char *text);
-void table_skip(struct table *table);
-/* With commas between the thousands; empty unless the value is finite. */
-void table_number(struct table *table, long double value, int decimals);
-/* Colours the cell last filled: "red", "green", "brown" (yellow), "bold" or "halfbright". */
-void table_colour(struct table *table, const char *colour);
-/* Leaves out the columns that are empty and have no least width, and frees the table. */
-void table_print(struct table *table);
+/* These set a cell of the current row. NULL and a number that is not finite mean no value. */
+void table_text(struct table *table, size_t column, const char *text);
+__printf(3, 4) void table_printf(struct table *table, size_t column, const char *text, ...);
+void table_number(struct table *table, size_t column, long double value, int decimals);
+void table_bool(struct table *table, size_t column, bool value);
+/* Takes ownership of @value, and returns it for the caller to fill before the row ends. */
+json_object *table_json(struct table *table, size_t column, json_object *value);
+/* Gives a number no value. JSON has null there, and the other forms have @text. */
+void table_placeholder(struct table *table, size_t column, const char *text);
+/* "red", "green", "brown" (yellow) or "halfbright"; used on a terminal unless NO_COLOR is set. */
+void table_colour(struct table *table, size_t column, const char *colour);
 
-char *grouped_number(long double value, int decimals);
+/* A form leaves the row out if none of that form's cells was set. */
+void table_end_row(struct table *table);
+/* Writes whatever is still held back, and frees the table. */
+void table_end(struct table *table);
 
 #endif

@@ -8,7 +8,7 @@
 #include "profile/binary.h"
 #include "profile/elfutils.h"
 #include "profile/symbols.h"
-#include "util/printable.h"
+#include "util/text.h"
 
 struct binary {
 	const char *path;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "profile/stacks.h"
-#include "util/printable.h"
+#include "util/text.h"
 
 /* In pixels. */
 #define WIDTH		1200

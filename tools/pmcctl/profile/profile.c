@@ -3,12 +3,11 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "output/table.h"
 #include "profile/profile.h"
+#include "util/events.h"
 #include "util/lookup.h"
 #include "util/options.h"
-#include "util/printable.h"
-#include "util/reasons.h"
+#include "util/text.h"
 
 const char *profile_path(const char *path, int argc, char **argv)
 {

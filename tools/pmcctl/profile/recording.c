@@ -7,7 +7,7 @@
 #include "profile/binary.h"
 #include "profile/recording.h"
 #include "profile/symbols.h"
-#include "util/reasons.h"
+#include "util/events.h"
 
 /* How often /proc is asked about one process. */
 #define LOOK_AGAIN_NS	(250 * NSEC_PER_MSEC)

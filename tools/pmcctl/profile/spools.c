@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "profile/spools.h"
-#include "util/reasons.h"
+#include "util/events.h"
 
 struct spool {
 	int fd;

@@ -5,7 +5,7 @@
 
 #include "profile/profile.h"
 #include "profile/stacks.h"
-#include "util/printable.h"
+#include "util/text.h"
 
 #define REMEMBERED_CHAINS	(1 << 18)
 

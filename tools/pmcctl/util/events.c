@@ -3,6 +3,35 @@
 
 #include "util/events.h"
 
+void fail_pmc(void)
+{
+	switch (pmc_error_reason()) {
+	case PMC_REASON_UNKNOWN_EVENT:
+	case PMC_REASON_SYNTAX:
+	case PMC_REASON_SELECT_BITS:
+	case PMC_REASON_BAD_NAME:
+	case PMC_REASON_BAD_LABEL:
+	case PMC_REASON_DUPLICATE_LABEL:
+		fail(EXIT_USAGE, "%s", pmc_error());
+	default:
+		fail(EXIT_TROUBLE, "%s", pmc_error());
+	}
+}
+
+int checked(int result)
+{
+	if (result < 0)
+		fail_pmc();
+	return result;
+}
+
+void *checked_object(void *object)
+{
+	if (!object)
+		fail_pmc();
+	return object;
+}
+
 struct pmc_events *events_new(void)
 {
 	return allocated(pmc_events_new());

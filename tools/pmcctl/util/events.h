@@ -1,11 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* libpmc's event lists, as pmcctl uses them: a failure ends the program. */
+/* libpmc's errors and event lists. A failure of the library ends pmcctl. */
 #ifndef PMCCTL_EVENTS_H
 #define PMCCTL_EVENTS_H
 
-#include "util/reasons.h"
+#include "util/reading.h"
 
 #define MODE_BOTH (PMC_EVENT_USER | PMC_EVENT_KERNEL)
+
+/* Exit with libpmc's last error. */
+_Noreturn void fail_pmc(void);
+/* These pass on a libpmc function's result, unless it is negative or NULL. */
+int checked(int result);
+void *checked_object(void *object);
 
 struct pmc_events *events_new(void);
 /* Perf's default events, less those that this CPU lacks or has no room for. */

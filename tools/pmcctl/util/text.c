@@ -1,11 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <ctype.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
+#include <wctype.h>
 
+#include "util/lookup.h"
+#include "util/text.h"
 #include "util/util.h"
-#include "util/words.h"
+
+static bool is_plain(const char *text)
+{
+	while (*text >= ' ' && *text <= '~')
+		text++;
+	return !*text;
+}
+
+static void replace_bytes(char *text, bool unprintable_too)
+{
+	static locale_t utf8;
+	locale_t previous;
+
+	if (is_plain(text))
+		return;
+	if (!utf8)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	previous = uselocale(utf8);
+	while (*text) {
+		wchar_t letter;
+		ssize_t length = mbrtowc(&letter, text, MB_CUR_MAX, &(mbstate_t){});
+
+		if (length > 0 && (!unprintable_too || iswprint(letter)))
+			text += length;
+		else
+			*text++ = '?';
+	}
+	uselocale(previous);
+}
+
+void replace_stray_bytes(char *text)
+{
+	replace_bytes(text, false);
+}
+
+const char *printable(const char *text)
+{
+	const char *result;
+	char *copy;
+
+	if (is_plain(text))
+		return text;
+	copy = format("%s", text);
+	replace_bytes(copy, true);
+	result = intern(copy);
+	free(copy);
+	return result;
+}
 
 static bool is_escape(const char *text, char quote)
 {
@@ -96,4 +148,19 @@ char *join_words(char *const *words)
 	}
 	fclose(stream);
 	return allocated(line);
+}
+
+char *grouped_number(long double value, int decimals)
+{
+	char *plain = format("%.*Lf", decimals, value);
+	char *grouped = new_array(2, strlen(plain)), *to = grouped;
+	size_t point = strcspn(plain, ".");
+
+	for (size_t i = 0; plain[i]; i++) {
+		if (i && i < point && (point - i) % 3 == 0 && isdigit((unsigned char)plain[i - 1]))
+			*to++ = ',';
+		*to++ = plain[i];
+	}
+	free(plain);
+	return grouped;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/reasons.h"
+#include "util/reading.h"
 
 static const struct {
 	const char *name;
@@ -37,31 +37,19 @@ const char *missing_value(unsigned int status)
 	return status == PMC_STATUS_NOT_SUPPORTED ? "<not supported>" : "<not counted>";
 }
 
-void fail_pmc(void)
+struct pmc_reading not_counted(unsigned int reason)
 {
-	switch (pmc_error_reason()) {
-	case PMC_REASON_UNKNOWN_EVENT:
-	case PMC_REASON_SYNTAX:
-	case PMC_REASON_SELECT_BITS:
-	case PMC_REASON_BAD_NAME:
-	case PMC_REASON_BAD_LABEL:
-	case PMC_REASON_DUPLICATE_LABEL:
-		fail(EXIT_USAGE, "%s", pmc_error());
-	default:
-		fail(EXIT_TROUBLE, "%s", pmc_error());
-	}
+	return (struct pmc_reading){
+		.value = PMC_NO_VALUE,
+		.status = PMC_STATUS_NOT_COUNTED,
+		.reason = reason,
+	};
 }
 
-int checked(int result)
+void keep_worst_status(struct pmc_reading *worst, const struct pmc_reading *reading)
 {
-	if (result < 0)
-		fail_pmc();
-	return result;
-}
-
-void *checked_object(void *object)
-{
-	if (!object)
-		fail_pmc();
-	return object;
+	if (reading->status <= worst->status)
+		return;
+	worst->status = reading->status;
+	worst->reason = reading->reason;
 }
