@@ -249,6 +249,20 @@ TEST(a_named_set_shows_its_events_as_typed)
 		       PMC_REASON_DUPLICATE_LABEL, "name=NAME");
 }
 
+TEST(a_named_set_shows_why_an_event_is_absent)
+{
+	struct pmc_events *events = list_of("cpu/event=0xb7,offcore_rsp=1,name=offcore/,LLC-loads");
+	struct pmc_set *set = given(pmc_open_events(events, PMC_CONFIG_ALLOW_ABSENT, "mine", 0));
+	const struct pmc_reading *in_row;
+
+	must(pmc_add_target(set, PMC_TARGET_THREAD, 0, 0));
+	EXPECT_STREQ("not-supported", read_text(PMC_SYSFS "sets/mine/status/offcore"));
+	EXPECT_STREQ("extra-msr", read_text(PMC_SYSFS "sets/mine/reason/offcore"));
+	EXPECT_STREQ("no-such-event", read_text(PMC_SYSFS "sets/mine/reason/LLC-loads"));
+	in_row = pmc_rows_reading(given(pmc_read_rows(set, 0)), 0, 0);
+	EXPECT_STATUS(*in_row, PMC_STATUS_NOT_SUPPORTED, PMC_REASON_EXTRA_MSR);
+}
+
 TEST(refusals_name_the_cause_and_the_cure)
 {
 	struct pmc_events *pinned = list_of("r10000c4,r20000c4");

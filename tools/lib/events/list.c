@@ -9,9 +9,6 @@
 
 #define FIRST_ROOM	8
 
-/* No core has this id, so the driver keeps such an event's place and counts nothing. */
-#define NO_CORE_TYPE	UINT32_MAX
-
 struct pmc_events *pmc_events_new(void)
 {
 	struct pmc_events *events = malloc(sizeof(*events));
@@ -131,8 +128,8 @@ void pmc__to_driver_event(const struct pmc_event_info *info, struct pmc_event *e
 {
 	*event = (struct pmc_event){ .group = info->group };
 	if (info->absent) {
-		event->kind = PMC_KIND_PRESET;
-		event->core_type = NO_CORE_TYPE;
+		event->kind = PMC_KIND_ABSENT;
+		event->config = info->absent;
 		return;
 	}
 	event->kind = info->kind;

@@ -21,13 +21,6 @@ static struct pmc_reading *reading_at(void *readings, size_t index, size_t size)
 	return (struct pmc_reading *)((char *)readings + index * size);
 }
 
-void pmc__explain_absent(const struct pmc_events *events, void *readings, size_t size)
-{
-	for (size_t i = 0; i < events->count; i++)
-		if (events->items[i]->absent)
-			reading_at(readings, i, size)->reason = events->items[i]->absent;
-}
-
 static __cold int no_room(const struct pmc_set *set, size_t count)
 {
 	return pmc__fail(ENOSPC, PMC_REASON_MALFORMED,
@@ -51,10 +44,7 @@ int pmc_read_full(struct pmc_set *set, struct pmc_reading *readings, size_t coun
 		return pmc__fail_system("read the set");
 	for (size_t i = 0; i < set->events.count; i++)
 		statuses |= reading_at(readings, i, size)->status;
-	if (statuses == PMC_STATUS_EXACT)
-		return 0;
-	pmc__explain_absent(&set->events, readings, size);
-	return 1;
+	return statuses != PMC_STATUS_EXACT;
 }
 
 /* Out of line, so that pmc_read() needs no stack frame. */
@@ -133,9 +123,6 @@ struct pmc_row_list *pmc_read_rows(struct pmc_set *set, unsigned int flags)
 			return NULL;
 		}
 	}
-	for (size_t row = 0; row < list->nr_rows; row++)
-		pmc__explain_absent(&set->events, &list->readings[row * list->nr_events],
-				    sizeof(*list->readings));
 	return list;
 }
 

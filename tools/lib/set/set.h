@@ -23,9 +23,6 @@ int pmc__copy_options(struct pmc_options *options, const struct pmc_options *giv
 /* A stopped set that counts the calling thread alone. */
 struct pmc_set *pmc__open_own(const struct pmc_events *events);
 
-/* The driver sees a stand-in for an event that libpmc knows to be absent. Give its own reason. */
-void pmc__explain_absent(const struct pmc_events *events, void *readings, size_t size);
-
 static inline bool pmc__may_read_page(const struct pmc_set *set)
 {
 	return __atomic_load_n(&set->reader, __ATOMIC_RELAXED) == pmc__self();
