@@ -36,7 +36,7 @@ static int check_options(const struct pmc_set *set, const struct pmc_options *op
 {
 	size_t size = options->ring_size;
 
-	if (options->sample_event >= set->events.count)
+	if (options->sample_event >= set->nr_events)
 		return misuse("the set has no event %zu", options->sample_event);
 	if (size < PMC_MIN_RING_SIZE || size > PMC_MAX_RING_SIZE || !powerof2(size))
 		return misuse("a ring's size is a power of two from %d to %d, not %zu",

@@ -88,39 +88,9 @@ int pmc__join_arena(void)
 	return join_failure.error ? pmc__repeat_failure(&join_failure) : !!arena;
 }
 
-static int append_event(struct pmc_events *events, const struct pmc_event *event)
-{
-	char name[PMC_LABEL_SIZE] = "";
-
-	memcpy(name, event->label, sizeof(name) - 1);
-	return pmc__append(events, &(struct pmc_event_info){
-		.name = name,
-		.canonical = "",
-		.kind = event->kind,
-		.config = event->config,
-		.mode = event->flags,
-		.counters = event->counters,
-		.core_type = event->core_type,
-		.hardware = event->kind != PMC_KIND_SOFTWARE,
-	});
-}
-
-static struct pmc_set *open_set(void)
-{
-	struct pmc_events *events = pmc_events_new();
-	struct pmc_set *set;
-	int error = !events;
-
-	for (size_t i = 0; !error && i < nr_events; i++)
-		error = append_event(events, &arena->events[i]);
-	set = error ? NULL : pmc__open_own(events);
-	pmc_events_free(events);
-	return set;
-}
-
 int pmc__open_arena_set(struct pmc_set **set)
 {
-	*set = nr_events ? open_set() : NULL;
+	*set = nr_events ? pmc__open_encoded(arena->events, nr_events) : NULL;
 	if (!nr_events || (*set && !pmc_start(*set)))
 		return 0;
 	pmc_close(*set);

@@ -64,6 +64,7 @@ static int choose_events(struct pmc_regions *regions, struct arena *arena,
 		if (query.reason)
 			continue;
 		pmc__to_driver_event(info, event);
+		event->group = 0;	/* it matters only to a set that rotates */
 		snprintf(event->label, sizeof(event->label), "%s", info->name);
 		regions->nr_counted++;
 	}

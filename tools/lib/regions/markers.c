@@ -78,7 +78,7 @@ static int start_counting(struct thread *thread)
 	if (!thread->root)
 		return -1;
 	thread->current = thread->root;
-	thread->nr_events = thread->set ? thread->set->events.count : 0;
+	thread->nr_events = thread->set ? thread->set->nr_events : 0;
 	thread->page = thread->set && thread->set->page ? thread->set->page : &no_page;
 	for (size_t i = 0; i < ARRAY_SIZE(thread->cache); i++)
 		thread->cache[i] = thread->root;

@@ -24,7 +24,7 @@ static struct pmc_reading *reading_at(void *readings, size_t index, size_t size)
 static __cold int no_room(const struct pmc_set *set, size_t count)
 {
 	return pmc__fail(ENOSPC, PMC_REASON_MALFORMED,
-			 "the set has %zu events, but there is room for %zu", set->events.count,
+			 "the set has %zu events, but there is room for %zu", set->nr_events,
 			 count);
 }
 
@@ -33,16 +33,16 @@ int pmc_read_full(struct pmc_set *set, struct pmc_reading *readings, size_t coun
 	struct pmc_totals totals = {
 		.size = sizeof(totals),
 		.readings = (uintptr_t)readings,
-		.nr_readings = set->events.count,
+		.nr_readings = set->nr_events,
 		.reading_size = size <= PMC_MAX_STRUCT_SIZE ? size : UINT32_MAX,
 	};
 	uint32_t statuses = PMC_STATUS_EXACT;
 
-	if (count < set->events.count)
+	if (count < set->nr_events)
 		return no_room(set, count);
 	if (ioctl(set->fd, PMC_IOC_READ, &totals))
 		return pmc__fail_system("read the set");
-	for (size_t i = 0; i < set->events.count; i++)
+	for (size_t i = 0; i < set->nr_events; i++)
 		statuses |= reading_at(readings, i, size)->status;
 	return statuses != PMC_STATUS_EXACT;
 }
@@ -51,7 +51,7 @@ int pmc_read_full(struct pmc_set *set, struct pmc_reading *readings, size_t coun
 static __attribute__((__noinline__)) int read_slowly(struct pmc_set *set, uint64_t *values)
 {
 	struct pmc_reading readings[PMC_MAX_EVENTS];
-	size_t count = set->events.count;
+	size_t count = set->nr_events;
 	int result;
 
 	if (pmc__may_read_page(set) &&
@@ -65,7 +65,7 @@ static __attribute__((__noinline__)) int read_slowly(struct pmc_set *set, uint64
 
 int pmc_read(struct pmc_set *set, uint64_t *values, size_t count)
 {
-	size_t nr_events = set->events.count;
+	size_t nr_events = set->nr_events;
 
 	if (unlikely(count < nr_events))
 		return no_room(set, count);
@@ -113,7 +113,7 @@ struct pmc_row_list *pmc_read_rows(struct pmc_set *set, unsigned int flags)
 		no_memory();
 		return NULL;
 	}
-	list->nr_events = set->events.count;
+	list->nr_events = set->nr_events;
 
 	/* Threads may be born between one try and the next. */
 	while (fetch(list, set->fd, flags, list->nr_rows + list->nr_rows / 4 + FIRST_ROOM)) {

@@ -73,56 +73,79 @@ static bool set_label(struct pmc_event *event, const char *name)
 	return true;
 }
 
-static int configure(struct pmc_set *set, const struct pmc_options *options)
+static int encode_events(const struct pmc_set *set, const struct pmc_options *options,
+			 struct pmc_event *events)
 {
-	const char *name = options->name;
-	struct pmc_event events[PMC_MAX_EVENTS];
-	struct pmc_config config = {
-		.size = sizeof(config),
-		.flags = options->flags,
-		.events = (uintptr_t)events,
-		.nr_events = set->events.count,
-		.event_size = sizeof(events[0]),
-		.exit_records = options->exit_records,
-	};
-
-	for (size_t i = 0; i < set->events.count; i++) {
+	for (size_t i = 0; i < set->nr_events; i++) {
 		const struct pmc_event_info *info = set->events.items[i];
 
 		if (info->absent && !(options->flags & PMC_CONFIG_ALLOW_ABSENT))
 			return refuse_event(set, EOPNOTSUPP, info->absent, i);
 		pmc__to_driver_event(info, &events[i]);
-		if (name && !set_label(&events[i], info->name))
+		if (options->name && !set_label(&events[i], info->name))
 			return refuse_event(set, EINVAL, PMC_REASON_BAD_LABEL, i);
-		set->readable_by_rdpmc &= info->hardware && !info->absent;
 	}
-	if (name)
-		memccpy(config.name, name, '\0', sizeof(config.name));
+	return 0;
+}
+
+static int configure(struct pmc_set *set, const struct pmc_options *options,
+		     const struct pmc_event *events)
+{
+	struct request request = { .action = "open the set", .name = options->name };
+	struct pmc_config config = {
+		.size = sizeof(config),
+		.flags = options->flags,
+		.events = (uintptr_t)events,
+		.nr_events = set->nr_events,
+		.event_size = sizeof(*events),
+		.exit_records = options->exit_records,
+	};
+
+	for (size_t i = 0; i < set->nr_events; i++)
+		set->all_hardware &= events[i].kind == PMC_KIND_PRESET ||
+				     events[i].kind == PMC_KIND_RAW;
+	if (options->name)
+		memccpy(config.name, options->name, '\0', sizeof(config.name));
 	set->fd = pmc__open_device();
 	if (set->fd < 0)
 		return -1;
-	if (ioctl(set->fd, PMC_IOC_CONFIGURE, &config))
-		return refused(set, &config.refusal,
-			       (struct request){ .action = "open the set", .name = name });
-	return 0;
+	if (!ioctl(set->fd, PMC_IOC_CONFIGURE, &config))
+		return 0;
+
+	/* A set from pmc__open_encoded() has its names only in the labels. */
+	if (config.refusal.reason && config.refusal.event != NO_EVENT)
+		request.event = events[config.refusal.event].label;
+	return refused(set, &config.refusal, request);
+}
+
+static struct pmc_set *new_set(size_t nr_events, size_t extra_size)
+{
+	struct pmc_set *set = malloc(sizeof(*set) + extra_size);
+
+	if (!set) {
+		no_memory();
+		return NULL;
+	}
+	*set = (struct pmc_set){
+		.reader = NOBODY, .nr_events = nr_events, .fd = -1, .all_hardware = true,
+	};
+	return set;
 }
 
 struct pmc_set *pmc_open_with(const struct pmc_events *events, const struct pmc_options *given,
 			      size_t size)
 {
+	struct pmc_event encoded[PMC_MAX_EVENTS];
 	struct pmc_options options;
 	struct pmc_set *set;
 
 	if (pmc__copy_options(&options, given, size) || check_limits(events, &options))
 		return NULL;
-	set = malloc(sizeof(*set) + events->count * VIEW_ROOM_PER_EVENT);
-	if (!set) {
-		no_memory();
+	set = new_set(events->count, events->count * VIEW_ROOM_PER_EVENT);
+	if (!set)
 		return NULL;
-	}
-	*set = (struct pmc_set){ .reader = NOBODY, .fd = -1, .readable_by_rdpmc = true };
 	pmc__make_view(&set->events, events, set + 1);
-	if (!configure(set, &options))
+	if (!encode_events(set, &options, encoded) && !configure(set, &options, encoded))
 		return set;
 	pmc_close(set);
 	return NULL;
@@ -136,11 +159,12 @@ struct pmc_set *pmc_open_events(const struct pmc_events *events, unsigned int fl
 	return pmc_open_with(events, &options, sizeof(options));
 }
 
-struct pmc_set *pmc__open_own(const struct pmc_events *events)
+struct pmc_set *pmc__open_encoded(const struct pmc_event *events, size_t count)
 {
-	struct pmc_set *set = pmc_open_events(events, 0, NULL, 0);
+	struct pmc_set *set = new_set(count, 0);
 
-	if (!set || !pmc_add_target(set, PMC_TARGET_THREAD, 0, 0))
+	if (set && !configure(set, &(struct pmc_options){}, events) &&
+	    !pmc_add_target(set, PMC_TARGET_THREAD, 0, 0))
 		return set;
 	pmc_close(set);
 	return NULL;
@@ -152,9 +176,12 @@ struct pmc_set *pmc_open(const char *text)
 	struct pmc_set *set = NULL;
 
 	if (events && !pmc_events_add(events, text))
-		set = pmc__open_own(events);
+		set = pmc_open_events(events, 0, NULL, 0);
 	pmc_events_free(events);
-	return set;
+	if (set && !pmc_add_target(set, PMC_TARGET_THREAD, 0, 0))
+		return set;
+	pmc_close(set);
+	return NULL;
 }
 
 /* Without the page, reads take the ioctl and give the same answers. So this cannot fail. */
@@ -185,7 +212,7 @@ int pmc_add_target(struct pmc_set *set, unsigned int target, int id, unsigned in
 		return refused(set, &attach.refusal,
 			       (struct request){ .action = "count", .target = &attach });
 	if (!__atomic_exchange_n(&set->has_target, true, __ATOMIC_RELAXED) &&
-	    set->readable_by_rdpmc && target == PMC_TARGET_THREAD && !id && !flags)
+	    set->all_hardware && target == PMC_TARGET_THREAD && !id && !flags)
 		map_page(set);
 	return 0;
 }

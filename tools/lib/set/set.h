@@ -10,9 +10,10 @@
 struct pmc_set {
 	uint64_t reader;		/* the pmc__self() that may use @page, or NOBODY */
 	const struct pmc_page *page;
+	size_t nr_events;
 	struct pmc_events events;	/* a view, whose room follows this struct */
 	int fd;
-	bool readable_by_rdpmc;		/* as far as its events and flags tell */
+	bool all_hardware;		/* otherwise rdpmc can never read it */
 	bool has_target;
 	unsigned int nr_clocks;
 };
@@ -20,8 +21,11 @@ struct pmc_set {
 /* Copy a caller's options, which may be those of an earlier or a later release. */
 int pmc__copy_options(struct pmc_options *options, const struct pmc_options *given, size_t size);
 
-/* A stopped set that counts the calling thread alone. */
-struct pmc_set *pmc__open_own(const struct pmc_events *events);
+/*
+ * Like pmc_open(), for events that are already in the driver's form, with their
+ * names as labels. The set's own list stays empty.
+ */
+struct pmc_set *pmc__open_encoded(const struct pmc_event *events, size_t count);
 
 static inline bool pmc__may_read_page(const struct pmc_set *set)
 {
