@@ -2,6 +2,7 @@
 /* Named regions. Each test collects its own, in a process that has met no marker yet. */
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "test.h"
@@ -32,6 +33,7 @@
 		uint64_t __own = (2 - __event) * (self_turns);				\
 											\
 		EXPECT_EQ(PMC_STATUS_EXACT, __count.status);				\
+		EXPECT_EQ(0, __count.marks);						\
 		EXPECT_BETWEEN(__all, __all + tolerance(__all) + __slack, __count.inclusive); \
 		EXPECT_BETWEEN(__own, __own + tolerance(__own) + __slack, __count.self); \
 	}										\
@@ -113,6 +115,7 @@ TEST(the_same_by_ioctl_beside_events_that_have_no_value)
 	list = tree_of(regions);
 	expect_nest(_metadata, list, 0, NR_CALLS);
 	EXPECT_EQ(PMC_STATUS_NOT_SUPPORTED, pmc_region_list_reading(list, 0, 2)->status);
+	EXPECT_EQ(PMC_MARK_NOT_SUPPORTED, pmc_region_list_reading(list, 0, 2)->marks);
 	EXPECT_EQ(PMC_NO_VALUE, pmc_region_list_reading(list, 0, 2)->self);
 	EXPECT_EQ(PMC_REASON_PER_PROCESS, pmc_region_list_reading(list, 0, 3)->reason);
 	EXPECT_EQ(PMC_NO_VALUE, pmc_region_list_reading(list, 0, 3)->inclusive);
@@ -209,6 +212,51 @@ TEST(a_region_that_never_ends_is_labelled)
 	EXPECT_EQ(PMC_STATUS_INCOMPLETE, count->status);
 	EXPECT_EQ(PMC_REASON_UNBALANCED, count->reason);
 	EXPECT_NEAR(2 * TURNS, count->inclusive, 1);
+}
+
+TEST(a_region_has_the_marks_of_its_thread_and_its_own)
+{
+	struct pmc_regions *regions = collect("task-clock");
+	const struct pmc_region_count *count;
+	int fd = next_descriptor();
+
+	marked_loop("work", TURNS);
+	must(pmc_region_begin("work"));
+	/* With the thread's set closed, the next marker cannot read it. */
+	must(close(fd));
+	marked_loop("inner", 1);
+	count = pmc_region_list_reading(tree_of(regions), 0, 0);
+	EXPECT_EQ(PMC_STATUS_INVALID, count->status);
+	EXPECT_EQ(PMC_REASON_SYSTEM, count->reason);
+	EXPECT_EQ(PMC_MARK_INVALID | PMC_MARK_INCOMPLETE, count->marks);
+}
+
+/* libpmc 1.0 has a thread's first status and reason in these words, and no marks. */
+#define FIRST_STATUS_WORD	((11840 + 104) / 8)
+#define FIRST_REASON_WORD	(FIRST_STATUS_WORD + 1)
+
+TEST(the_shared_memory_has_statuses_where_the_first_release_does)
+{
+	struct pmc_regions *regions = collect("task-clock");
+	int arena = must(open(pmc_regions_address(regions), O_RDWR)), fd = next_descriptor();
+	uint64_t *words = mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE, MAP_SHARED, arena, 0);
+	const struct pmc_region_count *count;
+
+	ASSERT_NE(MAP_FAILED, words);
+	marked_loop("work", 1);
+	words[FIRST_STATUS_WORD] = PMC_STATUS_PARTIAL;
+	words[FIRST_REASON_WORD] = PMC_REASON_OTHER_CORE_TYPE;
+	count = pmc_region_list_reading(tree_of(regions), 0, 0);
+	EXPECT_EQ(PMC_REASON_OTHER_CORE_TYPE, count->reason);
+	EXPECT_EQ(PMC_MARK_PARTIAL, count->marks);
+
+	words[FIRST_REASON_WORD] |= (uint64_t)PMC_MARK_PARTIAL << 32;
+	must(close(fd));
+	marked_loop("work", 1);
+	EXPECT_EQ(PMC_STATUS_INVALID, words[FIRST_STATUS_WORD]);
+	EXPECT_EQ(PMC_REASON_SYSTEM, (uint32_t)words[FIRST_REASON_WORD]);
+	EXPECT_EQ(PMC_MARK_PARTIAL | PMC_MARK_INVALID,
+		  pmc_region_list_reading(tree_of(regions), 0, 0)->marks);
 }
 
 TEST(a_failed_begin_keeps_the_ends_in_step)

@@ -159,6 +159,73 @@ TEST(a_larger_struct_than_the_librarys_is_filled_with_zeroes)
 	EXPECT_EQ(0, info.later);
 }
 
+/* struct pmc_reading as libpmc 1.0's header has it. */
+struct first_reading {
+	uint64_t value, counted, enabled_ns, running_ns;
+	uint32_t status, reason, app_kind, padding;
+};
+
+TEST(readings_of_the_first_release_are_filled_to_their_size_and_no_further)
+{
+	struct pmc_events *events = list_of("instructions,LLC-loads");
+	struct pmc_set *set = given(pmc_open_events(events, PMC_CONFIG_ALLOW_ABSENT, NULL, 0));
+	struct { struct first_reading readings[2]; uint64_t after; } old = { .after = ~0ULL };
+
+	must(pmc_add_target(set, PMC_TARGET_THREAD, 0, 0));
+	must(pmc_start(set));
+	loop(TURNS);
+	EXPECT_EQ(1, pmc_read_full(set, (void *)&old, 2, sizeof(old.readings[0])));
+	EXPECT_NEAR(2 * TURNS, old.readings[0].value, 1);
+	EXPECT_EQ(PMC_STATUS_EXACT, old.readings[0].status);
+	EXPECT_EQ(PMC_NO_VALUE, old.readings[1].value);
+	EXPECT_EQ(PMC_REASON_NO_SUCH_EVENT, old.readings[1].reason);
+	EXPECT_EQ(~0ULL, old.after);
+}
+
+TEST(readings_and_rows_carry_their_marks)
+{
+	struct pmc_events *events = list_of("task-clock,LLC-loads," TOO_MANY);
+	unsigned int flags = PMC_CONFIG_ALLOW_ABSENT | PMC_CONFIG_ROTATE;
+	struct pmc_set *set = given(pmc_open_events(events, flags, NULL, 0));
+	uint32_t expected[] = { 0, PMC_MARK_NOT_SUPPORTED, PMC_MARK_ESTIMATED };
+	struct pmc_reading readings[10];
+	struct pmc_row_list *rows;
+
+	pin(0, 0);
+	must(pmc_add_target(set, PMC_TARGET_THREAD, 0, 0));
+	must(pmc_start(set));
+	wait_until(pmc_read_full(set, readings, 10, sizeof(readings[0])) > 0 &&
+		   readings[2].status == PMC_STATUS_ESTIMATED);
+	rows = given(pmc_read_rows(set, 0));
+	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
+		EXPECT_EQ(expected[i], readings[i].marks);
+		EXPECT_EQ(expected[i], pmc_rows_reading(rows, 0, i)->marks);
+	}
+}
+
+TEST(merging_keeps_the_highest_status_and_names_every_mark)
+{
+	struct pmc_reading inputs[] = {
+		{ .status = PMC_STATUS_PARTIAL, .reason = PMC_REASON_OTHER_CORE_TYPE,
+		  .marks = PMC_MARK_PARTIAL | PMC_MARK_ESTIMATED },
+		{ .status = PMC_STATUS_INCOMPLETE, .reason = PMC_REASON_QUOTA },
+		{ .status = PMC_STATUS_INCOMPLETE, .reason = PMC_REASON_NO_MEMORY },
+		{ .status = PMC_STATUS_EXACT },
+	};
+	struct pmc_region_count sum = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(inputs);)
+		PMC_MERGE_STATUS(&sum, &inputs[i++]);
+	EXPECT_EQ(PMC_STATUS_INCOMPLETE, sum.status);
+	EXPECT_EQ(PMC_REASON_QUOTA, sum.reason);
+	EXPECT_EQ(PMC_MARK_ESTIMATED | PMC_MARK_PARTIAL | PMC_MARK_INCOMPLETE, sum.marks);
+	EXPECT_STREQ("estimated", pmc_mark_name(PMC_MARK_ESTIMATED));
+	EXPECT_STREQ("not-supported", pmc_mark_name(PMC_MARK_NOT_SUPPORTED));
+	EXPECT_STREQ("unknown", pmc_mark_name(sum.marks));
+	EXPECT_STREQ("unknown", pmc_mark_name(1));
+	EXPECT_STREQ("unknown", pmc_mark_name(0));
+}
+
 TEST(one_options_object_opens_a_set_and_its_rings)
 {
 	struct pmc_options options = {

@@ -80,6 +80,34 @@ const char *pmc_status_name(unsigned int status);
 const char *pmc_status_text(unsigned int status);
 
 /**
+ * pmc_mark_name() - name one of a count's marks for programs
+ * @mark: one PMC_MARK_*
+ *
+ * Return: the pmc_status_name() of its status; "unknown" for none or several.
+ */
+const char *pmc_mark_name(unsigned int mark);
+
+/**
+ * PMC_MERGE_STATUS() - label a figure with what is wrong with one of its inputs
+ * @into: points to a struct with a status, a reason and marks, such as a
+ *	&struct pmc_reading or a &struct pmc_region_count; all zero at first
+ * @from: points to another such struct, of any type
+ *
+ * @into keeps the higher status with its reason, and gains the marks of @from,
+ * including the one for its status. No other field changes.
+ */
+#define PMC_MERGE_STATUS(into, from) do {					\
+	__typeof__(*(into)) *pmc_into_ = (into);				\
+	const __typeof__(*(from)) *pmc_from_ = (from);				\
+										\
+	pmc_into_->marks |= pmc_from_->marks | (1U << pmc_from_->status & ~1U);	\
+	if (pmc_from_->status > pmc_into_->status) {				\
+		pmc_into_->status = pmc_from_->status;				\
+		pmc_into_->reason = pmc_from_->reason;				\
+	}									\
+} while (0)
+
+/**
  * pmc_reason_name() - name a reason for programs
  * @reason: a PMC_REASON_*
  *
@@ -381,7 +409,7 @@ const struct pmc_events *pmc_get_events(const struct pmc_set *set);
 int pmc_get_fd(const struct pmc_set *set);
 
 /**
- * pmc_read_full() - get the totals with their statuses, reasons and times
+ * pmc_read_full() - get the totals with their statuses, marks, reasons and times
  * @set: the set
  * @readings: filled in the order of the events
  * @count: room at @readings, at least the number of events (ENOSPC)
@@ -565,14 +593,18 @@ struct pmc_region {
  * struct pmc_region_count - one event in one region
  * @inclusive: from each begin to its end, or PMC_NO_VALUE
  * @self: the part outside the regions within it, or PMC_NO_VALUE
- * @status: PMC_STATUS_*
+ * @status: PMC_STATUS_*; where several apply, the highest
  * @reason: PMC_REASON_* for @status
+ * @marks: a PMC_MARK_* for each status that applies; 0 if it is exact
+ * @padding: zero
  */
 struct pmc_region_count {
 	uint64_t inclusive;
 	uint64_t self;
 	uint32_t status;
 	uint32_t reason;
+	uint32_t marks;
+	uint32_t padding;
 };
 
 /**

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Statuses and reasons in words. */
+/* The names and descriptions of statuses, marks and reasons. */
 #include "libpmc_profile.h"
 #include "util.h"
 
@@ -105,6 +105,13 @@ const char *pmc_status_name(unsigned int status)
 const char *pmc_status_text(unsigned int status)
 {
 	return look_up(statuses, ARRAY_SIZE(statuses), status)->text;
+}
+
+const char *pmc_mark_name(unsigned int mark)
+{
+	bool is_one_mark = __builtin_popcount(mark) == 1 && mark != 1U << PMC_STATUS_EXACT;
+
+	return is_one_mark ? pmc_status_name(__builtin_ctz(mark)) : "unknown";
 }
 
 const char *pmc_reason_name(unsigned int reason)

@@ -16,6 +16,7 @@ static void read_regions(const struct pmc_regions *regions, unsigned int flags)
 		assert(strlen(region->name) < PMC_REGION_NAME_SIZE);
 		assert(region->depth < PMC_REGION_MAX_DEPTH && count->self <= count->inclusive);
 		assert(count->status <= PMC_STATUS_NOT_SUPPORTED);
+		assert(count->marks >> count->status == (count->status != PMC_STATUS_EXACT));
 	}
 	pmc_region_list_free(list);
 }

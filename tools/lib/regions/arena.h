@@ -8,9 +8,10 @@
  * first is the root of its tree, and each later one is a region. A parent always
  * comes before its children.
  *
- * A program may have another release of libpmc than its collector. Whatever
- * changes here, ARENA_MAGIC must change with it, and the first two fields of
- * the header must stay, so that the mismatch can be reported.
+ * A program may be linked with another release of libpmc than its collector, so
+ * this layout is an ABI. Add to it only where other releases write zero and ignore
+ * what they read. Any other change needs a new ARENA_MAGIC, and must keep the first
+ * two fields of the header, through which a mismatch is reported.
  */
 #ifndef LIBPMC_ARENA_H
 #define LIBPMC_ARENA_H
@@ -43,6 +44,8 @@ struct arena {
 	char slots[] __attribute__((__aligned__(CACHE_LINE)));
 };
 
+_Static_assert(sizeof(struct arena) == 11840, "the arena's layout is an ABI");
+
 enum slot_kind { SLOT_UNUSED, SLOT_ROOT, SLOT_REGION };
 
 struct slot {
@@ -57,10 +60,40 @@ struct slot {
 	int32_t tid;
 	/*
 	 * In a region, each event's total, then each one's value at the last begin.
-	 * In a root, each event's worst status, then the reason for each.
+	 * In a root, each event's status; see pmc__load_status().
 	 */
 	uint64_t counts[];
 };
+
+struct status {
+	uint32_t status;
+	uint32_t reason;
+	uint32_t marks;
+};
+
+/*
+ * A root has a word for each event's worst status, then a word for each one's reason,
+ * with the marks in its high half. libpmc 1.0 writes zero to that half and ignores it.
+ * A status that this release does not know is taken as invalid.
+ */
+static inline struct status pmc__load_status(const struct slot *root, size_t nr_events,
+					     size_t event)
+{
+	uint64_t status = root->counts[event], rest = root->counts[nr_events + event];
+
+	if (status > PMC_STATUS_NOT_SUPPORTED)
+		return (struct status){ PMC_STATUS_INVALID, PMC_REASON_MALFORMED, 0 };
+
+	/* No mark can be above the worst status, and an exact count has none. */
+	return (struct status){ status, rest, rest >> 32 & ((2U << status) - 2) };
+}
+
+static inline void pmc__store_status(struct slot *root, size_t nr_events, size_t event,
+				     const struct status *status)
+{
+	root->counts[event] = status->status;
+	root->counts[nr_events + event] = (uint64_t)status->marks << 32 | status->reason;
+}
 
 /* Slots of different threads share no cache line. */
 static inline size_t pmc__slot_size(size_t nr_events)

@@ -167,26 +167,16 @@ static struct node *find_node(struct pmc_region_list *list, struct node *parent,
 	return node;
 }
 
-static void worsen(struct pmc_region_count *count, uint32_t status, uint32_t reason)
+static void add_mark(struct pmc_region_count *count, uint32_t status, uint32_t reason)
 {
-	if (status > count->status) {
-		count->status = status;
-		count->reason = reason;
-	}
-}
+	struct status mark = { .status = status, .reason = reason };
 
-static void add_status(struct pmc_region_count *count, uint64_t status, uint64_t reason)
-{
-	if (status > PMC_STATUS_NOT_SUPPORTED)
-		worsen(count, PMC_STATUS_INVALID, PMC_REASON_MALFORMED);
-	else
-		worsen(count, status, reason);
+	PMC_MERGE_STATUS(count, &mark);
 }
 
 static void add_counts(const struct pmc_regions *regions, const struct slot *slot,
 		       const struct place *place)
 {
-	const uint64_t *statuses = place->root->counts, *reasons = statuses + regions->nr_counted;
 	struct node *node = place->node;
 	size_t counted = 0;
 
@@ -194,10 +184,13 @@ static void add_counts(const struct pmc_regions *regions, const struct slot *slo
 	node->region.unfinished += !!slot->open;
 	node->region.threads++;
 	for (size_t i = 0; i < regions->nr_events; i++) {
+		struct status status;
+
 		if (regions->uncounted[i])
 			continue;
 		node->counts[i].inclusive += slot->counts[counted];
-		add_status(&node->counts[i], statuses[counted], reasons[counted]);
+		status = pmc__load_status(place->root, regions->nr_counted, counted);
+		PMC_MERGE_STATUS(&node->counts[i], &status);
 		counted++;
 	}
 }
@@ -257,9 +250,9 @@ static void find_self_count(struct node *node, size_t event)
 		count->inclusive = within;
 	count->self = count->inclusive - within;
 	if (!node->region.calls)
-		worsen(count, PMC_STATUS_NOT_COUNTED, PMC_REASON_UNBALANCED);
+		add_mark(count, PMC_STATUS_NOT_COUNTED, PMC_REASON_UNBALANCED);
 	else if (node->region.unfinished)
-		worsen(count, PMC_STATUS_INCOMPLETE, PMC_REASON_UNBALANCED);
+		add_mark(count, PMC_STATUS_INCOMPLETE, PMC_REASON_UNBALANCED);
 }
 
 static void label_count(const struct pmc_regions *regions, struct node *node, size_t event)
@@ -267,12 +260,13 @@ static void label_count(const struct pmc_regions *regions, struct node *node, si
 	uint32_t loss = regions->arena->failures.loss, uncounted = regions->uncounted[event];
 	struct pmc_region_count *count = &node->counts[event];
 
-	if (loss)
-		worsen(count, PMC_STATUS_INCOMPLETE, loss);
 	if (uncounted) {
-		count->status = uncounted == PMC_REASON_PER_PROCESS ? PMC_STATUS_NOT_COUNTED :
-								      PMC_STATUS_NOT_SUPPORTED;
-		count->reason = uncounted;
+		/* Nothing else matters about an event that no thread counted. */
+		*count = (struct pmc_region_count){};
+		add_mark(count, uncounted == PMC_REASON_PER_PROCESS ?
+			 PMC_STATUS_NOT_COUNTED : PMC_STATUS_NOT_SUPPORTED, uncounted);
+	} else if (loss) {
+		add_mark(count, PMC_STATUS_INCOMPLETE, loss);
 	}
 	if (count->status >= PMC_STATUS_INVALID) {
 		count->inclusive = PMC_NO_VALUE;

@@ -129,12 +129,19 @@ static int prepare_thread(void)
 }
 
 /* What is wrong with an event in one region is held against it in all the thread's regions. */
+static void note_status(struct thread *thread, size_t event, const struct pmc_reading *reading)
+{
+	struct status status = pmc__load_status(thread->root, thread->nr_events, event);
+
+	PMC_MERGE_STATUS(&status, reading);
+	pmc__store_status(thread->root, thread->nr_events, event, &status);
+}
+
 static void read_by_ioctl(struct thread *thread, uint64_t *values)
 {
 	static const struct pmc_reading unread = {
 		.status = PMC_STATUS_INVALID, .reason = PMC_REASON_SYSTEM,
 	};
-	uint64_t *statuses = thread->root->counts, *reasons = statuses + thread->nr_events;
 	struct pmc_reading readings[PMC_MAX_EVENTS];
 	bool failed = thread->set && pmc_read_full(thread->set, readings, ARRAY_SIZE(readings),
 						   sizeof(readings[0])) < 0;
@@ -143,10 +150,8 @@ static void read_by_ioctl(struct thread *thread, uint64_t *values)
 		const struct pmc_reading *reading = failed ? &unread : &readings[i];
 
 		values[i] = reading->value;
-		if (reading->status > statuses[i]) {
-			statuses[i] = reading->status;
-			reasons[i] = reading->reason;
-		}
+		if (reading->status != PMC_STATUS_EXACT)
+			note_status(thread, i, reading);
 	}
 }
 
