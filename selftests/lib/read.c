@@ -289,7 +289,7 @@ static void *spin_in_real_time(void *state)
 	return NULL;
 }
 
-/* Without throttling, nothing else ever runs on the spinner's CPU. */
+/* With real-time throttling off, nothing else ever runs on the spinner's CPU. */
 TEST(beside_a_real_time_spinner_of_the_same_process)
 {
 	static const char runtime[] = "/proc/sys/kernel/sched_rt_runtime_us";
@@ -312,7 +312,7 @@ TEST(beside_a_real_time_spinner_of_the_same_process)
 		__atomic_store_n(&state, 2, __ATOMIC_SEQ_CST);
 		pthread_join(spinner, NULL);
 
-		/* A read brings the grant in once that CPU is free, and changes what reads cost. */
+		/* Once that CPU is free, a read enables rdpmc, which changes what reads cost. */
 		wait_until(first_value(set) && pmc_uses_rdpmc(set));
 		check_differences(set);
 	}

@@ -22,7 +22,7 @@ void *__wrap_dlopen(const char *path, int flags)
 	return libpfm_is_missing ? NULL : __real_dlopen(path, flags);
 }
 
-/* libpfm4 chooses its tables once in a process, so each question goes to a new one. */
+/* libpfm4 chooses its tables once in a process, so each lookup runs in a new process. */
 static const char *ask(const char *table, const char *(*question)(const char *), const char *text)
 {
 	static char *answer;
@@ -59,7 +59,7 @@ static void enable_interrupt_and_mode_bits_are_taken_out(void **state)
 	assert_holds(on("skl", "BR_INST_RETIRED.NEAR_TAKEN:u=0:k=0"), "syntax: ");
 }
 
-/* Only where no table is forced does libpfm4 answer to perf's names, with perf's numbers. */
+/* Unless a table is forced, libpfm4 accepts perf's names and returns perf's codes for them. */
 static void perfs_own_numbers_are_no_selects(void **state)
 {
 	assert_string_equal("cycles instructions", on(THIS_MACHINE, "cycles,instructions"));

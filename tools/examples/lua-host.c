@@ -27,7 +27,7 @@ static uint64_t *publish(const char *name, unsigned int kind)
 	return counter;
 }
 
-/* For a new block, Lua passes the type of its object, if it is one, in place of a size. */
+/* For a new block, the old size is instead the type of the object that Lua is creating, if any. */
 static void *allocate(void *unused __attribute__((__unused__)), void *block, size_t old_size,
 		      size_t size)
 {

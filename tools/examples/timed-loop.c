@@ -24,7 +24,7 @@ static void keep_least(uint64_t *least, uint64_t value)
 		*least = value;
 }
 
-/* Disturbances only add, so the least of several tries is the best. */
+/* An interrupt can only add to a count, so take the least of several tries. */
 static void try_once(struct pmc_set *set, struct pmc_clock *clock, struct sample *least)
 {
 	struct sample before, after;

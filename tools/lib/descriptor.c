@@ -9,30 +9,30 @@
 
 #define TARGET_SIZE	64
 
-void pmc__hold(struct held *held, int fd)
+void pmc__track_fd(struct tracked_fd *tracked, int fd)
 {
 	struct stat status = {};
 
 	if (fd >= 0)
 		fstat(fd, &status);
-	*held = (struct held){ fd, status.st_dev, status.st_ino };
+	*tracked = (struct tracked_fd){ fd, status.st_dev, status.st_ino };
 }
 
-bool pmc__is_held(const struct held *held)
+bool pmc__fd_is_ours(const struct tracked_fd *tracked)
 {
 	struct stat status;
 
-	return held->fd >= 0 && !fstat(held->fd, &status) && status.st_dev == held->device &&
-	       status.st_ino == held->inode;
+	return tracked->fd >= 0 && !fstat(tracked->fd, &status) &&
+	       status.st_dev == tracked->device && status.st_ino == tracked->inode;
 }
 
-void pmc__release(struct held *held)
+void pmc__close_tracked(struct tracked_fd *tracked)
 {
 	int error = errno;
 
-	if (pmc__is_held(held))
-		close(held->fd);
-	held->fd = -1;
+	if (pmc__fd_is_ours(tracked))
+		close(tracked->fd);
+	tracked->fd = -1;
 	errno = error;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Descriptors, in a process that libpmc does not control. */
+/* File descriptors that libpmc keeps open, or finds through /proc. */
 #ifndef LIBPMC_DESCRIPTOR_H
 #define LIBPMC_DESCRIPTOR_H
 
@@ -7,23 +7,26 @@
 
 #include "util.h"
 
-/* One that the program does not know of: a daemon may close it, and reuse its number. */
-struct held {
+/*
+ * A descriptor that the program does not know of. A daemon may close it with all the
+ * others and reuse its number, so the inode is recorded and checked before each use.
+ */
+struct tracked_fd {
 	int fd;		/* or -1 */
 	dev_t device;
 	ino_t inode;
 };
 
-void pmc__hold(struct held *held, int fd);
-bool pmc__is_held(const struct held *held);
+void pmc__track_fd(struct tracked_fd *tracked, int fd);
+bool pmc__fd_is_ours(const struct tracked_fd *tracked);
 
 /* Close it, if it is still ours. Like pmc__close(), this leaves errno alone. */
-void pmc__release(struct held *held);
+void pmc__close_tracked(struct tracked_fd *tracked);
 void pmc__close(int fd);
 
 /*
- * Open a path under /proc, if it still is a link to @target. The path comes from
- * a variable, which can outlive its maker and then leads to anything.
+ * Open a /proc/PID/fd/N path, only if it links to @target. The path comes from an
+ * environment variable, so PID may have exited and the path may name any file.
  */
 int pmc__open_link(const char *path, const char *target, int flags);
 

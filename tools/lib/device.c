@@ -147,7 +147,7 @@ int pmc__refused(const struct pmc_refusal *refusal, const struct request *reques
 	cure = cure_for(refusal->reason);
 	pmc__fail(error, refusal->reason, "cannot %s: %s%s%s%s", action,
 		  pmc_reason_text(refusal->reason), holder, cure ? "; " : "", cure ?: "");
-	return pmc__blame(refusal->event);
+	return pmc__set_error_event(refusal->event);
 }
 
 static __cold int explain_open(int error)
@@ -173,8 +173,8 @@ int pmc__open_device(void)
 	return fd < 0 ? explain_open(errno) : fd;
 }
 
-int pmc__ask(unsigned long command, void *argument, const struct pmc_refusal *refusal,
-	     const struct request *request)
+int pmc__ioctl_once(unsigned long command, void *argument, const struct pmc_refusal *refusal,
+		    const struct request *request)
 {
 	int fd = pmc__open_device();
 	int result;
@@ -199,6 +199,6 @@ int pmc_get_info(struct pmc_info *info, size_t size)
 		return -1;
 	memset(info, 0, size);
 	info->size = size;
-	return pmc__ask(PMC_IOC_INFO, info, NULL,
-			&(struct request){ .action = "describe the counters" });
+	return pmc__ioctl_once(PMC_IOC_INFO, info, NULL,
+			       &(struct request){ .action = "describe the counters" });
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* /dev/pmc and its answers. */
+/* Opening /dev/pmc, and reporting its refusals. */
 #ifndef LIBPMC_DEVICE_H
 #define LIBPMC_DEVICE_H
 
@@ -18,9 +18,9 @@ int pmc__check_size(size_t size, size_t least);
 
 int pmc__open_device(void);
 
-/* One ioctl on a descriptor of its own. */
-int pmc__ask(unsigned long command, void *argument, const struct pmc_refusal *refusal,
-	     const struct request *request);
+/* Open the device, make one ioctl and close it again. */
+int pmc__ioctl_once(unsigned long command, void *argument, const struct pmc_refusal *refusal,
+		    const struct request *request);
 
 /* Record the failure of an ioctl, whose errno is still set. @refusal may be NULL. */
 __cold int pmc__refused(const struct pmc_refusal *refusal, const struct request *request);

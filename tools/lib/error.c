@@ -17,7 +17,7 @@ static __per_thread struct {
 static pthread_key_t exit_key;
 static bool have_exit_key;
 
-static void forget_text(void *unused __always_unused)
+static void free_text(void *unused __always_unused)
 {
 	free(last.text);
 	last.text = NULL;
@@ -25,7 +25,7 @@ static void forget_text(void *unused __always_unused)
 
 static void create_exit_key(void)
 {
-	have_exit_key = !pthread_key_create(&exit_key, forget_text);
+	have_exit_key = !pthread_key_create(&exit_key, free_text);
 }
 
 static __printf(1, 0) char *format(const char *text, va_list args)
@@ -35,8 +35,8 @@ static __printf(1, 0) char *format(const char *text, va_list args)
 	return vasprintf(&result, text, args) < 0 ? NULL : result;
 }
 
-/* A message quotes the user's text, yet must stay one line that is safe on a terminal. */
-static void keep_text(char *text)
+/* Messages quote the user's text. Replace control characters, to keep each one printable line. */
+static void store_text(char *text)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -55,7 +55,7 @@ int pmc__fail(int error, unsigned int reason, const char *text, ...)
 	va_list args;
 
 	va_start(args, text);
-	keep_text(format(text, args));
+	store_text(format(text, args));
 	va_end(args);
 	last.reason = reason;
 	last.event = NO_EVENT;
@@ -69,7 +69,7 @@ int pmc__fail_system(const char *action)
 			 errno == EMFILE ? "; raise the limit with 'ulimit -n'" : "");
 }
 
-int pmc__blame(int event)
+int pmc__set_error_event(int event)
 {
 	last.event = event;
 	return -1;
@@ -85,7 +85,7 @@ int pmc__prefix_error(const char *text, ...)
 	prefix = format(text, args);
 	va_end(args);
 	if (prefix && asprintf(&whole, "%s: %s", prefix, pmc_error()) >= 0)
-		keep_text(whole);
+		store_text(whole);
 	free(prefix);
 	errno = error;
 	return -1;

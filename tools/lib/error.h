@@ -13,7 +13,7 @@ __cold __printf(3, 4) int pmc__fail(int error, unsigned int reason, const char *
 __cold int pmc__fail_system(const char *action);
 
 /* Add to the failure that was just recorded: the event at fault, or words in front of it. */
-__cold int pmc__blame(int event);
+__cold int pmc__set_error_event(int event);
 __cold __printf(1, 2) int pmc__prefix_error(const char *text, ...);
 
 #define syntax_error(...)	pmc__fail(EINVAL, PMC_REASON_SYNTAX, __VA_ARGS__)

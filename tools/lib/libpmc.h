@@ -3,13 +3,13 @@
  * libpmc: exact performance counters through /dev/pmc.
  *
  * A function that fails returns -1 or NULL, sets errno, and leaves a sentence
- * for pmc_error(). Functions that free or close accept NULL. Any thread may use
- * any object; only freeing one, or changing an event list, needs it alone.
+ * for pmc_error(). Functions that free or close accept NULL. Threads may share any
+ * object, except while one of them frees it or changes an event list.
  *
  * Structs grow at their end in later releases. So a struct that the caller
- * provides comes with its size, and one that the library lends is reached by
- * pointer, never as an array. The PMC_* constants and the structs that are not
- * defined here are the driver's own, from <linux/pmc.h>.
+ * provides comes with its size, and a pointer that the library returns must not
+ * be indexed as an array. The PMC_* constants and the structs that are not
+ * defined here are the driver's, from <linux/pmc.h>.
  */
 #ifndef LIBPMC_H
 #define LIBPMC_H
@@ -34,7 +34,7 @@ struct pmc_set;
 /* Errors */
 
 /* Reasons that only the library gives, beside the driver's PMC_REASON_*. */
-#define PMC_REASON_SYSTEM		1024	/* errno says it all */
+#define PMC_REASON_SYSTEM		1024	/* a system call failed; see errno */
 #define PMC_REASON_NO_MODULE		1025	/* ENOENT, ENODEV or ENXIO */
 #define PMC_REASON_NO_ACCESS		1026	/* EACCES or EPERM, opening /dev/pmc */
 #define PMC_REASON_UNKNOWN_EVENT	1027	/* EINVAL */
@@ -200,7 +200,7 @@ void pmc_close(struct pmc_set *set);
  * @core_type: the &pmc_core_type.id that it is confined to, or 0
  * @hardware: 1 if it needs a counter, else 0
  * @absent: a PMC_REASON_* if its name alone shows that it cannot be counted;
- *	pmc_events_query() has the last word on the others
+ *	for the other events, ask pmc_events_query()
  */
 struct pmc_event_info {
 	const char *name;
@@ -608,7 +608,7 @@ struct pmc_region_count {
 };
 
 /**
- * pmc_regions_open() - make a place where programs can leave their regions
+ * pmc_regions_open() - make a collector: shared memory for programs' region counts
  * @events: what each of their threads is to count; absent ones are allowed
  *
  * Return: the collector, or NULL.
@@ -662,7 +662,7 @@ const struct pmc_region_count *pmc_region_list_reading(const struct pmc_region_l
 						       size_t region, size_t event);
 
 /**
- * pmc_region_list_errors() - learn of markers that failed in the programs
+ * pmc_region_list_errors() - count the markers that failed in the programs
  * @list: the list
  * @first: set to the first one's pmc_error(), or ""
  *

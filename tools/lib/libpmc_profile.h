@@ -3,7 +3,7 @@
  * libpmc: sampling, profiles, and a runtime's part in them.
  *
  * The conventions are those of <libpmc.h>, except that a reader, a writer or a
- * set's rings serve one thread at a time. A record that the library lends has
+ * set's rings serve one thread at a time. A record that the library returns has
  * been checked, so it can be cast to the struct of its tag.
  */
 #ifndef LIBPMC_PROFILE_H
@@ -59,8 +59,8 @@ struct pmc_rings *pmc_rings_open(struct pmc_set *set, size_t event, uint64_t per
  * @rings: the rings
  * @record: set to a record that lasts until the next call
  *
- * Calls make a round of the rings, and take from each what it held when its
- * turn came, then a PMC_TAG_LOSS if it has missed anything.
+ * Successive calls make a round of the rings. Each ring gives the records that
+ * it held when the round reached it, then a PMC_TAG_LOSS if it has dropped any.
  *
  * Return: 1 for a record, 0 at the end of a round, or -1.
  */
@@ -182,7 +182,7 @@ void pmc_reader_close(struct pmc_reader *reader);
 
 /**
  * pmc_writer_open() - begin a profile
- * @path: a file to replace, or to create for its owner's eyes only
+ * @path: a file to replace, or to create with mode 0600
  *
  * Return: the writer, or NULL.
  */

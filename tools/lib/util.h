@@ -15,7 +15,10 @@
 #define likely(condition)	__builtin_expect(!!(condition), 1)
 #define unlikely(condition)	__builtin_expect(!!(condition), 0)
 
-/* This model is reached without a call. It takes static space, so keep such variables few. */
+/*
+ * The initial-exec model avoids a call to __tls_get_addr(). It uses static TLS, of
+ * which dlopen() has only a small reserve, so keep these variables few and small.
+ */
 #define __per_thread		__thread __attribute__((__tls_model__("initial-exec")))
 
 #define NO_EVENT		(-1)

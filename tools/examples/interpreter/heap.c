@@ -131,7 +131,10 @@ struct object *new_object(long length)
 	return object;
 }
 
-/* What was allocated was swept or is still here; what survived a sweep was offered to the queue. */
+/*
+ * Derive the totals without the published counters. Each allocated object was either
+ * swept or is still live, and each one that survived a sweep was offered to the queue.
+ */
 void tally_heap(uint64_t *tally)
 {
 	tally[PMC_APP_OBJECTS_ALLOCATED] = books.objects_swept;

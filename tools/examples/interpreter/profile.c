@@ -6,7 +6,7 @@
 
 void announce_method(const struct method *method)
 {
-	/* Without the module there are no samples, and nothing is missed. */
+	/* Ignore failure: without the module there are no samples to put a site in. */
 	pmc_sites_enable();
 	if (pmc_name_method(method->number, method->name))
 		warnx("%s", pmc_error());

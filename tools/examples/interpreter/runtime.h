@@ -79,7 +79,7 @@ struct object *new_object(long length);
 void announce_method(const struct method *method);
 void record_sites(const struct method *method);
 
-/* The same figures from the runtime's own books, which never look at the published ones. */
+/* The same figures, derived without the published counters, as a check on them. */
 void tally_threads(uint64_t *tally);
 void tally_heap(uint64_t *tally);
 

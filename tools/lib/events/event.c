@@ -14,8 +14,8 @@
 #define HEX_DIGITS	"0123456789abcdefABCDEF"
 #define NAME_CHARACTERS	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
-/* In perf these tune sampling and scheduling. They change no count. */
-#define IDLE_MODIFIERS	"pPSDW"
+/* perf's modifiers for sampling and scheduling. They change no count, so pmc ignores them. */
+#define IGNORED_MODIFIERS	"pPSDW"
 
 #define CORE_TYPE_SHIFT	24
 #define CORE_TYPE_ATOM	0x20
@@ -24,7 +24,7 @@
 static const struct pmu {
 	const char *name;
 	unsigned int core_type;
-	unsigned int skip;	/* so many earlier core types of the same kind */
+	unsigned int skip;	/* how many core types of this kind come before it */
 } pmus[] = {
 	{ "cpu", 0, 0 },
 	{ "cpu_core", CORE_TYPE_CORE, 0 },
@@ -34,7 +34,7 @@ static const struct pmu {
 
 static const struct field {
 	const char *name;
-	uint64_t bits;		/* filled from the lowest up; none for a second MSR's value */
+	uint64_t bits;		/* its bits in the select; 0 if it belongs in a second MSR */
 } fields[] = {
 	{ "event", PMC_SELECT_EVENT | PMC_SELECT_EVENT_HIGH },
 	{ "umask", PMC_SELECT_UMASK },
@@ -66,7 +66,7 @@ int pmc__parse_modifiers(const char *modifiers, const char *event, uint32_t *mod
 			*mode |= PMC_EVENT_USER;
 		else if (pmc__fold(*at) == 'k')
 			*mode |= PMC_EVENT_KERNEL;
-		else if (!strchr(IDLE_MODIFIERS, *at) && !(*at == 'h' && *mode))
+		else if (!strchr(IGNORED_MODIFIERS, *at) && !(*at == 'h' && *mode))
 			return syntax_error("'%s' has the modifier '%s'; use u or k",
 					    event, at);
 	}
@@ -81,7 +81,7 @@ static bool is_raw(const char *text, size_t length)
 	       strspn(text + start, HEX_DIGITS) == length - start;
 }
 
-static int parse_raw(const char *text, struct draft *draft)
+static int parse_raw(const char *text, struct parsed_event *parsed)
 {
 	uint64_t select;
 
@@ -89,10 +89,10 @@ static int parse_raw(const char *text, struct draft *draft)
 	select = strtoull(text + 1, NULL, 16);
 	if (errno)
 		return syntax_error("'%s' is wider than a select register's 64 bits", text);
-	return pmc__make_raw(select, text, draft);
+	return pmc__make_raw(select, text, parsed);
 }
 
-static int parse_app(const char *text, struct draft *draft)
+static int parse_app(const char *text, struct parsed_event *parsed)
 {
 	const char *name = text + APP_PREFIX_LENGTH;
 	size_t length = strspn(name, NAME_CHARACTERS);
@@ -103,10 +103,10 @@ static int parse_app(const char *text, struct draft *draft)
 				 "'%s' names no published counter; use up to %d letters, digits and \"_-.\", and no modifier",
 				 text, PMC_APP_NAME_SIZE - 1);
 	for (size_t i = 0; i <= APP_PREFIX_LENGTH + length; i++)
-		draft->canonical[i] = pmc__fold(text[i]);
+		parsed->canonical[i] = pmc__fold(text[i]);
 	standard = pmc__find_known(text, APP_PREFIX_LENGTH + length);
-	draft->info = (struct pmc_event_info){
-		.canonical = draft->canonical,
+	parsed->info = (struct pmc_event_info){
+		.canonical = parsed->canonical,
 		.aliases = "",
 		.description = standard ? standard->description : "",
 		.unit = "",
@@ -115,8 +115,8 @@ static int parse_app(const char *text, struct draft *draft)
 	return 0;
 }
 
-/* libpfm4 also puts ':' before a unit mask, so only what looks like modifiers is taken off. */
-static int parse_model(const char *text, struct draft *draft)
+/* In libpfm4's names ':' also precedes a unit mask, so strip only a suffix of mode letters. */
+static int parse_model(const char *text, struct parsed_event *parsed)
 {
 	const char *last = strrchr(text, ':');
 	bool modified = last && !last[1 + strspn(last + 1, "ukUKp")];
@@ -124,30 +124,30 @@ static int parse_model(const char *text, struct draft *draft)
 	int found;
 
 	snprintf(name, sizeof(name), "%.*s", modified ? (int)(last - text) : -1, text);
-	found = pmc__find_model_event(name, draft);
+	found = pmc__find_model_event(name, parsed);
 	if (found <= 0)
 		return found ?: pmc__unknown_event(name);
-	return modified ? pmc__parse_modifiers(last + 1, text, &draft->info.mode) : 0;
+	return modified ? pmc__parse_modifiers(last + 1, text, &parsed->info.mode) : 0;
 }
 
-static int parse_plain(const char *text, struct draft *draft)
+static int parse_plain(const char *text, struct parsed_event *parsed)
 {
 	const char *end = strchrnul(text, ':');
 	size_t length = end - text;
 	const struct pmc_event_info *known;
 
 	if (length == APP_PREFIX_LENGTH - 1 && !strncasecmp(text, APP_PREFIX, APP_PREFIX_LENGTH))
-		return parse_app(text, draft);
+		return parse_app(text, parsed);
 
-	/* These come first: libpfm4 answers to perf's names, with numbers that are no selects. */
+	/* Built-in names first: libpfm4 accepts perf's names, but returns perf's codes for them. */
 	known = pmc__find_known(text, length);
 	if (known)
-		draft->info = *known;
+		parsed->info = *known;
 	else if (!is_raw(text, length))
-		return parse_model(text, draft);
-	else if (parse_raw(text, draft))
+		return parse_model(text, parsed);
+	else if (parse_raw(text, parsed))
 		return -1;
-	return *end ? pmc__parse_modifiers(end + 1, text, &draft->info.mode) : 0;
+	return *end ? pmc__parse_modifiers(end + 1, text, &parsed->info.mode) : 0;
 }
 
 static int parse_number(const struct terms *terms, const char *value, uint64_t *number)
@@ -186,7 +186,7 @@ static int set_field(struct terms *terms, const struct field *field, const char 
 	return 0;
 }
 
-static int set_label(const struct terms *terms, const char *value, struct draft *draft)
+static int set_label(const struct terms *terms, const char *value, struct parsed_event *parsed)
 {
 	int length = strlen(value);
 
@@ -196,17 +196,17 @@ static int set_label(const struct terms *terms, const char *value, struct draft 
 	}
 	if (!length)
 		return syntax_error("the name in '%s' is empty", terms->text);
-	snprintf(draft->label, sizeof(draft->label), "%.*s", length, value);
+	snprintf(parsed->label, sizeof(parsed->label), "%.*s", length, value);
 	return 0;
 }
 
-static int parse_term(struct terms *terms, char *term, struct draft *draft)
+static int parse_term(struct terms *terms, char *term, struct parsed_event *parsed)
 {
 	size_t length = strcspn(term, "=");
 	const char *value = term[length] ? term + length + 1 : NULL;
 
 	if (value && length == strlen("name") && !strncasecmp(term, "name", length))
-		return set_label(terms, value, draft);
+		return set_label(terms, value, parsed);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		if (length == strlen(fields[i].name) && !strncasecmp(term, fields[i].name, length))
 			return set_field(terms, &fields[i], value);
@@ -229,37 +229,38 @@ static char *end_of_term(char *at)
 	return at;
 }
 
-static int build_on_base(const struct terms *terms, struct draft *draft)
+static int build_on_base(const struct terms *terms, struct parsed_event *parsed)
 {
 	struct pmc_event_info base;
 
-	if (parse_plain(terms->base, draft))
+	if (parse_plain(terms->base, parsed))
 		return -1;
-	base = draft->info;
+	base = parsed->info;
 	if (!terms->given || base.absent)
 		return 0;
 	if (base.kind != PMC_KIND_RAW)
 		return syntax_error("'%s' adds terms to a portable name; use event= instead",
 				    terms->text);
-	if (pmc__make_raw((base.config & ~terms->given) | terms->select, terms->text, draft))
+	if (pmc__make_raw((base.config & ~terms->given) | terms->select, terms->text, parsed))
 		return -1;
-	draft->info.mode = base.mode;
+	parsed->info.mode = base.mode;
 	return 0;
 }
 
-static int build_event(const struct terms *terms, struct draft *draft)
+static int build_event(const struct terms *terms, struct parsed_event *parsed)
 {
 	if (!terms->base && !(terms->given & PMC_SELECT_EVENT))
 		return syntax_error("'%s' names no event; add event=NUMBER", terms->text);
-	if (terms->base ? build_on_base(terms, draft) :
-			  pmc__make_raw(terms->select, terms->text, draft))
+	if (terms->base ? build_on_base(terms, parsed) :
+			  pmc__make_raw(terms->select, terms->text, parsed))
 		return -1;
 	if (terms->extra_msr)
-		draft->info.absent = PMC_REASON_EXTRA_MSR;
+		parsed->info.absent = PMC_REASON_EXTRA_MSR;
 	return 0;
 }
 
-static int confine(const struct pmu *pmu, const struct terms *terms, struct pmc_event_info *event)
+static int set_core_type(const struct pmu *pmu, const struct terms *terms,
+			 struct pmc_event_info *event)
 {
 	unsigned int skip = pmu->skip;
 	struct pmc_info info;
@@ -292,7 +293,7 @@ static const struct pmu *find_pmu(const char *name)
 	return NULL;
 }
 
-static int parse_terms(const char *text, struct draft *draft)
+static int parse_terms(const char *text, struct parsed_event *parsed)
 {
 	struct terms terms = { .text = text };
 	char copy[EVENT_TEXT_SIZE], *at = copy;
@@ -312,22 +313,22 @@ static int parse_terms(const char *text, struct draft *draft)
 		if (!separator)
 			return syntax_error("'%s' lacks its closing '/'", text);
 		*at++ = '\0';
-		if (parse_term(&terms, term, draft))
+		if (parse_term(&terms, term, parsed))
 			return -1;
 	} while (separator == ',');
-	if (build_event(&terms, draft) || confine(pmu, &terms, &draft->info))
+	if (build_event(&terms, parsed) || set_core_type(pmu, &terms, &parsed->info))
 		return -1;
-	return *at ? pmc__parse_modifiers(at + (*at == ':'), text, &draft->info.mode) : 0;
+	return *at ? pmc__parse_modifiers(at + (*at == ':'), text, &parsed->info.mode) : 0;
 }
 
-int pmc__parse_event(const char *text, struct draft *draft)
+int pmc__parse_event(const char *text, struct parsed_event *parsed)
 {
-	struct pmc_event_info *info = &draft->info;
+	struct pmc_event_info *info = &parsed->info;
 
-	draft->label[0] = '\0';
-	if (strchr(text, '/') ? parse_terms(text, draft) : parse_plain(text, draft))
+	parsed->label[0] = '\0';
+	if (strchr(text, '/') ? parse_terms(text, parsed) : parse_plain(text, parsed))
 		return -1;
-	info->name = draft->label[0] ? draft->label : text;
+	info->name = parsed->label[0] ? parsed->label : text;
 	if (info->hardware)
 		return 0;
 	if (info->mode == PMC_EVENT_KERNEL)

@@ -24,26 +24,27 @@
 #define SELECT_ENABLE		(1ULL << 22)
 /* AnyThread is accepted, so that its event can be reported as absent. */
 #define ALLOWED_BITS	(SELECT_BITS | SELECT_ANY_THREAD)
-/* The bits of a select register that are the driver's to set. */
+/* The bits of a select register that only the driver may set. */
 #define SELECT_CONTROL	(SELECT_USER | SELECT_KERNEL | SELECT_INTERRUPT | SELECT_ENABLE)
 
 /*
- * A set has a view of its list: the events as they were when it was opened, with
- * their names still in the list, which therefore lives until its last user goes.
+ * A set holds a snapshot of its list, since the program may go on to change or free
+ * the list. To keep opening cheap, a snapshot does not copy the events' strings. It
+ * holds a reference to the list that owns them.
  */
 struct pmc_events {
 	struct pmc_event_info **items;
 	size_t count;
-	size_t room;
+	size_t capacity;
 	uint32_t last_group;
-	unsigned int users;		/* its maker, and each view */
-	struct pmc_events *source;	/* in a view, the list to free */
+	unsigned int refcount;		/* one for its creator, and one for each snapshot */
+	struct pmc_events *source;	/* in a snapshot, the list that owns the strings */
 };
 
-#define VIEW_ROOM_PER_EVENT	(sizeof(struct pmc_event_info) + sizeof(struct pmc_event_info *))
+#define SNAPSHOT_EVENT_SIZE	(sizeof(struct pmc_event_info) + sizeof(struct pmc_event_info *))
 
-/* An event being put together, with room for the strings that are not constants. */
-struct draft {
+/* The parser's result, with buffers for those of @info's strings that are not constants. */
+struct parsed_event {
 	struct pmc_event_info info;
 	char canonical[EVENT_TEXT_SIZE];
 	char label[EVENT_TEXT_SIZE];
@@ -60,7 +61,8 @@ static inline char pmc__fold(char c)
 /* Copies the name and the canonical name. The other strings must outlive the list. */
 int pmc__append(struct pmc_events *events, const struct pmc_event_info *info);
 void pmc__truncate(struct pmc_events *events, size_t count);
-void pmc__make_view(struct pmc_events *view, const struct pmc_events *events, void *room);
+/* @memory has SNAPSHOT_EVENT_SIZE bytes for each event. Release it by freeing its source. */
+void pmc__snapshot(struct pmc_events *snapshot, const struct pmc_events *events, void *memory);
 /* Returns NULL, with the error set, if there is no such event. */
 struct pmc_event_info *pmc__event_at(const struct pmc_events *events, size_t index);
 void pmc__to_driver_event(const struct pmc_event_info *info, struct pmc_event *event);
@@ -74,12 +76,12 @@ const struct pmc_event_info *pmc__preset(unsigned int preset);
 /* Step through a list of aliases. Returns the length of the one at *@alias, or 0 at the end. */
 size_t pmc__next_alias(const char **alias, size_t previous_length);
 /* @text is the event as typed, for the error message. */
-int pmc__make_raw(uint64_t select, const char *text, struct draft *draft);
+int pmc__make_raw(uint64_t select, const char *text, struct parsed_event *parsed);
 
 /* model.c */
 
 /* Returns 1 if libpfm4 has the event, 0 if it does not or is not installed, or -1. */
-int pmc__find_model_event(const char *name, struct draft *draft);
+int pmc__find_model_event(const char *name, struct parsed_event *parsed);
 /* Whether @name is in the tables of several core types, and does not say which it means. */
 bool pmc__model_is_ambiguous(const char *name);
 /* Append every event that libpfm4 has for this processor's cores; none without libpfm4. */
@@ -93,7 +95,7 @@ __cold int pmc__unknown_event(const char *name);
 /* event.c */
 
 /* @text is one event, with no white space around its punctuation. */
-int pmc__parse_event(const char *text, struct draft *draft);
+int pmc__parse_event(const char *text, struct parsed_event *parsed);
 int pmc__parse_modifiers(const char *modifiers, const char *event, uint32_t *mode);
 
 #endif /* LIBPMC_EVENTS_H */

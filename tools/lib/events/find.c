@@ -11,7 +11,7 @@
 
 #define MAX_NEAREST	3
 #define MAX_COMPARED	96	/* characters of a name */
-#define LEAST_PART	3	/* characters that suggest a longer name which holds them */
+#define MIN_SUBSTRING	3	/* characters typed, before names that contain them are offered */
 #define FAR		UINT32_MAX
 
 static struct pmc_events *all_events(unsigned int flags)
@@ -76,12 +76,12 @@ static size_t fold_name(char *folded, const char *name, size_t length)
 	return length;
 }
 
-static uint32_t least(uint32_t a, uint32_t b)
+static uint32_t min(uint32_t a, uint32_t b)
 {
 	return a < b ? a : b;
 }
 
-/* Insertions, deletions, substitutions and swaps of neighbours. */
+/* The edit distance, counting insertions, deletions, substitutions and transpositions. */
 static uint32_t edits_between(const char *a, size_t a_length, const char *b, size_t b_length)
 {
 	uint8_t edits[MAX_COMPARED + 1][MAX_COMPARED + 1];
@@ -91,24 +91,24 @@ static uint32_t edits_between(const char *a, size_t a_length, const char *b, siz
 			uint32_t best = i + j;
 
 			if (i && j)
-				best = least(least(edits[i - 1][j], edits[i][j - 1]) + 1,
-					     edits[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
+				best = min(min(edits[i - 1][j], edits[i][j - 1]) + 1,
+					   edits[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
 			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-				best = least(best, edits[i - 2][j - 2] + 1);
+				best = min(best, edits[i - 2][j - 2] + 1);
 			edits[i][j] = best;
 		}
 	}
 	return edits[a_length][b_length];
 }
 
-/* A few edits are nearest; then comes a longer name that holds what was typed. */
+/* The extra length of a name that contains @typed, or else a small edit distance, or FAR. */
 static uint32_t distance(const char *typed, size_t typed_length, const char *name, size_t length)
 {
 	uint32_t edits, allowed = typed_length / 4 + 1;
 	char known[MAX_COMPARED + 1];
 
 	length = fold_name(known, name, length);
-	if (typed_length >= LEAST_PART && strstr(known, typed))
+	if (typed_length >= MIN_SUBSTRING && strstr(known, typed))
 		return length - typed_length;
 	if (length > typed_length + allowed || typed_length > length + allowed)
 		return FAR;
@@ -124,7 +124,7 @@ static uint32_t distance_to_event(const char *name, const struct pmc_event_info 
 	const char *alias = info->aliases;
 
 	for (size_t length = 0; (length = pmc__next_alias(&alias, length));)
-		best = least(best, distance(typed, typed_length, alias, length));
+		best = min(best, distance(typed, typed_length, alias, length));
 	return best;
 }
 
@@ -134,7 +134,7 @@ struct pmc_events *pmc_events_nearest(const char *name)
 	uint32_t distances[MAX_NEAREST + 1];
 	size_t found = 0;
 
-	/* The nearest so far gather, in order, at the front of the list. */
+	/* An insertion sort that keeps only the nearest few, at the front of the list. */
 	for (size_t i = 0; events && i < events->count; i++) {
 		struct pmc_event_info *info = events->items[i];
 		uint32_t its_distance = distance_to_event(name, info);

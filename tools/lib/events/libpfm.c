@@ -8,7 +8,7 @@
 
 #include "libpfm.h"
 
-/* A newer libpfm4 has more tables than its header here knows. */
+/* Not PFM_PMU_MAX: the libpfm4 that is loaded may be newer than this header, with more tables. */
 #define MAX_TABLE_ID	4096
 
 #define ZEN4_TABLE	"amd64_fam19h_zen4"
@@ -16,7 +16,7 @@
 struct libpfm pmc__libpfm;
 static bool loaded;
 
-/* Version 4.13 has Zen 4's events, but knows that core only in one server model. */
+/* libpfm4 4.13 has a table for Zen 4, but detects that core in only one server model. */
 static bool is_zen4(void)
 {
 	unsigned int eax, ebx, ecx, edx, family, model;
@@ -31,9 +31,9 @@ static bool is_zen4(void)
 }
 
 /*
- * Only a variable lets libpfm4 use a table that it did not pick itself. setenv()
- * could free the environment under another thread, so a copy stands in for a
- * moment, and is kept for whoever may still be reading it.
+ * libpfm4 encodes from a table that it did not detect only if LIBPFM_ENCODE_INACTIVE
+ * is set. setenv() could free the environment while another thread reads it. So point
+ * environ at an extended copy during initialization, and never free that copy.
  */
 static int initialize_with_all_tables(void)
 {

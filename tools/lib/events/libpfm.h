@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* libpfm4 itself, loaded at the first need, so that libpmc links only libc. */
+/* libpfm4 is loaded with dlopen() on first use, so that libpmc links only libc. */
 #ifndef LIBPMC_LIBPFM_H
 #define LIBPMC_LIBPFM_H
 
@@ -23,7 +23,7 @@ struct libpfm {
 	bool intel;
 };
 
-/* Valid once pmc__have_libpfm() has said so. */
+/* Valid once pmc__have_libpfm() has returned true. */
 extern struct libpfm pmc__libpfm;
 
 bool pmc__have_libpfm(void);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A list of events. Each has memory of its own, so that it stays put while the list grows. */
+/* A list of events. Each is allocated separately, so pointers to it survive the list's growth. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,14 +7,14 @@
 #include "../error.h"
 #include "events.h"
 
-#define FIRST_ROOM	8
+#define MIN_CAPACITY	8
 
 struct pmc_events *pmc_events_new(void)
 {
 	struct pmc_events *events = malloc(sizeof(*events));
 
 	if (events)
-		*events = (struct pmc_events){ .users = 1 };
+		*events = (struct pmc_events){ .refcount = 1 };
 	else
 		no_memory();
 	return events;
@@ -28,25 +28,25 @@ void pmc__truncate(struct pmc_events *events, size_t count)
 
 void pmc_events_free(struct pmc_events *events)
 {
-	if (!events || __atomic_sub_fetch(&events->users, 1, __ATOMIC_ACQ_REL))
+	if (!events || __atomic_sub_fetch(&events->refcount, 1, __ATOMIC_ACQ_REL))
 		return;
 	pmc__truncate(events, 0);
 	free(events->items);
 	free(events);
 }
 
-static int make_room(struct pmc_events *events)
+static int grow(struct pmc_events *events)
 {
-	size_t room = 2 * events->room ?: FIRST_ROOM;
+	size_t capacity = 2 * events->capacity ?: MIN_CAPACITY;
 	struct pmc_event_info **items;
 
-	if (events->count < events->room)
+	if (events->count < events->capacity)
 		return 0;
-	items = reallocarray(events->items, room, sizeof(*items));
+	items = reallocarray(events->items, capacity, sizeof(*items));
 	if (!items)
 		return -1;
 	events->items = items;
-	events->room = room;
+	events->capacity = capacity;
 	return 0;
 }
 
@@ -55,7 +55,7 @@ int pmc__append(struct pmc_events *events, const struct pmc_event_info *info)
 	size_t name_size = strlen(info->name) + 1, canonical_size = strlen(info->canonical) + 1;
 	struct pmc_event_info *item;
 
-	item = make_room(events) ? NULL : malloc(sizeof(*item) + name_size + canonical_size);
+	item = grow(events) ? NULL : malloc(sizeof(*item) + name_size + canonical_size);
 	if (!item)
 		return no_memory();
 	*item = *info;
@@ -67,21 +67,21 @@ int pmc__append(struct pmc_events *events, const struct pmc_event_info *info)
 	return 0;
 }
 
-void pmc__make_view(struct pmc_events *view, const struct pmc_events *events, void *room)
+void pmc__snapshot(struct pmc_events *snapshot, const struct pmc_events *events, void *memory)
 {
 	size_t count = events->count;
-	struct pmc_event_info *copies = room, **items = (void *)(copies + count);
+	struct pmc_event_info *copies = memory, **items = (void *)(copies + count);
 
 	for (size_t i = 0; i < count; i++) {
 		copies[i] = *events->items[i];
 		items[i] = &copies[i];
 	}
-	*view = (struct pmc_events){
+	*snapshot = (struct pmc_events){
 		.items = items,
 		.count = count,
 		.source = events->source ?: (struct pmc_events *)events,
 	};
-	__atomic_fetch_add(&view->source->users, 1, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&snapshot->source->refcount, 1, __ATOMIC_RELAXED);
 }
 
 struct pmc_event_info *pmc__event_at(const struct pmc_events *events, size_t index)
@@ -117,7 +117,7 @@ int pmc_events_pin(struct pmc_events *events, size_t index, uint64_t counters, u
 		return -1;
 	if (!info->hardware) {
 		misuse("'%s' uses no counter, so it cannot be pinned", info->name);
-		return pmc__blame(index);
+		return pmc__set_error_event(index);
 	}
 	info->counters = counters;
 	info->core_type = core_type;
@@ -159,6 +159,6 @@ int pmc_events_query(const struct pmc_events *events, size_t index, struct pmc_q
 	pmc__to_driver_event(info, &event);
 	query->event_size = sizeof(event);
 	query->event = (uintptr_t)&event;
-	return pmc__ask(PMC_IOC_QUERY, query, NULL,
-			&(struct request){ .action = "look the event up" });
+	return pmc__ioctl_once(PMC_IOC_QUERY, query, NULL,
+			       &(struct request){ .action = "look the event up" });
 }

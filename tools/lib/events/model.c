@@ -18,7 +18,7 @@
 
 static const struct libpfm *const pfm = &pmc__libpfm;
 
-/* What libpfm4 made of a name. */
+/* libpfm4's encoding of a name. */
 struct encoding {
 	uint64_t select;
 	bool extra_msr;
@@ -123,7 +123,7 @@ static const char *unit_mask(const pfm_event_info_t *event, int index, const cha
 	return attribute.name;
 }
 
-/* @full is "table::EVENT:UMASK:k=1:u=1:...", and is taken apart. */
+/* @full is "table::EVENT:UMASK:k=1:u=1:...", and is modified. */
 static void name_encoding(struct encoding *encoding, char *full)
 {
 	char *rest = strstr(full, "::") + 2, *part;
@@ -144,7 +144,7 @@ static void name_encoding(struct encoding *encoding, char *full)
 	}
 }
 
-/* Returns a PFM_ERR_*, or 0. Asking one table keeps out perf's names and other units' events. */
+/* Returns a PFM_ERR_*, or 0. Naming the table excludes perf's generic events and the uncore's. */
 static int encode_in(const pfm_pmu_info_t *table, const char *name, struct encoding *encoding)
 {
 	const char *qualifier = strstr(name, "::");
@@ -171,7 +171,7 @@ static int encode_in(const pfm_pmu_info_t *table, const char *name, struct encod
 	return error;
 }
 
-/* The model's own table has the first word, then the architectural one. */
+/* Search the model's own tables first, then the architectural one. */
 static int encode(const char *name, struct encoding *encoding)
 {
 	int error = PFM_ERR_NOTFOUND;
@@ -192,42 +192,42 @@ static uint32_t mode_of(uint64_t select)
 	return mode == BOTH_MODES ? 0 : mode;
 }
 
-static void translate(const struct encoding *encoding, struct draft *draft)
+static void translate(const struct encoding *encoding, struct parsed_event *parsed)
 {
 	uint64_t select = encoding->select & ~SELECT_CONTROL;
 	const struct pmc_event_info *fixed = fixed_event(encoding->name);
 	unsigned int absent = pfm->intel ? correct_select(encoding->name, &select) : 0;
 
 	if (fixed && !(select & ~CODE_BITS)) {
-		draft->info = *fixed;
+		parsed->info = *fixed;
 	} else {
-		pmc__make_raw(select & ALLOWED_BITS, encoding->name, draft);
-		draft->info.description = encoding->description;
+		pmc__make_raw(select & ALLOWED_BITS, encoding->name, parsed);
+		parsed->info.description = encoding->description;
 		if (encoding->extra_msr)
-			draft->info.absent = PMC_REASON_EXTRA_MSR;
+			parsed->info.absent = PMC_REASON_EXTRA_MSR;
 		else if (absent || select & ~ALLOWED_BITS)
-			draft->info.absent = absent ?: PMC_REASON_NO_SUCH_EVENT;
+			parsed->info.absent = absent ?: PMC_REASON_NO_SUCH_EVENT;
 	}
-	draft->info.mode = mode_of(encoding->select);
+	parsed->info.mode = mode_of(encoding->select);
 }
 
-static bool take_fixed_event(const char *name, struct draft *draft)
+static bool take_fixed_event(const char *name, struct parsed_event *parsed)
 {
 	const struct pmc_event_info *fixed = fixed_event(name);
 
 	if (fixed)
-		draft->info = *fixed;
+		parsed->info = *fixed;
 	return fixed;
 }
 
-int pmc__find_model_event(const char *name, struct draft *draft)
+int pmc__find_model_event(const char *name, struct parsed_event *parsed)
 {
 	struct encoding encoding;
 	int error;
 
 	if (!pmc__have_libpfm())
 		return 0;
-	if (take_fixed_event(name, draft))
+	if (take_fixed_event(name, parsed))
 		return 1;
 	error = encode(name, &encoding);
 	if (error == PFM_ERR_NOTFOUND || error == PFM_ERR_ATTR)
@@ -237,7 +237,7 @@ int pmc__find_model_event(const char *name, struct draft *draft)
 				    pfm->strerror(error), (int)strcspn(name, ".:"), name);
 	if (!(encoding.select & (SELECT_USER | SELECT_KERNEL)))
 		return syntax_error("'%s' counts in neither mode; end it with :u or :k", name);
-	translate(&encoding, draft);
+	translate(&encoding, parsed);
 	return 1;
 }
 
@@ -259,16 +259,16 @@ bool pmc__model_is_ambiguous(const char *name)
 static int list_name(struct pmc_events *events, const pfm_pmu_info_t *table, const char *name)
 {
 	struct encoding encoding;
-	struct draft draft;
+	struct parsed_event parsed;
 
 	/* Some unit masks are valid only beside others, and some names are in an earlier table. */
 	if (encode(name, &encoding) || encoding.event.pmu != table->pmu)
 		return 0;
-	if (!take_fixed_event(name, &draft))
-		translate(&encoding, &draft);
-	draft.info.name = name;
-	draft.info.aliases = "";
-	return pmc__append(events, &draft.info);
+	if (!take_fixed_event(name, &parsed))
+		translate(&encoding, &parsed);
+	parsed.info.name = name;
+	parsed.info.aliases = "";
+	return pmc__append(events, &parsed.info);
 }
 
 static int list_event(struct pmc_events *events, const pfm_pmu_info_t *table, int index)

@@ -79,7 +79,7 @@ const struct pmc_event_info pmc__known_events[] = {
 	{}
 };
 
-/* A command line written for perf gets <not supported> for these, and its other counts. */
+/* perf's names that pmc lacks. They parse as absent, so a command line for perf still runs. */
 static const struct pmc_event_info perf_only_events[] = {
 	PERF_ONLY("L1-dcache-store-misses", ""),
 	PERF_ONLY("L1-dcache-prefetches", ""),
@@ -157,15 +157,15 @@ const struct pmc_event_info *pmc__preset(unsigned int preset)
 	return &pmc__known_events[preset];
 }
 
-int pmc__make_raw(uint64_t select, const char *text, struct draft *draft)
+int pmc__make_raw(uint64_t select, const char *text, struct parsed_event *parsed)
 {
 	if (select & ~ALLOWED_BITS)
 		return pmc__fail(EINVAL, PMC_REASON_SELECT_BITS,
 				 "'%s' sets bits beyond event, umask, edge, inv and cmask; write r%llx, with :u or :k for the mode",
 				 text, select & ALLOWED_BITS);
-	snprintf(draft->canonical, sizeof(draft->canonical), "r%" PRIx64, select);
-	draft->info = (struct pmc_event_info){
-		.canonical = draft->canonical,
+	snprintf(parsed->canonical, sizeof(parsed->canonical), "r%" PRIx64, select);
+	parsed->info = (struct pmc_event_info){
+		.canonical = parsed->canonical,
 		.aliases = "",
 		.description = "",
 		.unit = "",

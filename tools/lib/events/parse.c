@@ -19,12 +19,12 @@ struct parser {
 	const char *at;
 	const char *file;	/* NULL unless the text is a file's */
 	unsigned int line;
-	uint32_t group;		/* that is open, or 0 */
+	uint32_t group;		/* the number of the open group, or 0 */
 	size_t group_start;
 };
 
 /* One event's text as it is being collected. */
-struct word {
+struct token {
 	char text[EVENT_TEXT_SIZE];
 	size_t length;
 	unsigned int slashes;
@@ -58,45 +58,46 @@ static void skip_separators(struct parser *parser)
 	}
 }
 
-static bool ends_word(char c, const struct word *word)
+static bool ends_token(char c, const struct token *token)
 {
 	if (c == ',')
-		return word->slashes != 1;
+		return token->slashes != 1;
 	return !c || c == '\n' || c == '\r' || c == '#' || c == '{' || c == '}';
 }
 
-static int take(struct parser *parser, struct word *word, size_t length)
+static int take(struct parser *parser, struct token *token, size_t length)
 {
-	if (word->length + length >= sizeof(word->text))
+	if (token->length + length >= sizeof(token->text))
 		return syntax_error("the event '%.24s...' is longer than %zu bytes",
-				    word->length ? word->text : parser->at, sizeof(word->text) - 1);
-	memcpy(word->text + word->length, parser->at, length);
+				    token->length ? token->text : parser->at,
+				    sizeof(token->text) - 1);
+	memcpy(token->text + token->length, parser->at, length);
 	parser->at += length;
-	word->length += length;
-	word->text[word->length] = '\0';
+	token->length += length;
+	token->text[token->length] = '\0';
 	return 0;
 }
 
-static int take_quoted(struct parser *parser, struct word *word)
+static int take_quoted(struct parser *parser, struct token *token)
 {
 	size_t length = 1 + strcspn(parser->at + 1, *parser->at == '"' ? "\"\r\n" : "'\r\n");
 
 	if (parser->at[length] != *parser->at)
-		return syntax_error("the quote in '%s%.*s' is never closed", word->text,
+		return syntax_error("the quote in '%s%.*s' is never closed", token->text,
 				    (int)length, parser->at);
-	return take(parser, word, length + 1);
+	return take(parser, token, length + 1);
 }
 
-static int drop_blanks(struct parser *parser, const struct word *word)
+static int drop_blanks(struct parser *parser, const struct token *token)
 {
 	skip_blanks(parser);
-	if (ends_word(*parser->at, word) || strchr(PUNCTUATION, *parser->at) ||
-	    !word->length || strchr(PUNCTUATION, word->text[word->length - 1]))
+	if (ends_token(*parser->at, token) || strchr(PUNCTUATION, *parser->at) ||
+	    !token->length || strchr(PUNCTUATION, token->text[token->length - 1]))
 		return 0;
-	return syntax_error("a space follows '%s'; separate events with commas", word->text);
+	return syntax_error("a space follows '%s'; separate events with commas", token->text);
 }
 
-/* A run of characters that mean nothing to a list, and so need no second look. */
+/* The length of a run of characters with no meaning in a list's syntax, to be copied at once. */
 static size_t ordinary_length(const char *at)
 {
 	const char *end = at;
@@ -106,46 +107,46 @@ static size_t ordinary_length(const char *at)
 	return end - at;
 }
 
-static int read_word(struct parser *parser, struct word *word)
+static int read_token(struct parser *parser, struct token *token)
 {
 	int error = 0;
 
-	word->text[0] = '\0';
-	word->length = 0;
-	word->slashes = 0;
-	while (!error && !ends_word(*parser->at, word)) {
+	token->text[0] = '\0';
+	token->length = 0;
+	token->slashes = 0;
+	while (!error && !ends_token(*parser->at, token)) {
 		size_t ordinary = ordinary_length(parser->at);
 
-		word->slashes += *parser->at == '/';
+		token->slashes += *parser->at == '/';
 		if (ordinary)
-			error = take(parser, word, ordinary);
+			error = take(parser, token, ordinary);
 		else if (blank_length(parser->at))
-			error = drop_blanks(parser, word);
+			error = drop_blanks(parser, token);
 		else if (*parser->at == '"' || *parser->at == '\'')
-			error = take_quoted(parser, word);
+			error = take_quoted(parser, token);
 		else if (*parser->at == ';')
 			error = syntax_error("a ';' follows '%s'; separate events with commas",
-					     word->text);
+					     token->text);
 		else
-			error = take(parser, word, 1);
+			error = take(parser, token, 1);
 	}
 	return error;
 }
 
 static int parse_event(struct parser *parser)
 {
-	struct draft draft;
-	struct word word;
+	struct parsed_event parsed;
+	struct token token;
 
 	if (parser->events->count >= MAX_LIST_EVENTS)
 		return pmc__fail(E2BIG, PMC_REASON_LIMIT, "a list holds at most %d events",
 				 MAX_LIST_EVENTS);
-	if (read_word(parser, &word) || pmc__parse_event(word.text, &draft))
+	if (read_token(parser, &token) || pmc__parse_event(token.text, &parsed))
 		return -1;
 	if (*parser->at == '{')
-		return syntax_error("a '{' follows '%s'; put a comma between them", word.text);
-	draft.info.group = parser->group;
-	return pmc__append(parser->events, &draft.info);
+		return syntax_error("a '{' follows '%s'; put a comma between them", token.text);
+	parsed.info.group = parser->group;
+	return pmc__append(parser->events, &parsed.info);
 }
 
 static int open_group(struct parser *parser)
@@ -162,7 +163,7 @@ static int close_group(struct parser *parser)
 {
 	struct pmc_events *events = parser->events;
 	uint32_t mode = 0;
-	struct word word;
+	struct token token;
 
 	if (!parser->group)
 		return syntax_error("a '}' has no '{' before it");
@@ -170,11 +171,12 @@ static int close_group(struct parser *parser)
 		return syntax_error("a group is empty; put events between its braces");
 	parser->at++;
 	parser->group = 0;
-	if (read_word(parser, &word))
+	if (read_token(parser, &token))
 		return -1;
-	if (word.length && word.text[0] != ':')
-		return syntax_error("'%s' follows a group; put ',' or ':' between them", word.text);
-	if (word.length && pmc__parse_modifiers(word.text + 1, word.text, &mode))
+	if (token.length && token.text[0] != ':')
+		return syntax_error("'%s' follows a group; put ',' or ':' between them",
+				    token.text);
+	if (token.length && pmc__parse_modifiers(token.text + 1, token.text, &mode))
 		return -1;
 
 	/* As in perf, a group's modes add to those of its events. */

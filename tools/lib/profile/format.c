@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A record as one line of words. */
+/* Formatting a record as one line of text. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,7 +41,7 @@ static void print_flags(FILE *line, const struct pmc_record *record)
 		{ PMC_RECORD_KERNEL, "kernel" },
 		{ PMC_RECORD_CUT, "cut" },
 	};
-	/* The site's form shows that one. */
+	/* PMC_RECORD_BYTECODE already shows in the way that the site is printed. */
 	unsigned int flags = record->flags & ~PMC_RECORD_BYTECODE;
 	const char *separator = "";
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reading a profile, which may have come from anywhere. */
+/* Reading a profile. The file is untrusted, so each record is checked. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,11 +25,11 @@ static int fail_to_read(const struct pmc_reader *reader)
 	return pmc__fail(errno, PMC_REASON_SYSTEM, "cannot read %s: %m", reader->path);
 }
 
-static int damaged(const struct pmc_reader *reader, const char *fault)
+static int damaged(const struct pmc_reader *reader, const char *defect)
 {
 	return pmc__fail(EBADMSG, PMC_REASON_DAMAGED,
 			"%s is damaged: the record at offset %#" PRIx64 " %s",
-			reader->path, reader->offset, fault);
+			reader->path, reader->offset, defect);
 }
 
 /* What was read stays in the buffer, so a call that failed can be made again. */
@@ -122,7 +122,7 @@ static int check_end(struct pmc_reader *reader)
 int pmc_reader_next(struct pmc_reader *reader, const struct pmc_record **record)
 {
 	const struct pmc_record *next = &reader->buffer.record;
-	const char *fault;
+	const char *defect;
 
 	if (reader->delivered) {
 		if (next->tag == PMC_TAG_END)
@@ -134,13 +134,13 @@ int pmc_reader_next(struct pmc_reader *reader, const struct pmc_record **record)
 	}
 	if (fill(reader, sizeof(*next)))
 		return -1;
-	/* A wrong size must not pass for a truncated file. */
-	fault = pmc__header_fault(next);
-	if (!fault && fill(reader, next->size))
+	/* Check the size before reading the rest, so that damage is not reported as truncation. */
+	defect = pmc__header_defect(next);
+	if (!defect && fill(reader, next->size))
 		return -1;
-	fault = pmc__record_fault(next);
-	if (fault)
-		return damaged(reader, fault);
+	defect = pmc__record_defect(next);
+	if (defect)
+		return damaged(reader, defect);
 	if (next->tag == PMC_TAG_END && check_end(reader))
 		return -1;
 	reader->delivered = true;

@@ -103,7 +103,7 @@ const char *pmc_tag_name(unsigned int tag)
 	return layout_of(tag)->name;
 }
 
-const char *pmc__header_fault(const struct pmc_record *record)
+const char *pmc__header_defect(const struct pmc_record *record)
 {
 	const struct layout *layout = layout_of(record->tag);
 	size_t item_size = count_fields(layout->list, MAX_LIST_FIELDS) * CELL_SIZE;
@@ -120,12 +120,12 @@ const char *pmc__header_fault(const struct pmc_record *record)
 	return rest % item_size ? "ends within an item of its list" : NULL;
 }
 
-const char *pmc__record_fault(const struct pmc_record *record)
+const char *pmc__record_defect(const struct pmc_record *record)
 {
-	const char *fault = pmc__header_fault(record);
+	const char *defect = pmc__header_defect(record);
 
-	if (fault)
-		return fault;
+	if (defect)
+		return defect;
 	if (ends_in_text(layout_of(record->tag)) && ((const char *)record)[record->size - 1])
 		return "has text without an end";
 	if (record->tag == PMC_TAG_BUILD_ID && build_id_length(record) > BUILD_ID_SIZE)
@@ -135,9 +135,9 @@ const char *pmc__record_fault(const struct pmc_record *record)
 
 int pmc__record_check(const struct pmc_record *record)
 {
-	const char *fault = pmc__record_fault(record);
+	const char *defect = pmc__record_defect(record);
 
-	return fault ? misuse("the record %s", fault) : 0;
+	return defect ? misuse("the record %s", defect) : 0;
 }
 
 /* Returns the cell's field and sets its offset, or returns NULL past the last cell. */

@@ -15,8 +15,8 @@ union record_buffer {
 extern const struct pmc_file_header pmc__file_header;
 
 /* These return what is wrong, or NULL. The first looks only at the tag and the size. */
-const char *pmc__header_fault(const struct pmc_record *record);
-const char *pmc__record_fault(const struct pmc_record *record);
+const char *pmc__header_defect(const struct pmc_record *record);
+const char *pmc__record_defect(const struct pmc_record *record);
 
 /* For a record that comes from the caller: 0, or -1 with the error set. */
 int pmc__record_check(const struct pmc_record *record);
@@ -27,7 +27,7 @@ int pmc__record_with_text(union record_buffer *buffer, const struct pmc_record *
 
 uint64_t pmc__record_checksum(uint64_t sum, const struct pmc_record *record);
 
-/* The present, on the records' clock. */
+/* The time now, as records give it: CLOCK_MONOTONIC in nanoseconds. */
 uint64_t pmc__record_time(void);
 
 #endif /* LIBPMC_RECORD_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Emptying the driver's rings. */
+/* Starting to sample, and draining the driver's ring buffers. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -20,9 +20,9 @@ struct pmc_rings {
 	size_t ring_size;
 	unsigned int nr_rings;
 	uint64_t mapper;	/* the pmc__self() that mapped @memory */
-	unsigned int cpu;	/* whose turn it is */
-	bool in_turn;
-	uint64_t turn_end;	/* its head when the turn began */
+	unsigned int cpu;	/* whose ring is being drained */
+	bool draining;
+	uint64_t head;		/* its head when the draining began */
 	union record_buffer buffer;
 	struct losses reported[];
 };
@@ -123,17 +123,17 @@ static void copy_out(struct pmc_rings *rings, const struct pmc_ring *ring, size_
 static int take_record(struct pmc_rings *rings, struct pmc_ring *ring)
 {
 	const struct pmc_record *record = &rings->buffer.record;
-	uint64_t held = rings->turn_end - ring->tail;
-	const char *fault = "runs past the ring's head";
+	uint64_t unread = rings->head - ring->tail;
+	const char *defect = "runs past the ring's head";
 
 	copy_out(rings, ring, sizeof(*record));
-	if (record->size <= held && held <= rings->ring_size) {
+	if (record->size <= unread && unread <= rings->ring_size) {
 		copy_out(rings, ring, record->size);
-		fault = pmc__record_fault(record);
+		defect = pmc__record_defect(record);
 	}
-	if (fault)
+	if (defect)
 		return pmc__fail(EBADMSG, PMC_REASON_DAMAGED, "a record of CPU %u %s", rings->cpu,
-				 fault);
+				 defect);
 	__atomic_store_n(&ring->tail, ring->tail + record->size, __ATOMIC_RELEASE);
 	return 1;
 }
@@ -171,10 +171,10 @@ int pmc_rings_next(struct pmc_rings *rings, const struct pmc_record **record)
 		struct pmc_ring *ring = (void *)(rings->memory +
 						 mapped_size(rings->cpu, rings->ring_size));
 
-		if (!rings->in_turn)
-			rings->turn_end = __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
-		rings->in_turn = ring->tail != rings->turn_end;
-		if (rings->in_turn)
+		if (!rings->draining)
+			rings->head = __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
+		rings->draining = ring->tail != rings->head;
+		if (rings->draining)
 			return take_record(rings, ring);
 		if (take_loss(rings, ring, rings->cpu++))
 			return 1;
@@ -185,7 +185,7 @@ int pmc_rings_next(struct pmc_rings *rings, const struct pmc_record **record)
 
 void pmc_rings_close(struct pmc_rings *rings)
 {
-	/* A forked child has no such mapping, and may have something else at its address. */
+	/* A child does not inherit the mapping, and may have mapped something else there. */
 	if (rings && pmc__is_of_this_process(rings->mapper))
 		munmap(rings->memory, mapped_size(rings->nr_rings, rings->ring_size));
 	free(rings);

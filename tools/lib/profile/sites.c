@@ -15,7 +15,7 @@
 __per_thread volatile uint64_t pmc_site;
 
 /* These are guarded by the process lock. */
-static struct held sites = { .fd = -1 }, spool = { .fd = -1 };
+static struct tracked_fd sites = { .fd = -1 }, spool = { .fd = -1 };
 static size_t spooled;
 
 static int register_sites(void)
@@ -33,7 +33,7 @@ static int register_sites(void)
 		pmc__close(fd);
 		return -1;
 	}
-	pmc__hold(&sites, fd);
+	pmc__track_fd(&sites, fd);
 	return 0;
 }
 
@@ -59,7 +59,7 @@ static int open_spool(void)
 		fd = make_spool();
 	if (fd < 0)
 		return pmc__fail_system("make a spool for the runtime's records");
-	pmc__hold(&spool, fd);
+	pmc__track_fd(&spool, fd);
 	return 0;
 }
 
@@ -76,11 +76,11 @@ static int append(const struct pmc_record *record)
 		return pmc__fail(ENOSPC, PMC_REASON_LIMIT,
 				 "a process may add %d MiB of names and records; add totals less often",
 				 PMC_MAX_SPOOL_SIZE >> 20);
-	if (!pmc__is_held(&spool) && open_spool())
+	if (!pmc__fd_is_ours(&spool) && open_spool())
 		return -1;
 	head.time = pmc__record_time();
 	head.pid = getpid();
-	errno = ENOSPC;		/* which a short write does not set */
+	errno = ENOSPC;		/* for a short write, which sets no errno */
 	if (writev(spool.fd, parts, ARRAY_SIZE(parts)) != record->size)
 		return pmc__fail_system("spool the runtime's record");
 	spooled += record->size;
@@ -94,12 +94,12 @@ static void renew_in_child(pid_t parent)
 		.parent = parent,
 	};
 
-	if (pmc__is_held(&sites)) {
-		pmc__release(&sites);
+	if (pmc__fd_is_ours(&sites)) {
+		pmc__close_tracked(&sites);
 		register_sites();
 	}
 	/* A profiler that attaches later needs this to apply the parent's names to the child. */
-	if (pmc__is_held(&spool))
+	if (pmc__fd_is_ours(&spool))
 		append(&record.head);
 }
 
@@ -111,7 +111,7 @@ int pmc_sites_enable(void)
 
 	if (pmc__lock_process(&fork_handler))
 		return -1;
-	result = pmc__is_held(&sites) ? 0 : register_sites();
+	result = pmc__fd_is_ours(&sites) ? 0 : register_sites();
 	pmc__unlock_process();
 	return result;
 }

@@ -8,7 +8,7 @@
 #include "../error.h"
 #include "record.h"
 
-/* Not stdio: a child that was forked meanwhile would flush the buffer again as it exits. */
+/* This does its own buffering. With stdio, a forked child would write the buffer again at exit. */
 struct pmc_writer {
 	int fd;
 	int error;		/* of the first write that failed */
@@ -20,7 +20,7 @@ struct pmc_writer {
 	char path[];
 };
 
-static int outcome(const struct pmc_writer *writer)
+static int check_error(const struct pmc_writer *writer)
 {
 	if (!writer->error)
 		return 0;
@@ -37,11 +37,11 @@ struct pmc_writer *pmc_writer_open(const char *path)
 		return NULL;
 	}
 	memcpy(writer->path, path, strlen(path));
-	/* A profile shows where code lies in memory, the kernel's too. */
+	/* Only the owner may read it: a profile reveals addresses, including the kernel's. */
 	writer->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	if (writer->fd < 0) {
 		writer->error = errno;
-		outcome(writer);
+		check_error(writer);
 		free(writer);
 		return NULL;
 	}
@@ -63,7 +63,7 @@ int pmc_writer_flush(struct pmc_writer *writer)
 			writer->error = errno;
 	}
 	writer->used = 0;
-	return outcome(writer);
+	return check_error(writer);
 }
 
 static int append(struct pmc_writer *writer, const struct pmc_record *record)
@@ -77,7 +77,7 @@ static int append(struct pmc_writer *writer, const struct pmc_record *record)
 	writer->quality |= record->flags & PMC_RECORD_QUALITY;
 	copy->flags |= writer->quality;
 	writer->checksum = pmc__record_checksum(writer->checksum, copy);
-	return outcome(writer);
+	return check_error(writer);
 }
 
 int pmc_writer_add(struct pmc_writer *writer, const struct pmc_record *record)
@@ -110,7 +110,7 @@ int pmc_writer_close(struct pmc_writer *writer)
 	pmc_writer_flush(writer);
 	if (close(writer->fd) && !writer->error)
 		writer->error = errno;
-	result = outcome(writer);
+	result = check_error(writer);
 	free(writer);
 	return result;
 }

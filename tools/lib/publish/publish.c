@@ -19,7 +19,7 @@ struct counter {
  * could not publish has no @device, and its @values are private memory.
  */
 static struct {
-	struct held device;
+	struct tracked_fd device;
 	uint64_t *values;
 	size_t count;
 	struct counter counters[PMC_MAX_APP_COUNTERS];
@@ -55,11 +55,11 @@ static int map_values(void)
 
 static int open_device(void)
 {
-	pmc__hold(&own.device, pmc__open_device());
+	pmc__track_fd(&own.device, pmc__open_device());
 	return own.device.fd < 0 ? -1 : 0;
 }
 
-/* The same order of declaration gives the same numbers, and so the same addresses. */
+/* Declaring the counters in the same order gives each the same number, and so the same address. */
 static int publish_again(void)
 {
 	if (open_device())
@@ -76,9 +76,9 @@ static int publish_again(void)
  */
 static void renew_in_child(pid_t parent __always_unused)
 {
-	pmc__release(&own.device);
+	pmc__close_tracked(&own.device);
 	if (own.values && publish_again()) {
-		pmc__release(&own.device);
+		pmc__close_tracked(&own.device);
 		mmap(own.values, PAGE_SIZE, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 	}
@@ -98,7 +98,7 @@ static int add_counter(const char *name, unsigned int kind)
 		return pmc__fail(EACCES, PMC_REASON_NO_ACCESS,
 				 "cannot publish '%s': /dev/pmc was out of reach when this process was forked",
 				 name);
-	if (own.values && !pmc__is_held(&own.device))
+	if (own.values && !pmc__fd_is_ours(&own.device))
 		return pmc__fail(EBADF, PMC_REASON_SYSTEM,
 				 "cannot publish '%s': the program has closed libpmc's descriptor; declare all counters before that",
 				 name);
@@ -108,7 +108,7 @@ static int add_counter(const char *name, unsigned int kind)
 	memccpy(counter->name, name, '\0', sizeof(counter->name));
 	if (declare(counter) || (!own.values && map_values())) {
 		if (!own.values)
-			pmc__release(&own.device);
+			pmc__close_tracked(&own.device);
 		return -1;
 	}
 	own.count++;
@@ -167,7 +167,7 @@ int pmc_read_published(int pid, unsigned int number, struct pmc_app_value *value
 		.value_size = size <= PMC_MAX_STRUCT_SIZE ? size : UINT32_MAX,
 	};
 
-	if (!pmc__ask(PMC_IOC_READ_APP, &query, &query.refusal, &request))
+	if (!pmc__ioctl_once(PMC_IOC_READ_APP, &query, &query.refusal, &request))
 		return query.nr_values;
 	if (errno == ENOSPC)
 		return pmc__fail(ENOSPC, PMC_REASON_MALFORMED,

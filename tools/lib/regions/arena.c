@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A measured program finds its collector, and takes slots from it. */
+/* A measured program's side of the arena: mapping it, and allocating slots in it. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,16 +16,16 @@
 
 static struct arena *arena;
 static size_t nr_events;
-static struct kept_failure join_failure;
+static struct saved_error join_failure;
 
-void pmc__keep_failure(struct kept_failure *failure)
+void pmc__save_error(struct saved_error *failure)
 {
 	failure->error = errno;
 	failure->reason = pmc_error_reason();
 	snprintf(failure->text, sizeof(failure->text), "%s", pmc_error());
 }
 
-int pmc__repeat_failure(const struct kept_failure *failure)
+int pmc__restore_error(const struct saved_error *failure)
 {
 	return pmc__fail(failure->error, failure->reason, "%s", failure->text);
 }
@@ -77,7 +77,7 @@ static void join(void)
 		nr_events = arena->nr_events;
 		return;
 	}
-	pmc__keep_failure(&join_failure);
+	pmc__save_error(&join_failure);
 }
 
 int pmc__join_arena(void)
@@ -85,7 +85,7 @@ int pmc__join_arena(void)
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, join);
-	return join_failure.error ? pmc__repeat_failure(&join_failure) : !!arena;
+	return join_failure.error ? pmc__restore_error(&join_failure) : !!arena;
 }
 
 int pmc__open_arena_set(struct pmc_set **set)

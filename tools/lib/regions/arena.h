@@ -38,7 +38,7 @@ struct arena_failures {
 struct arena {
 	uint64_t magic;
 	struct arena_failures failures;
-	uint64_t nr_slots;	/* asked for; it goes on rising once they are used up */
+	uint64_t nr_slots;	/* requested so far, which may exceed pmc__max_slots() */
 	uint64_t nr_events;
 	struct pmc_event events[PMC_MAX_EVENTS];
 	char slots[] __attribute__((__aligned__(CACHE_LINE)));
@@ -52,7 +52,7 @@ struct slot {
 	char name[PMC_REGION_NAME_SIZE];	/* in a root, the thread's */
 	struct slot *parent;			/* in the address space of its thread */
 	uint64_t calls;
-	uint32_t kind;				/* written last */
+	uint32_t kind;				/* stored last, with release order */
 	uint32_t parent_index;
 	uint32_t depth;				/* 0 in a root */
 	uint32_t open;
@@ -95,7 +95,7 @@ static inline void pmc__store_status(struct slot *root, size_t nr_events, size_t
 	root->counts[nr_events + event] = (uint64_t)status->marks << 32 | status->reason;
 }
 
-/* Slots of different threads share no cache line. */
+/* Whole cache lines, to avoid false sharing between threads. */
 static inline size_t pmc__slot_size(size_t nr_events)
 {
 	size_t size = sizeof(struct slot) + 2 * nr_events * sizeof(uint64_t);
@@ -113,7 +113,7 @@ static inline struct slot *pmc__slot(const struct arena *arena, size_t nr_events
 	return (struct slot *)(arena->slots + index * pmc__slot_size(nr_events));
 }
 
-/* arena.c: the side of a measured program. The rest need pmc__join_arena() to have given 1. */
+/* arena.c: the measured program's side. Use the others only once pmc__join_arena() returns 1. */
 
 /* Returns 1 if something collects this process's regions, 0 if nothing does, or -1. */
 int pmc__join_arena(void);
@@ -124,19 +124,22 @@ int pmc__open_arena_set(struct pmc_set **set);
 /* With no @parent, the calling thread's root. */
 struct slot *pmc__new_slot(struct slot *parent, const char *name);
 
-/* Tell the collector of the calling thread's last failure, and return -1. */
+/*
+ * Pass the calling thread's last error to the collector, and return -1. A loss also
+ * marks every region incomplete.
+ */
 int pmc__report_failure(void);
 int pmc__report_loss(void);
 
-/* A failure that is given again at each later call. */
-struct kept_failure {
+/* An error that is saved, to be returned again by each later call. */
+struct saved_error {
 	int error;
 	unsigned int reason;
 	char text[MESSAGE_SIZE];
 };
 
-void pmc__keep_failure(struct kept_failure *failure);
-int pmc__repeat_failure(const struct kept_failure *failure);
+void pmc__save_error(struct saved_error *failure);
+int pmc__restore_error(const struct saved_error *failure);
 
 /* collector.c: the collector's side. */
 struct pmc_regions {

@@ -33,8 +33,8 @@ struct pmc_region_list {
 	char first_error[MESSAGE_SIZE];
 };
 
-/* What is known of one slot. */
-struct place {
+/* Where a slot belongs in the tree. */
+struct position {
 	struct node *node;
 	const struct slot *root;
 	uint32_t depth;
@@ -43,12 +43,12 @@ struct place {
 struct reader {
 	const struct pmc_regions *regions;
 	struct pmc_region_list *list;
-	struct place *places;
+	struct position *positions;
 	struct node *top;
 	bool per_thread;
 };
 
-/* An absent event would keep every marker from using rdpmc, so programs never hear of one. */
+/* Leave absent events out of the arena: a set that holds one cannot be read with rdpmc. */
 static int choose_events(struct pmc_regions *regions, struct arena *arena,
 			 const struct pmc_events *events)
 {
@@ -90,7 +90,7 @@ static int create_arena(struct pmc_regions *regions, const struct pmc_events *ev
 	regions->arena = arena;
 	arena->magic = ARENA_MAGIC;
 
-	/* A path, unlike a descriptor, gets through programs that close what they inherit. */
+	/* Pass a path, since a program in between may close the descriptors that it inherits. */
 	snprintf(regions->address, sizeof(regions->address), "/proc/%d/fd/%d", getpid(),
 		 regions->fd);
 	return choose_events(regions, arena, events);
@@ -138,13 +138,13 @@ static int compare_nodes(const void *a, const void *b)
 	return strcmp(left->name, right->name);
 }
 
-static void adopt(struct node *parent, struct node *child)
+static void add_child(struct node *parent, struct node *child)
 {
 	*(parent->last_child ? &parent->last_child->next : &parent->first_child) = child;
 	parent->last_child = child;
 }
 
-/* Threads may share a name, so a thread's node is told apart by a @depth of its own. */
+/* Find or add a node. Threads may share a name, so a thread's has its slot's index as @depth. */
 static struct node *find_node(struct pmc_region_list *list, struct node *parent, const char *name,
 			      uint32_t depth)
 {
@@ -162,7 +162,7 @@ static struct node *find_node(struct pmc_region_list *list, struct node *parent,
 		return found ? *found : NULL;
 	}
 	if (parent)
-		adopt(parent, node);
+		add_child(parent, node);
 	list->nr_nodes++;
 	return node;
 }
@@ -175,9 +175,9 @@ static void add_mark(struct pmc_region_count *count, uint32_t status, uint32_t r
 }
 
 static void add_counts(const struct pmc_regions *regions, const struct slot *slot,
-		       const struct place *place)
+		       const struct position *position)
 {
-	struct node *node = place->node;
+	struct node *node = position->node;
 	size_t counted = 0;
 
 	node->region.calls += slot->calls;
@@ -189,7 +189,7 @@ static void add_counts(const struct pmc_regions *regions, const struct slot *slo
 		if (regions->uncounted[i])
 			continue;
 		node->counts[i].inclusive += slot->counts[counted];
-		status = pmc__load_status(place->root, regions->nr_counted, counted);
+		status = pmc__load_status(position->root, regions->nr_counted, counted);
 		PMC_MERGE_STATUS(&node->counts[i], &status);
 		counted++;
 	}
@@ -207,7 +207,7 @@ static int read_root(struct reader *reader, const struct slot *slot, size_t inde
 		node->region.tid = slot->tid;
 		node->region.comm = node->name;
 	}
-	reader->places[index] = (struct place){ .node = node, .root = slot };
+	reader->positions[index] = (struct position){ .node = node, .root = slot };
 	return 0;
 }
 
@@ -217,28 +217,28 @@ static int read_slot(struct reader *reader, size_t index)
 	const struct slot *slot = pmc__slot(regions->arena, regions->nr_counted, index);
 	uint32_t kind = __atomic_load_n(&slot->kind, __ATOMIC_ACQUIRE);
 	uint32_t parent_index = __atomic_load_n(&slot->parent_index, __ATOMIC_RELAXED);
-	struct place *place = &reader->places[index], parent;
+	struct position *position = &reader->positions[index], parent;
 
 	if (kind == SLOT_ROOT)
 		return read_root(reader, slot, index);
 	if (kind != SLOT_REGION || parent_index >= index)
 		return 0;
-	parent = reader->places[parent_index];
+	parent = reader->positions[parent_index];
 	if (!parent.node || parent.depth >= PMC_REGION_MAX_DEPTH)
 		return 0;
-	place->node = find_node(reader->list, parent.node, slot->name, parent.depth);
-	if (!place->node)
+	position->node = find_node(reader->list, parent.node, slot->name, parent.depth);
+	if (!position->node)
 		return -1;
-	place->root = parent.root;
-	place->depth = parent.depth + 1;
-	place->node->region.pid = parent.node->region.pid;
-	place->node->region.tid = parent.node->region.tid;
-	place->node->region.comm = parent.node->region.comm;
-	add_counts(regions, slot, place);
+	position->root = parent.root;
+	position->depth = parent.depth + 1;
+	position->node->region.pid = parent.node->region.pid;
+	position->node->region.tid = parent.node->region.tid;
+	position->node->region.comm = parent.node->region.comm;
+	add_counts(regions, slot, position);
 	return 0;
 }
 
-/* A call that never ended adds nothing to its region, though the calls within it do to theirs. */
+/* A call that never ended adds nothing, so a region's children can add up to more than it does. */
 static void find_self_count(struct node *node, size_t event)
 {
 	struct pmc_region_count *count = &node->counts[event];
@@ -274,7 +274,10 @@ static void label_count(const struct pmc_regions *regions, struct node *node, si
 	}
 }
 
-/* Lists the regions below @parent. Their numbers are blanked only once its own are known. */
+/*
+ * List the regions below @parent in pre-order. Label the children last: labelling can
+ * replace their counts with PMC_NO_VALUE, and @parent's self count needs them.
+ */
 static void finish(struct reader *reader, struct node *parent)
 {
 	struct pmc_region_list *list = reader->list;
@@ -303,9 +306,9 @@ static int read_tree(struct reader *reader)
 	list->nr_events = reader->regions->nr_events;
 	list->errors = arena->failures.count;
 	memccpy(list->first_error, arena->failures.first, '\0', sizeof(list->first_error) - 1);
-	reader->places = calloc(nr_slots + 1, sizeof(*reader->places));
+	reader->positions = calloc(nr_slots + 1, sizeof(*reader->positions));
 	reader->top = find_node(list, NULL, "", 0);
-	if (!reader->places || !reader->top)
+	if (!reader->positions || !reader->top)
 		return -1;
 	for (size_t i = 0; i < nr_slots; i++)
 		if (read_slot(reader, i))
@@ -331,7 +334,7 @@ struct pmc_region_list *pmc_regions_read(const struct pmc_regions *regions, unsi
 		reader.list = NULL;
 		no_memory();
 	}
-	free(reader.places);
+	free(reader.positions);
 	return reader.list;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The markers. A begin reads the counters last and an end reads them first, so
- * that a region holds as little of its own markers as can be.
+ * pmc_region_begin() and pmc_region_end(). The first reads the counters last and the
+ * second reads them first, so that a region counts as little of its markers as possible.
  */
 #include <pthread.h>
 #include <search.h>
@@ -17,24 +17,24 @@
 #define GOLDEN_RATIO	0x9e3779b97f4a7c15ULL
 
 struct thread {
-	uint64_t ready;		/* its pmc__self(), unless every marker must take the slow way */
+	uint64_t ready;		/* its pmc__self(), or NOBODY to force the slow paths */
 	struct slot *current;
 	struct pmc_set *set;
 	const struct pmc_page *page;
 	size_t nr_events;
-	/* By the address of the name. Only a guess: a caller may reuse its buffer. */
+	/* Hashed by the name's address. A hit is verified, since a caller may reuse its buffer. */
 	struct slot *cache[1 << CACHE_BITS];
 
 	uint64_t self;
-	struct held device;	/* the set's descriptor */
+	struct tracked_fd set_fd;
 	struct slot *root;
 	void *regions;		/* for tsearch(), by parent and name */
 	struct slot *inherited;	/* the region that was open when this process was forked */
 	size_t unrecorded;	/* open regions that got no slot */
-	struct kept_failure failure;
+	struct saved_error failure;
 };
 
-/* These stand in for a thread that has no state, and for a page that is not mapped. */
+/* These take the place of NULL pointers, which saves the fast paths a test. */
 static struct thread no_thread = { .ready = NOBODY };
 static const struct pmc_page no_page;
 
@@ -43,7 +43,8 @@ static bool nothing_collects;
 static pthread_key_t exit_key;
 static bool have_exit_key;
 
-static void leave_in_arena(void *slot __always_unused)
+/* For tdestroy(). Slots stay in the arena, where the collector reads them. */
+static void keep_slot(void *slot __always_unused)
 {
 }
 
@@ -53,12 +54,15 @@ static void end_thread(void *state)
 
 	this_thread = &no_thread;
 
-	/* The number may be a file's by now, or in a forked child that of a set of its own. */
+	/*
+	 * Close the descriptor only if it is still this set's. The program may have reused
+	 * its number, and a child may have reused it for a set, which has the same inode.
+	 */
 	if (thread->set &&
-	    !(pmc__is_of_this_process(thread->self) && pmc__is_held(&thread->device)))
+	    !(pmc__is_of_this_process(thread->self) && pmc__fd_is_ours(&thread->set_fd)))
 		thread->set->fd = -1;
 	pmc_close(thread->set);
-	tdestroy(thread->regions, leave_in_arena);
+	tdestroy(thread->regions, keep_slot);
 	free(thread);
 }
 
@@ -73,7 +77,7 @@ static int start_counting(struct thread *thread)
 		return pmc__fail_system("tell this process from its children");
 	if (pmc__open_arena_set(&thread->set))
 		return -1;
-	pmc__hold(&thread->device, thread->set ? thread->set->fd : -1);
+	pmc__track_fd(&thread->set_fd, thread->set ? thread->set->fd : -1);
 	thread->root = pmc__new_slot(NULL, NULL);
 	if (!thread->root)
 		return -1;
@@ -86,7 +90,7 @@ static int start_counting(struct thread *thread)
 	return 0;
 }
 
-/* A forked child comes here with its parent's state, whose slots it must not write. */
+/* In a forked child this_thread is still the parent's, whose slots the child must not write. */
 static int start_thread(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -108,7 +112,7 @@ static int start_thread(void)
 	thread->ready = NOBODY;
 	thread->self = pmc__claim_self();
 	if (start_counting(thread)) {
-		pmc__keep_failure(&thread->failure);
+		pmc__save_error(&thread->failure);
 		pmc__report_loss();
 	}
 	return 0;
@@ -125,10 +129,10 @@ static int prepare_thread(void)
 		return joined;
 	if ((this_thread == &no_thread || this_thread->self != pmc__claim_self()) && start_thread())
 		return -1;
-	return this_thread->failure.error ? pmc__repeat_failure(&this_thread->failure) : 1;
+	return this_thread->failure.error ? pmc__restore_error(&this_thread->failure) : 1;
 }
 
-/* What is wrong with an event in one region is held against it in all the thread's regions. */
+/* Statuses are kept in the thread's root, so a bad reading marks all of the thread's regions. */
 static void note_status(struct thread *thread, size_t event, const struct pmc_reading *reading)
 {
 	struct status status = pmc__load_status(thread->root, thread->nr_events, event);
@@ -155,7 +159,7 @@ static void read_by_ioctl(struct thread *thread, uint64_t *values)
 	}
 }
 
-static __attribute__((__noinline__)) void read_slowly(struct thread *thread, uint64_t *values)
+static __attribute__((__noinline__)) void read_slowpath(struct thread *thread, uint64_t *values)
 {
 	if (!pmc__read_page(pmc__read_counters, thread->page, values, thread->nr_events))
 		read_by_ioctl(thread, values);
@@ -164,7 +168,7 @@ static __attribute__((__noinline__)) void read_slowly(struct thread *thread, uin
 static inline void read_events(struct thread *thread, uint64_t *values)
 {
 	if (unlikely(!pmc__try_page(pmc__read_counters, thread->page, values, thread->nr_events)))
-		read_slowly(thread, values);
+		read_slowpath(thread, values);
 }
 
 static int compare_slots(const void *a, const void *b)
@@ -243,7 +247,7 @@ static int fail_unrecorded(const char *name)
 			 name ?: "");
 }
 
-static __cold int begin_slowly(const char *name)
+static __cold int begin_slowpath(const char *name)
 {
 	int prepared = prepare_thread();
 	struct thread *thread = this_thread;
@@ -268,10 +272,10 @@ static __attribute__((__noinline__)) int begin(const char *name)
 	struct slot *slot;
 
 	if (unlikely(thread->ready != pmc__self() || !name))
-		return begin_slowly(name);
+		return begin_slowpath(name);
 	slot = *cache_entry(thread, name);
 	if (unlikely(slot->parent != thread->current || strcmp(slot->name, name)))
-		return begin_slowly(name);
+		return begin_slowpath(name);
 	return enter(thread, slot);
 }
 
@@ -319,7 +323,7 @@ static __attribute__((__noinline__)) int leave(struct thread *thread, const char
 	return 0;
 }
 
-static __cold int end_slowly(const char *name)
+static __cold int end_slowpath(const char *name)
 {
 	int prepared = prepare_thread();
 	struct thread *thread = this_thread;
@@ -338,6 +342,6 @@ int pmc_region_end(const char *name)
 	if (__atomic_load_n(&nothing_collects, __ATOMIC_RELAXED))
 		return 0;
 	if (unlikely(this_thread->ready != pmc__self()))
-		return end_slowly(name);
+		return end_slowpath(name);
 	return leave(this_thread, name);
 }

@@ -20,10 +20,10 @@ struct pmc_clock {
 	size_t event;
 };
 
-/* Gives PMC_NO_VALUE if it fails. */
+/* Returns PMC_NO_VALUE, with the error set, if it fails. */
 typedef uint64_t reader_t(const struct pmc_clock *clock);
 
-/* Where CPUs' TSCs disagree, a thread that moves sees its clock wait instead of fall. */
+/* CPUs' TSCs may disagree. Readings are clamped to this, so they never fall after a migration. */
 static __per_thread uint64_t last_tsc;
 
 static __inlined uint64_t time_of(clockid_t id)
@@ -62,7 +62,7 @@ static __inlined uint64_t read_counter(uint32_t index)
 	return counter;
 }
 
-static uint64_t ask_kernel(const struct pmc_clock *clock)
+static uint64_t read_by_ioctl(const struct pmc_clock *clock)
 {
 	const char *name = clock->set->events.items[clock->event]->name;
 	struct pmc_reading readings[PMC_MAX_EVENTS], *reading = &readings[clock->event];
@@ -100,10 +100,10 @@ static __inlined uint64_t read_event(const struct pmc_clock *clock)
 
 	if (pmc__may_read_page(set) && pmc__read_page(read_total, set->page, &total, clock->event))
 		return total;
-	return ask_kernel(clock);
+	return read_by_ioctl(clock);
 }
 
-/* Each of these is expanded for each reader, so that no call or test comes between readings. */
+/* Inline @sampler once for each source, so that no call or branch comes between its readings. */
 #define FOR_SOURCE(sampler, clock, ...)						\
 	((clock)->source == PMC_CLOCK_TSC ? sampler(read_tsc, clock, __VA_ARGS__) :	\
 	 (clock)->source == SOURCE_EVENT ? sampler(read_event, clock, __VA_ARGS__) :	\
@@ -132,7 +132,7 @@ static __inlined int take_differences(reader_t *read, const struct pmc_clock *cl
 	return previous == PMC_NO_VALUE ? -1 : 0;
 }
 
-/* The readings wait in registers, and the compiler may store none before it has them all. */
+/* The empty asm makes the compiler hold all five readings in registers before it stores any. */
 #define TAKE_FIVE(ticks, reading) do {							\
 	uint64_t a = reading, b = reading, c = reading, d = reading, e = reading;	\
 											\
@@ -165,7 +165,7 @@ static __inlined void read_five_totals(const struct pmc_page *page, uint64_t *ti
 	asm volatile("lfence" ::: "memory");
 }
 
-static void keep_rising(const struct pmc_clock *clock, uint64_t *ticks, size_t count)
+static void keep_monotonic(const struct pmc_clock *clock, uint64_t *ticks, size_t count)
 {
 	for (size_t i = 0; clock->source == PMC_CLOCK_TSC && i < count; i++) {
 		if (ticks[i] < last_tsc)
@@ -178,13 +178,13 @@ int pmc_clock_read(struct pmc_clock *clock, uint64_t *ticks)
 {
 	int result = FOR_SOURCE(take_one, clock, ticks);
 
-	keep_rising(clock, ticks, 1);
+	keep_monotonic(clock, ticks, 1);
 	return result;
 }
 
 int pmc_clock_differences(struct pmc_clock *clock, uint64_t *differences, size_t count)
 {
-	/* Take the page faults before the clock can see them. */
+	/* Touch the buffer first, so that its page faults do not show in the differences. */
 	for (size_t i = 0; i < count; i++)
 		differences[i] = 0;
 	return FOR_SOURCE(take_differences, clock, differences, count);
@@ -198,7 +198,7 @@ int pmc_clock_burst(struct pmc_clock *clock, uint64_t ticks[PMC_CLOCK_BURST])
 	    pmc__read_page(read_five_totals, clock->set->page, ticks, clock->event))
 		return 0;
 	result = FOR_SOURCE(take_burst, clock, ticks);
-	keep_rising(clock, ticks, PMC_CLOCK_BURST);
+	keep_monotonic(clock, ticks, PMC_CLOCK_BURST);
 	return result;
 }
 
@@ -207,7 +207,7 @@ struct instant {
 	uint64_t ns;
 };
 
-/* Of several tries, the one that was disturbed least. */
+/* Read both clocks together. Keep the quickest try, as the least likely to be interrupted. */
 static struct instant take_instant(void)
 {
 	uint64_t narrowest = UINT64_MAX;
@@ -226,7 +226,7 @@ static struct instant take_instant(void)
 	return best;
 }
 
-/* It spins, because an old processor's TSC stops in sleep. */
+/* Spin instead of sleeping, because an old processor's TSC stops in deep C-states. */
 static uint64_t measure_tsc_rate(void)
 {
 	struct instant first = take_instant(), last;

@@ -6,7 +6,7 @@
 #include "../error.h"
 #include "set.h"
 
-#define FIRST_ROOM	16
+#define MIN_CAPACITY	16
 
 struct pmc_row_list {
 	struct pmc_row *rows;
@@ -48,7 +48,7 @@ int pmc_read_full(struct pmc_set *set, struct pmc_reading *readings, size_t coun
 }
 
 /* Out of line, so that pmc_read() needs no stack frame. */
-static __attribute__((__noinline__)) int read_slowly(struct pmc_set *set, uint64_t *values)
+static __attribute__((__noinline__)) int read_slowpath(struct pmc_set *set, uint64_t *values)
 {
 	struct pmc_reading readings[PMC_MAX_EVENTS];
 	size_t count = set->nr_events;
@@ -72,7 +72,7 @@ int pmc_read(struct pmc_set *set, uint64_t *values, size_t count)
 	if (likely(pmc__may_read_page(set) &&
 		   pmc__try_page(pmc__read_counters, set->page, values, nr_events)))
 		return 0;
-	return read_slowly(set, values);
+	return read_slowpath(set, values);
 }
 
 int pmc_uses_rdpmc(const struct pmc_set *set)
@@ -80,23 +80,23 @@ int pmc_uses_rdpmc(const struct pmc_set *set)
 	return pmc__may_read_page(set) && PAGE_READ(set->page->nr_events);
 }
 
-/* On success, or with ENOSPC, the list says how many rows there are. */
-static int fetch(struct pmc_row_list *list, int fd, unsigned int flags, size_t room)
+/* Sets the list's nr_rows on success, and also on ENOSPC, to the number needed. */
+static int fetch(struct pmc_row_list *list, int fd, unsigned int flags, size_t capacity)
 {
 	struct pmc_rows request = {
 		.size = sizeof(request),
 		.flags = flags,
 		.row_size = sizeof(*list->rows),
 		.reading_size = sizeof(*list->readings),
-		.nr_rows = room,
+		.nr_rows = capacity,
 	};
 	int result;
 
 	free(list->rows);
-	list->rows = calloc(room, request.row_size + list->nr_events * request.reading_size);
+	list->rows = calloc(capacity, request.row_size + list->nr_events * request.reading_size);
 	if (!list->rows)
 		return -1;
-	list->readings = (struct pmc_reading *)(list->rows + room);
+	list->readings = (struct pmc_reading *)(list->rows + capacity);
 	request.rows = (uintptr_t)list->rows;
 	request.readings = (uintptr_t)list->readings;
 	result = ioctl(fd, PMC_IOC_READ_ROWS, &request);
@@ -115,8 +115,8 @@ struct pmc_row_list *pmc_read_rows(struct pmc_set *set, unsigned int flags)
 	}
 	list->nr_events = set->nr_events;
 
-	/* Threads may be born between one try and the next. */
-	while (fetch(list, set->fd, flags, list->nr_rows + list->nr_rows / 4 + FIRST_ROOM)) {
+	/* Ask for more than the last count, since threads may be created between tries. */
+	while (fetch(list, set->fd, flags, list->nr_rows + list->nr_rows / 4 + MIN_CAPACITY)) {
 		if (errno != ENOSPC) {
 			pmc__fail_system("read the set's rows");
 			pmc_rows_free(list);

@@ -127,7 +127,7 @@ static struct pmc_set *new_set(size_t nr_events, size_t extra_size)
 		return NULL;
 	}
 	*set = (struct pmc_set){
-		.reader = NOBODY, .nr_events = nr_events, .fd = -1, .all_hardware = true,
+		.owner = NOBODY, .nr_events = nr_events, .fd = -1, .all_hardware = true,
 	};
 	return set;
 }
@@ -141,10 +141,10 @@ struct pmc_set *pmc_open_with(const struct pmc_events *events, const struct pmc_
 
 	if (pmc__copy_options(&options, given, size) || check_limits(events, &options))
 		return NULL;
-	set = new_set(events->count, events->count * VIEW_ROOM_PER_EVENT);
+	set = new_set(events->count, events->count * SNAPSHOT_EVENT_SIZE);
 	if (!set)
 		return NULL;
-	pmc__make_view(&set->events, events, set + 1);
+	pmc__snapshot(&set->events, events, set + 1);
 	if (!encode_events(set, &options, encoded) && !configure(set, &options, encoded))
 		return set;
 	pmc_close(set);
@@ -184,7 +184,7 @@ struct pmc_set *pmc_open(const char *text)
 	return NULL;
 }
 
-/* Without the page, reads take the ioctl and give the same answers. So this cannot fail. */
+/* Failure is not an error: without the page, reads use the ioctl and give the same answers. */
 static void map_page(struct pmc_set *set)
 {
 	uint64_t self = pmc__claim_self();
@@ -199,7 +199,7 @@ static void map_page(struct pmc_set *set)
 	/* Take any page fault now, not in the first read. */
 	PAGE_READ(page->sequence);
 	set->page = page;
-	__atomic_store_n(&set->reader, self, __ATOMIC_RELAXED);
+	__atomic_store_n(&set->owner, self, __ATOMIC_RELAXED);
 }
 
 int pmc_add_target(struct pmc_set *set, unsigned int target, int id, unsigned int flags)
@@ -240,8 +240,8 @@ void pmc_close(struct pmc_set *set)
 	if (!set)
 		return;
 
-	/* A forked child has no such page, and may have something else at its address. */
-	if (set->page && pmc__is_of_this_process(set->reader))
+	/* A child does not inherit the mapping, and may have mapped something else there. */
+	if (set->page && pmc__is_of_this_process(set->owner))
 		munmap((void *)set->page, PAGE_SIZE);
 	if (set->fd >= 0)
 		pmc__close(set->fd);

@@ -8,10 +8,10 @@
 #include "page.h"
 
 struct pmc_set {
-	uint64_t reader;		/* the pmc__self() that may use @page, or NOBODY */
+	uint64_t owner;		/* the pmc__self() that may use @page, or NOBODY */
 	const struct pmc_page *page;
 	size_t nr_events;
-	struct pmc_events events;	/* a view, whose room follows this struct */
+	struct pmc_events events;	/* a snapshot, stored after this struct */
 	int fd;
 	bool all_hardware;		/* otherwise rdpmc can never read it */
 	bool has_target;
@@ -29,7 +29,7 @@ struct pmc_set *pmc__open_encoded(const struct pmc_event *events, size_t count);
 
 static inline bool pmc__may_read_page(const struct pmc_set *set)
 {
-	return __atomic_load_n(&set->reader, __ATOMIC_RELAXED) == pmc__self();
+	return __atomic_load_n(&set->owner, __ATOMIC_RELAXED) == pmc__self();
 }
 
 #endif /* LIBPMC_SET_H */
