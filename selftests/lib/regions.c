@@ -304,17 +304,19 @@ TEST(a_stale_address_is_an_error_and_opens_nothing)
 
 TEST(markers_keep_their_budget)
 {
+	/* glibc's strcmp() is slower for a string in the last 15 bytes of a cache line. */
+	static const char name[] __attribute__((__aligned__(64))) = "parse";
 	struct pmc_regions *regions = collect(FOUR_EVENTS);
 	uint64_t cost, inside;
 
 	NEED_TEST_MACHINE();
 	pin(0, 0);
-	cost = INSTRUCTIONS_OF(pmc_region_begin("parse"); pmc_region_end("parse"));
+	cost = INSTRUCTIONS_OF(pmc_region_begin(name); pmc_region_end(name));
 	inside = pmc_region_list_reading(tree_of(regions), 0, 0)->inclusive / TRIES;
 	TH_LOG("begin and end with four events: %lu instructions, %lu inside", cost, inside);
 	EXPECT_GE(PAIR_BUDGET, cost);
 	EXPECT_EQ(0, LEAST_COST(MODEL_KERNEL_ENTRIES,
-				pmc_region_begin("parse"); pmc_region_end("parse")));
+				pmc_region_begin(name); pmc_region_end(name)));
 }
 
 static void *mark_then_reuse(void *fd)
