@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "cmd/commands.h"
-#include "machine/findings.h"
 #include "machine/machine.h"
 #include "machine/probes.h"
 #include "output/table.h"

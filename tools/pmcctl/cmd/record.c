@@ -10,7 +10,7 @@
 
 #include "cmd/commands.h"
 #include "count/targets.h"
-#include "profile/elfutils.h"
+#include "profile/binary.h"
 #include "profile/recording.h"
 #include "util/options.h"
 
@@ -204,11 +204,11 @@ int record_main(int argc, char **argv)
 
 	reserve_exit_statuses();
 	parse_options(&job, argc, argv);
-	elfutils();
+	binary_load_libdw();
 	open_set(&job);
 	try_output(&job);
 	signal_descriptor();
-	spools_offer(&job.recording.spools);
+	recording_offer_spool(&job.recording);
 	job.recording.start_ns = now_ns();
 	checked(pmc_start(job.set));
 	if (job.command.argv && !targets_launch(&job.targets, job.set, &job.command)) {

@@ -1,14 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <cpuid.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "machine/machine.h"
 
-#define CPUID_BRAND 0x80000002
+#define CPUID_BRAND		0x80000002
+#define CPUID_HYPERVISOR_BIT	0x80000000
+#define CPUID_HYPERVISOR_NAME	0x40000000
+#define PERF_DEVICES		"/sys/bus/event_source/devices"
+#define GENERAL_COUNTERS	((1ULL << PMC_FIRST_FIXED_BIT) - 1)
 
-const struct erratum errata[] = {
+struct erratum {
+	unsigned int bit;
+	const char *name;
+	const char *fault;
+	const char *cure;
+};
+
+static const struct erratum errata[] = {
 	{ PMC_ERRATUM_FIXED_COUNT, "fixed-count", "CPUID reports too few fixed counters",
 	  "none is needed: pmc uses all three" },
 	{ PMC_ERRATUM_AAJ79, "aaj79", "event 3C/01 is advertised but does not work",
@@ -85,4 +97,114 @@ json_object *machine_describe(const struct pmc_info *info)
 	uname(&system);
 	json_put_text(machine, "kernel", system.release);
 	return machine;
+}
+
+void findings_add(struct findings *findings, const char *topic, enum severity severity,
+		  const char *cure, const char *detail, ...)
+{
+	va_list args;
+
+	va_start(args, detail);
+	*APPEND(findings->list, findings->count) =
+		(struct finding){ topic, severity, format_list(detail, args), cure };
+	va_end(args);
+}
+
+static void survey_hypervisor(struct findings *findings)
+{
+	unsigned int name[4] = {}, features, unused;
+
+	__cpuid(1, unused, unused, features, unused);
+	if (!(features & CPUID_HYPERVISOR_BIT)) {
+		findings_add(findings, "hypervisor", SEVERITY_OK, NULL, "none");
+		return;
+	}
+	__cpuid(CPUID_HYPERVISOR_NAME, unused, name[0], name[1], name[2]);
+	findings_add(findings, "hypervisor", SEVERITY_NOTE,
+		     "pass the PMU through (QEMU: -cpu host,pmu=on), or use bare metal",
+		     "%s, which may hide the counters or add to them",
+		     name[0] ? (char *)name : "an unnamed one");
+}
+
+static void survey_watchdog(struct findings *findings)
+{
+	char *setting = read_line("/proc/sys/kernel/nmi_watchdog");
+
+	if (setting && atoi(setting))
+		findings_add(findings, "watchdog", SEVERITY_PROBLEM,
+			     "sudo sysctl kernel.nmi_watchdog=0", "on, and it holds a counter");
+	else
+		findings_add(findings, "watchdog", SEVERITY_OK, NULL, "off");
+	free(setting);
+}
+
+static void survey_owners(struct findings *findings)
+{
+	char *state = read_line(SYSFS "/pmu/state"), *holder = read_line(SYSFS "/pmu/holder");
+
+	if (state && !strcmp(state, "busy"))
+		findings_add(findings, "owners", SEVERITY_PROBLEM,
+			     "end perf, rr and virtual machines that count, and pause the watchdog",
+			     "someone other than pmc has the counters");
+	else if (state && !strcmp(state, "claimed"))
+		findings_add(findings, "owners", SEVERITY_NOTE,
+			     "end that set if it counts CPUs and leaves too few counters",
+			     "process %s has a set open", holder ? holder : "0");
+	else if (state && !strcmp(state, "unclaimed"))
+		findings_add(findings, "owners", SEVERITY_OK, NULL,
+			     "no set is open; only CAP_PERFMON can ask whether perf counts");
+	else
+		findings_add(findings, "owners", SEVERITY_OK, NULL, "none");
+	free(holder);
+	free(state);
+}
+
+static bool rdpmc_works(void)
+{
+	struct pmc_set *set = pmc_open("instructions");
+	bool works = set && !pmc_start(set) && pmc_uses_rdpmc(set);
+
+	pmc_close(set);
+	return works;
+}
+
+/* Only root can read the setting, so others find out by trying. */
+static void survey_rdpmc(struct findings *findings)
+{
+	static const char cure[] = "echo 1 | sudo tee " PERF_DEVICES "/cpu*/rdpmc";
+	char *setting = read_line(PERF_DEVICES "/cpu/rdpmc");
+
+	if (!setting)
+		setting = read_line(PERF_DEVICES "/cpu_core/rdpmc");
+	if (setting && atoi(setting) > 1)
+		findings_add(findings, "rdpmc", SEVERITY_NOTE, cure,
+			     "open to every process, which can then read its CPU's counts");
+	else if (setting ? atoi(setting) : rdpmc_works())
+		findings_add(findings, "rdpmc", SEVERITY_OK, NULL, "on");
+	else
+		findings_add(findings, "rdpmc", SEVERITY_NOTE, cure,
+			     "not usable, so each read is a system call");
+	free(setting);
+}
+
+static void survey_errata(struct findings *findings, const struct pmc_info *info)
+{
+	if (!info->errata)
+		findings_add(findings, "errata", SEVERITY_OK, NULL, "none known");
+	for (const struct erratum *erratum = errata; erratum->name; erratum++)
+		if (info->errata & erratum->bit)
+			findings_add(findings, "errata", SEVERITY_NOTE, erratum->cure, "%s: %s",
+				     erratum->name, erratum->fault);
+}
+
+void findings_survey(struct findings *findings, const struct pmc_info *info)
+{
+	survey_hypervisor(findings);
+	survey_watchdog(findings);
+	if (!info)
+		return;
+	survey_owners(findings);
+	if (!info->reason)
+		survey_rdpmc(findings);
+	survey_errata(findings, info);
 }

@@ -1,25 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* This machine, as info, check and baselines describe it. */
+/* This machine: its description, and the findings that stand in the way of counting on it. */
 #ifndef PMCCTL_MACHINE_H
 #define PMCCTL_MACHINE_H
 
 #include "output/json.h"
-#include "output/output.h"
 #include "util/events.h"
-
-#define GENERAL_COUNTERS ((1ULL << PMC_FIRST_FIXED_BIT) - 1)
-
-struct erratum {
-	unsigned int bit;
-	const char *name;
-	const char *fault;
-	const char *cure;
-};
-
-/* Ends with a NULL name. */
-extern const struct erratum errata[];
 
 /* The facts that results depend on: the processor, its counters and the kernel. */
 json_object *machine_describe(const struct pmc_info *info);
+
+enum severity { SEVERITY_OK, SEVERITY_NOTE, SEVERITY_PROBLEM };
+
+struct finding {
+	const char *topic;
+	enum severity severity;
+	char *detail;
+	const char *cure;	/* or NULL */
+};
+
+struct findings {
+	struct finding *list;
+	size_t count;
+};
+
+__printf(5, 6) void findings_add(struct findings *findings, const char *topic,
+				 enum severity severity, const char *cure, const char *detail, ...);
+/* 'info' is NULL without the module. Call while this process holds no set. */
+void findings_survey(struct findings *findings, const struct pmc_info *info);
 
 #endif

@@ -1,14 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <dlfcn.h>
+#include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "profile/binary.h"
-#include "profile/elfutils.h"
 #include "profile/symbols.h"
 #include "util/text.h"
+
+/*
+ * libdw is loaded at run time. Linked, it and the four libraries that it needs would be loaded by
+ * every command, and a whole "pmcctl stat" would cost more than a tenth of "perf stat"; see
+ * Documentation/performance.rst.
+ */
+static struct {
+	typeof(dwelf_elf_begin) *dwelf_elf_begin;
+	typeof(dwelf_elf_gnu_build_id) *dwelf_elf_gnu_build_id;
+	typeof(dwfl_begin) *dwfl_begin;
+	typeof(dwfl_errmsg) *dwfl_errmsg;
+	typeof(dwfl_lineinfo) *dwfl_lineinfo;
+	typeof(dwfl_module_getelf) *dwfl_module_getelf;
+	typeof(dwfl_module_getsrc) *dwfl_module_getsrc;
+	typeof(dwfl_module_getsym_info) *dwfl_module_getsym_info;
+	typeof(dwfl_module_getsymtab) *dwfl_module_getsymtab;
+	typeof(dwfl_report_elf) *dwfl_report_elf;
+	typeof(dwfl_report_end) *dwfl_report_end;
+	typeof(dwfl_standard_find_debuginfo) *dwfl_standard_find_debuginfo;
+	typeof(elf_end) *elf_end;
+	typeof(elf_getscn) *elf_getscn;
+	typeof(elf_version) *elf_version;
+	typeof(gelf_getphdr) *gelf_getphdr;
+	typeof(gelf_getshdr) *gelf_getshdr;
+} dw;
+
+#define LOAD(name)	(dw.name = found(dlsym(library, #name)))
 
 struct binary {
 	const char *path;
@@ -17,6 +45,40 @@ struct binary {
 	Dwfl_Module *module;	/* NULL if the file cannot be used */
 	struct symbols functions;
 };
+
+static void *found(void *address)
+{
+	if (!address)
+		fail(EXIT_TROUBLE, "profiles need libdw, from elfutils: %s", dlerror());
+	return address;
+}
+
+void binary_load_libdw(void)
+{
+	static void *library;
+
+	if (library)
+		return;
+	library = found(dlopen("libdw.so.1", RTLD_LAZY));
+	LOAD(dwelf_elf_begin);
+	LOAD(dwelf_elf_gnu_build_id);
+	LOAD(dwfl_begin);
+	LOAD(dwfl_errmsg);
+	LOAD(dwfl_lineinfo);
+	LOAD(dwfl_module_getelf);
+	LOAD(dwfl_module_getsrc);
+	LOAD(dwfl_module_getsym_info);
+	LOAD(dwfl_module_getsymtab);
+	LOAD(dwfl_report_elf);
+	LOAD(dwfl_report_end);
+	LOAD(dwfl_standard_find_debuginfo);
+	LOAD(elf_end);
+	LOAD(elf_getscn);
+	LOAD(elf_version);
+	LOAD(gelf_getphdr);
+	LOAD(gelf_getshdr);
+	dw.elf_version(EV_CURRENT);
+}
 
 struct binary *binary_get(const char *path, uint64_t inode)
 {
@@ -45,7 +107,7 @@ void binary_expect(const struct pmc_record_build_id *record)
 static bool copy_build_id(Elf *elf, struct pmc_record_build_id *record)
 {
 	const void *id;
-	ssize_t length = elf ? elfutils()->dwelf_elf_gnu_build_id(elf, &id) : 0;
+	ssize_t length = elf ? dw.dwelf_elf_gnu_build_id(elf, &id) : 0;
 
 	if (length <= 0)
 		return false;
@@ -62,9 +124,10 @@ bool read_build_id(const char *path, struct pmc_record_build_id *record)
 
 	if (fd < 0)
 		return false;
-	elf = elfutils()->dwelf_elf_begin(fd);
+	binary_load_libdw();
+	elf = dw.dwelf_elf_begin(fd);
 	found = copy_build_id(elf, record);
-	elfutils()->elf_end(elf);
+	dw.elf_end(elf);
 	close(fd);
 	return found;
 }
@@ -76,7 +139,7 @@ static bool has_changed(const struct binary *binary, Dwfl_Module *module)
 
 	if (!binary->expected)
 		return false;
-	copy_build_id(elfutils()->dwfl_module_getelf(module, &bias), &present);
+	copy_build_id(dw.dwfl_module_getelf(module, &bias), &present);
 	return present.length != binary->expected->length ||
 	       memcmp(present.id, binary->expected->id, present.length);
 }
@@ -89,7 +152,6 @@ static void give_up(const struct binary *binary, const char *why)
 static Dwfl_Module *open_module(const struct binary *binary)
 {
 	static Dwfl_Callbacks callbacks;
-	const struct elfutils *dw = elfutils();
 	int fd = open_regular(binary->path);
 	Dwfl_Module *module;
 	Dwfl *session;
@@ -98,15 +160,16 @@ static Dwfl_Module *open_module(const struct binary *binary)
 		give_up(binary, strerror(errno));
 		return NULL;
 	}
-	callbacks.find_debuginfo = dw->dwfl_standard_find_debuginfo;
-	session = allocated(dw->dwfl_begin(&callbacks));
-	module = dw->dwfl_report_elf(session, binary->path, binary->path, fd, 0, true);
+	binary_load_libdw();
+	callbacks.find_debuginfo = dw.dwfl_standard_find_debuginfo;
+	session = allocated(dw.dwfl_begin(&callbacks));
+	module = dw.dwfl_report_elf(session, binary->path, binary->path, fd, 0, true);
 	if (!module) {
-		give_up(binary, dw->dwfl_errmsg(-1));
+		give_up(binary, dw.dwfl_errmsg(-1));
 		close(fd);
 		return NULL;
 	}
-	dw->dwfl_report_end(session, NULL, NULL);
+	dw.dwfl_report_end(session, NULL, NULL);
 	if (!has_changed(binary, module))
 		return module;
 	give_up(binary, "its build id has changed since it was recorded");
@@ -123,7 +186,6 @@ static uint64_t rank_of(const GElf_Sym *symbol, const char *name)
 
 static void add_function(struct binary *binary, int number)
 {
-	const struct elfutils *dw = elfutils();
 	GElf_Addr address, bias;
 	GElf_Word section_number;
 	GElf_Shdr section;
@@ -131,9 +193,9 @@ static void add_function(struct binary *binary, int number)
 	const char *name;
 	Elf *elf;
 
-	name = dw->dwfl_module_getsym_info(binary->module, number, &symbol, &address,
+	name = dw.dwfl_module_getsym_info(binary->module, number, &symbol, &address,
 					   &section_number, &elf, &bias);
-	if (!name || !*name || !dw->gelf_getshdr(dw->elf_getscn(elf, section_number), &section) ||
+	if (!name || !*name || !dw.gelf_getshdr(dw.elf_getscn(elf, section_number), &section) ||
 	    !(section.sh_flags & SHF_EXECINSTR))
 		return;
 	if (symbol.st_size)
@@ -156,7 +218,7 @@ static bool load(struct binary *binary)
 		binary->module = open_module(binary);
 	if (!binary->module)
 		return false;
-	count = elfutils()->dwfl_module_getsymtab(binary->module);
+	count = dw.dwfl_module_getsymtab(binary->module);
 	for (int i = 1; i < count; i++)
 		add_function(binary, i);
 	if (!binary->functions.by_start.count)
@@ -172,8 +234,8 @@ static bool address_of(struct binary *binary, uint64_t offset, GElf_Addr *addres
 
 	if (!load(binary))
 		return false;
-	elf = elfutils()->dwfl_module_getelf(binary->module, &bias);
-	for (int i = 0; elfutils()->gelf_getphdr(elf, i, &segment); i++) {
+	elf = dw.dwfl_module_getelf(binary->module, &bias);
+	for (int i = 0; dw.gelf_getphdr(elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz) {
 			*address = offset - segment.p_offset + segment.p_vaddr + bias;
 			return true;
@@ -235,7 +297,7 @@ const char *binary_line(struct binary *binary, uint64_t offset)
 
 	if (!address_of(binary, offset, &address))
 		return NULL;
-	line = elfutils()->dwfl_module_getsrc(binary->module, address);
-	file = line ? elfutils()->dwfl_lineinfo(line, NULL, &number, NULL, NULL, NULL) : NULL;
+	line = dw.dwfl_module_getsrc(binary->module, address);
+	file = line ? dw.dwfl_lineinfo(line, NULL, &number, NULL, NULL, NULL) : NULL;
 	return file ? intern_format("%s:%d", file, number) : NULL;
 }

@@ -8,6 +8,9 @@
 
 struct binary;
 
+/* Ends pmcctl if libdw is not installed. The functions below call it when they need to. */
+void binary_load_libdw(void);
+
 /* The same path and inode give the same binary. All texts here are interned. */
 struct binary *binary_get(const char *path, uint64_t inode);
 const char *binary_path(const struct binary *binary);

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "profile/binary.h"
 #include "profile/recording.h"
@@ -12,6 +17,13 @@
 /* How often /proc is asked about one process. */
 #define LOOK_AGAIN_NS	(250 * NSEC_PER_MSEC)
 
+/* A memory file in which a runtime leaves the names of its methods, and its own records. */
+struct spool {
+	int fd;
+	ino_t inode;
+	struct hash outer_pids;		/* by the pid that a process has in its own namespace */
+};
+
 struct sampled_process {
 	uint64_t pid;
 	bool has_spool;
@@ -19,6 +31,142 @@ struct sampled_process {
 	uint64_t look_for_spool_at, look_for_mappings_at;
 	char *mappings;		/* the executable lines of its maps file, as last written */
 };
+
+/* Takes the descriptor over. */
+static struct spool *keep_spool(struct recording *recording, int fd)
+{
+	struct stat status = {};
+	struct spool *spool;
+
+	fstat(fd, &status);
+	for (size_t i = 0; i < recording->nr_spools; i++) {
+		if (recording->spools[i]->inode == status.st_ino) {
+			close(fd);
+			return recording->spools[i];
+		}
+	}
+	spool = new_array(1, sizeof(*spool));
+	spool->fd = fd;
+	spool->inode = status.st_ino;
+	*APPEND(recording->spools, recording->nr_spools) = spool;
+	return spool;
+}
+
+void recording_offer_spool(struct recording *recording)
+{
+	static const struct pmc_file_header header = {
+		.magic = PMC_FILE_MAGIC, .version = PMC_FILE_VERSION, .size = sizeof(header),
+	};
+	int fd = memfd_create(PMC_SPOOL_NAME, MFD_CLOEXEC);
+
+	if (fd < 0 || write(fd, &header, sizeof(header)) != sizeof(header) ||
+	    setenv(PMC_SPOOL_VARIABLE, intern_format("/proc/%d/fd/%d", getpid(), fd), true))
+		fail(EXIT_TROUBLE, "cannot make a spool for runtimes' records: %m");
+	keep_spool(recording, fd);
+}
+
+static bool is_spool(int folder, const char *name)
+{
+	char link[sizeof(PMC_SPOOL_LINK) + 1] = "";
+
+	return readlinkat(folder, name, link, sizeof(link) - 1) > 0 &&
+	       !strcmp(link, PMC_SPOOL_LINK);
+}
+
+static int open_spool_of(uint64_t pid)
+{
+	char *path = format("/proc/%" PRIu64 "/fd", pid);
+	DIR *descriptors = opendir(path);
+	struct dirent *entry;
+	int fd = -1;
+
+	free(path);
+	if (!descriptors)
+		return -1;
+	while (fd < 0 && (entry = readdir(descriptors)))
+		if (is_spool(dirfd(descriptors), entry->d_name))
+			fd = openat(dirfd(descriptors), entry->d_name, O_PATH | O_CLOEXEC);
+	closedir(descriptors);
+	/* The process may have put something else in that place meanwhile. */
+	if (fd < 0 || is_spool(AT_FDCWD, intern_format("/proc/self/fd/%d", fd)))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static uint64_t inner_pid(uint64_t pid)
+{
+	FILE *status = fopen(intern_format("/proc/%" PRIu64 "/status", pid), "re");
+	char *line = NULL;
+	size_t room = 0;
+
+	if (!status)
+		return pid;
+	while (getline(&line, &room, status) > 0)
+		if (!strncmp(line, "NSpid:\t", strlen("NSpid:\t")))
+			pid = strtoull(strrchr(line, '\t'), NULL, 10);
+	free(line);
+	fclose(status);
+	return pid;
+}
+
+/* Holds a process's spool open, so that it outlives the process. False if it has none. */
+static bool adopt_spool(struct recording *recording, uint64_t pid)
+{
+	int fd = open_spool_of(pid);
+	uint64_t *outer;
+
+	if (fd < 0)
+		return false;
+	outer = hash_obtain(&keep_spool(recording, fd)->outer_pids, KEY(inner_pid(pid), 0),
+			    sizeof(*outer));
+	*outer = pid;
+	return true;
+}
+
+static uint64_t outer_pid(const struct spool *spool, uint64_t pid)
+{
+	const uint64_t *outer = hash_get(&spool->outer_pids, KEY(pid, 0));
+
+	return outer ? *outer : pid;
+}
+
+/* A process must not be able to put samples, or the kernel's names, into another's profile. */
+static bool belongs(const struct pmc_record *record, uint64_t start)
+{
+	if (record->tag == PMC_TAG_FORK)
+		return record->time < start;
+	if (record->tag == PMC_TAG_SYMBOL)
+		return !(record->flags & PMC_RECORD_KERNEL);
+	return record->tag >= PMC_TAG_METHOD;
+}
+
+static void copy_record(const struct spool *spool, const struct pmc_record *record,
+			struct pmc_writer *writer)
+{
+	struct pmc_record *copy = memcpy(new_array(1, record->size), record, record->size);
+	struct pmc_record_fork *fork = (void *)copy;
+
+	copy->pid = outer_pid(spool, copy->pid);
+	if (copy->tag == PMC_TAG_FORK)
+		fork->parent = outer_pid(spool, fork->parent);
+	checked(pmc_writer_add(writer, copy));
+	free(copy);
+}
+
+static void copy_spool(const struct spool *spool, struct pmc_writer *writer, uint64_t start)
+{
+	struct pmc_reader *reader = pmc_reader_open(intern_format("/proc/self/fd/%d", spool->fd));
+	const struct pmc_record *record;
+	int result = -1;
+
+	while (reader && (result = pmc_reader_next(reader, &record)) > 0)
+		if (belongs(record, start))
+			copy_record(spool, record, writer);
+	if (result < 0 && pmc_error_reason() != PMC_REASON_TRUNCATED)
+		warnx("some of a runtime's records are left out: %s", pmc_error());
+	pmc_reader_close(reader);
+}
 
 static void add(struct recording *recording, const struct pmc_record *record)
 {
@@ -154,7 +302,7 @@ static void follow_sample(struct recording *recording, const struct pmc_record_s
 		note_kernel_address(recording, sample->callers[i] - 1);
 	if (!process->has_spool && (sample->bytecode || !process->look_for_spool_at) &&
 	    is_due(&process->look_for_spool_at, time))
-		process->has_spool = spools_adopt(&recording->spools, process->pid);
+		process->has_spool = adopt_spool(recording, process->pid);
 	if (!process->has_mappings && sample->head.flags & PMC_RECORD_KERNEL && depth &&
 	    !is_kernel_address(sample->callers[depth - 1]) &&
 	    is_due(&process->look_for_mappings_at, time))
@@ -228,9 +376,10 @@ static void add_spools(struct recording *recording)
 
 	for (size_t i = 0; i < recording->processes.count; i++)
 		if (!processes[i]->has_spool)
-			spools_adopt(&recording->spools, processes[i]->pid);
+			adopt_spool(recording, processes[i]->pid);
 	free(processes);
-	spools_copy(&recording->spools, recording->writer, recording->start_ns);
+	for (size_t i = 0; i < recording->nr_spools; i++)
+		copy_spool(recording->spools[i], recording->writer, recording->start_ns);
 }
 
 void recording_end(struct recording *recording, const struct pmc_reading *total)

@@ -4,18 +4,21 @@
 #define PMCCTL_RECORDING_H
 
 #include "profile/profile.h"
-#include "profile/spools.h"
+#include "util/lookup.h"
 
 struct recording {
 	struct pmc_writer *writer;
 	struct profile_summary summary;
-	struct spools spools;
+	struct spool **spools;
+	size_t nr_spools;
 	uint64_t start_ns;		/* before the set was started */
 	struct hash files;		/* whose build id has been looked for */
 	struct hash processes;
 	struct hash kernel_addresses;
 };
 
+/* Makes a spool, and offers it to the commands that pmcctl runs from now on. */
+void recording_offer_spool(struct recording *recording);
 /* Any failure to write ends pmcctl. */
 void recording_begin(struct recording *recording, const char *path, const char *event,
 		     uint64_t period);
