@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -155,21 +153,6 @@ static void try_output(struct job *job)
 		fail(EXIT_TROUBLE, "cannot write %s: %m", job->path);
 }
 
-/* Returns false when the recording is over. */
-static bool wait_for_records(struct job *job, struct pollfd *set)
-{
-	struct pollfd sources[] = { { .fd = signal_descriptor(), .events = POLLIN }, *set };
-
-	if (poll(sources, ARRAY_SIZE(sources), DRAIN_MS) < 0 && errno != EINTR)
-		fail(EXIT_TROUBLE, "cannot wait: %m");
-	if (sources[0].revents)
-		take_signal(&job->command);
-	/* The targets are gone, and would say so for as long as a command outlives them. */
-	if (sources[1].revents & POLLHUP)
-		set->fd = -1;
-	return job->command.argv ? job->command.pid : !interruption() && set->fd >= 0;
-}
-
 static void record(struct job *job)
 {
 	struct pollfd set = { .fd = pmc_get_fd(job->set), .events = POLLIN };
@@ -183,7 +166,7 @@ static void record(struct job *job)
 	recording_begin(recording, job->path, pmc_events_get(job->events, 0)->name, job->period);
 	do
 		recording_drain(recording, job->rings);
-	while (wait_for_records(job, &set));
+	while (command_poll(&job->command, &set, NULL, DRAIN_MS * NSEC_PER_MSEC));
 	checked(pmc_stop(job->set));
 	recording_drain(recording, job->rings);
 	checked(pmc_read_full(job->set, &total, 1, sizeof(total)));

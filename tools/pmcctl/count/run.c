@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <errno.h>
-#include <poll.h>
 #include <sys/param.h>
 
 #include "count/results.h"
 #include "count/run.h"
 
-#define NEVER		UINT64_MAX
 /* How often the rows of exited threads are collected, to keep room in the driver's queue. */
 #define COLLECT_MS	250
 
@@ -133,43 +130,30 @@ static void obey(struct run *run)
 		control_acknowledge(&run->timing->control);
 }
 
-static const struct timespec *time_left(const struct run *run, struct timespec *left)
+static uint64_t time_left(const struct run *run)
 {
 	uint64_t next = MIN(MIN(run->enable_at, run->end_at), MIN(run->print_at, run->collect_at));
 	uint64_t now;
 
 	if (next == NEVER)
-		return NULL;
+		return NEVER;
 	now = elapsed(run);
-	next -= MIN(next, now);
-	*left = (struct timespec){ next / NSEC_PER_SEC, next % NSEC_PER_SEC };
-	return left;
+	return next - MIN(next, now);
 }
 
-static void wait_once(struct run *run)
+static void wait_until_over(struct run *run)
 {
-	enum { SIGNALS, ORDERS, TASKS };
-	bool follow_tasks = !run->command->argv && !run->request->targets.on_cpus;
-	struct pollfd sources[] = {
-		[SIGNALS] = { .fd = signal_descriptor(), .events = POLLIN },
-		[ORDERS] = { .fd = run->timing->control.orders, .events = POLLIN },
-		[TASKS] = { .fd = follow_tasks ? pmc_get_fd(run->set) : -1 },
-	};
-	struct timespec left;
+	struct pollfd set = { .fd = run->command->argv ? -1 : pmc_get_fd(run->set) };
 
-	if (ppoll(sources, ARRAY_SIZE(sources), time_left(run, &left), NULL) < 0 && errno != EINTR)
-		fail(EXIT_TROUBLE, "cannot wait: %m");
-	if (sources[ORDERS].revents)
-		obey(run);
-	if (sources[SIGNALS].revents)
-		take_signal(run->command);
-	/* A command may survive an interrupt, as a shell does; it alone says when it is done. */
-	if (run->command->argv)
-		run->over = !run->command->pid;
-	else
-		run->over = interruption() || sources[TASKS].revents;
-	if (!run->over)
-		meet_deadlines(run);
+	while (!run->over) {
+		struct pollfd control = { .fd = run->timing->control.orders, .events = POLLIN };
+
+		run->over = !command_poll(run->command, &set, &control, time_left(run));
+		if (control.revents)
+			obey(run);
+		if (!run->over)
+			meet_deadlines(run);
+	}
 }
 
 static void finish(struct run *run)
@@ -207,8 +191,7 @@ bool run_counted(const struct request *request, const struct pmc_events *events,
 		enable(&run);
 	started = !command->argv || targets_launch(&request->targets, run.set, command);
 	if (started) {
-		while (!run.over)
-			wait_once(&run);
+		wait_until_over(&run);
 		finish(&run);
 	}
 	pmc_close(run.set);

@@ -57,7 +57,8 @@ static void reap(struct command *command, int options)
 					      STATUS_SIGNALLED + command->signal;
 }
 
-void take_signal(struct command *command)
+/* Reads one signal. Passes an interrupt on to the command, or reaps the command if it ended. */
+static void take_signal(struct command *command)
 {
 	struct signalfd_siginfo info;
 
@@ -133,6 +134,33 @@ bool command_start(struct command *command)
 		command->status = exec_error == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
 	}
 	return false;
+}
+
+bool command_poll(struct command *command, struct pollfd *set, struct pollfd *other,
+		  uint64_t timeout_ns)
+{
+	enum { SIGNALS, SET, OTHER };
+	struct timespec timeout = { timeout_ns / NSEC_PER_SEC, timeout_ns % NSEC_PER_SEC };
+	struct pollfd sources[] = {
+		[SIGNALS] = { .fd = signal_descriptor(), .events = POLLIN },
+		[SET] = *set,
+		[OTHER] = other ? *other : (struct pollfd){ .fd = -1 },
+	};
+
+	if (ppoll(sources, ARRAY_SIZE(sources), timeout_ns == NEVER ? NULL : &timeout, NULL) < 0 &&
+	    errno != EINTR)
+		fail(EXIT_TROUBLE, "cannot wait: %m");
+	if (other)
+		other->revents = sources[OTHER].revents;
+	if (sources[SIGNALS].revents)
+		take_signal(command);
+	/* POLLHUP stays set, so polling the set again would spin until the command ends. */
+	if (sources[SET].revents & POLLHUP)
+		set->fd = -1;
+	/* A command may survive an interrupt, as a shell does, so only its exit counts. */
+	if (command->argv)
+		return command->pid;
+	return !interrupted_by && !(sources[SET].revents & POLLHUP);
 }
 
 void command_wait(struct command *command)

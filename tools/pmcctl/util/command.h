@@ -3,10 +3,13 @@
 #ifndef PMCCTL_COMMAND_H
 #define PMCCTL_COMMAND_H
 
+#include <poll.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
-#define STATUS_SIGNALLED 128	/* plus the signal */
+#define STATUS_SIGNALLED	128		/* plus the signal */
+#define NEVER			UINT64_MAX	/* as a timeout or a deadline */
 
 struct command {
 	char **argv;
@@ -31,16 +34,22 @@ struct command {
 bool command_start(struct command *command);
 /* Makes every start read standard input from where it is now; false unless it is a file. */
 bool command_replay_input(struct command *command);
+/*
+ * Sleeps once: until a signal, an event on @set or on @other (which may be NULL), or the timeout.
+ * Returns false when the measurement is over. That is when the command has ended, or, with no
+ * command, when pmcctl is interrupted or the set's last thread has exited. Fills in
+ * @other->revents.
+ */
+bool command_poll(struct command *command, struct pollfd *set, struct pollfd *other,
+		  uint64_t timeout_ns);
 void command_wait(struct command *command);
 void command_terminate(struct command *command);
 
 /*
- * From the first call on, SIGINT and SIGTERM no longer end pmcctl. They and a
- * command's end make the descriptor readable; then call take_signal().
+ * From the first call on, SIGINT and SIGTERM no longer end pmcctl. They, and SIGCHLD, arrive on
+ * the descriptor that is returned, which command_poll() and command_wait() read.
  */
 int signal_descriptor(void);
-/* Passes an interrupt on to the command if it is running, or notes the command's end. */
-void take_signal(struct command *command);
 /* The signal that asked pmcctl to finish, or 0. */
 int interruption(void);
 
