@@ -44,9 +44,7 @@ static const struct syntax syntax = {
 
 struct job {
 	struct pmc_events *events;
-	uint64_t period;
-	size_t ring_size;	/* 0 unless it was given */
-	unsigned int flags;
+	struct pmc_options options;
 	const char *path;
 	bool created;		/* the file is there only because of try_output() */
 	struct targets targets;
@@ -73,16 +71,17 @@ static void take_option(struct job *job, int option)
 		checked(pmc_events_add(job->events, optarg));
 		break;
 	case 'c':
-		job->period = parse_number("-c", optarg, PMC_MIN_PERIOD, PMC_MAX_PERIOD);
+		job->options.sample_period = parse_number("-c", optarg, PMC_MIN_PERIOD,
+							  PMC_MAX_PERIOD);
 		break;
 	case 'g':
-		job->flags |= PMC_SAMPLE_CALLERS;
+		job->options.sample_flags |= PMC_SAMPLE_CALLERS;
 		break;
 	case 'o':
 		job->path = optarg;
 		break;
 	case OPTION_RING_SIZE:
-		job->ring_size = parse_ring_size(optarg);
+		job->options.ring_size = parse_ring_size(optarg);
 		break;
 	default:
 		targets_option(&job->targets, option, optarg);
@@ -106,14 +105,17 @@ static void parse_options(struct job *job, int argc, char **argv)
 		fail(EXIT_USAGE, "name a command, or give -p or -a; see 'pmcctl record --help'");
 }
 
-/* On a machine with many CPUs, rings of the usual size would pass a user's quota. */
+/* With many CPUs, rings of the default size exceed a user's quota, so smaller ones are tried. */
 static void open_rings(struct job *job)
 {
-	size_t size = job->ring_size ?: DEFAULT_RING_SIZE;
+	struct pmc_options *options = &job->options;
+	bool size_given = options->ring_size;
 
-	while (!(job->rings = pmc_rings_open(job->set, 0, job->period, size, job->flags))) {
-		size /= 2;
-		if (job->ring_size || size < PMC_MIN_RING_SIZE ||
+	if (!size_given)
+		options->ring_size = DEFAULT_RING_SIZE;
+	while (!(job->rings = pmc_rings_open_with(job->set, options, sizeof(*options)))) {
+		options->ring_size /= 2;
+		if (size_given || options->ring_size < PMC_MIN_RING_SIZE ||
 		    pmc_error_reason() != PMC_REASON_QUOTA)
 			fail_pmc();
 	}
@@ -121,9 +123,8 @@ static void open_rings(struct job *job)
 
 static void open_set(struct job *job)
 {
-	unsigned int flags = job->targets.on_cpus ? PMC_CONFIG_CPUS : 0;
-
-	job->set = checked_object(pmc_open_events(job->events, flags, NULL, 0));
+	job->options.flags = job->targets.on_cpus ? PMC_CONFIG_CPUS : 0;
+	job->set = checked_object(pmc_open_with(job->events, &job->options, sizeof(job->options)));
 	open_rings(job);
 	targets_attach(&job->targets, job->set);
 }
@@ -163,7 +164,8 @@ static void record(struct job *job)
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
 	raise_file_limit();
-	recording_begin(recording, job->path, pmc_events_get(job->events, 0)->name, job->period);
+	recording_begin(recording, job->path, pmc_events_get(job->events, 0)->name,
+			job->options.sample_period);
 	do
 		recording_drain(recording, job->rings);
 	while (command_poll(&job->command, &set, NULL, DRAIN_MS * NSEC_PER_MSEC));
@@ -183,7 +185,7 @@ static void end_command(int status, void *command)
 
 int record_main(int argc, char **argv)
 {
-	static struct job job = { .period = DEFAULT_PERIOD, .path = DEFAULT_PROFILE };
+	static struct job job = { .options.sample_period = DEFAULT_PERIOD, .path = DEFAULT_PROFILE };
 
 	reserve_exit_statuses();
 	parse_options(&job, argc, argv);

@@ -27,11 +27,12 @@ static struct group group_at(const struct pmc_events *events, size_t first)
 /* The driver alone knows every constraint, so ask it. */
 static bool fits(const struct pmc_events *events)
 {
+	const struct pmc_options options = { .flags = PMC_CONFIG_ALLOW_ABSENT };
 	struct pmc_set *set;
 
 	if (pmc_events_count(events) > PMC_MAX_EVENTS)
 		return false;
-	set = pmc_open_events(events, PMC_CONFIG_ALLOW_ABSENT, NULL, 0);
+	set = pmc_open_with(events, &options, sizeof(options));
 	if (!set && pmc_error_reason() != PMC_REASON_TOO_MANY_EVENTS)
 		fail_pmc();
 	pmc_close(set);

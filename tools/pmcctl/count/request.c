@@ -47,15 +47,18 @@ void request_complete(struct request *request, bool has_command)
 
 struct pmc_set *request_open(const struct request *request, const struct pmc_events *events)
 {
-	unsigned int records = request->split == SPLIT_THREADS ? EXIT_RECORDS : 0;
-	unsigned int flags = PMC_CONFIG_ALLOW_ABSENT;
+	struct pmc_options options = {
+		.flags = PMC_CONFIG_ALLOW_ABSENT,
+		.exit_records = request->split == SPLIT_THREADS ? EXIT_RECORDS : 0,
+		.name = request->name,
+	};
 	struct pmc_set *set;
 
 	if (request->targets.on_cpus)
-		flags |= PMC_CONFIG_CPUS;
+		options.flags |= PMC_CONFIG_CPUS;
 	if (request->rotate)
-		flags |= PMC_CONFIG_ROTATE;
-	set = checked_object(pmc_open_events(events, flags, request->name, records));
+		options.flags |= PMC_CONFIG_ROTATE;
+	set = checked_object(pmc_open_with(events, &options, sizeof(options)));
 	targets_attach(&request->targets, set);
 	return set;
 }

@@ -108,6 +108,7 @@ static int loop_across_switches(struct pmc_set *set, struct pmc_reading *reading
 
 static struct pmc_set *open_probe(const struct probe *probe, workload *run)
 {
+	const struct pmc_options options = { .flags = PMC_CONFIG_ALLOW_ABSENT };
 	struct pmc_events *events;
 	struct pmc_set *set;
 
@@ -118,7 +119,7 @@ static struct pmc_set *open_probe(const struct probe *probe, workload *run)
 	checked(pmc_events_add(events, probe->event));
 	if (probe->counter >= 0)
 		checked(pmc_events_pin(events, 0, 1ULL << probe->counter, 0));
-	set = pmc_open_events(events, PMC_CONFIG_ALLOW_ABSENT, NULL, 0);
+	set = pmc_open_with(events, &options, sizeof(options));
 	pmc_events_free(events);
 	if (set && pmc_add_target(set, PMC_TARGET_THREAD, 0, 0)) {
 		pmc_close(set);
