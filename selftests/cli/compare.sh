@@ -140,6 +140,31 @@ test_kept_baseline() {
 	compare 1 --baseline windows --fail-if 'instructions>0.05%' "$SLOWER"
 }
 
+# libpmc gives each of these the canonical name of a plain event, though this CPU cannot count it.
+ON_ATOM=cpu_atom/instructions/
+OFFCORE=cpu/event=0xb7,umask=1,offcore_rsp=0x10001/
+
+test_gate_is_not_bound_to_a_lookalike() {
+	compare 4 -e instructions --fail-if "$ON_ATOM>1%" "$BASE" "$BASE"
+	matches "$err" 'has no exact count'
+	compare 4 -e r1b7 --fail-if "$OFFCORE>1%" "$BASE" "$BASE"
+	matches "$err" 'has no exact count'
+}
+
+test_baseline_tells_lookalikes_apart() {
+	local file
+
+	compare 0 -e "$ON_ATOM,instructions" --save new "$BASE"
+	json new '.[0].events | map(has("identity")) == [true, false, false]'
+	jq 'del(.events[].identity)' new >old
+	for file in new old; do
+		compare 1 -x, --baseline $file --fail-if 'instructions>0.05%' "$SLOWER"
+		matches "$out" ",baseline,$ON_ATOM,,user,0,.*,baseline,instructions,,user,[1-9]"
+	done
+	compare 0 -x, --baseline "$KEPT" -e "$ON_ATOM" "$BASE"
+	matches "$out" ",baseline,$ON_ATOM,,user,0,,*not-counted,not-in-baseline"
+}
+
 # 199,000 +- 1,000 against a constant 200,091: the margin is 4.303 * 1000 / sqrt(3), or 1.248%.
 test_noise_is_not_a_regression() {
 	sed -e '0,/200091/s//198000/' -e '0,/200091/s//199000/' -e '0,/200091/s//200000/' \

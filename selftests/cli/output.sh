@@ -75,6 +75,19 @@ test_absent_event() {
 	counted branches LOOP_BRANCHES 1000
 }
 
+test_metric_does_not_borrow_a_lookalike() {
+	succeeds pmcctl stat -x, -e instructions -M 'atom="cpu_atom/instructions/"' "$LOOP" 1000
+	matches "$err" $'\n,*atom: not-counted: missing-input$'
+}
+
+test_ratios_agree_with_metrics() {
+	succeeds pmcctl stat -j --passes -M ipc,branch-miss-rate,cache-miss-rate "$LOOP" 1000
+	json err 'map({ (."metric-unit"): ."metric-value" }) | add
+		| .ipc > 0 and .ipc == ."insn per cycle"
+		and ."branch-miss-rate" > 0 and ."branch-miss-rate" == ."% of all branches"
+		and ."cache-miss-rate" > 0 and ."cache-miss-rate" == ."% of all cache refs"'
+}
+
 test_text_stays_text() {
 	succeeds pmcctl stat -x, -e "$AWKWARD" -M '@sum=2' "$LOOP" 1000
 	matches "$err" "^2091,,\"'=1\\+1,\"\"x\"\"\",.*,2\\.000000,'@sum\$"

@@ -7,19 +7,17 @@ void parse(const char *input, size_t size)
 {
 	char **command = (char *[]){ "true", NULL };
 	struct pmc_events *events = events_new();
+	struct subject subject = { .command = "true", .argv = command };
+	struct comparison today = { .subjects = &subject, .nr_subjects = 1 };
 	struct baseline baseline;
-	struct comparison today;
-	struct subject subject;
 
 	baseline_load(&baseline, as_file(input, size));
 	baseline_add_events(&baseline, events);
 
-	subject = baseline.saved.subjects[0];
-	subject.argv = command;
-	today = baseline.saved;
-	today.subjects = &subject;
-	today.nr_subjects = 1;
+	comparison_set_events(&today, events);
+	today.machine = baseline.machine;
 	baseline_apply(&baseline, &today);
-	for (size_t i = 0; i < today.nr_measures; i++)
+	subject.series = subject.reference->series;
+	for (size_t i = 0; i < today.nr_events; i++)
 		subject_change(&subject, i);
 }

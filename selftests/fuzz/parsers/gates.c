@@ -13,5 +13,5 @@ void parse(const char *input, size_t size)
 
 	assert(*gate.name && isfinite(gate.limit) && gate.limit >= 0);
 	gates_bind(&comparison, events);
-	assert(gate.measure <= pmc_events_count(events));
+	assert(gate.event <= pmc_events_count(events));
 }

@@ -132,7 +132,7 @@ static void take_commands(struct job *job, char **lines, size_t count)
 		};
 }
 
-static void choose_measures(struct job *job)
+static void choose_events(struct job *job)
 {
 	struct pmc_events *events = job->bench.events;
 
@@ -141,7 +141,7 @@ static void choose_measures(struct job *job)
 	if (!pmc_events_count(events))
 		events_add_defaults(events);
 	gates_bind(&job->comparison, events);
-	comparison_set_measures(&job->comparison, events);
+	comparison_set_events(&job->comparison, events);
 }
 
 enum {
@@ -184,7 +184,7 @@ static const struct column columns[] = {
 	[COL_REMARK] = { .heading = "" },
 };
 
-static void set_event(struct table *table, const struct measure *event)
+static void set_event(struct table *table, const struct pmc_event_info *event)
 {
 	char *name = format("%s", event->name);
 
@@ -192,8 +192,8 @@ static void set_event(struct table *table, const struct measure *event)
 	replace_stray_bytes(name);
 	table_text(table, COL_EVENT, name);
 	table_text(table, COL_UNIT, event->unit);
-	table_text(table, COL_MODE, mode_name(event->mode));
-	table_printf(table, COL_SHOWN_EVENT, "%s%s", name, *event->unit ? " (ms)" : "");
+	table_text(table, COL_MODE, mode_name(event_mode(event, false)));
+	table_printf(table, COL_SHOWN_EVENT, "%s%s", name, event_is_time(event) ? " (ms)" : "");
 	free(name);
 }
 
@@ -272,18 +272,18 @@ static void print_subject(struct job *job, const struct subject *subject, json_o
 	json_put_text(object, "source", source);
 	json_put_text(object, "reference", subject->reference ? subject->reference->command : NULL);
 	output_prose(&job->output, "%s: %s (%zu runs)\n", subject->argv ? "Command" : "Baseline",
-		     subject->command, subject->series[comparison->nr_measures - 1].count);
+		     subject->command, subject->series[comparison->nr_events - 1].count);
 	table = table_new(&job->output, columns, ARRAY_SIZE(columns),
 			  json_put_array(object, "results"));
 	if (json_object_array_length(commands) == 1)
 		table_csv_header(table);
-	for (size_t i = 0; i < comparison->nr_measures; i++) {
-		const struct measure *event = &comparison->measures[i];
+	for (size_t i = 0; i < comparison->nr_events; i++) {
+		const struct pmc_event_info *event = comparison->events[i];
 
 		table_text(table, COL_COMMAND, subject->command);
 		table_text(table, COL_SOURCE, source);
 		set_event(table, event);
-		set_summary(table, &subject->series[i].summary, *event->unit);
+		set_summary(table, &subject->series[i].summary, event_is_time(event));
 		set_change(table, subject_change(subject, i));
 		set_outcome(table, gates_outcome(comparison, subject, i));
 		set_status(table, &subject->series[i].worst);
@@ -327,7 +327,7 @@ int compare_main(int argc, char **argv)
 	while ((option = next_option(argc, argv, &syntax)) != -1)
 		take_option(&job, option, optarg);
 	take_commands(&job, argv + optind, argc - optind);
-	choose_measures(&job);
+	choose_events(&job);
 	checked(pmc_get_info(&info, sizeof(info)));
 	job.comparison.machine = machine_describe(&info);
 	if (job.baseline.path)

@@ -96,17 +96,17 @@ static void list_events(struct listing *listing, const char *pattern, unsigned i
 	pmc_events_free(events);
 }
 
-static void list_metric(struct listing *listing, const struct builtin_metric *builtin)
+static void list_metric(struct listing *listing, const struct ratio *ratio)
 {
-	char *description = format("%s: %s", builtin->description, builtin->expression);
-	struct metric metric = { .expression = builtin->expression };
+	struct metric metric = ratio_metric(ratio);
+	char *description = format("%s: %s", ratio->description, metric.expression);
 	struct pmc_events *inputs = events_new();
 	unsigned int reason = 0;
 
 	metrics_bind(&(struct metrics){ &metric, 1 }, inputs, false);
 	for (size_t i = 0; i < pmc_events_count(inputs) && !reason; i++)
 		reason = why_absent(listing, inputs, i);
-	add_row(listing, builtin->name, "metric", "", description, reason);
+	add_row(listing, ratio->name, "metric", "", description, reason);
 	pmc_events_free(inputs);
 	free(metric.inputs);
 	free(description);
@@ -116,11 +116,11 @@ static void list_metrics(struct listing *listing, const char *pattern)
 {
 	char *anywhere = format("*%s*", pattern ? pattern : "");
 
-	for (const struct builtin_metric *metric = builtin_metrics; metric->name; metric++)
-		if (!fnmatch(anywhere, metric->name, FNM_CASEFOLD) ||
-		    !fnmatch(anywhere, metric->description, FNM_CASEFOLD) ||
-		    !fnmatch(anywhere, "metrics", FNM_CASEFOLD))
-			list_metric(listing, metric);
+	for (const struct ratio *ratio = ratios; ratio->scale; ratio++)
+		if (ratio->name && (!fnmatch(anywhere, ratio->name, FNM_CASEFOLD) ||
+				    !fnmatch(anywhere, ratio->description, FNM_CASEFOLD) ||
+				    !fnmatch(anywhere, "metrics", FNM_CASEFOLD)))
+			list_metric(listing, ratio);
 	free(anywhere);
 }
 

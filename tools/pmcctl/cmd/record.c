@@ -185,7 +185,10 @@ static void end_command(int status, void *command)
 
 int record_main(int argc, char **argv)
 {
-	static struct job job = { .options.sample_period = DEFAULT_PERIOD, .path = DEFAULT_PROFILE };
+	static struct job job = {
+		.options.sample_period = DEFAULT_PERIOD,
+		.path = DEFAULT_PROFILE,
+	};
 
 	reserve_exit_statuses();
 	parse_options(&job, argc, argv);

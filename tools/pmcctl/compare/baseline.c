@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Matching a baseline's events, commands and machine with those of today. */
+/* Loading a baseline, matching it with today's comparison, and saving one. */
 #include <errno.h>
 #include <json-c/json.h>
 #include <libgen.h>
@@ -13,6 +13,8 @@
 #include "util/text.h"
 
 #define MAX_MIB		64
+
+/* Loading */
 
 static _Noreturn void reject_key(const struct baseline *baseline, const char *key)
 {
@@ -77,7 +79,7 @@ static const char *text_member(const struct baseline *baseline, json_object *obj
 	return json_object_get_string(member(baseline, object, key, json_type_string));
 }
 
-static void check_identity(const struct baseline *baseline)
+static void check_format(const struct baseline *baseline)
 {
 	const char *format_name =
 		json_object_get_string(json_object_object_get(baseline->document, "format"));
@@ -108,15 +110,33 @@ static unsigned int load_mode(const struct baseline *baseline, json_object *even
 	reject_key(baseline, "mode");
 }
 
-static struct measure load_measure(const struct baseline *baseline, json_object *event)
+/* An event's identity as far as the keys "canonical", "mode" and "core-type" tell it. */
+static const char *basic_identity(const char *canonical, unsigned int mode, uint32_t core_type)
 {
-	return (struct measure){
-		.name = text_member(baseline, event, "name"),
-		.canonical = text_member(baseline, event, "canonical"),
-		.mode = load_mode(baseline, event),
-		.core_type = json_object_get_int64(member(baseline, event, "core-type",
-							  json_type_int)),
+	struct pmc_event_info event = {
+		.canonical = canonical,
+		.mode = mode,
+		.core_type = core_type,
+		.hardware = !!mode,
 	};
+
+	return event_identity(&event, false);
+}
+
+static const char *basic_identity_of(const struct pmc_event_info *event)
+{
+	return basic_identity(event->canonical, event_mode(event, false), event->core_type);
+}
+
+static const char *load_identity(const struct baseline *baseline, json_object *event)
+{
+	const char *canonical = text_member(baseline, event, "canonical");
+	unsigned int mode = load_mode(baseline, event);
+	json_object *core_type = member(baseline, event, "core-type", json_type_int);
+
+	if (json_object_object_get_ex(event, "identity", NULL))
+		return text_member(baseline, event, "identity");
+	return basic_identity(canonical, mode, json_object_get_int64(core_type));
 }
 
 static double load_value(const struct baseline *baseline, json_object *value)
@@ -151,82 +171,86 @@ static void load_series(const struct baseline *baseline, json_object *values, st
 static struct subject load_subject(const struct baseline *baseline, json_object *command)
 {
 	json_object *values = member(baseline, command, "values", json_type_array);
-	size_t nr_measures = baseline->saved.nr_measures;
+	size_t nr_events = baseline->nr_events;
 	struct subject subject = {
 		.command = text_member(baseline, command, "command"),
-		.series = new_array(nr_measures, sizeof(*subject.series)),
+		.series = new_array(nr_events, sizeof(*subject.series)),
 	};
 
-	if (json_object_array_length(values) != nr_measures)
+	if (json_object_array_length(values) != nr_events)
 		reject_key(baseline, "values");
-	for (size_t i = 0; i < nr_measures; i++)
+	for (size_t i = 0; i < nr_events; i++)
 		load_series(baseline, json_object_array_get_idx(values, i), &subject.series[i]);
 	return subject;
 }
 
 void baseline_load(struct baseline *baseline, const char *path)
 {
-	struct comparison *saved = &baseline->saved;
-	json_object *document = parse_file(path), *list;
+	json_object *document = parse_file(path), *commands;
 
 	*baseline = (struct baseline){ .path = path, .document = document };
-	check_identity(baseline);
-	saved->machine = member(baseline, document, "machine", json_type_object);
-	saved->stable = json_object_get_boolean(member(baseline, document, "stable",
-						       json_type_boolean));
-	list = member(baseline, document, "events", json_type_array);
-	for (size_t i = 0; i < json_object_array_length(list); i++)
-		*APPEND(saved->measures, saved->nr_measures) =
-			load_measure(baseline, json_object_array_get_idx(list, i));
-	list = member(baseline, document, "commands", json_type_array);
-	for (size_t i = 0; i < json_object_array_length(list); i++)
-		*APPEND(saved->subjects, saved->nr_subjects) =
-			load_subject(baseline, json_object_array_get_idx(list, i));
+	check_format(baseline);
+	baseline->machine = member(baseline, document, "machine", json_type_object);
+	baseline->stable = json_object_get_boolean(member(baseline, document, "stable",
+							  json_type_boolean));
+	baseline->events = member(baseline, document, "events", json_type_array);
+	for (size_t i = 0; i < json_object_array_length(baseline->events); i++) {
+		json_object *event = json_object_array_get_idx(baseline->events, i);
+
+		text_member(baseline, event, "name");
+		*APPEND(baseline->identities, baseline->nr_events) = load_identity(baseline, event);
+	}
+	commands = member(baseline, document, "commands", json_type_array);
+	for (size_t i = 0; i < json_object_array_length(commands); i++)
+		*APPEND(baseline->subjects, baseline->nr_subjects) =
+			load_subject(baseline, json_object_array_get_idx(commands, i));
 }
 
-static bool measure_the_same(const struct measure *a, const struct measure *b)
-{
-	return !strcasecmp(a->canonical, b->canonical) && a->mode == b->mode &&
-	       a->core_type == b->core_type;
-}
+/* Matching with today's events, commands and machine */
 
-static bool spells(const char *text, const struct measure *measure)
+/* Appends the event that @text names, if it is the saved one. */
+static bool add_if_same(struct pmc_events *events, const char *text, const char *identity)
 {
-	struct pmc_events *trial = events_new();
+	struct pmc_events *parsed = events_new();
 	bool same = false;
 
-	if (!pmc_events_add(trial, text) && pmc_events_count(trial) == 1) {
-		struct measure parsed = measure_of(pmc_events_get(trial, 0));
+	if (!pmc_events_add(parsed, text) && pmc_events_count(parsed) == 1) {
+		const struct pmc_event_info *event = pmc_events_get(parsed, 0);
 
-		same = measure_the_same(&parsed, measure);
+		/* A file from before the "identity" key holds only the basic identity. */
+		same = !strcasecmp(event_identity(event, false), identity) ||
+		       !strcasecmp(basic_identity_of(event), identity);
 	}
-	pmc_events_free(trial);
+	pmc_events_free(parsed);
+	if (same)
+		checked(pmc_events_add(events, text));
 	return same;
 }
 
-/* The name will not do if it came from name=, or lost its group's modifier. */
-static void add_event(const struct baseline *baseline, const struct measure *measure,
-		      struct pmc_events *events)
+/* The saved name does not give the event if it came from name=, or if its group had a modifier. */
+static void add_event(const struct baseline *baseline, size_t index, struct pmc_events *events)
 {
 	static const char *const modifiers[] = { "", ":u", ":k", ":uk" };
-	char *spelt_out = format("%s%s", measure->canonical, modifiers[measure->mode]);
+	json_object *event = json_object_array_get_idx(baseline->events, index);
+	const char *canonical = text_member(baseline, event, "canonical");
+	const char *name = text_member(baseline, event, "name");
+	const char *identity = baseline->identities[index];
+	char *spelt_out;
 
-	if (spells(measure->name, measure))
-		checked(pmc_events_add(events, measure->name));
-	else if (spells(spelt_out, measure))
-		checked(pmc_events_add(events, spelt_out));
-	else
+	if (!strcasecmp(canonical, WALL_TIME) || add_if_same(events, name, identity))
+		return;
+	spelt_out = format("%s%s", canonical, modifiers[load_mode(baseline, event)]);
+	if (!add_if_same(events, spelt_out, identity))
 		fail(EXIT_TROUBLE,
 		     "the event '%s' of the baseline %s is unknown here; choose events with -e",
-		     measure->name, baseline->path);
+		     name, baseline->path);
 	free(spelt_out);
 }
 
 void baseline_add_events(const struct baseline *baseline, struct pmc_events *events)
 {
-	for (size_t i = 0; i < baseline->saved.nr_measures; i++)
-		if (strcasecmp(baseline->saved.measures[i].canonical, WALL_TIME))
-			add_event(baseline, &baseline->saved.measures[i], events);
+	for (size_t i = 0; i < baseline->nr_events; i++)
+		add_event(baseline, i, events);
 }
 
 static bool same_words(const char *line, char *const *argv)
@@ -243,23 +267,23 @@ static bool same_words(const char *line, char *const *argv)
 	return same;
 }
 
-static const struct subject *find_command(const struct comparison *saved, char *const *argv)
+static const struct subject *find_command(const struct baseline *baseline, char *const *argv)
 {
-	for (size_t i = 0; i < saved->nr_subjects; i++)
-		if (same_words(saved->subjects[i].command, argv))
-			return &saved->subjects[i];
+	for (size_t i = 0; i < baseline->nr_subjects; i++)
+		if (same_words(baseline->subjects[i].command, argv))
+			return &baseline->subjects[i];
 	return NULL;
 }
 
 /* Pairing by position is safe only while no command has moved. */
-static bool positions_agree(const struct comparison *saved, const struct comparison *comparison)
+static bool positions_agree(const struct baseline *baseline, const struct comparison *comparison)
 {
-	if (saved->nr_subjects != comparison->nr_subjects)
+	if (baseline->nr_subjects != comparison->nr_subjects)
 		return false;
-	for (size_t i = 0; i < saved->nr_subjects; i++) {
-		const struct subject *found = find_command(saved, comparison->subjects[i].argv);
+	for (size_t i = 0; i < baseline->nr_subjects; i++) {
+		const struct subject *found = find_command(baseline, comparison->subjects[i].argv);
 
-		if (found && found != &saved->subjects[i])
+		if (found && found != &baseline->subjects[i])
 			return false;
 	}
 	return true;
@@ -268,43 +292,47 @@ static bool positions_agree(const struct comparison *saved, const struct compari
 static const struct subject *counterpart(const struct baseline *baseline,
 					 const struct comparison *comparison, size_t index)
 {
-	const struct comparison *saved = &baseline->saved;
-	const struct subject *found = find_command(saved, comparison->subjects[index].argv);
+	const struct subject *found = find_command(baseline, comparison->subjects[index].argv);
 
 	if (found)
 		return found;
-	if (saved->nr_subjects == 1)
-		return saved->subjects;
-	if (positions_agree(saved, comparison))
-		return &saved->subjects[index];
+	if (baseline->nr_subjects == 1)
+		return baseline->subjects;
+	if (positions_agree(baseline, comparison))
+		return &baseline->subjects[index];
 	fail(EXIT_USAGE,
 	     "none of the %zu commands in %s is '%s'; give them as saved, or as many in the same order",
-	     saved->nr_subjects, baseline->path, comparison->subjects[index].command);
+	     baseline->nr_subjects, baseline->path, comparison->subjects[index].command);
 }
 
-static struct series find_series(const struct comparison *saved, const struct subject *subject,
-				 const struct measure *measure)
+/*
+ * In a file with no "identity" keys, an event that was absent looks like the plain one. It has no
+ * counts, so the search goes past it.
+ */
+static struct series find_series(const struct baseline *baseline, const struct subject *subject,
+				 const struct pmc_event_info *event)
 {
 	struct series missing = { .worst = not_counted(REASON_NOT_IN_BASELINE) };
+	const char *identity = event_identity(event, false);
 
-	for (size_t i = 0; i < saved->nr_measures; i++)
-		if (measure_the_same(&saved->measures[i], measure))
+	for (size_t i = 0; i < baseline->nr_events; i++)
+		if (!strcasecmp(baseline->identities[i], identity) && subject->series[i].count)
 			return subject->series[i];
 	series_finish(&missing);
 	return missing;
 }
 
-/* The saved commands, with their series in the order of today's measures. */
-static struct subject *align(const struct comparison *saved, const struct comparison *comparison)
+/* The saved commands, with their series in the order of today's events. */
+static struct subject *align(const struct baseline *baseline, const struct comparison *comparison)
 {
-	struct subject *aligned = new_array(saved->nr_subjects, sizeof(*aligned));
+	struct subject *aligned = new_array(baseline->nr_subjects, sizeof(*aligned));
 
-	for (size_t i = 0; i < saved->nr_subjects; i++) {
-		aligned[i].command = saved->subjects[i].command;
-		aligned[i].series = new_array(comparison->nr_measures, sizeof(struct series));
-		for (size_t m = 0; m < comparison->nr_measures; m++)
-			aligned[i].series[m] = find_series(saved, &saved->subjects[i],
-							   &comparison->measures[m]);
+	for (size_t i = 0; i < baseline->nr_subjects; i++) {
+		aligned[i].command = baseline->subjects[i].command;
+		aligned[i].series = new_array(comparison->nr_events, sizeof(struct series));
+		for (size_t m = 0; m < comparison->nr_events; m++)
+			aligned[i].series[m] = find_series(baseline, &baseline->subjects[i],
+							   comparison->events[m]);
 	}
 	return aligned;
 }
@@ -319,39 +347,44 @@ static void note_difference(struct comparison *comparison, const char *key, cons
 	free(sentence);
 }
 
-static void compare_machines(const struct comparison *saved, struct comparison *comparison)
+static void compare_machines(const struct baseline *baseline, struct comparison *comparison)
 {
 	comparison->differences = allocated(json_object_new_array());
 	json_object_object_foreach(comparison->machine, key, now) {
-		json_object *then = json_object_object_get(saved->machine, key);
+		json_object *then = json_object_object_get(baseline->machine, key);
 
 		if (then && !json_object_equal(then, now))
 			note_difference(comparison, key, json_object_get_string(then),
 					json_object_get_string(now));
 	}
-	if (saved->stable != comparison->stable)
-		note_difference(comparison, "--stable", saved->stable ? "on" : "off",
+	if (baseline->stable != comparison->stable)
+		note_difference(comparison, "--stable", baseline->stable ? "on" : "off",
 				comparison->stable ? "on" : "off");
 }
 
 void baseline_apply(const struct baseline *baseline, struct comparison *comparison)
 {
-	const struct comparison *saved = &baseline->saved;
-	const struct subject *aligned = align(saved, comparison);
+	const struct subject *aligned = align(baseline, comparison);
 
 	for (size_t i = 0; i < comparison->nr_subjects; i++)
 		comparison->subjects[i].reference =
-			&aligned[counterpart(baseline, comparison, i) - saved->subjects];
-	compare_machines(saved, comparison);
+			&aligned[counterpart(baseline, comparison, i) - baseline->subjects];
+	compare_machines(baseline, comparison);
 }
 
-static void put_measure(json_object *object, const struct measure *measure)
+/* Saving */
+
+static void put_event(json_object *object, const struct pmc_event_info *event)
 {
-	json_put_text(object, "name", measure->name);
-	json_put_text(object, "canonical", measure->canonical);
-	json_put_text(object, "mode", mode_name(measure->mode));
-	json_put_count(object, "core-type", measure->core_type);
-	json_put_text(object, "unit", measure->unit);
+	const char *identity = event_identity(event, false);
+
+	json_put_text(object, "name", event->name);
+	json_put_text(object, "canonical", event->canonical);
+	json_put_text(object, "mode", mode_name(event_mode(event, false)));
+	json_put_count(object, "core-type", event->core_type);
+	json_put_text(object, "unit", event->unit);
+	if (strcmp(identity, basic_identity_of(event)))
+		json_put_text(object, "identity", identity);
 }
 
 static void put_series(json_object *list, const struct series *series)
@@ -367,13 +400,13 @@ static void put_series(json_object *list, const struct series *series)
 		json_put_count(values, NULL, series->values[i]);
 }
 
-static void put_subject(json_object *object, const struct subject *subject, size_t nr_measures)
+static void put_subject(json_object *object, const struct subject *subject, size_t nr_events)
 {
 	json_object *list;
 
 	json_put_text(object, "command", subject->command);
 	list = json_put_array(object, "values");
-	for (size_t i = 0; i < nr_measures; i++)
+	for (size_t i = 0; i < nr_events; i++)
 		put_series(list, &subject->series[i]);
 }
 
@@ -386,12 +419,12 @@ static json_object *describe(const struct comparison *comparison)
 	json_put(document, "machine", json_object_get(comparison->machine));
 	json_put_bool(document, "stable", comparison->stable);
 	list = json_put_array(document, "events");
-	for (size_t i = 0; i < comparison->nr_measures; i++)
-		put_measure(json_put_object(list, NULL), &comparison->measures[i]);
+	for (size_t i = 0; i < comparison->nr_events; i++)
+		put_event(json_put_object(list, NULL), comparison->events[i]);
 	list = json_put_array(document, "commands");
 	for (size_t i = 0; i < comparison->nr_subjects; i++)
 		put_subject(json_put_object(list, NULL), &comparison->subjects[i],
-			    comparison->nr_measures);
+			    comparison->nr_events);
 	return document;
 }
 

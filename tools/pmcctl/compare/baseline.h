@@ -11,7 +11,13 @@
 struct baseline {
 	const char *path;
 	json_object *document;
-	struct comparison saved;	/* its measures, subjects, machine and stability */
+	json_object *machine;
+	bool stable;
+	json_object *events;
+	const char **identities;	/* of each of the events; see event_identity() */
+	size_t nr_events;
+	struct subject *subjects;	/* each with a series for each of the events */
+	size_t nr_subjects;
 };
 
 void baseline_load(struct baseline *baseline, const char *path);

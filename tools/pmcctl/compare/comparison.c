@@ -6,26 +6,19 @@
 
 #include "compare/comparison.h"
 
-struct measure measure_of(const struct pmc_event_info *event)
+void comparison_set_events(struct comparison *comparison, const struct pmc_events *events)
 {
-	return (struct measure){
-		.name = event->name,
-		.canonical = event->canonical,
-		.unit = event->unit,
-		.mode = event_mode(event, false),
-		.core_type = event->core_type,
+	static const struct pmc_event_info wall_time = {
+		.name = WALL_TIME,
+		.canonical = WALL_TIME,
+		.unit = "ns",
 	};
-}
 
-void comparison_set_measures(struct comparison *comparison, const struct pmc_events *events)
-{
 	for (size_t i = 0; i < pmc_events_count(events); i++)
-		*APPEND(comparison->measures, comparison->nr_measures) =
-			measure_of(pmc_events_get(events, i));
-	*APPEND(comparison->measures, comparison->nr_measures) =
-		(struct measure){ .name = WALL_TIME, .canonical = WALL_TIME, .unit = "ns" };
+		*APPEND(comparison->events, comparison->nr_events) = pmc_events_get(events, i);
+	*APPEND(comparison->events, comparison->nr_events) = &wall_time;
 	for (size_t i = 0; i < comparison->nr_subjects; i++)
-		comparison->subjects[i].series = new_array(comparison->nr_measures,
+		comparison->subjects[i].series = new_array(comparison->nr_events,
 							   sizeof(struct series));
 }
 
@@ -43,11 +36,11 @@ void series_finish(struct series *series)
 		series->summary = (struct summary){ 0, NAN, NAN, NAN, NAN, NAN, 0 };
 }
 
-struct change subject_change(const struct subject *subject, size_t measure)
+struct change subject_change(const struct subject *subject, size_t event)
 {
-	const struct series *after = &subject->series[measure];
+	const struct series *after = &subject->series[event];
 	const struct subject *reference = subject->reference;
-	const struct series *before = reference ? &reference->series[measure] : NULL;
+	const struct series *before = reference ? &reference->series[event] : NULL;
 	struct difference difference;
 
 	if (!before || !is_exact(&before->worst) || !is_exact(&after->worst))
@@ -90,15 +83,15 @@ void gates_bind(struct comparison *comparison, struct pmc_events *events)
 
 	for (struct gate *gate = comparison->gates; gate < end; gate++)
 		if (!is_on_wall_time(gate))
-			gate->measure = events_need(events, gate->name, false);
+			gate->event = events_need(events, gate->name, false);
 	for (struct gate *gate = comparison->gates; gate < end; gate++)
 		if (is_on_wall_time(gate))
-			gate->measure = pmc_events_count(events);
+			gate->event = pmc_events_count(events);
 }
 
 static enum outcome outcome_of(const struct gate *gate, const struct subject *subject)
 {
-	struct change change = subject_change(subject, gate->measure);
+	struct change change = subject_change(subject, gate->event);
 
 	if (!subject->reference)
 		return GATE_NONE;
@@ -110,19 +103,19 @@ static enum outcome outcome_of(const struct gate *gate, const struct subject *su
 }
 
 enum outcome gates_outcome(const struct comparison *comparison, const struct subject *subject,
-			   size_t measure)
+			   size_t event)
 {
 	enum outcome worst = GATE_NONE;
 
 	for (size_t i = 0; i < comparison->nr_gates; i++)
-		if (comparison->gates[i].measure == measure)
+		if (comparison->gates[i].event == event)
 			worst = MAX(worst, outcome_of(&comparison->gates[i], subject));
 	return worst;
 }
 
 static void explain(const struct gate *gate, const struct subject *subject, enum outcome outcome)
 {
-	double percent = subject_change(subject, gate->measure).percent;
+	double percent = subject_change(subject, gate->event).percent;
 
 	if (outcome == GATE_FAILED)
 		warnx("gate '%s' failed: %+.4f%% for %s", gate->text, percent, subject->command);
@@ -131,10 +124,10 @@ static void explain(const struct gate *gate, const struct subject *subject, enum
 		      gate->text, percent, subject->command);
 	if (outcome != GATE_MISSING)
 		return;
-	if (is_exact(&subject->series[gate->measure].worst))
+	if (is_exact(&subject->series[gate->event].worst))
 		subject = subject->reference;
 	warnx("gate '%s' has no exact count for %s: %s", gate->text, subject->command,
-	      reason_text(subject->series[gate->measure].worst.reason));
+	      reason_text(subject->series[gate->event].worst.reason));
 }
 
 int gates_judge(const struct comparison *comparison)

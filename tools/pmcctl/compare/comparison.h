@@ -11,16 +11,7 @@
 #define MIN_RUNS	2
 #define MAX_RUNS	100000
 
-/* An event, or the wall time. */
-struct measure {
-	const char *name;
-	const char *canonical;
-	const char *unit;
-	unsigned int mode;
-	unsigned int core_type;
-};
-
-/* One measure of one command, run by run. */
+/* One event of one command, run by run. */
 struct series {
 	double *values;
 	size_t count;
@@ -31,7 +22,7 @@ struct series {
 struct subject {
 	const char *command;
 	char **argv;			/* NULL for one from a baseline */
-	struct series *series;		/* one for each measure */
+	struct series *series;		/* one for each event */
 	const struct subject *reference;	/* what it is compared with, or NULL */
 };
 
@@ -39,12 +30,12 @@ struct gate {
 	const char *text;
 	const char *name;
 	double limit;			/* in percent */
-	size_t measure;
+	size_t event;
 };
 
 struct comparison {
-	struct measure *measures;	/* the events in their order, then the wall time */
-	size_t nr_measures;
+	const struct pmc_event_info **events;	/* in their order, then one for the wall time */
+	size_t nr_events;
 	struct subject *subjects;
 	size_t nr_subjects;
 	struct gate *gates;
@@ -65,19 +56,18 @@ struct change {
 /* From better to worse. */
 enum outcome { GATE_NONE, GATE_PASSED, GATE_INCONCLUSIVE, GATE_MISSING, GATE_FAILED };
 
-void comparison_set_measures(struct comparison *comparison, const struct pmc_events *events);
-struct measure measure_of(const struct pmc_event_info *event);
+void comparison_set_events(struct comparison *comparison, const struct pmc_events *events);
 void series_add(struct series *series, const struct pmc_reading *reading);
 void series_finish(struct series *series);
-struct change subject_change(const struct subject *subject, size_t measure);
+struct change subject_change(const struct subject *subject, size_t event);
 
 /* Takes the argument of --fail-if. */
 struct gate gate_parse(const char *text);
 /* Finds each gate's event in the list, and appends those that it lacks. */
 void gates_bind(struct comparison *comparison, struct pmc_events *events);
-/* The worst outcome of the gates on one measure. */
+/* The worst outcome of the gates on one event. */
 enum outcome gates_outcome(const struct comparison *comparison, const struct subject *subject,
-			   size_t measure);
+			   size_t event);
 /* Explains every gate that did not simply pass, and returns the exit status. */
 int gates_judge(const struct comparison *comparison);
 

@@ -140,6 +140,6 @@ void bench_run(const struct bench *bench, struct comparison *comparison)
 	clear_progress(bench);
 	passes_free(&passes);
 	for (struct subject *subject = comparison->subjects; subject < end; subject++)
-		for (size_t i = 0; i < comparison->nr_measures; i++)
+		for (size_t i = 0; i < comparison->nr_events; i++)
 			series_finish(&subject->series[i]);
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "count/results.h"
-#include "metric/derived.h"
+#include "metric/metrics.h"
 #include "output/csv.h"
 #include "output/table.h"
 #include "util/text.h"

@@ -7,7 +7,7 @@
 #include "util/events.h"
 
 /* The facts that results depend on: the processor, its counters and the kernel. */
-json_object *machine_describe(const struct pmc_info *info);
+struct json_object *machine_describe(const struct pmc_info *info);
 
 enum severity { SEVERITY_OK, SEVERITY_NOTE, SEVERITY_PROBLEM };
 

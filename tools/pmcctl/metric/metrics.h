@@ -13,14 +13,21 @@ struct count {
 	struct summary spread;		/* only if there is a value */
 };
 
-struct builtin_metric {
+/*
+ * scale * dividend / divisor. With a name it is a built-in metric for -M. With a perf_unit it is
+ * printed beside its dividend, as perf does, and both events must have their canonical names.
+ */
+struct ratio {
+	unsigned int scale;
+	const char *dividend;
+	const char *divisor;
 	const char *name;
-	const char *expression;
 	const char *description;
+	const char *perf_unit;
 };
 
-/* Ends with a NULL name. */
-extern const struct builtin_metric builtin_metrics[];
+/* Ends with a scale of 0. */
+extern const struct ratio ratios[];
 
 struct metric {
 	const char *name;
@@ -39,11 +46,15 @@ struct figure {
 	const char *unit;
 };
 
+struct metric ratio_metric(const struct ratio *ratio);
 /* Takes the argument of -M: built-in names and NAME=EXPRESSION, separated by commas. */
 void metrics_parse(struct metrics *metrics, const char *text);
 /* Finds the metrics' events in the list, and appends those that it lacks. */
 void metrics_bind(struct metrics *metrics, struct pmc_events *events, bool on_cpus);
 struct count metric_evaluate(const struct metric *metric, const struct count *counts,
 			     double elapsed_ns);
+/* The figure that perf would print beside an event; with a NULL unit if there is none. */
+struct figure derived_figure(const struct pmc_events *events, bool on_cpus,
+			     const struct count *counts, size_t index, double elapsed_ns);
 
 #endif

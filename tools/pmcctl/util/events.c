@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "util/events.h"
+#include "util/lookup.h"
 
 void fail_pmc(void)
 {
@@ -64,11 +65,32 @@ void events_add_defaults(struct pmc_events *events)
 	pmc_events_free(hardware);
 }
 
-static bool count_the_same(const struct pmc_event_info *a, const struct pmc_event_info *b,
-			   bool on_cpus)
+/*
+ * Each field that changes what an event counts belongs here. The canonical name stands for the
+ * kind and the code. Pinning to a counter and grouping change no count.
+ *
+ * Baselines keep this text. A field after the first three must add nothing while it is zero, so
+ * that the events of older baselines keep their identity.
+ */
+const char *event_identity(const struct pmc_event_info *event, bool on_cpus)
 {
-	return !strcasecmp(a->canonical, b->canonical) && a->core_type == b->core_type &&
-	       event_mode(a, on_cpus) == event_mode(b, on_cpus);
+	const char *identity = intern_format("%s mode=%u core-type=%u", event->canonical,
+					     event_mode(event, on_cpus), event->core_type);
+
+	/*
+	 * An event that asks for something that cannot be programmed, such as a second MSR or a
+	 * core type that this machine lacks, has the canonical name of the plain event.
+	 */
+	if (event->absent)
+		identity = intern_format("%s absent=%s", identity, reason_name(event->absent));
+	return identity;
+}
+
+bool same_event(const struct pmc_event_info *a, const struct pmc_event_info *b, bool on_cpus)
+{
+	/* Comparing the names first saves making the text for most pairs. */
+	return !strcmp(a->canonical, b->canonical) &&
+	       !strcmp(event_identity(a, on_cpus), event_identity(b, on_cpus));
 }
 
 static int find_equal(const struct pmc_events *events, const char *name, bool on_cpus)
@@ -78,8 +100,8 @@ static int find_equal(const struct pmc_events *events, const char *name, bool on
 
 	if (!pmc_events_add(wanted, name) && pmc_events_count(wanted) == 1)
 		for (size_t i = pmc_events_count(events); i--;)
-			if (count_the_same(pmc_events_get(events, i), pmc_events_get(wanted, 0),
-					   on_cpus))
+			if (same_event(pmc_events_get(events, i), pmc_events_get(wanted, 0),
+				       on_cpus))
 				found = i;
 	pmc_events_free(wanted);
 	return found;

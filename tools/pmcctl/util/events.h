@@ -19,6 +19,10 @@ void events_add_defaults(struct pmc_events *events);
 /* The index of the event with this name, or of one that counts the same; appended if need be. */
 size_t events_need(struct pmc_events *events, const char *name, bool on_cpus);
 
+/* Interned text that is equal for two events only if they count the same thing. */
+const char *event_identity(const struct pmc_event_info *event, bool on_cpus);
+bool same_event(const struct pmc_event_info *a, const struct pmc_event_info *b, bool on_cpus);
+
 /* The modes that are really counted: none for an event that is not hardware. */
 unsigned int event_mode(const struct pmc_event_info *event, bool on_cpus);
 /* "user", "kernel" or "user+kernel"; NULL for none. */
