@@ -132,23 +132,29 @@ static struct pmc_set *new_set(size_t nr_events, size_t extra_size)
 	return set;
 }
 
-struct pmc_set *pmc_open_with(const struct pmc_events *events, const struct pmc_options *given,
-			      size_t size)
+static struct pmc_set *open_set(const struct pmc_events *events, const struct pmc_options *options)
 {
 	struct pmc_event encoded[PMC_MAX_EVENTS];
-	struct pmc_options options;
 	struct pmc_set *set;
 
-	if (pmc__copy_options(&options, given, size) || check_limits(events, &options))
+	if (check_limits(events, options))
 		return NULL;
 	set = new_set(events->count, events->count * SNAPSHOT_EVENT_SIZE);
 	if (!set)
 		return NULL;
 	pmc__snapshot(&set->events, events, set + 1);
-	if (!encode_events(set, &options, encoded) && !configure(set, &options, encoded))
+	if (!encode_events(set, options, encoded) && !configure(set, options, encoded))
 		return set;
 	pmc_close(set);
 	return NULL;
+}
+
+struct pmc_set *pmc_open_with(const struct pmc_events *events, const struct pmc_options *given,
+			      size_t size)
+{
+	struct pmc_options options;
+
+	return pmc__copy_options(&options, given, size) ? NULL : open_set(events, &options);
 }
 
 struct pmc_set *pmc_open_events(const struct pmc_events *events, unsigned int flags,
@@ -156,7 +162,7 @@ struct pmc_set *pmc_open_events(const struct pmc_events *events, unsigned int fl
 {
 	struct pmc_options options = { .flags = flags, .exit_records = exit_records, .name = name };
 
-	return pmc_open_with(events, &options, sizeof(options));
+	return open_set(events, &options);
 }
 
 struct pmc_set *pmc__open_encoded(const struct pmc_event *events, size_t count)
