@@ -24,7 +24,7 @@ void comparison_set_events(struct comparison *comparison, const struct pmc_event
 
 void series_add(struct series *series, const struct pmc_reading *reading)
 {
-	keep_worst_status(&series->worst, reading);
+	PMC_MERGE_STATUS(&series->worst, reading);
 	*APPEND(series->values, series->count) = reading->value;
 }
 

@@ -156,7 +156,7 @@ struct count combine_runs(const struct snapshot *runs, size_t nr_runs, const str
 		const struct row *found = find_row(&runs[i], row);
 		const struct pmc_reading *reading = found ? &found->readings[event] : &offline;
 
-		keep_worst_status(&count.reading, reading);
+		PMC_MERGE_STATUS(&count.reading, reading);
 		count.reading.enabled_ns += reading->enabled_ns;
 		count.reading.running_ns += reading->running_ns;
 		values[i] = reading->value;

@@ -153,7 +153,7 @@ static double next_input(const char *name, void *context)
 	if (!strcasecmp(name, ELAPSED_NAME))
 		return inputs->elapsed_ns;
 	count = &inputs->counts[*inputs->next++];
-	keep_worst_status(&inputs->worst, &count->reading);
+	PMC_MERGE_STATUS(&inputs->worst, &count->reading);
 	return count->value;
 }
 

@@ -45,11 +45,3 @@ struct pmc_reading not_counted(unsigned int reason)
 		.reason = reason,
 	};
 }
-
-void keep_worst_status(struct pmc_reading *worst, const struct pmc_reading *reading)
-{
-	if (reading->status <= worst->status)
-		return;
-	worst->status = reading->status;
-	worst->reason = reading->reason;
-}

@@ -40,6 +40,5 @@ static inline bool is_level(const struct pmc_reading *reading)
 }
 
 struct pmc_reading not_counted(unsigned int reason);
-void keep_worst_status(struct pmc_reading *worst, const struct pmc_reading *reading);
 
 #endif
