@@ -2,6 +2,7 @@
 /* libpmc's records: the writer, the reader, typed cells and the formatter. */
 #include <errno.h>
 #include <libpmc_profile.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -10,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -338,6 +340,29 @@ static void a_full_disk_is_reported(void **state)
 	assert_string_equal("cannot write /dev/full: No space left on device", pmc_error());
 }
 
+static void *name_while_cancelled(void *unused)
+{
+	pthread_cancel(pthread_self());
+	pmc_name_method(1, "cancelled");
+	return NULL;
+}
+
+/* Spooling writes, which is a cancellation point, while it holds the process lock. */
+static void a_cancelled_thread_does_not_keep_the_lock(void **state)
+{
+	pid_t child = fork();
+	pthread_t thread;
+	int status;
+
+	if (!child) {
+		alarm(30);
+		_exit(pthread_create(&thread, NULL, name_while_cancelled, NULL) ||
+		      pthread_join(thread, NULL) || pmc_name_method(2, "later"));
+	}
+	assert_int_equal(child, waitpid(child, &status, 0));
+	assert_int_equal(0, status);
+}
+
 /* The variable names a file that is no spool, as it may once its profiler has gone. */
 static void a_spool_is_bounded_and_never_another_file(void **state)
 {
@@ -369,6 +394,7 @@ int main(void)
 		cmocka_unit_test(traps_go_from_none_to_one_to_many),
 		cmocka_unit_test(wrong_records_are_not_written),
 		cmocka_unit_test(a_full_disk_is_reported),
+		cmocka_unit_test(a_cancelled_thread_does_not_keep_the_lock),
 		cmocka_unit_test(a_spool_is_bounded_and_never_another_file),
 	};
 
