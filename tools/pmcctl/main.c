@@ -10,7 +10,7 @@
 static const struct {
 	const char *name;
 	int (*run)(int argc, char **argv);
-	const char *purpose;
+	const char *summary;
 } commands[] = {
 	{ "info", info_main, "describe this machine's counters" },
 	{ "list", list_main, "list and search events and metrics" },
@@ -30,7 +30,7 @@ static int usage(FILE *file, int status)
 	fputs("Usage: pmcctl COMMAND [OPTION]...\n"
 	      "       pmcctl --version\n\n", file);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(file, "  %-11s%s\n", commands[i].name, commands[i].purpose);
+		fprintf(file, "  %-11s%s\n", commands[i].name, commands[i].summary);
 	fputs("\n'pmcctl COMMAND --help' lists a command's options.\n", file);
 	return status;
 }

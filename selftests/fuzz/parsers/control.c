@@ -5,10 +5,10 @@
 #include "count/control.h"
 #include "harness.h"
 
-static void check_order(enum order order, const char *line)
+static void check_command(enum control_command command, const char *line)
 {
-	assert(order != ORDER_ENABLE || strcasestr(line, "enable"));
-	assert(order != ORDER_DISABLE || strcasestr(line, "disable"));
+	assert(command != CONTROL_ENABLE || strcasestr(line, "enable"));
+	assert(command != CONTROL_DISABLE || strcasestr(line, "disable"));
 }
 
 void parse(const char *input, size_t size)
@@ -16,15 +16,15 @@ void parse(const char *input, size_t size)
 	struct control control = NO_CONTROL;
 	const char *line = input;
 
-	control.orders = open(as_file(input, size), O_RDONLY);
-	for (const char *next = input; control.orders >= 0; next++) {
-		enum order order = control_read(&control);
+	control.ctl_fd = open(as_file(input, size), O_RDONLY);
+	for (const char *next = input; control.ctl_fd >= 0; next++) {
+		enum control_command command = control_read(&control);
 
 		if (strchr("\r\n", *next)) {
-			check_order(order, strndupa(line, next - line));
+			check_command(command, strndupa(line, next - line));
 			line = next + 1;
 		} else {
-			assert(order == ORDER_NONE);
+			assert(command == CONTROL_NONE);
 		}
 	}
 }

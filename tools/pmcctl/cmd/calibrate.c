@@ -15,8 +15,8 @@
 #define NR_BINS		12
 #define TAIL_PERCENT	99
 
-/* A coarse clock is watched this long for a step. */
-#define PATIENCE_NS	(20 * NSEC_PER_MSEC)
+/* Each clock is read for at least this long, so that a coarse one ticks meanwhile. */
+#define MIN_SAMPLING_NS	(20 * NSEC_PER_MSEC)
 
 static const struct syntax syntax = {
 	.help = "Usage: pmcctl calibrate [OPTION]...\n"
@@ -43,7 +43,7 @@ struct clock_facts {
 /* The time of one call, without that of timing it. */
 struct read_cost {
 	char *call;
-	const char *route;	/* "rdpmc" or "ioctl"; NULL for a clock of time */
+	const char *route;	/* "rdpmc" or "ioctl"; NULL for a time clock */
 	double least_ns;
 	double median_ns;
 	double tail_ns;		/* the 99th percentile */
@@ -158,7 +158,7 @@ static void measure_cost(struct calibration *cal, char *call, const char *route,
 
 static uint64_t least_step(struct calibration *cal, struct pmc_clock *clock)
 {
-	uint64_t deadline = now_ns() + PATIENCE_NS, least = 0;
+	uint64_t deadline = now_ns() + MIN_SAMPLING_NS, least = 0;
 
 	do {
 		checked(pmc_clock_differences(clock, cal->samples, cal->nr_samples));
@@ -210,7 +210,7 @@ static void measure_set(struct calibration *cal, struct pmc_set *set)
 	measure_cost(cal, format("pmc_read_full"), "ioctl", read_in_full, set);
 }
 
-/* Clocks of time need no module, so only events that were asked for must be there. */
+/* The time clocks need no module, so failing to open events is fatal only if -e named them. */
 static struct pmc_set *open_set(struct calibration *cal, const char *events)
 {
 	struct pmc_set *set = pmc_open(events ? events : "instructions,cycles");

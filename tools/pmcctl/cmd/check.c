@@ -104,11 +104,11 @@ static const struct verdict *judge(struct report *report, const struct pmc_info 
 static const struct verdict *examine(struct report *report, struct pmc_info *info)
 {
 	if (pmc_get_info(info, sizeof(*info))) {
-		findings_survey(&report->findings, NULL);
+		findings_collect(&report->findings, NULL);
 		return refused(report, pmc_error_reason(), pmc_error());
 	}
 	report->machine = machine_describe(info);
-	findings_survey(&report->findings, info);
+	findings_collect(&report->findings, info);
 	if (info->reason)
 		return refused(report, info->reason, reason_text(info->reason));
 	probes_run(&report->probes, info);

@@ -13,10 +13,10 @@
 #include "util/options.h"
 
 #define DEFAULT_EVENT		"cycles"
-/* A prime, so that the samples do not keep step with a loop. */
+/* A prime, so that samples do not fall on the same instruction of a loop each time. */
 #define DEFAULT_PERIOD		1000003
 #define DEFAULT_RING_SIZE	(512 << 10)
-/* Build ids and spools must be looked at while their files and processes are still there. */
+/* Drain this often, to read build ids and spools while their files and processes still exist. */
 #define DRAIN_MS		100
 
 enum { OPTION_RING_SIZE = 256 };
@@ -142,8 +142,9 @@ static const char *take_standard_output(void)
 }
 
 /*
- * A bad path must stop the command from running, yet a command that cannot run
- * must not cost an earlier profile. The descriptor stays open for a FIFO's sake.
+ * Opens the output without truncating it. A bad path then fails before the command runs, and an
+ * earlier profile survives a command that cannot run. The descriptor stays open, because closing
+ * it would give the reader of a FIFO an EOF.
  */
 static void try_output(struct job *job)
 {
@@ -160,7 +161,7 @@ static void record(struct job *job)
 	struct recording *recording = &job->recording;
 	struct pmc_reading total;
 
-	/* A write that fails must end with a message. The command keeps its own settings. */
+	/* Get errors from write(), not signals. The command has started, so it is unaffected. */
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
 	raise_file_limit();

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Two passes over a profile: the first learns its processes, the second places its samples. */
+/* Two passes over a profile: the first collects mappings and names, the second adds up samples. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -122,13 +122,13 @@ static void read_profile(struct job *job, struct pmc_reader *reader)
 	const struct pmc_record *record;
 	struct profile_summary again = {};
 
-	/* Refuse a pipe before it has been read to its end. */
+	/* Rewinding fails on a pipe, so try it now and not after the first pass. */
 	checked(pmc_reader_rewind(reader));
 	while ((record = next_record(reader, &job->summary)))
 		history_add(record);
 	history_finish();
 	checked(pmc_reader_rewind(reader));
-	/* The file may be one that is still being recorded. */
+	/* Stop at the first pass's last sample, since the file may still be growing. */
 	while (again.samples < job->summary.samples) {
 		record = next_record(reader, &again);
 		if (!record)

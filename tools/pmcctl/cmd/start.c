@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "cmd/commands.h"
-#include "count/holder.h"
+#include "count/daemon.h"
 #include "count/results.h"
 #include "util/options.h"
 
-struct holder {
+struct daemon {
 	struct request request;
 	struct pmc_set *set;
 	uint64_t start_ns;
@@ -25,16 +25,16 @@ static const struct syntax syntax = {
 	.options = (const struct option[]){ REQUEST_OPTIONS, {} },
 };
 
-static char *render_totals(const struct holder *holder, const char *order)
+static char *render_totals(const struct daemon *daemon, const char *query)
 {
-	struct snapshot totals = { .elapsed_ns = now_ns() - holder->start_ns };
-	struct results results = { .request = &holder->request, .runs = &totals, .nr_runs = 1 };
-	struct output output = { .form = order[0] - '0', .separator = order + 1 };
+	struct snapshot totals = { .elapsed_ns = now_ns() - daemon->start_ns };
+	struct results results = { .request = &daemon->request, .runs = &totals, .nr_runs = 1 };
+	struct output output = { .form = query[0] - '0', .separator = query + 1 };
 	size_t size;
 	char *text;
 
 	output.file = allocated(open_memstream(&text, &size));
-	snapshot_take(&totals, holder->set, holder->request.split);
+	snapshot_take(&totals, daemon->set, daemon->request.split);
 	results_print(&results, &output);
 	fclose(output.file);
 	snapshot_free(&totals);
@@ -42,27 +42,30 @@ static char *render_totals(const struct holder *holder, const char *order)
 }
 
 /* Returns true once the client has the totals. */
-static bool serve(const struct holder *holder, int client)
+static bool serve(const struct daemon *daemon, int client)
 {
-	char *order, *totals = NULL, *receipt = NULL;
-	uid_t user = holder_peer(client).uid;
+	char *query, *totals = NULL, *receipt = NULL;
+	uid_t user = daemon_peer(client).uid;
 	bool done;
 
 	if (user && user != geteuid())
 		return false;
-	order = holder_receive(client);
-	if (order && order[0] >= '0' + FORM_PEOPLE && order[0] <= '0' + FORM_JSON)
-		totals = render_totals(holder, order);
-	if (totals && holder_send(client, totals))
-		receipt = holder_receive(client);
+	query = daemon_receive(client);
+	if (query && query[0] >= '0' + FORM_PEOPLE && query[0] <= '0' + FORM_JSON)
+		totals = render_totals(daemon, query);
+	if (totals && daemon_send(client, totals))
+		receipt = daemon_receive(client);
 	done = receipt;
 	free(receipt);
 	free(totals);
-	free(order);
+	free(query);
 	return done;
 }
 
-/* Also fills any standard descriptor that is closed, so that the set cannot land there. */
+/*
+ * Also fills whichever of descriptors 0 to 2 are closed. If the set got one of those numbers,
+ * detach_from_caller() would close it.
+ */
 static int open_null(void)
 {
 	int null;
@@ -75,8 +78,11 @@ static int open_null(void)
 	return null;
 }
 
-/* Nobody who waits for start's output, or wants to unmount its folder, is kept waiting. */
-static void leave_caller(int ready)
+/*
+ * Releases the caller's pipes and working directory, so that the daemon blocks neither a reader
+ * that waits for EOF nor an unmount. Then tells the parent that the set is counting.
+ */
+static void detach_from_caller(int ready)
 {
 	int null = open_null();
 
@@ -85,7 +91,7 @@ static void leave_caller(int ready)
 	for (int standard = 0; standard <= STDERR_FILENO; standard++)
 		dup2(null, standard);
 	close(null);
-	holder_send(ready, "");
+	daemon_send(ready, "");
 	close(ready);
 }
 
@@ -98,36 +104,36 @@ static int keep_only(int descriptor)
 	return kept;
 }
 
-static _Noreturn void hold(struct holder *holder, int ready)
+static _Noreturn void run_daemon(struct daemon *daemon, int ready)
 {
 	ready = keep_only(ready);
 	setsid();
-	holder->set = request_open(&holder->request, holder->request.events);
-	holder->listener = holder_listen(holder->request.name);
-	if (holder->listener < 0)
-		fail(EXIT_TROUBLE, "cannot listen for 'pmcctl stop %s': %m", holder->request.name);
-	holder->start_ns = now_ns();
-	checked(pmc_start(holder->set));
-	leave_caller(ready);
+	daemon->set = request_open(&daemon->request, daemon->request.events);
+	daemon->listener = daemon_listen(daemon->request.name);
+	if (daemon->listener < 0)
+		fail(EXIT_TROUBLE, "cannot listen for 'pmcctl stop %s': %m", daemon->request.name);
+	daemon->start_ns = now_ns();
+	checked(pmc_start(daemon->set));
+	detach_from_caller(ready);
 	for (;;) {
-		int client = accept(holder->listener, NULL, NULL);
+		int client = accept(daemon->listener, NULL, NULL);
 
 		if (client < 0)
 			exit(EXIT_TROUBLE);
-		if (serve(holder, client))
+		if (serve(daemon, client))
 			break;
 		close(client);
 	}
-	/* The name must be free again before the client's socket closes. */
-	close(holder->listener);
-	pmc_close(holder->set);
+	/* stop returns when its socket closes, and the name must be free for reuse by then. */
+	close(daemon->listener);
+	pmc_close(daemon->set);
 	exit(EXIT_SUCCESS);
 }
 
-static int start_holder(struct holder *holder)
+static int start_daemon(struct daemon *daemon)
 {
 	int ready[2], status;
-	char *news;
+	char *reply;
 	pid_t pid;
 
 	close(open_null());
@@ -135,11 +141,11 @@ static int start_holder(struct holder *holder)
 	if (pid < 0)
 		fail(EXIT_TROUBLE, "cannot start a process: %m");
 	if (!pid)
-		hold(holder, ready[1]);
+		run_daemon(daemon, ready[1]);
 	close(ready[1]);
-	news = holder_receive(ready[0]);
-	if (news) {
-		free(news);
+	reply = daemon_receive(ready[0]);
+	if (reply) {
+		free(reply);
 		return EXIT_SUCCESS;
 	}
 	return waitpid(pid, &status, 0) == pid && WIFEXITED(status) ? WEXITSTATUS(status) :
@@ -148,15 +154,15 @@ static int start_holder(struct holder *holder)
 
 int start_main(int argc, char **argv)
 {
-	struct holder holder = { .request.events = events_new() };
+	struct daemon daemon = { .request.events = events_new() };
 	int option;
 
 	while ((option = next_option(argc, argv, &syntax)) != -1)
-		request_option(&holder.request, option, optarg);
+		request_option(&daemon.request, option, optarg);
 	if (optind == argc)
 		fail(EXIT_USAGE, "start needs a name for the set; see 'pmcctl start --help'");
 	limit_operands(argc, argv, 1);
-	holder.request.name = argv[optind];
-	request_complete(&holder.request, false);
-	return start_holder(&holder);
+	daemon.request.name = argv[optind];
+	request_complete(&daemon.request, false);
+	return start_daemon(&daemon);
 }

@@ -133,7 +133,7 @@ static void check_options(const struct job *job)
 {
 	const struct request *request = &job->request;
 	const struct timing *timing = &job->timing;
-	bool controlled = timing->control.orders >= 0;
+	bool controlled = timing->control.ctl_fd >= 0;
 
 	refuse_if(!timing->interval_ms && timing->nr_intervals, "--interval-count needs -I");
 	refuse_if(timing->delay_ms < 0 && !controlled, "-D -1 needs --control to enable counting");
@@ -205,7 +205,7 @@ static bool run_series(struct job *job, size_t wanted, int *status)
 
 	do {
 		started = run_once(job, &runs[done]);
-		/* A run that was cut short would spoil the mean of the whole ones. */
+		/* An interrupted run would skew the mean, so keep it only if it is the first. */
 		done += started && !(done && interruption());
 		if (!*status)
 			*status = job->command.status;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "cmd/commands.h"
-#include "count/holder.h"
+#include "count/daemon.h"
 #include "output/output.h"
 #include "util/options.h"
 
@@ -33,13 +33,13 @@ static pid_t find_owner(const char *name)
 	return pid;
 }
 
-static int reach_holder(const char *name)
+static int connect_to_daemon(const char *name)
 {
 	pid_t owner = find_owner(name);
-	int socket = holder_connect(name);
+	int socket = daemon_connect(name);
 
-	/* Anyone may take an abstract address, so make sure of who answers. */
-	if (socket < 0 || holder_peer(socket).pid != owner)
+	/* Any process can bind an abstract address, so check that the peer owns the set. */
+	if (socket < 0 || daemon_peer(socket).pid != owner)
 		fail(EXIT_TROUBLE,
 		     "the set '%s' was not left by 'pmcctl start' in this network namespace; it ends with process %d",
 		     name, owner);
@@ -49,7 +49,7 @@ static int reach_holder(const char *name)
 int stop_main(int argc, char **argv)
 {
 	struct output output = { .separator = "" };
-	char *order, *totals = NULL;
+	char *query, *totals = NULL;
 	int option, socket;
 
 	while ((option = next_option(argc, argv, &syntax)) != -1)
@@ -57,20 +57,20 @@ int stop_main(int argc, char **argv)
 	if (optind == argc)
 		fail(EXIT_USAGE, "stop needs the name of a set; see 'pmcctl stop --help'");
 	limit_operands(argc, argv, 1);
-	socket = reach_holder(argv[optind]);
+	socket = connect_to_daemon(argv[optind]);
 	output_open(&output, STDOUT_FILENO);
 
-	order = format("%d%s", output.form, output.separator);
-	if (holder_send(socket, order))
-		totals = holder_receive(socket);
+	query = format("%d%s", output.form, output.separator);
+	if (daemon_send(socket, query))
+		totals = daemon_receive(socket);
 	if (!totals)
-		fail(EXIT_TROUBLE, "the holder of '%s' ended without giving its totals",
+		fail(EXIT_TROUBLE, "the daemon of '%s' ended without giving its totals",
 		     argv[optind]);
 	fputs(totals, output.file);
 	output_flush(&output);
-	holder_send(socket, "");
-	free(holder_receive(socket));
+	daemon_send(socket, "");
+	free(daemon_receive(socket));
 	free(totals);
-	free(order);
+	free(query);
 	return EXIT_SUCCESS;
 }

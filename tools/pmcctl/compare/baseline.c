@@ -275,7 +275,7 @@ static const struct subject *find_command(const struct baseline *baseline, char 
 	return NULL;
 }
 
-/* Pairing by position is safe only while no command has moved. */
+/* Commands may be paired by position only if each one that matches is in its saved position. */
 static bool positions_agree(const struct baseline *baseline, const struct comparison *comparison)
 {
 	if (baseline->nr_subjects != comparison->nr_subjects)
@@ -289,8 +289,8 @@ static bool positions_agree(const struct baseline *baseline, const struct compar
 	return true;
 }
 
-static const struct subject *counterpart(const struct baseline *baseline,
-					 const struct comparison *comparison, size_t index)
+static const struct subject *find_reference(const struct baseline *baseline,
+					    const struct comparison *comparison, size_t index)
 {
 	const struct subject *found = find_command(baseline, comparison->subjects[index].argv);
 
@@ -368,7 +368,7 @@ void baseline_apply(const struct baseline *baseline, struct comparison *comparis
 
 	for (size_t i = 0; i < comparison->nr_subjects; i++)
 		comparison->subjects[i].reference =
-			&aligned[counterpart(baseline, comparison, i) - baseline->subjects];
+			&aligned[find_reference(baseline, comparison, i) - baseline->subjects];
 	compare_machines(baseline, comparison);
 }
 
@@ -464,24 +464,24 @@ static mode_t permissions_for(const char *path)
 
 void baseline_save(const struct comparison *comparison, const char *path)
 {
-	char *target = final_path(path), *draft = format("%s.XXXXXX", target);
-	int descriptor = mkstemp(draft);
+	char *target = final_path(path), *temporary = format("%s.XXXXXX", target);
+	int descriptor = mkstemp(temporary);
 	FILE *file;
 
 	if (descriptor < 0)
 		fail_to_save(path);
-	/* Live to remove the draft if it outgrows the limit on file size. */
+	/* Past RLIMIT_FSIZE, let the write fail, so that the temporary file is still removed. */
 	signal(SIGXFSZ, SIG_IGN);
 	file = allocated(fdopen(descriptor, "w"));
 	json_print_document(file, describe(comparison));
 	if (fflush(file) || ferror(file) || fchmod(descriptor, permissions_for(target)) ||
-	    fsync(descriptor) || fclose(file) || rename(draft, target)) {
+	    fsync(descriptor) || fclose(file) || rename(temporary, target)) {
 		int error = errno;
 
-		unlink(draft);
+		unlink(temporary);
 		errno = error;
 		fail_to_save(path);
 	}
-	free(draft);
+	free(temporary);
 	free(target);
 }

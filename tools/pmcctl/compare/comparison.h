@@ -15,8 +15,8 @@
 struct series {
 	double *values;
 	size_t count;
-	struct pmc_reading worst;	/* its status alone */
-	struct summary summary;		/* only if that is exact */
+	struct pmc_reading worst;	/* only its status, reason and marks */
+	struct summary summary;		/* only if every run was exact */
 };
 
 struct subject {

@@ -11,7 +11,7 @@
 #define CLEAR_LINE		"\r\033[K"
 #define QUERY_PERSONALITY	0xffffffff
 
-/* The commands inherit both settings. */
+/* Sets pmcctl's own personality and affinity, which the commands inherit. */
 static void stabilize(void)
 {
 	cpu_set_t allowed;
@@ -51,8 +51,8 @@ static struct command new_command(const struct bench *bench, char **argv)
 	return (struct command){ .argv = argv, .no_input = true, .no_output = !bench->show_output };
 }
 
-static void demand_success(const struct bench *bench, const struct command *command, bool started,
-			   const char *line)
+static void check_success(const struct bench *bench, const struct command *command, bool started,
+			  const char *line)
 {
 	if (!command->status && !interruption())
 		return;
@@ -76,7 +76,7 @@ static void prepare(const struct bench *bench)
 		return;
 	started = command_start(&command);
 	command_wait(&command);
-	demand_success(bench, &command, started, bench->prepare);
+	check_success(bench, &command, started, bench->prepare);
 }
 
 static struct snapshot run_pass(const struct bench *bench, const struct pass *pass,
@@ -90,7 +90,7 @@ static struct snapshot run_pass(const struct bench *bench, const struct pass *pa
 
 	prepare(bench);
 	started = run_counted(&request, pass->events, &timing, &command, &totals);
-	demand_success(bench, &command, started, subject->command);
+	check_success(bench, &command, started, subject->command);
 	return totals;
 }
 
@@ -127,7 +127,7 @@ void bench_run(const struct bench *bench, struct comparison *comparison)
 		      passes.count, passes.count);
 	if (comparison->stable)
 		stabilize();
-	/* Taking turns spreads the machine's drift evenly over the commands. */
+	/* Interleave the commands, so that drift in the machine affects them all alike. */
 	for (long round = -bench->warmups; round < bench->runs; round++) {
 		show_progress(bench, round);
 		for (struct subject *subject = comparison->subjects; subject < end; subject++) {

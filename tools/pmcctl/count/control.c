@@ -12,7 +12,7 @@
 #include "util/options.h"
 #include "util/text.h"
 
-/* Open at both ends, so that neither the open nor a writer's leaving holds anything up. */
+/* With O_RDWR, open() does not wait for the other end, and a writer that closes gives no EOF. */
 static int open_fifo(const char *path)
 {
 	int descriptor = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
@@ -37,23 +37,23 @@ static int take_descriptor(const char *text)
 void control_open(struct control *control, const char *text)
 {
 	char *copy = format("%s", text), *rest = copy;
-	const char *kind = strsep(&rest, ":"), *orders = strsep(&rest, ",");
-	int (*open_end)(const char *text) = strcmp(kind, "fd") ? open_fifo : take_descriptor;
+	const char *kind = strsep(&rest, ":"), *ctl = strsep(&rest, ",");
+	int (*open_one)(const char *text) = strcmp(kind, "fd") ? open_fifo : take_descriptor;
 
-	if (!orders || (strcmp(kind, "fd") && strcmp(kind, "fifo")))
+	if (!ctl || (strcmp(kind, "fd") && strcmp(kind, "fifo")))
 		fail(EXIT_USAGE, "--control takes fifo:CTL[,ACK] or fd:CTL[,ACK], not '%s'", text);
-	control->orders = open_end(orders);
-	control->replies = rest && *rest ? open_end(rest) : -1;
+	control->ctl_fd = open_one(ctl);
+	control->ack_fd = rest && *rest ? open_one(rest) : -1;
 	free(copy);
 }
 
-static enum order end_line(struct control *control)
+static enum control_command end_line(struct control *control)
 {
 	static const char *const words[] = {
-		[ORDER_NONE] = "",
-		[ORDER_ENABLE] = "enable",
-		[ORDER_DISABLE] = "disable",
-		[ORDER_PING] = "ping",
+		[CONTROL_NONE] = "",
+		[CONTROL_ENABLE] = "enable",
+		[CONTROL_DISABLE] = "disable",
+		[CONTROL_PING] = "ping",
 	};
 	const char *line;
 
@@ -64,31 +64,31 @@ static enum order end_line(struct control *control)
 		if (!strcasecmp(line, words[i]))
 			return i;
 	warnx("--control takes enable, disable and ping, not '%s'", printable(line));
-	/* The sender may be waiting for a reply. */
-	return ORDER_PING;
+	/* Treat it as a ping, because the sender may be waiting for the reply. */
+	return CONTROL_PING;
 }
 
-static bool is_spare_blank(const struct control *control, unsigned char byte)
+static bool is_extra_space(const struct control *control, unsigned char byte)
 {
 	return isspace(byte) &&
 	       (!control->length || isspace((unsigned char)control->line[control->length - 1]));
 }
 
-/* A byte at a time, so that poll() still sees the next order. */
-enum order control_read(struct control *control)
+/* Reads one byte, since poll() would not report a command that had been read into a buffer. */
+enum control_command control_read(struct control *control)
 {
 	char byte;
 
-	if (read(control->orders, &byte, 1) != 1) {
-		control->orders = -1;
+	if (read(control->ctl_fd, &byte, 1) != 1) {
+		control->ctl_fd = -1;
 		return end_line(control);
 	}
 	if (byte == '\n' || byte == '\r' || !byte)
 		return end_line(control);
-	/* Blanks must not use up the room, and hide what follows them. */
-	if (control->length < sizeof(control->line) - 1 && !is_spare_blank(control, byte))
+	/* Collapse spaces, so that they cannot fill the buffer and hide the rest of a line. */
+	if (control->length < sizeof(control->line) - 1 && !is_extra_space(control, byte))
 		control->line[control->length++] = byte;
-	return ORDER_NONE;
+	return CONTROL_NONE;
 }
 
 void control_acknowledge(const struct control *control)
@@ -96,11 +96,11 @@ void control_acknowledge(const struct control *control)
 	static const char reply[] = "ack\n";	/* perf sends the NUL too */
 	sighandler_t previous;
 
-	if (control->replies < 0)
+	if (control->ack_fd < 0)
 		return;
-	/* The counts must outlive a controller that has gone. */
+	/* If the controller has closed its end, pmcctl must still live to print the counts. */
 	previous = signal(SIGPIPE, SIG_IGN);
-	if (write(control->replies, reply, sizeof(reply)) < 0)
+	if (write(control->ack_fd, reply, sizeof(reply)) < 0)
 		warn("cannot acknowledge on --control");
 	signal(SIGPIPE, previous);
 }

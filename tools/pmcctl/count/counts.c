@@ -76,7 +76,7 @@ void snapshot_take(struct snapshot *snapshot, struct pmc_set *set, enum split sp
 				      snapshot->nr_events, sizeof(struct pmc_reading)));
 }
 
-/* An event that is the difference of two counters can step back while they are read. */
+/* An event that is one counter minus another can go down, as the two are not read at once. */
 static uint64_t growth(uint64_t now, uint64_t before)
 {
 	return now > before ? now - before : 0;
@@ -92,7 +92,7 @@ static struct pmc_reading reading_since(struct pmc_reading now, const struct pmc
 	if (now.status != PMC_STATUS_ESTIMATED) {
 		now.value = growth(now.value, has_value(before) ? before->value : 0);
 	} else if (now.running_ns) {
-		/* Each interval has its own share of the counter, so its own scale. */
+		/* The event's share of the time differs between intervals, so scale each one. */
 		now.value = (long double)now.counted * now.enabled_ns / now.running_ns;
 	} else if (now.enabled_ns) {
 		now.value = PMC_NO_VALUE;

@@ -27,7 +27,7 @@ void snapshot_take(struct snapshot *snapshot, struct pmc_set *set, enum split sp
 /* What was counted between two snapshots of a set; 'before' may be empty. */
 struct snapshot snapshot_since(const struct snapshot *now, const struct snapshot *before);
 struct snapshot snapshot_copy(const struct snapshot *snapshot);
-/* Withdraws every value, for a time in which the set was stopped. */
+/* Marks every reading as not counted, for a time in which the set was stopped. */
 void snapshot_mark_disabled(struct snapshot *snapshot);
 void snapshot_free(struct snapshot *snapshot);
 

@@ -4,8 +4,8 @@
 
 #include "count/passes.h"
 
-/* Counted in every pass, to show whether they all did the same work. */
-#define WITNESS			"instructions:u"
+/* The cross-check counts this in every pass, to show whether all passes did the same work. */
+#define CHECK_EVENT			"instructions:u"
 #define TOLERANCE_PERCENT	0.1
 
 struct group {
@@ -24,7 +24,7 @@ static struct group group_at(const struct pmc_events *events, size_t first)
 	return (struct group){ first, end - first };
 }
 
-/* The driver alone knows every constraint, so ask it. */
+/* Only the driver knows which events can share the counters, so try to open them. */
 static bool fits(const struct pmc_events *events)
 {
 	const struct pmc_options options = { .flags = PMC_CONFIG_ALLOW_ABSENT };
@@ -39,18 +39,18 @@ static bool fits(const struct pmc_events *events)
 	return set;
 }
 
-static bool join(struct pass *pass, const struct pmc_events *all, struct group group,
-		 bool witnessed)
+static bool try_add_group(struct pass *pass, const struct pmc_events *all, struct group group,
+			  bool cross_check)
 {
 	struct pmc_events *events = events_new();
-	int witness = -1;
+	int check_index = -1;
 
 	for (size_t i = 0; i < pass->nr_members; i++)
 		checked(pmc_events_copy(events, all, pass->members[i]));
 	for (size_t i = 0; i < group.count; i++)
 		checked(pmc_events_copy(events, all, group.first + i));
-	if (witnessed)
-		witness = events_need(events, WITNESS, false);
+	if (cross_check)
+		check_index = events_need(events, CHECK_EVENT, false);
 	if (!fits(events)) {
 		pmc_events_free(events);
 		return false;
@@ -59,17 +59,17 @@ static bool join(struct pass *pass, const struct pmc_events *all, struct group g
 		*APPEND(pass->members, pass->nr_members) = group.first + i;
 	pmc_events_free(pass->events);
 	pass->events = events;
-	pass->witness = witness;
+	pass->check_index = check_index;
 	return true;
 }
 
-static bool place(struct passes *passes, const struct pmc_events *events, struct group group,
-		  bool witnessed)
+static bool add_group(struct passes *passes, const struct pmc_events *events, struct group group,
+		      bool cross_check)
 {
 	for (size_t i = 0; i < passes->count; i++)
-		if (join(&passes->list[i], events, group, witnessed))
+		if (try_add_group(&passes->list[i], events, group, cross_check))
 			return true;
-	return join(APPEND(passes->list, passes->count), events, group, witnessed);
+	return try_add_group(APPEND(passes->list, passes->count), events, group, cross_check);
 }
 
 void passes_free(struct passes *passes)
@@ -82,17 +82,17 @@ void passes_free(struct passes *passes)
 	*passes = (struct passes){};
 }
 
-/* Gives no passes if some group leaves no room for the witness. */
-static struct passes plan(const struct pmc_events *events, bool witnessed)
+/* Gives no passes if some group leaves no counter for CHECK_EVENT. */
+static struct passes plan(const struct pmc_events *events, bool cross_check)
 {
 	struct passes passes = {};
 	struct group group;
 
 	for (size_t next = 0; next < pmc_events_count(events); next += group.count) {
 		group = group_at(events, next);
-		if (place(&passes, events, group, witnessed))
+		if (add_group(&passes, events, group, cross_check))
 			continue;
-		if (!witnessed)
+		if (!cross_check)
 			fail(EXIT_TROUBLE,
 			     "the group of '%s' needs more counters than this CPU has; split it",
 			     pmc_events_get(events, next)->name);
@@ -102,20 +102,20 @@ static struct passes plan(const struct pmc_events *events, bool witnessed)
 	return passes;
 }
 
-struct passes passes_plan(const struct pmc_events *events, bool witnessed)
+struct passes passes_plan(const struct pmc_events *events, bool cross_check)
 {
-	struct passes bare = plan(events, false), dearer;
+	struct passes plain = plan(events, false), with_check;
 
-	if (!witnessed || bare.count == 1)
-		return bare;
-	dearer = plan(events, true);
-	/* A counter can be spared if that adds at most half as many passes again. */
-	if (dearer.count && 2 * dearer.count <= 3 * bare.count) {
-		passes_free(&bare);
-		return dearer;
+	if (!cross_check || plain.count == 1)
+		return plain;
+	with_check = plan(events, true);
+	/* The cross-check takes a counter from each pass. Accept up to 50% more passes for it. */
+	if (with_check.count && 2 * with_check.count <= 3 * plain.count) {
+		passes_free(&plain);
+		return with_check;
 	}
-	passes_free(&dearer);
-	return bare;
+	passes_free(&with_check);
+	return plain;
 }
 
 struct agreement {
@@ -124,12 +124,12 @@ struct agreement {
 	bool statuses_differ;
 };
 
-static void note_pass(struct agreement *agreement, const struct pass *pass, bool first,
-		      const struct pmc_reading *readings, int status)
+static void record_pass(struct agreement *agreement, const struct pass *pass, bool first,
+			const struct pmc_reading *readings, int status)
 {
-	if (pass->witness >= 0 && has_value(&readings[pass->witness])) {
-		agreement->least = fmin(agreement->least, readings[pass->witness].value);
-		agreement->most = fmax(agreement->most, readings[pass->witness].value);
+	if (pass->check_index >= 0 && has_value(&readings[pass->check_index])) {
+		agreement->least = fmin(agreement->least, readings[pass->check_index].value);
+		agreement->most = fmax(agreement->most, readings[pass->check_index].value);
 	}
 	agreement->statuses_differ |= !first && status != agreement->status;
 	if (!agreement->status)
@@ -165,8 +165,11 @@ bool passes_run(const struct passes *passes, const struct request *request, stru
 			return false;
 		for (size_t member = 0; member < pass->nr_members; member++)
 			readings[pass->members[member]] = part.rows->readings[member];
-		note_pass(&agreement, pass, !i, part.rows->readings, command->status);
-		/* Software events need no counter, so the task clock is in the first pass too. */
+		record_pass(&agreement, pass, !i, part.rows->readings, command->status);
+		/*
+		 * Use the first pass's elapsed time: the task clock, which is divided by it,
+		 * needs no counter and so is counted in that pass.
+		 */
 		if (!i)
 			totals->elapsed_ns = part.elapsed_ns;
 		snapshot_free(&part);

@@ -8,8 +8,8 @@
 struct pass {
 	size_t *members;		/* indices in the whole list */
 	size_t nr_members;
-	struct pmc_events *events;	/* the members, then the witness unless it is one of them */
-	int witness;			/* the index of user instructions in 'events', or -1 */
+	struct pmc_events *events;	/* the members, and any event added for the cross-check */
+	int check_index;			/* of user-mode instructions in 'events', or -1 */
 };
 
 struct passes {
@@ -17,8 +17,8 @@ struct passes {
 	size_t count;
 };
 
-/* With 'witnessed', every pass counts instructions too if a counter can be spared. */
-struct passes passes_plan(const struct pmc_events *events, bool witnessed);
+/* With 'cross_check', every pass counts instructions too if a counter can be spared. */
+struct passes passes_plan(const struct pmc_events *events, bool cross_check);
 void passes_free(struct passes *passes);
 /* As run_counted(), once for each pass. The command's status is the first that is not 0. */
 bool passes_run(const struct passes *passes, const struct request *request, struct timing *timing,

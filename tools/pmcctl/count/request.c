@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "count/request.h"
 
-/* Room for the threads that exit between two readings of the rows. */
+/* How many threads may exit between two reads of the rows before any row is lost. */
 #define EXIT_RECORDS 16384
 
 void request_split(struct request *request, enum split split)

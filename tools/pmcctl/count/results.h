@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The one way in which counts are printed: perf stat's table, columns and keys. */
+/* Printing counts, with the columns and keys of perf stat. */
 #ifndef PMCCTL_RESULTS_H
 #define PMCCTL_RESULTS_H
 

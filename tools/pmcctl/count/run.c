@@ -4,7 +4,7 @@
 #include "count/results.h"
 #include "count/run.h"
 
-/* How often the rows of exited threads are collected, to keep room in the driver's queue. */
+/* How often the rows of exited threads are collected, before the driver's queue fills. */
 #define COLLECT_MS	250
 
 /* Times are in nanoseconds from the start. */
@@ -90,7 +90,7 @@ static void end_interval(struct run *run)
 {
 	uint64_t length = deadline(run->timing->interval_ms);
 
-	/* The last interval is printed once the set has stopped, so that they all add up. */
+	/* finish() prints the last one after the stop, so that the intervals sum to the total. */
 	if (++run->nr_printed == run->timing->nr_intervals) {
 		run->over = true;
 		return;
@@ -118,15 +118,15 @@ static void meet_deadlines(struct run *run)
 		enable(run);
 }
 
-static void obey(struct run *run)
+static void handle_control(struct run *run)
 {
-	enum order order = control_read(&run->timing->control);
+	enum control_command command = control_read(&run->timing->control);
 
-	if (order == ORDER_ENABLE)
+	if (command == CONTROL_ENABLE)
 		enable(run);
-	if (order == ORDER_DISABLE)
+	if (command == CONTROL_DISABLE)
 		disable(run);
-	if (order != ORDER_NONE)
+	if (command != CONTROL_NONE)
 		control_acknowledge(&run->timing->control);
 }
 
@@ -146,11 +146,11 @@ static void wait_until_over(struct run *run)
 	struct pollfd set = { .fd = run->command->argv ? -1 : pmc_get_fd(run->set) };
 
 	while (!run->over) {
-		struct pollfd control = { .fd = run->timing->control.orders, .events = POLLIN };
+		struct pollfd control = { .fd = run->timing->control.ctl_fd, .events = POLLIN };
 
 		run->over = !command_poll(run->command, &set, &control, time_left(run));
 		if (control.revents)
-			obey(run);
+			handle_control(run);
 		if (!run->over)
 			meet_deadlines(run);
 	}
@@ -183,7 +183,7 @@ bool run_counted(const struct request *request, const struct pmc_events *events,
 	};
 	bool started;
 
-	/* Whoever sees the set appear may interrupt at once, and expects counts. */
+	/* Catch signals first: a script may send one as soon as the set shows in sysfs. */
 	signal_descriptor();
 	run.set = request_open(request, events);
 	start_clock(&run, timing->delay_ms);

@@ -7,7 +7,7 @@
 #include "count/request.h"
 
 struct timing {
-	long delay_ms;		/* -1: until an order enables counting */
+	long delay_ms;		/* -1: until --control enables counting */
 	long timeout_ms;
 	long interval_ms;
 	long nr_intervals;

@@ -110,7 +110,7 @@ void findings_add(struct findings *findings, const char *topic, enum severity se
 	va_end(args);
 }
 
-static void survey_hypervisor(struct findings *findings)
+static void check_hypervisor(struct findings *findings)
 {
 	unsigned int name[4] = {}, features, unused;
 
@@ -126,7 +126,7 @@ static void survey_hypervisor(struct findings *findings)
 		     name[0] ? (char *)name : "an unnamed one");
 }
 
-static void survey_watchdog(struct findings *findings)
+static void check_watchdog(struct findings *findings)
 {
 	char *setting = read_line("/proc/sys/kernel/nmi_watchdog");
 
@@ -138,7 +138,7 @@ static void survey_watchdog(struct findings *findings)
 	free(setting);
 }
 
-static void survey_owners(struct findings *findings)
+static void check_owners(struct findings *findings)
 {
 	char *state = read_line(SYSFS "/pmu/state"), *holder = read_line(SYSFS "/pmu/holder");
 
@@ -169,7 +169,7 @@ static bool rdpmc_works(void)
 }
 
 /* Only root can read the setting, so others find out by trying. */
-static void survey_rdpmc(struct findings *findings)
+static void check_rdpmc(struct findings *findings)
 {
 	static const char cure[] = "echo 1 | sudo tee " PERF_DEVICES "/cpu*/rdpmc";
 	char *setting = read_line(PERF_DEVICES "/cpu/rdpmc");
@@ -187,7 +187,7 @@ static void survey_rdpmc(struct findings *findings)
 	free(setting);
 }
 
-static void survey_errata(struct findings *findings, const struct pmc_info *info)
+static void check_errata(struct findings *findings, const struct pmc_info *info)
 {
 	if (!info->errata)
 		findings_add(findings, "errata", SEVERITY_OK, NULL, "none known");
@@ -197,14 +197,14 @@ static void survey_errata(struct findings *findings, const struct pmc_info *info
 				     erratum->name, erratum->fault);
 }
 
-void findings_survey(struct findings *findings, const struct pmc_info *info)
+void findings_collect(struct findings *findings, const struct pmc_info *info)
 {
-	survey_hypervisor(findings);
-	survey_watchdog(findings);
+	check_hypervisor(findings);
+	check_watchdog(findings);
 	if (!info)
 		return;
-	survey_owners(findings);
+	check_owners(findings);
 	if (!info->reason)
-		survey_rdpmc(findings);
-	survey_errata(findings, info);
+		check_rdpmc(findings);
+	check_errata(findings, info);
 }

@@ -26,6 +26,6 @@ struct findings {
 __printf(5, 6) void findings_add(struct findings *findings, const char *topic,
 				 enum severity severity, const char *cure, const char *detail, ...);
 /* 'info' is NULL without the module. Call while this process holds no set. */
-void findings_survey(struct findings *findings, const struct pmc_info *info);
+void findings_collect(struct findings *findings, const struct pmc_info *info);
 
 #endif

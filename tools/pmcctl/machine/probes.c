@@ -10,13 +10,13 @@
 #include "util/events.h"
 #include "util/statistics.h"
 
-#define TURNS		2000000
+#define ITERATIONS		2000000
 #define SWITCHES	10
 #define CPUID_HYBRID	0x1a
 
 struct test_event {
 	const char *name;
-	unsigned int per_turn;	/* 0 if that depends on the CPU */
+	unsigned int per_iteration;	/* 0 if that depends on the CPU */
 };
 
 static const struct test_event judged_events[] = { { "instructions", 2 }, { "branches", 1 } };
@@ -24,13 +24,13 @@ static const struct test_event fixed_events[] = {
 	{ "instructions", 2 }, { "cycles", 0 }, { "ref-cycles", 0 },
 };
 
-/* Counts TURNS turns of the known loop in the set. Returns non-zero if libpmc failed. */
+/* Counts ITERATIONS of the known loop. Returns non-zero if libpmc failed. */
 typedef int workload(struct pmc_set *set, struct pmc_reading *reading);
 
-static void known_loop(unsigned long turns)
+static void known_loop(unsigned long iterations)
 {
 	asm volatile("1:	dec	%0\n"
-		     "	jnz	1b\n" : "+r"(turns) : : "cc", "memory");
+		     "	jnz	1b\n" : "+r"(iterations) : : "cc", "memory");
 }
 
 static int stop_and_read(struct pmc_set *set, struct pmc_reading *reading)
@@ -42,7 +42,7 @@ static int loop_alone(struct pmc_set *set, struct pmc_reading *reading)
 {
 	if (pmc_start(set))
 		return -1;
-	known_loop(TURNS);
+	known_loop(ITERATIONS);
 	return stop_and_read(set, reading);
 }
 
@@ -52,7 +52,7 @@ static int loop_between_reads(struct pmc_set *set, struct pmc_reading *reading)
 
 	if (pmc_start(set) || pmc_read(set, &before, 1) < 0)
 		return -1;
-	known_loop(TURNS);
+	known_loop(ITERATIONS);
 	if (pmc_read(set, &after, 1) < 0 || stop_and_read(set, reading))
 		return -1;
 	if (has_value(reading))
@@ -60,8 +60,8 @@ static int loop_between_reads(struct pmc_set *set, struct pmc_reading *reading)
 	return 0;
 }
 
-/* The rival shares this CPU, so each exchange switches to it, and its loop must not count. */
-static pid_t start_rival(int *socket)
+/* The peer inherits this CPU, so each message forces a switch. Its own loop must not be counted. */
+static pid_t start_peer(int *socket)
 {
 	int ends[2];
 	pid_t pid = socketpair(AF_UNIX, SOCK_STREAM, 0, ends) ? -1 : fork();
@@ -74,13 +74,13 @@ static pid_t start_rival(int *socket)
 	if (pid)
 		return pid;
 	while (read(*socket, &token, 1) == 1) {
-		known_loop(TURNS / SWITCHES);
+		known_loop(ITERATIONS / SWITCHES);
 		send(*socket, &token, 1, MSG_NOSIGNAL);
 	}
 	_exit(EXIT_SUCCESS);
 }
 
-static void yield_to_rival(int socket)
+static void yield_to_peer(int socket)
 {
 	char token = 0;
 
@@ -91,18 +91,18 @@ static void yield_to_rival(int socket)
 static int loop_across_switches(struct pmc_set *set, struct pmc_reading *reading)
 {
 	int socket, error;
-	pid_t rival = start_rival(&socket);
+	pid_t peer = start_peer(&socket);
 
-	/* The first calls run the dynamic linker. */
-	yield_to_rival(socket);
+	/* The first calls to send() and read() run the dynamic linker, so make them uncounted. */
+	yield_to_peer(socket);
 	error = pmc_start(set);
 	for (int i = 0; i < SWITCHES && !error; i++) {
-		known_loop(TURNS / SWITCHES);
-		yield_to_rival(socket);
+		known_loop(ITERATIONS / SWITCHES);
+		yield_to_peer(socket);
 	}
 	error = error || stop_and_read(set, reading);
 	close(socket);
-	waitpid(rival, NULL, 0);
+	waitpid(peer, NULL, 0);
 	return error;
 }
 
@@ -112,7 +112,7 @@ static struct pmc_set *open_probe(const struct probe *probe, workload *run)
 	struct pmc_events *events;
 	struct pmc_set *set;
 
-	/* Only such a set is read with rdpmc. */
+	/* Only a set from pmc_open() is read with rdpmc. */
 	if (run == loop_between_reads)
 		return pmc_open(probe->event);
 	events = events_new();
@@ -148,7 +148,7 @@ static void run_probe(struct probes *probes, struct probe probe, const struct te
 	if (probes->refusal)
 		return;
 	probe.event = event->name;
-	probe.expected = (uint64_t)event->per_turn * TURNS;
+	probe.expected = (uint64_t)event->per_iteration * ITERATIONS;
 	set = open_probe(&probe, run);
 	if (set && !run(set, &probe.reading)) {
 		probe.result = judge(&probe);

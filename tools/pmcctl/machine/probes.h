@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Counting loops of known length, to see whether the counters tell the truth. */
+/* Counting loops of known length, to test whether the counters count correctly. */
 #ifndef PMCCTL_PROBES_H
 #define PMCCTL_PROBES_H
 

@@ -20,7 +20,7 @@ struct parser {
 static double parse_sum(struct parser *parser);
 static double parse_factor(struct parser *parser);
 
-/* Keeps the first error, and ends the input so that every rule returns. */
+/* Keeps the first error, and empties the input so that the recursion unwinds. */
 static double syntax_error(struct parser *parser, const char *expected)
 {
 	if (!parser->result.expected) {
@@ -60,7 +60,7 @@ static double parse_extreme(struct parser *parser, double (*choose)(double, doub
 	if (!take(parser, ','))
 		return syntax_error(parser, "','");
 	second = parse_bracketed(parser);
-	/* fmin() and fmax() would hide a missing input. */
+	/* fmin() and fmax() ignore a NAN, which would hide a missing input. */
 	return isnan(first) || isnan(second) ? NAN : choose(first, second);
 }
 

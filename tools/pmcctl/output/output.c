@@ -48,7 +48,7 @@ static bool has_named_file(const struct output *output)
 
 void output_open(struct output *output, int usual_descriptor)
 {
-	/* A stream of its own is buffered even on standard error, and no command inherits it. */
+	/* A duplicate closes on exec, and gets a buffered stream even if it is standard error. */
 	if (has_named_file(output))
 		output->file = fopen(output->path, output->append ? "ae" : "we");
 	else

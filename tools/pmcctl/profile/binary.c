@@ -144,7 +144,7 @@ static bool has_changed(const struct binary *binary, Dwfl_Module *module)
 	       memcmp(present.id, binary->expected->id, present.length);
 }
 
-static void give_up(const struct binary *binary, const char *why)
+static void warn_unnamed(const struct binary *binary, const char *why)
 {
 	warnx("%s: %s; its functions go unnamed", printable(binary->path), why);
 }
@@ -157,7 +157,7 @@ static Dwfl_Module *open_module(const struct binary *binary)
 	Dwfl *session;
 
 	if (fd < 0) {
-		give_up(binary, strerror(errno));
+		warn_unnamed(binary, strerror(errno));
 		return NULL;
 	}
 	binary_load_libdw();
@@ -165,23 +165,23 @@ static Dwfl_Module *open_module(const struct binary *binary)
 	session = allocated(dw.dwfl_begin(&callbacks));
 	module = dw.dwfl_report_elf(session, binary->path, binary->path, fd, 0, true);
 	if (!module) {
-		give_up(binary, dw.dwfl_errmsg(-1));
+		warn_unnamed(binary, dw.dwfl_errmsg(-1));
 		close(fd);
 		return NULL;
 	}
 	dw.dwfl_report_end(session, NULL, NULL);
 	if (!has_changed(binary, module))
 		return module;
-	give_up(binary, "its build id has changed since it was recorded");
+	warn_unnamed(binary, "its build id has changed since it was recorded");
 	return NULL;
 }
 
-/* Of a function's aliases, people know the short, global one without leading underscores. */
+/* Among a function's aliases, prefer few leading underscores, then global, then short. */
 static uint64_t rank_of(const GElf_Sym *symbol, const char *name)
 {
-	uint64_t obscurity = 2 * strspn(name, "_") + (GELF_ST_BIND(symbol->st_info) == STB_LOCAL);
+	uint64_t penalty = 2 * strspn(name, "_") + (GELF_ST_BIND(symbol->st_info) == STB_LOCAL);
 
-	return UINT64_MAX - (obscurity << 32) - strcspn(name, "@");
+	return UINT64_MAX - (penalty << 32) - strcspn(name, "@");
 }
 
 static void add_function(struct binary *binary, int number)
@@ -222,7 +222,7 @@ static bool load(struct binary *binary)
 	for (int i = 1; i < count; i++)
 		add_function(binary, i);
 	if (!binary->functions.by_start.count)
-		give_up(binary, "it has no symbols, and no debug file was found");
+		warn_unnamed(binary, "it has no symbols, and no debug file was found");
 	return true;
 }
 

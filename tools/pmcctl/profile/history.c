@@ -8,19 +8,19 @@
 /* A damaged profile could make a process its own ancestor. */
 #define MAX_ANCESTORS	64
 
-enum naming { THREAD_NAMES, METHOD_NAMES, TYPE_NAMES, NR_NAMINGS };
+enum name_kind { THREAD_NAMES, METHOD_NAMES, TYPE_NAMES, NR_NAME_KINDS };
 
 struct process {
 	uint64_t pid;
-	struct index births;		/* (time, 0): the parent of a fork, or NULL for an exec */
+	struct index starts;		/* (time, 0): the parent of a fork, or NULL for an exec */
 	struct index mappings;		/* (time, start) */
-	struct index names[NR_NAMINGS];	/* (number, time) */
+	struct index names[NR_NAME_KINDS];	/* (number, time) */
 	struct symbols symbols;		/* of generated code */
 	bool read_jit_map;
 };
 
 /* The time from one fork or exec of a pid to its next. */
-struct life {
+struct lifetime {
 	uint64_t start, end;
 	struct process *parent;
 };
@@ -52,13 +52,13 @@ static void add_mapping(const struct pmc_record_map *map)
 		  mapping);
 }
 
-static void add_name(const struct pmc_record *record, enum naming naming, uint64_t number,
+static void add_name(const struct pmc_record *record, enum name_kind kind, uint64_t number,
 		     const char *name)
 {
-	index_add(&process_of(record->pid)->names[naming], KEY(number, record->time), intern(name));
+	index_add(&process_of(record->pid)->names[kind], KEY(number, record->time), intern(name));
 }
 
-/* A name is repeated whenever a CPU turns to its thread, and memory must not follow that. */
+/* The driver repeats a name whenever a CPU samples a new thread, so store only the changes. */
 static void add_thread_name(const struct pmc_record_comm *comm)
 {
 	static struct hash threads;
@@ -100,7 +100,7 @@ void history_add(const struct pmc_record *record)
 		break;
 	case PMC_TAG_FORK:
 	case PMC_TAG_EXEC:
-		index_add(&process_of(record->pid)->births, KEY(record->time, 0),
+		index_add(&process_of(record->pid)->starts, KEY(record->time, 0),
 			  record->tag == PMC_TAG_FORK ? process_of(fork->parent) : NULL);
 		break;
 	case PMC_TAG_BUILD_ID:
@@ -127,47 +127,47 @@ void history_finish(void)
 	struct process **all = hash_values(&processes);
 
 	for (size_t i = 0; i < processes.count; i++) {
-		index_sort(&all[i]->births);
+		index_sort(&all[i]->starts);
 		index_sort(&all[i]->mappings);
-		for (int naming = 0; naming < NR_NAMINGS; naming++)
-			index_sort(&all[i]->names[naming]);
+		for (int kind = 0; kind < NR_NAME_KINDS; kind++)
+			index_sort(&all[i]->names[kind]);
 	}
 	free(all);
 	index_sort(&runtime_records);
 }
 
-static struct life life_at(struct moment moment)
+static struct lifetime lifetime_at(struct moment moment)
 {
-	const struct entry *birth = index_floor(&moment.process->births, KEY(moment.time, 0));
-	const struct entry *next = index_above(&moment.process->births, KEY(moment.time, 0));
+	const struct entry *start = index_floor(&moment.process->starts, KEY(moment.time, 0));
+	const struct entry *next = index_above(&moment.process->starts, KEY(moment.time, 0));
 
-	return (struct life){
-		.start = birth ? birth->key.major : 0,
+	return (struct lifetime){
+		.start = start ? start->key.major : 0,
 		.end = next ? next->key.major : UINT64_MAX,
-		.parent = birth ? (struct process *)birth->value : NULL,
+		.parent = start ? (struct process *)start->value : NULL,
 	};
 }
 
-struct key era_of(struct moment moment)
+struct key address_space_key(struct moment moment)
 {
 	const struct entry *list = index_floor(&moment.process->mappings,
 					       KEY(moment.time, UINT64_MAX));
 
-	return KEY(list ? (const void *)list : moment.process, life_at(moment).start);
+	return KEY(list ? (const void *)list : moment.process, lifetime_at(moment).start);
 }
 
-/* Asks a process and then, as they were at each fork, its ancestors. */
-static const void *inherited(struct moment moment, uint64_t number,
-			     const void *(*ask)(struct moment moment, uint64_t number))
+/* Looks in a process, then in each ancestor as it was at the time of the fork. */
+static const void *search_ancestors(struct moment moment, uint64_t number,
+				    const void *(*lookup)(struct moment moment, uint64_t number))
 {
 	for (int i = 0; i < MAX_ANCESTORS && moment.process; i++) {
-		const void *answer = ask(moment, number);
-		struct life life;
+		const void *answer = lookup(moment, number);
+		struct lifetime lifetime;
 
 		if (answer)
 			return answer;
-		life = life_at(moment);
-		moment = (struct moment){ life.parent, life.start };
+		lifetime = lifetime_at(moment);
+		moment = (struct moment){ lifetime.parent, lifetime.start };
 	}
 	return NULL;
 }
@@ -185,7 +185,7 @@ const struct mapping *mapping_at(struct moment moment, uint64_t address)
 	const struct entry *list = index_floor(&moment.process->mappings,
 					       KEY(moment.time, UINT64_MAX));
 
-	if (!list || list->key.major < life_at(moment).start)
+	if (!list || list->key.major < lifetime_at(moment).start)
 		return NULL;
 	return in_list(moment.process, list->key.major, address);
 }
@@ -196,14 +196,14 @@ static const void *own_mapping(struct moment moment, uint64_t address)
 	const struct entry *next = index_above(&moment.process->mappings,
 					       KEY(moment.time, UINT64_MAX));
 
-	if (mapping || !next || next->key.major >= life_at(moment).end)
+	if (mapping || !next || next->key.major >= lifetime_at(moment).end)
 		return mapping;
 	return in_list(moment.process, next->key.major, address);
 }
 
 const struct mapping *mapping_near(struct moment moment, uint64_t address)
 {
-	return inherited(moment, address, own_mapping);
+	return search_ancestors(moment, address, own_mapping);
 }
 
 static const void *own_symbol(struct moment moment, uint64_t address)
@@ -220,7 +220,7 @@ static const void *own_symbol(struct moment moment, uint64_t address)
 
 const struct symbol *jit_symbol(struct moment moment, uint64_t address)
 {
-	return inherited(moment, address, own_symbol);
+	return search_ancestors(moment, address, own_symbol);
 }
 
 const struct symbol *kernel_symbol(uint64_t address)
@@ -228,55 +228,56 @@ const struct symbol *kernel_symbol(uint64_t address)
 	return symbols_find(&kernel, address);
 }
 
-/* The name last given in @life, or else the next, since a runtime may name its methods late. */
-static const char *name_in(struct moment moment, struct life life, enum naming naming,
+/* The last name before @moment in @lifetime, or else the next: a runtime may name methods late. */
+static const char *name_in(struct moment moment, struct lifetime lifetime, enum name_kind kind,
 			   uint64_t number)
 {
-	const struct index *names = &moment.process->names[naming];
+	const struct index *names = &moment.process->names[kind];
 	const struct entry *entry = index_floor(names, KEY(number, moment.time));
 
-	if (entry && entry->key.major == number && entry->key.minor >= life.start)
+	if (entry && entry->key.major == number && entry->key.minor >= lifetime.start)
 		return entry->value;
 	entry = index_above(names, KEY(number, moment.time));
-	if (entry && entry->key.major == number && entry->key.minor < life.end)
+	if (entry && entry->key.major == number && entry->key.minor < lifetime.end)
 		return entry->value;
 	return NULL;
 }
 
 const char *thread_name(struct moment moment, uint64_t tid)
 {
-	return name_in(moment, (struct life){ .end = UINT64_MAX }, THREAD_NAMES, tid);
+	return name_in(moment, (struct lifetime){ .end = UINT64_MAX }, THREAD_NAMES, tid);
 }
 
 static const void *own_method_name(struct moment moment, uint64_t method)
 {
-	return name_in(moment, life_at(moment), METHOD_NAMES, method);
+	return name_in(moment, lifetime_at(moment), METHOD_NAMES, method);
 }
 
 const char *method_name(struct moment moment, uint32_t method)
 {
-	return inherited(moment, method, own_method_name);
+	return search_ancestors(moment, method, own_method_name);
 }
 
 static const void *own_type_name(struct moment moment, uint64_t type)
 {
-	return name_in(moment, life_at(moment), TYPE_NAMES, type);
+	return name_in(moment, lifetime_at(moment), TYPE_NAMES, type);
 }
 
 const char *type_name(struct moment moment, uint64_t type)
 {
-	return inherited(moment, type, own_type_name);
+	return search_ancestors(moment, type, own_type_name);
 }
 
 /* Equal for two records if the later replaces the earlier. */
-static struct key subject_of(const struct pmc_record *record)
+static struct key record_key(const struct pmc_record *record)
 {
 	struct moment moment = moment_of(record);
 	bool bytecode = record->flags & PMC_RECORD_BYTECODE;
 	const char *method = bytecode ? method_name(moment, PMC_SITE_METHOD(record->site)) : NULL;
 
-	return KEY(intern_format("%llu %" PRIu64 " %u %d %s", record->pid, life_at(moment).start,
-				 record->tag, bytecode, method ?: ""), record->site);
+	return KEY(intern_format("%llu %" PRIu64 " %u %d %s", record->pid,
+				 lifetime_at(moment).start, record->tag, bytecode, method ?: ""),
+		   record->site);
 }
 
 const struct index *site_records(void)
@@ -286,11 +287,11 @@ const struct index *site_records(void)
 
 	for (size_t i = runtime_records.count; i--;) {
 		const struct pmc_record *record = runtime_records.entries[i].value;
-		struct key subject = subject_of(record);
+		struct key key = record_key(record);
 
-		if (hash_get(&seen, subject))
+		if (hash_get(&seen, key))
 			continue;
-		hash_put(&seen, subject, (void *)record);
+		hash_put(&seen, key, (void *)record);
 		index_add(&latest, KEY(record->pid, record->tag), record);
 	}
 	index_sort(&latest);

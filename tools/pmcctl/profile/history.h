@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What a profile tells of its processes over time. Records come in any order,
- * so all are added before any question is asked. Texts are interned.
+ * The mappings and names of a profile's processes over time. Records come in any order, so all
+ * are added before any lookup. Texts are interned.
  */
 #ifndef PMCCTL_HISTORY_H
 #define PMCCTL_HISTORY_H
@@ -25,12 +25,12 @@ void history_finish(void);
 
 struct moment moment_of(const struct pmc_record *record);
 
-/* Two moments with the same era give every address the same meaning. */
-struct key era_of(struct moment moment);
+/* Equal for two moments only if every address resolves to the same code in both. */
+struct key address_space_key(struct moment moment);
 
 /* These return NULL for what is not known. */
 const struct mapping *mapping_at(struct moment moment, uint64_t address);
-/* The nearest guess, for an address that no sample in user mode had reached by then. */
+/* For an address whose mapping was not yet recorded: tries the next list, then the ancestors'. */
 const struct mapping *mapping_near(struct moment moment, uint64_t address);
 const struct symbol *jit_symbol(struct moment moment, uint64_t address);
 const struct symbol *kernel_symbol(uint64_t address);

@@ -9,9 +9,9 @@ enum grouping { BY_FUNCTION, BY_LINE, BY_OBJECT, BY_THREAD, BY_SITE };
 
 enum place_kind { PLACE_USER, PLACE_KERNEL, PLACE_RUNTIME, PLACE_THREAD };
 
-/* Equal places have equal addresses. Texts are interned, and NULL where they do not apply. */
+/* Equal places are the same pointer. Texts are interned, and NULL where they do not apply. */
 struct place {
-	const char *label;	/* its one name in a stack */
+	const char *label;	/* its name as a frame of a stack */
 	enum place_kind kind;
 	const char *function, *line, *object, *site, *thread;
 	uint64_t pid, tid;

@@ -41,7 +41,7 @@ void raise_file_limit(void)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
-/* Every other sum of periods is a part of one of these, so it cannot wrap either. */
+/* A report's other sums are parts of these totals, so they need no overflow check. */
 static void add_up(uint64_t *sum, uint64_t count)
 {
 	if (__builtin_add_overflow(*sum, count, sum))
@@ -96,7 +96,7 @@ char *summary_text(const struct profile_summary *summary)
 		      counted(summary->period, "event"));
 }
 
-/* A truncated file can have the mark and not yet the number. */
+/* A truncated file can have the quality flag but lack the loss record with the number. */
 static void warn_of(uint64_t count, bool marked, const char *noun, const char *text)
 {
 	if (count || marked)

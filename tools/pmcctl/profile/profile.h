@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What record, report and dump share: the file, and the account of its quality. */
+/* What record, report and dump share: the file, and the summary of its samples and losses. */
 #ifndef PMCCTL_PROFILE_H
 #define PMCCTL_PROFILE_H
 

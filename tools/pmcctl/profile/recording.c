@@ -14,8 +14,8 @@
 #include "profile/symbols.h"
 #include "util/events.h"
 
-/* How often /proc is asked about one process. */
-#define LOOK_AGAIN_NS	(250 * NSEC_PER_MSEC)
+/* The least time between two reads of the same process's files in /proc. */
+#define PROC_RETRY_NS	(250 * NSEC_PER_MSEC)
 
 /* A memory file in which a runtime leaves the names of its methods, and its own records. */
 struct spool {
@@ -28,7 +28,7 @@ struct sampled_process {
 	uint64_t pid;
 	bool has_spool;
 	bool has_mappings;	/* from the driver */
-	uint64_t look_for_spool_at, look_for_mappings_at;
+	uint64_t next_spool_check, next_maps_check;
 	char *mappings;		/* the executable lines of its maps file, as last written */
 };
 
@@ -65,11 +65,11 @@ void recording_offer_spool(struct recording *recording)
 	keep_spool(recording, fd);
 }
 
-static bool is_spool(int folder, const char *name)
+static bool is_spool(int directory, const char *name)
 {
 	char link[sizeof(PMC_SPOOL_LINK) + 1] = "";
 
-	return readlinkat(folder, name, link, sizeof(link) - 1) > 0 &&
+	return readlinkat(directory, name, link, sizeof(link) - 1) > 0 &&
 	       !strcmp(link, PMC_SPOOL_LINK);
 }
 
@@ -87,7 +87,7 @@ static int open_spool_of(uint64_t pid)
 		if (is_spool(dirfd(descriptors), entry->d_name))
 			fd = openat(dirfd(descriptors), entry->d_name, O_PATH | O_CLOEXEC);
 	closedir(descriptors);
-	/* The process may have put something else in that place meanwhile. */
+	/* Check again: the process may have reused the descriptor since the readlink. */
 	if (fd < 0 || is_spool(AT_FDCWD, intern_format("/proc/self/fd/%d", fd)))
 		return fd;
 	close(fd);
@@ -98,11 +98,11 @@ static uint64_t inner_pid(uint64_t pid)
 {
 	FILE *status = fopen(intern_format("/proc/%" PRIu64 "/status", pid), "re");
 	char *line = NULL;
-	size_t room = 0;
+	size_t capacity = 0;
 
 	if (!status)
 		return pid;
-	while (getline(&line, &room, status) > 0)
+	while (getline(&line, &capacity, status) > 0)
 		if (!strncmp(line, "NSpid:\t", strlen("NSpid:\t")))
 			pid = strtoull(strrchr(line, '\t'), NULL, 10);
 	free(line);
@@ -131,8 +131,11 @@ static uint64_t outer_pid(const struct spool *spool, uint64_t pid)
 	return outer ? *outer : pid;
 }
 
-/* A process must not be able to put samples, or the kernel's names, into another's profile. */
-static bool belongs(const struct pmc_record *record, uint64_t start)
+/*
+ * A spool is written by the profiled process, which must not be able to forge samples or kernel
+ * symbols. Its forks are needed only from before @start, when the driver began to record them.
+ */
+static bool is_accepted(const struct pmc_record *record, uint64_t start)
 {
 	if (record->tag == PMC_TAG_FORK)
 		return record->time < start;
@@ -161,7 +164,7 @@ static void copy_spool(const struct spool *spool, struct pmc_writer *writer, uin
 	int result = -1;
 
 	while (reader && (result = pmc_reader_next(reader, &record)) > 0)
-		if (belongs(record, start))
+		if (is_accepted(record, start))
 			copy_record(spool, record, writer);
 	if (result < 0 && pmc_error_reason() != PMC_REASON_TRUNCATED)
 		warnx("some of a runtime's records are left out: %s", pmc_error());
@@ -201,16 +204,16 @@ static void add_build_id(struct recording *recording, const struct pmc_record_ma
 		.inode = map->inode,
 	};
 	struct key file = KEY(intern(path), map->inode);
-	char *as_seen;
+	char *in_its_root;
 
 	if (*path != '/' || hash_get(&recording->files, file))
 		return;
 	hash_put(&recording->files, file, recording);
-	/* In a container, the same path leads to another file. */
-	as_seen = format("/proc/%llu/root%s", map->head.pid, path);
-	if (read_build_id(as_seen, &record) || read_build_id(path, &record))
+	/* Try the process's own root first, since in a container the path names another file. */
+	in_its_root = format("/proc/%llu/root%s", map->head.pid, path);
+	if (read_build_id(in_its_root, &record) || read_build_id(path, &record))
 		add_text(recording, &record.head, path);
-	free(as_seen);
+	free(in_its_root);
 }
 
 /* Returns the line's path if it is of an executable file or the vDSO. */
@@ -232,13 +235,13 @@ static char *read_executable_mappings(uint64_t pid)
 {
 	FILE *maps = fopen(intern_format("/proc/%" PRIu64 "/maps", pid), "re"), *lines;
 	char *line = NULL, *result = NULL;
-	size_t room = 0, length;
+	size_t capacity = 0, length;
 	struct pmc_record_map map;
 
 	if (!maps)
 		return NULL;
 	lines = allocated(open_memstream(&result, &length));
-	while (getline(&line, &room, maps) > 0)
+	while (getline(&line, &capacity, maps) > 0)
 		if (parse_mapping(line, &map))
 			fprintf(lines, "%s\n", line);
 	free(line);
@@ -281,7 +284,7 @@ static bool is_due(uint64_t *next, uint64_t time)
 {
 	if (time < *next)
 		return false;
-	*next = now_ns() + LOOK_AGAIN_NS;
+	*next = now_ns() + PROC_RETRY_NS;
 	return true;
 }
 
@@ -291,7 +294,7 @@ static void note_kernel_address(struct recording *recording, uint64_t address)
 		hash_put(&recording->kernel_addresses, KEY(address, 0), (void *)address);
 }
 
-static void follow_sample(struct recording *recording, const struct pmc_record_sample *sample)
+static void track_sample(struct recording *recording, const struct pmc_record_sample *sample)
 {
 	struct sampled_process *process = process_of(recording, sample->head.pid);
 	size_t depth = sample_depth(sample);
@@ -300,23 +303,23 @@ static void follow_sample(struct recording *recording, const struct pmc_record_s
 	note_kernel_address(recording, sample->head.site);
 	for (size_t i = 0; i < depth; i++)
 		note_kernel_address(recording, sample->callers[i] - 1);
-	if (!process->has_spool && (sample->bytecode || !process->look_for_spool_at) &&
-	    is_due(&process->look_for_spool_at, time))
+	if (!process->has_spool && (sample->bytecode || !process->next_spool_check) &&
+	    is_due(&process->next_spool_check, time))
 		process->has_spool = adopt_spool(recording, process->pid);
 	if (!process->has_mappings && sample->head.flags & PMC_RECORD_KERNEL && depth &&
 	    !is_kernel_address(sample->callers[depth - 1]) &&
-	    is_due(&process->look_for_mappings_at, time))
+	    is_due(&process->next_maps_check, time))
 		add_mappings(recording, process);
 }
 
-static void follow(struct recording *recording, const struct pmc_record *record)
+static void track_record(struct recording *recording, const struct pmc_record *record)
 {
 	const struct pmc_record_map *map = (const void *)record;
 	struct sampled_process *process;
 
 	switch (record->tag) {
 	case PMC_TAG_SAMPLE:
-		follow_sample(recording, (const void *)record);
+		track_sample(recording, (const void *)record);
 		break;
 	case PMC_TAG_MAP:
 		process_of(recording, record->pid)->has_mappings = true;
@@ -339,12 +342,12 @@ void recording_drain(struct recording *recording, struct pmc_rings *rings)
 
 	while (checked(pmc_rings_next(rings, &record))) {
 		add(recording, record);
-		follow(recording, record);
+		track_record(recording, record);
 	}
 	checked(pmc_writer_flush(recording->writer));
 }
 
-/* The kernel moves at each boot, so its names go into the profile. */
+/* KASLR moves the kernel at each boot, so the sampled functions' names go into the profile. */
 static void add_kernel_symbols(struct recording *recording)
 {
 	void **addresses = hash_values(&recording->kernel_addresses);

@@ -7,7 +7,7 @@
 #include "profile/stacks.h"
 #include "util/text.h"
 
-#define REMEMBERED_CHAINS	(1 << 18)
+#define CHAIN_CACHE_SIZE	(1 << 18)
 
 static struct frame *enter(struct frame *parent, const struct place *place)
 {
@@ -29,7 +29,7 @@ static uint64_t call_address(const struct pmc_record_sample *sample, size_t inde
 	uint64_t caller = sample->callers[index];
 	uint64_t callee = index ? sample->callers[index - 1] : sample->head.site;
 
-	/* Where a program entered the kernel, there was no call. */
+	/* The first user address under the kernel was interrupted, and follows no call. */
 	return is_kernel_address(callee) && !is_kernel_address(caller) ? caller : caller - 1;
 }
 
@@ -42,24 +42,24 @@ static struct frame *enter_code(struct frame *parent, struct moment moment, uint
 	return by == BY_OBJECT && place->label == parent->label ? parent : enter(parent, place);
 }
 
-/* Most chains come again and again, so a fingerprint saves placing each of their addresses. */
+/* Most call chains repeat. A cache by their hash saves resolving each address again. */
 static struct frame *enter_callers(struct frame *frame, struct moment moment,
 				   const struct pmc_record_sample *sample, enum grouping by)
 {
 	static struct {
-		struct key print;
+		struct key digest;
 		struct frame *frame;
-	} remembered[REMEMBERED_CHAINS], *slot;
-	struct key print = fingerprint(era_of(moment), (uintptr_t)frame);
+	} cache[CHAIN_CACHE_SIZE], *slot;
+	struct key digest = fingerprint(address_space_key(moment), (uintptr_t)frame);
 	size_t depth = sample_depth(sample);
 
 	for (size_t i = 0; i < depth; i++)
-		print = fingerprint(print, call_address(sample, i));
-	slot = &remembered[print.major % REMEMBERED_CHAINS];
-	if (!slot->frame || memcmp(&slot->print, &print, sizeof(print))) {
+		digest = fingerprint(digest, call_address(sample, i));
+	slot = &cache[digest.major % CHAIN_CACHE_SIZE];
+	if (!slot->frame || memcmp(&slot->digest, &digest, sizeof(digest))) {
 		while (depth--)
 			frame = enter_code(frame, moment, call_address(sample, depth), by);
-		slot->print = print;
+		slot->digest = digest;
 		slot->frame = frame;
 	}
 	return slot->frame;
@@ -123,9 +123,9 @@ void print_folded(FILE *file, const struct frame *root)
 #define HEADING		40
 #define ROW		18
 #define FONT_SIZE	12
-#define LETTER		7.3	/* the width of a monospaced letter of that size */
+#define GLYPH_WIDTH	7.3	/* the width of a monospaced character of that size */
 #define INDENT		3
-#define NARROWEST	0.2
+#define MIN_WIDTH	0.2
 
 struct canvas {
 	FILE *file;
@@ -140,7 +140,7 @@ static double width_of(const struct canvas *canvas, uint64_t periods)
 
 static bool visible(const struct canvas *canvas, const struct frame *frame)
 {
-	return width_of(canvas, frame->total) >= NARROWEST;
+	return width_of(canvas, frame->total) >= MIN_WIDTH;
 }
 
 static int count_rows(const struct canvas *canvas, const struct frame *frame)
@@ -158,7 +158,7 @@ static int count_rows(const struct canvas *canvas, const struct frame *frame)
 	return most + 1;
 }
 
-/* The bytes of UTF-8 text that fit in so many columns; a letter of 3 or 4 bytes may take two. */
+/* The bytes of UTF-8 text that fit in so many columns; a character of 3 or 4 bytes takes two. */
 static size_t fitting(const char *text, int columns)
 {
 	size_t length;
@@ -186,7 +186,7 @@ static void print_escaped(FILE *file, const char *text, size_t length)
 
 static void print_caption(FILE *file, const char *text, double x, int y, double width)
 {
-	int columns = (width - 2 * INDENT) / LETTER;
+	int columns = (width - 2 * INDENT) / GLYPH_WIDTH;
 	bool whole = !text[fitting(text, columns)];
 
 	if (columns < (whole ? 1 : 3))
@@ -196,7 +196,7 @@ static void print_caption(FILE *file, const char *text, double x, int y, double 
 	fputs(whole ? "</text>" : "&#8230;</text>", file);
 }
 
-/* The hue tells the kind, and the shade follows the name, so it is the same in every graph. */
+/* The hue shows the kind. The shade is a hash of the name, so it is the same in every graph. */
 static void print_colour(FILE *file, const struct frame *frame)
 {
 	static const unsigned char darkest[][3] = {

@@ -9,7 +9,7 @@
 
 #include "profile/symbols.h"
 
-/* The kernel gives no lengths, and its last function in an area is followed by a gap. */
+/* kallsyms has no lengths. This limit keeps the last function of an area from covering the gap. */
 #define LONGEST_KERNEL_FUNCTION	0x10000
 
 void symbols_add(struct symbols *symbols, uint64_t start, uint64_t length, uint64_t rank,
@@ -46,7 +46,7 @@ static void end_label(const struct symbols *symbols, struct symbol *label)
 
 static void sort(struct symbols *symbols)
 {
-	uint64_t reach = 0;
+	uint64_t max_end = 0;
 
 	index_sort(&symbols->by_start);
 	for (size_t i = 0; i < symbols->by_start.count; i++) {
@@ -54,9 +54,9 @@ static void sort(struct symbols *symbols)
 
 		if (symbol->is_label)
 			end_label(symbols, symbol);
-		if (symbol->end > reach)
-			reach = symbol->end;
-		symbol->reach = reach;
+		if (symbol->end > max_end)
+			max_end = symbol->end;
+		symbol->max_end = max_end;
 	}
 	symbols->sorted = true;
 }
@@ -72,7 +72,7 @@ const struct symbol *symbols_find(struct symbols *symbols, uint64_t address)
 	for (ssize_t i = last ? last - symbols->by_start.entries : -1; i >= 0; i--) {
 		const struct symbol *symbol = symbol_at(symbols, i);
 
-		if (symbol->reach <= address)
+		if (symbol->max_end <= address)
 			break;
 		if (address < symbol->end && (!best || symbol->rank > best->rank))
 			best = symbol;
@@ -117,7 +117,7 @@ static bool add_jit_symbol(struct symbols *symbols, char *line)
 
 void symbols_read_jit_map(struct symbols *symbols, const char *path)
 {
-	size_t room = 0, number = 0, first_bad = 0;
+	size_t capacity = 0, number = 0, first_bad = 0;
 	FILE *file;
 	char *line = NULL;
 	int fd = open_regular(path);
@@ -128,7 +128,7 @@ void symbols_read_jit_map(struct symbols *symbols, const char *path)
 		return;
 	}
 	file = allocated(fdopen(fd, "r"));
-	while (getline(&line, &room, file) > 0) {
+	while (getline(&line, &capacity, file) > 0) {
 		char *rest = line + byte_order_mark(line);
 
 		number++;
@@ -146,11 +146,11 @@ bool symbols_read_kernel(struct symbols *symbols)
 {
 	FILE *file = fopen("/proc/kallsyms", "re");
 	char *line = NULL;
-	size_t room = 0;
+	size_t capacity = 0;
 
 	if (!file)
 		return false;
-	while (getline(&line, &room, file) > 0) {
+	while (getline(&line, &capacity, file) > 0) {
 		char *rest = line;
 		uint64_t start;
 

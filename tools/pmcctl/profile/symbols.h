@@ -8,7 +8,7 @@
 struct symbol {
 	uint64_t start, end;
 	uint64_t rank;		/* of the symbols that hold an address, the highest names it */
-	uint64_t reach;		/* the highest end up to here */
+	uint64_t max_end;		/* of this symbol and those that start before it */
 	const char *name;
 	bool is_label;
 };
@@ -18,10 +18,10 @@ struct symbols {
 	bool sorted;
 };
 
-/* The name must last. */
+/* The name is not copied. */
 void symbols_add(struct symbols *symbols, uint64_t start, uint64_t length, uint64_t rank,
 		 const char *name);
-/* A name with no length: it runs to the next symbol, if that is near, and ranks lowest. */
+/* A name with no length: it ends at the next symbol or after @longest, and ranks lowest. */
 void symbols_add_label(struct symbols *symbols, uint64_t start, uint64_t longest, const char *name);
 const struct symbol *symbols_find(struct symbols *symbols, uint64_t address);
 

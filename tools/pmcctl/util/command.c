@@ -17,7 +17,10 @@
 static int signals = -1;
 static sigset_t inherited_mask;
 static int interrupted_by;
-/* Left by a child that did not reach its program. Atomic, or the compiler drops that store. */
+/*
+ * The errno of a vfork() child that failed to exec. It is atomic because the compiler would drop
+ * a plain store that comes just before _exit().
+ */
 static atomic_int exec_error;
 
 int signal_descriptor(void)
@@ -30,7 +33,7 @@ int signal_descriptor(void)
 	sigemptyset(&mask);
 	for (size_t i = 0; i < ARRAY_SIZE(caught); i++) {
 		sigaddset(&mask, caught[i]);
-		/* A background job starts with SIGINT ignored, and so would the command. */
+		/* A shell's background job ignores SIGINT, and the command would inherit that. */
 		signal(caught[i], SIG_DFL);
 	}
 	sigprocmask(SIG_BLOCK, &mask, &inherited_mask);
@@ -70,11 +73,11 @@ static void take_signal(struct command *command)
 		return;
 	if (info.ssi_signo == SIGCHLD)
 		reap(command, WNOHANG);
-	else if (info.ssi_code != SI_KERNEL)	/* the terminal signals the command itself */
+	else if (info.ssi_code != SI_KERNEL)	/* a terminal has signalled the command too */
 		kill(command->pid, info.ssi_signo);
 }
 
-static int silence(const struct command *command)
+static int redirect_to_null(const struct command *command)
 {
 	int null;
 
@@ -88,11 +91,11 @@ static int silence(const struct command *command)
 	return 0;
 }
 
-static _Noreturn void become(const struct command *command)
+static _Noreturn void exec_child(const struct command *command)
 {
 	if (command->before_exec && command->before_exec(command->context)) {
 		errno = ECANCELED;
-	} else if (!silence(command)) {
+	} else if (!redirect_to_null(command)) {
 		sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
 		execvp(command->argv[0], command->argv);
 	}
@@ -100,13 +103,13 @@ static _Noreturn void become(const struct command *command)
 	_exit(0);
 }
 
-/* Not posix_spawnp(), which has no hook and will not run a script that lacks "#!". */
+/* posix_spawnp() cannot call before_exec(), and does not run a script that lacks "#!". */
 static pid_t spawn(const struct command *command)
 {
 	pid_t pid = vfork();
 
 	if (!pid)
-		become(command);
+		exec_child(command);
 	return pid;
 }
 

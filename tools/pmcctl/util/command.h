@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The one way in which pmcctl runs a command and waits. */
+/* Running a command and waiting for it. */
 #ifndef PMCCTL_COMMAND_H
 #define PMCCTL_COMMAND_H
 

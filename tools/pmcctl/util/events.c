@@ -58,7 +58,7 @@ void events_add_defaults(struct pmc_events *events)
 	checked(pmc_events_add(hardware, counters == 1 ? "instructions" : "cycles,instructions"));
 	if (!counters || counters >= 4)
 		checked(pmc_events_add(hardware, "branches,branch-misses"));
-	/* With no counter at all, the rows stay, to say why. */
+	/* With no counters, keep the hardware events, so that their rows give the reason. */
 	for (size_t i = 0; i < pmc_events_count(hardware); i++)
 		if (!counters || is_available(hardware, i))
 			checked(pmc_events_copy(events, hardware, i));

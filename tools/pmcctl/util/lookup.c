@@ -87,21 +87,21 @@ const char *intern(const char *text)
 
 const char *intern_format(const char *text, ...)
 {
-	const char *lasting;
+	const char *interned;
 	char *formatted;
 	va_list args;
 
 	va_start(args, text);
 	formatted = format_list(text, args);
 	va_end(args);
-	lasting = intern(formatted);
+	interned = intern(formatted);
 	free(formatted);
-	return lasting;
+	return interned;
 }
 
 void index_add(struct index *index, struct key key, const void *value)
 {
-	/* The room is the count rounded up to a power of two. */
+	/* The capacity is not stored: the array doubles whenever the count is a power of two. */
 	if (!(index->count & (index->count - 1)))
 		index->entries = allocated(reallocarray(index->entries, 2 * index->count + 1,
 							sizeof(*index->entries)));

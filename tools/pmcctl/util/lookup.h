@@ -21,12 +21,12 @@ static inline uint64_t mix(uint64_t state, uint64_t word)
 	return state ^ state >> 32;
 }
 
-/* Takes one more word into a hash of 128 bits, enough for its collisions to be ignored. */
-static inline struct key fingerprint(struct key print, uint64_t word)
+/* Adds a word to a 128-bit hash, which is wide enough for collisions to be ignored. */
+static inline struct key fingerprint(struct key digest, uint64_t word)
 {
-	uint64_t major = mix(mix(print.major, word), print.minor);
+	uint64_t major = mix(mix(digest.major, word), digest.minor);
 
-	return KEY(major, mix(print.minor, major) + word);
+	return KEY(major, mix(digest.minor, major) + word);
 }
 
 /* Both containers start out zeroed, and last as long as pmcctl. */
@@ -43,7 +43,7 @@ void *hash_obtain(struct hash *hash, struct key key, size_t size);
 /* An array of the hash->count values, to be freed. */
 void *hash_values(const struct hash *hash);
 
-/* The one lasting copy of a text, so that equal texts have equal addresses. */
+/* A copy of a text that is never freed. Equal texts give the same pointer. */
 const char *intern(const char *text);
 __printf(1, 2) const char *intern_format(const char *text, ...);
 

@@ -33,7 +33,7 @@ static inline bool is_exact(const struct pmc_reading *reading)
 	return reading->status == PMC_STATUS_EXACT;
 }
 
-/* A published gauge or mark, which has no growth and no rate. */
+/* A published gauge or high-water mark: a level, so it has no difference or rate. */
 static inline bool is_level(const struct pmc_reading *reading)
 {
 	return reading->app_kind == PMC_APP_GAUGE || reading->app_kind == PMC_APP_MARK;

@@ -49,7 +49,7 @@ struct summary summarize(const double *values, size_t count)
 	summary.outliers = count_outliers(sorted, count);
 	free(sorted);
 
-	/* Counts are huge and close together: their plain sum would lose the last digits. */
+	/* A sum of large counts loses its last digits, so add up their excess over the least. */
 	for (size_t i = 0; i < count; i++)
 		excess += values[i] - summary.min;
 	summary.mean = summary.min + excess / count;
@@ -64,7 +64,7 @@ double standard_error(const struct summary *summary)
 	return summary->deviation / sqrt(summary->count);
 }
 
-/* The share of Student's distribution between -t and t, by Simpson's rule. */
+/* The probability mass of Student's distribution between -t and t, by Simpson's rule. */
 static double student_coverage(double t, double freedom)
 {
 	const int steps = 1024;

@@ -28,7 +28,7 @@ struct summary summarize(const double *values, size_t count);
 double standard_error(const struct summary *summary);
 /* Takes summaries of at least two values each. */
 struct difference welch_difference(const struct summary *before, const struct summary *after);
-/* A part of nothing is 0% if it is nothing too, and otherwise infinite. */
+/* With a whole of 0, gives 0 if the part is 0 too, and otherwise infinity. */
 double percent_of(double part, double whole);
 
 #endif

@@ -29,10 +29,10 @@ static void replace_bytes(char *text, bool unprintable_too)
 		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
 	previous = uselocale(utf8);
 	while (*text) {
-		wchar_t letter;
-		ssize_t length = mbrtowc(&letter, text, MB_CUR_MAX, &(mbstate_t){});
+		wchar_t character;
+		ssize_t length = mbrtowc(&character, text, MB_CUR_MAX, &(mbstate_t){});
 
-		if (length > 0 && (!unprintable_too || iswprint(letter)))
+		if (length > 0 && (!unprintable_too || iswprint(character)))
 			text += length;
 		else
 			*text++ = '?';

@@ -8,7 +8,7 @@ void replace_stray_bytes(char *text);
 
 /*
  * Text from outside as UTF-8 that is safe in a line, on a terminal and in
- * XML: '?' stands for each byte of anything else. The result lasts.
+ * XML: '?' stands for each byte of anything else. The result is @text or interned.
  */
 const char *printable(const char *text);
 

@@ -27,10 +27,10 @@ enum {
 	EXIT_USAGE = 2,
 	EXIT_COMMAND = 3,	/* a measured command failed */
 	EXIT_TROUBLE = 4,	/* the work could not be done */
-	EXIT_WRAPPER = 125,	/* any of these, where the status is otherwise a command's */
+	EXIT_WRAPPER = 125,	/* any failure of stat or record themselves */
 };
 
-/* From now on, every fail() exits with EXIT_WRAPPER. */
+/* Makes fail() exit with EXIT_WRAPPER, so that other statuses are left for a command's own. */
 void reserve_exit_statuses(void);
 _Noreturn __printf(2, 3) void fail(int status, const char *text, ...);
 
@@ -49,7 +49,7 @@ void *grow_array(void *array, size_t count, size_t size);
 
 /* Cut the white space from both ends, in place. */
 char *trim(char *text);
-/* The length of UTF-8's mark, if the text starts with it; else 0. */
+/* The length of UTF-8's byte order mark, if the text starts with it; else 0. */
 size_t byte_order_mark(const char *text);
 /* A small file's first line, trimmed, or NULL. */
 __printf(1, 2) char *read_line(const char *path, ...);

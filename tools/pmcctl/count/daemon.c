@@ -5,12 +5,12 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "count/holder.h"
+#include "count/daemon.h"
 #include "util/util.h"
 
 #define BACKLOG 8
 
-/* An abstract address leaves nothing behind when the holder is killed. */
+/* The address is abstract, so that a daemon that is killed leaves no socket file. */
 static int open_socket(const char *name, bool listening)
 {
 	int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -27,17 +27,17 @@ static int open_socket(const char *name, bool listening)
 	return descriptor;
 }
 
-int holder_listen(const char *name)
+int daemon_listen(const char *name)
 {
 	return open_socket(name, true);
 }
 
-int holder_connect(const char *name)
+int daemon_connect(const char *name)
 {
 	return open_socket(name, false);
 }
 
-struct ucred holder_peer(int socket)
+struct ucred daemon_peer(int socket)
 {
 	struct ucred peer = { -1, -1, -1 };
 
@@ -45,15 +45,15 @@ struct ucred holder_peer(int socket)
 	return peer;
 }
 
-bool holder_send(int socket, const char *text)
+bool daemon_send(int socket, const char *text)
 {
 	ssize_t size = strlen(text) + 1;
 
 	return send(socket, text, size, MSG_NOSIGNAL) == size;
 }
 
-/* The two ends take turns, so the stream cannot read ahead into a later text. */
-char *holder_receive(int socket)
+/* stdio's buffering is safe here: each end waits for a reply before it sends its next message. */
+char *daemon_receive(int socket)
 {
 	FILE *stream = allocated(fdopen(dup(socket), "r"));
 	char *text = NULL;
