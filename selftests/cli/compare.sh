@@ -155,12 +155,12 @@ test_baseline_tells_lookalikes_apart() {
 	local file
 
 	compare 0 -e "$ON_ATOM,instructions" --save new "$BASE"
-	json new '.[0].events | map(has("identity")) == [true, false, false]'
 	jq 'del(.events[].identity)' new >old
 	for file in new old; do
 		compare 1 -x, --baseline $file --fail-if 'instructions>0.05%' "$SLOWER"
 		matches "$out" ",baseline,$ON_ATOM,,user,0,.*,baseline,instructions,,user,[1-9]"
 	done
+	json new '.[0].events | map(has("identity")) == [true, false, false]'
 	compare 0 -x, --baseline "$KEPT" -e "$ON_ATOM" "$BASE"
 	matches "$out" ",baseline,$ON_ATOM,,user,0,,*not-counted,not-in-baseline"
 }

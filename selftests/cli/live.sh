@@ -221,4 +221,29 @@ test_only_hybrid() {
 	exits 4 taskset -c 1 pmcctl compare -r 2 -e cs --fail-if 'BR_NTK>1%' true true
 }
 
+# Only one core type has BR_NTK, so it is partial. It is rotated too, so its value is scaled.
+# Instructions have a fixed counter on both core types, and stay exact.
+test_only_partial_and_estimated() {
+	local events=BR_NTK,instructions i count
+
+	for i in {1..8}; do
+		events+=,cpu_core/r${i}a8/,cpu_atom/r${i}a8/
+	done
+	count=(--rotate -e "$events" -M 'twice=2*BR_NTK'
+		sh -c "taskset -c 0 $LOOP 50000000; taskset -c 1 $LOOP 50000000")
+	succeeds pmcctl stat "${count[@]}"
+	matches "$err" ' BR_NTK +user +# estimated from [0-9.]+% of the time; partial: '
+	matches "$err" ' twice +# estimated; partial: '
+	succeeds pmcctl stat -j -r 2 "${count[@]}"
+	json err 'all(first, last; .status == "partial" and .reason == "other-core-type"
+			and .marks == ["estimated", "partial"])
+		and (.[1] | .status == "exact" and .marks == null)'
+	succeeds pmcctl stat -x, "${count[@]}"
+	matches "$err" $'^[0-9]+,,BR_NTK,[0-9]+,[0-9.]+,,partial: other-core-type\n'
+
+	succeeds pmcctl compare -j -r 2 -w 0 -e BR_NTK,instructions \
+		"sh -c 'taskset -c 0 true; taskset -c 1 true'"
+	json out '.[0].commands[0].results | map(.marks) == [["partial"], null, null]'
+}
+
 run_tests "$@"

@@ -64,9 +64,10 @@ test_json_keys() {
 			"pcnt-running", "metric-value", "metric-unit"]
 		and (.[0] | .unit == "msec" and .mode == null)
 		and (.[1] | ."counter-value" == "2091.000000" and .event == "=1+1,\"x\""
-			and .status == "exact" and .reason == null and .mode == "user")
+			and .status == "exact" and .reason == null and .mode == "user"
+			and (has("marks") | not))
 		and (.[2] | ."counter-value" == "<not supported>" and .status == "not-supported"
-			and .reason == "no-such-core-type")'
+			and .reason == "no-such-core-type" and .marks == ["not-supported"])'
 }
 
 test_absent_event() {

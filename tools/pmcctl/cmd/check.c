@@ -117,7 +117,7 @@ static const struct verdict *examine(struct report *report, struct pmc_info *inf
 
 enum {
 	COL_CPU_LABEL, COL_TEST_LABEL, COL_TEST, COL_CORE_TYPE, COL_CPU, COL_COUNTER, COL_EVENT,
-	COL_EXPECTED, COL_COUNTED, COL_STATUS, COL_RESULT,
+	COL_EXPECTED, COL_COUNTED, COL_STATUS, COL_RESULT, COL_MARKS,
 };
 
 static const struct column probe_columns[] = {
@@ -132,6 +132,7 @@ static const struct column probe_columns[] = {
 	[COL_COUNTED] = { .key = "counted", .heading = "COUNTED", .type = COLUMN_NUMBER },
 	[COL_STATUS] = { .key = "status" },
 	[COL_RESULT] = { .key = "result", .heading = "RESULT" },
+	[COL_MARKS] = { .key = "marks", .type = COLUMN_JSON, .flags = JSON_ONLY | OPTIONAL },
 };
 
 static char *counter_name(int counter)
@@ -159,6 +160,7 @@ static void add_probe(struct table *table, const struct probe *probe)
 		table_number(table, COL_COUNTED, probe->reading.value, 0);
 	table_text(table, COL_STATUS, pmc_status_name(probe->reading.status));
 	table_text(table, COL_RESULT, result_names[probe->result]);
+	table_marks(table, COL_MARKS, probe->reading.marks);
 	if (probe->result == PROBE_CORRECT || probe->result == PROBE_WRONG)
 		table_colour(table, COL_RESULT, probe->result == PROBE_CORRECT ? "green" : "red");
 	table_end_row(table);

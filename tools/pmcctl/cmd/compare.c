@@ -149,7 +149,7 @@ enum {
 	COL_MEDIAN, COL_MIN, COL_MAX, COL_SHOWN_EVENT, COL_SHOWN_MEAN, COL_SHOWN_STDDEV,
 	COL_SHOWN_MIN, COL_SHOWN_MAX, COL_OUTLIERS, COL_CHANGE, COL_CHANGE_LOW, COL_CHANGE_HIGH,
 	COL_SIGNIFICANT, COL_SHOWN_CHANGE, COL_SHOWN_INTERVAL, COL_SHOWN_SIGNIFICANT, COL_GATE,
-	COL_STATUS, COL_REASON, COL_REMARK,
+	COL_STATUS, COL_REASON, COL_MARKS, COL_REMARK,
 };
 
 /* People see times in milliseconds and changes in words, so those have columns of their own. */
@@ -181,6 +181,7 @@ static const struct column columns[] = {
 	[COL_GATE] = { .key = "gate", .heading = "GATE" },
 	[COL_STATUS] = { .key = "status" },
 	[COL_REASON] = { .key = "reason" },
+	[COL_MARKS] = { .key = "marks", .type = COLUMN_JSON, .flags = JSON_ONLY | OPTIONAL },
 	[COL_REMARK] = { .heading = "" },
 };
 
@@ -253,12 +254,16 @@ static void set_outcome(struct table *table, enum outcome outcome)
 
 static void set_status(struct table *table, const struct pmc_reading *worst)
 {
+	char *remark = describe_marks(worst);
+
 	table_text(table, COL_STATUS, pmc_status_name(worst->status));
 	table_text(table, COL_REASON, reason_or_null(worst->reason));
-	if (is_exact(worst))
-		return;
-	table_placeholder(table, COL_SHOWN_MEAN, missing_value(worst->status));
-	table_printf(table, COL_REMARK, "# %s", reason_text(worst->reason));
+	table_marks(table, COL_MARKS, worst->marks);
+	if (remark) {
+		table_placeholder(table, COL_SHOWN_MEAN, missing_value(worst->status));
+		table_printf(table, COL_REMARK, "# %s", remark);
+	}
+	free(remark);
 }
 
 static void print_subject(struct job *job, const struct subject *subject, json_object *commands)

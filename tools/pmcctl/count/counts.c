@@ -90,6 +90,10 @@ static struct pmc_reading reading_since(struct pmc_reading now, const struct pmc
 		return now;
 	now.counted = growth(now.counted, before->counted);
 	if (now.status != PMC_STATUS_ESTIMATED) {
+		/*
+		 * A value that is both partial and estimated comes here too. Its times include
+		 * those on other core types, so they cannot give the interval a scale of its own.
+		 */
 		now.value = growth(now.value, has_value(before) ? before->value : 0);
 	} else if (now.running_ns) {
 		/* The event's share of the time differs between intervals, so scale each one. */
@@ -97,6 +101,7 @@ static struct pmc_reading reading_since(struct pmc_reading now, const struct pmc
 	} else if (now.enabled_ns) {
 		now.value = PMC_NO_VALUE;
 		now.status = PMC_STATUS_NOT_COUNTED;
+		now.marks = PMC_MARK_NOT_COUNTED;
 	} else {
 		now.value = 0;
 	}

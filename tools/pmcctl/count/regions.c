@@ -24,7 +24,7 @@ enum {
 	COL_SHOWN_THREAD, COL_SHOWN_REGION, COL_SHOWN_CALLS, COL_KIND, COL_CSV_THREAD, COL_CSV_PATH,
 	COL_DEPTH, COL_REGION, COL_PATH, COL_THREAD, COL_CALLS, COL_UNFINISHED, COL_THREADS,
 	COL_EVENT, COL_UNIT, COL_INCLUSIVE, COL_SELF, COL_CSV_REMARK, COL_STATUS, COL_REASON,
-	COL_MODE, COL_SHOWN_EVENT, COL_REMARK,
+	COL_MODE, COL_MARKS, COL_SHOWN_EVENT, COL_REMARK,
 };
 
 /* A row is one event in one region. People see the region only in the first of its rows. */
@@ -50,6 +50,7 @@ static const struct column columns[] = {
 	[COL_STATUS] = { .key = "status", .flags = JSON_ONLY },
 	[COL_REASON] = { .key = "reason", .flags = JSON_ONLY },
 	[COL_MODE] = { .key = "mode", .flags = JSON_ONLY },
+	[COL_MARKS] = { .key = "marks", .type = COLUMN_JSON, .flags = JSON_ONLY | OPTIONAL },
 	[COL_SHOWN_EVENT] = { .heading = "event" },
 	[COL_REMARK] = { .heading = "" },
 };
@@ -110,6 +111,8 @@ static void set_value(struct table *table, size_t column, uint64_t value, unsign
 static void set_count(struct table *table, const struct pmc_region_count *count)
 {
 	const char *status = pmc_status_name(count->status);
+	struct pmc_reading reading = {};
+	char *remark;
 
 	set_value(table, COL_INCLUSIVE, count->inclusive, count->status);
 	set_value(table, COL_SELF, count->self, count->status);
@@ -118,7 +121,11 @@ static void set_count(struct table *table, const struct pmc_region_count *count)
 	if (count->status == PMC_STATUS_EXACT)
 		return;
 	table_printf(table, COL_CSV_REMARK, "%s: %s", status, reason_name(count->reason));
-	table_printf(table, COL_REMARK, "%s: %s", status, reason_text(count->reason));
+	PMC_MERGE_STATUS(&reading, count);
+	remark = describe_marks(&reading);
+	table_marks(table, COL_MARKS, reading.marks);
+	table_text(table, COL_REMARK, remark);
+	free(remark);
 }
 
 static void print_tree(const struct pmc_region_list *list, const struct pmc_events *events,

@@ -24,14 +24,6 @@ struct printer {
 	char *target;			/* "CPU0" or "comm-tid"; NULL if the counts are not split */
 };
 
-static double percent_running(const struct pmc_reading *reading)
-{
-	/* perf prints 100 for an event that never had a chance to run. */
-	if (!reading->enabled_ns || reading->status == PMC_STATUS_NOT_SUPPORTED)
-		return 100;
-	return percent_of(reading->running_ns, reading->enabled_ns);
-}
-
 /* The standard error of the mean, as a percentage of the mean. */
 static double percent_error(const struct summary *summary)
 {
@@ -132,7 +124,7 @@ enum {
 	COL_INTERVAL, COL_CPU, COL_THREAD, COL_VALUE, COL_SHOWN_TIME, COL_SHOWN_TARGET,
 	COL_SHOWN_VALUE, COL_UNIT, COL_EVENT, COL_SHOWN_NAME, COL_VARIANCE, COL_RUNTIME,
 	COL_RUNNING, COL_METRIC_VALUE, COL_METRIC_UNIT, COL_STATUS, COL_REASON, COL_MODE,
-	COL_MEDIAN, COL_MIN, COL_MAX, COL_SHOWN_SPREAD, COL_REMARK,
+	COL_MEDIAN, COL_MIN, COL_MAX, COL_MARKS, COL_SHOWN_SPREAD, COL_REMARK,
 };
 
 static const struct column columns[] = {
@@ -157,6 +149,7 @@ static const struct column columns[] = {
 	[COL_MEDIAN] = { .key = "median", .type = COLUMN_NUMBER, .flags = OPTIONAL },
 	[COL_MIN] = { .key = "min", .type = COLUMN_NUMBER, .flags = OPTIONAL },
 	[COL_MAX] = { .key = "max", .type = COLUMN_NUMBER, .flags = OPTIONAL },
+	[COL_MARKS] = { .key = "marks", .type = COLUMN_JSON, .flags = JSON_ONLY | OPTIONAL },
 	[COL_SHOWN_SPREAD] = { .heading = "" },
 	[COL_REMARK] = { .heading = "" },
 };
@@ -180,20 +173,16 @@ static void set_time_and_target(const struct printer *printer)
 
 static void set_status(struct table *table, const struct pmc_reading *reading)
 {
-	const char *status = pmc_status_name(reading->status);
+	char *remark = describe_marks(reading);
 
-	table_text(table, COL_STATUS, status);
+	table_text(table, COL_STATUS, pmc_status_name(reading->status));
 	table_text(table, COL_REASON, reason_or_null(reading->reason));
-	if (is_exact(reading))
-		return;
-	if (reading->status == PMC_STATUS_ESTIMATED && reading->enabled_ns)
-		table_printf(table, COL_REMARK, "# %s from %.2f%% of the time", status,
-			     percent_running(reading));
-	else if (reading->status >= PMC_STATUS_NOT_COUNTED)
-		table_printf(table, COL_REMARK, "# %s", reason_text(reading->reason));
-	else
-		table_printf(table, COL_REMARK, "# %s: %s", status, reason_text(reading->reason));
-	table_colour(table, COL_REMARK, "brown");
+	table_marks(table, COL_MARKS, reading->marks);
+	if (remark) {
+		table_printf(table, COL_REMARK, "# %s", remark);
+		table_colour(table, COL_REMARK, "brown");
+	}
+	free(remark);
 }
 
 /* Sets the cells that an event and a metric have in common, and ends the row. */

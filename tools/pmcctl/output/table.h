@@ -49,6 +49,8 @@ void table_number(struct table *table, size_t column, long double value, int dec
 void table_bool(struct table *table, size_t column, bool value);
 /* Takes ownership of @value, and returns it for the caller to fill before the row ends. */
 json_object *table_json(struct table *table, size_t column, json_object *value);
+/* Sets a COLUMN_JSON to the names of some PMC_MARK_* bits, unless there are none. */
+void table_marks(struct table *table, size_t column, uint32_t marks);
 /* Gives a number no value. JSON has null there, and the other forms have @text. */
 void table_placeholder(struct table *table, size_t column, const char *text);
 /* "red", "green", "brown" (yellow) or "halfbright"; used on a terminal unless NO_COLOR is set. */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
 #include "util/reading.h"
+#include "util/statistics.h"
 
 static const struct {
 	const char *name;
@@ -43,5 +46,42 @@ struct pmc_reading not_counted(unsigned int reason)
 		.value = PMC_NO_VALUE,
 		.status = PMC_STATUS_NOT_COUNTED,
 		.reason = reason,
+		.marks = PMC_MARK_NOT_COUNTED,
 	};
+}
+
+double percent_running(const struct pmc_reading *reading)
+{
+	/* perf prints 100 for an event that never had a chance to run. */
+	if (!reading->enabled_ns || reading->status == PMC_STATUS_NOT_SUPPORTED)
+		return 100;
+	return percent_of(reading->running_ns, reading->enabled_ns);
+}
+
+/* A reading has a reason only for its highest status, and a metric has no times. */
+static char *describe_mark(const struct pmc_reading *reading, unsigned int status)
+{
+	const char *name = pmc_status_name(status);
+
+	if (status == PMC_STATUS_ESTIMATED && reading->enabled_ns)
+		return format("%s from %.2f%% of the time", name, percent_running(reading));
+	if (status != reading->status)
+		return format("%s", name);
+	/* missing_value() already names these two. */
+	if (status == PMC_STATUS_NOT_COUNTED || status == PMC_STATUS_NOT_SUPPORTED)
+		return format("%s", reason_text(reading->reason));
+	return format("%s: %s", name, reason_text(reading->reason));
+}
+
+char *describe_marks(const struct pmc_reading *reading)
+{
+	char *text = NULL;
+
+	for (uint32_t marks = reading->marks; marks; marks &= marks - 1) {
+		char *item = describe_mark(reading, __builtin_ctz(marks));
+
+		append_item(&text, "; ", item);
+		free(item);
+	}
+	return text;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A reading's status, and the reasons why a value is inexact or missing. */
+/* A reading's status and marks, and the reasons why a value is inexact or missing. */
 #ifndef PMCCTL_READING_H
 #define PMCCTL_READING_H
 
@@ -40,5 +40,8 @@ static inline bool is_level(const struct pmc_reading *reading)
 }
 
 struct pmc_reading not_counted(unsigned int reason);
+double percent_running(const struct pmc_reading *reading);
+/* For people: all that keeps a reading from being exact, as allocated text; NULL if it is. */
+char *describe_marks(const struct pmc_reading *reading);
 
 #endif
