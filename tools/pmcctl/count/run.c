@@ -143,7 +143,8 @@ static uint64_t time_left(const struct run *run)
 
 static void wait_until_over(struct run *run)
 {
-	struct pollfd set = { .fd = run->command->argv ? -1 : pmc_get_fd(run->set) };
+	bool ends_with_tasks = !run->command->argv && !run->request->targets.on_cpus;
+	struct pollfd set = { .fd = ends_with_tasks ? pmc_get_fd(run->set) : -1 };
 
 	while (!run->over) {
 		struct pollfd control = { .fd = run->timing->control.ctl_fd, .events = POLLIN };
