@@ -13,7 +13,7 @@
 
 /*
  * libdw is loaded at run time. Linking it would load it and the four libraries that it needs in
- * every command. That adds about 1.8 million instructions to the "stat" row of "make bench", and
+ * every command. That adds about 1.5 million instructions to the "stat" row of "make bench", and
  * on Zen 4 makes a whole "pmcctl stat" cost more than a tenth of "perf stat".
  */
 static struct {
