@@ -2,18 +2,15 @@
 
 obj-m := pmc.o
 
-# From the doors down to the hardware; each file calls only those after it.
-pmc-y := $(addprefix driver/, \
-	main.o api/ioctl.o api/mmap.o api/request.o api/sysfs_set.o api/sysfs_app.o api/sysfs.o \
-	api/totals.o api/rows.o api/usercopy.o api/describe.o core/set.o core/viewer.o \
-	publish/publisher.o publish/subscriber.o core/attach.o core/sharing.o hooks/task.o \
-	hooks/thread.o hooks/cpu.o core/member.o core/ledger.o core/lines.o core/solo.o \
-	core/reading.o core/target.o core/page.o sample/nmi.o sample/throttle.o sample/record.o \
-	sample/maps.o sample/chain.o sample/sites.o sample/sampler.o sample/ring.o core/plan.o \
-	core/context.o core/event.o pmu/assign.o hooks/software.o hooks/rdpmc.o core/access.o \
-	core/quota.o hooks/reserve.o hooks/tracepoint.o core/stats.o)
-pmc-y += $(addprefix driver/pmu/, pmu.o claim.o counters.o overflow.o registers.o \
-	intel.o amd.o encode.o detect.o presets.o)
+pmc-y := driver/main.o
+pmc-y += $(addprefix driver/api/, ioctl.o mmap.o read.o sysfs.o sysfs_app.o sysfs_set.o usercopy.o)
+pmc-y += $(addprefix driver/publish/, publisher.o subscriber.o)
+pmc-y += $(addprefix driver/core/, attach.o context.o event.o page.o plan.o quota.o set.o \
+	sharing.o target.o)
+pmc-y += $(addprefix driver/hooks/, cpu.o rdpmc.o task.o thread.o tracepoint.o)
+pmc-y += $(addprefix driver/sample/, maps.o nmi.o record.o ring.o sampler.o sites.o)
+pmc-y += $(addprefix driver/pmu/, amd.o assign.o claim.o counters.o detect.o encode.o intel.o \
+	overflow.o pmu.o presets.o)
 
 ccflags-y := -I$(src)/uapi -I$(src)/driver -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 

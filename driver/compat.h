@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The driver is written for the newest kernel; this gives older ones the same
- * face. The HAVE_* macros come from Kbuild.
+ * interfaces. The HAVE_* macros come from Kbuild.
  */
 #ifndef PMC_COMPAT_H
 #define PMC_COMPAT_H

@@ -6,20 +6,15 @@
 #include <linux/tracepoint.h>
 
 #include "../version.h"
+#include "api/api.h"
 #include "hooks/cpu.h"
-#include "api/file.h"
 #include "hooks/rdpmc.h"
 #include "hooks/task.h"
+#include "hooks/thread.h"
 #include "sample/maps.h"
 #include "sample/nmi.h"
-#include "publish/publisher.h"
-#include "hooks/reserve.h"
-#include "core/set.h"
-#include "sample/sites.h"
-#include "api/sysfs.h"
-#include "hooks/thread.h"
 
-/* The device can be opened a moment before its folders exist, and loading may yet fail. */
+/* The device can be opened a moment before its directories exist, and loading may yet fail. */
 static bool ready;
 
 static int pmc_open(struct inode *inode, struct file *filp)
@@ -39,22 +34,11 @@ static int pmc_open(struct inode *inode, struct file *filp)
 	return nonseekable_open(inode, filp);
 }
 
-/* Removing a folder waits for its readers, so it goes before what it shows. */
 static int pmc_release(struct inode *inode, struct file *filp)
 {
 	struct pmc_file *file = filp->private_data;
 
-	if (file->set) {
-		if (file->folder)
-			pmc_set_folder_remove(file->folder);
-		pmc_set_destroy(file->set);
-	} else if (file->publisher) {
-		pmc_app_folder_remove(file->folder);
-		pmc_publisher_destroy(file->publisher);
-	} else if (file->site_word) {
-		pmc_site_word_remove(file->site_word);
-	}
-
+	pmc_file_release(file);
 	mutex_destroy(&file->mutex);
 	kfree(file);
 	return 0;
@@ -105,15 +89,15 @@ static int __init add_device(void)
 	return 0;
 }
 
-/* No descriptor is open, but a probe or a notifier may still be on its way out. */
+/* No descriptor is open, but a probe or a notifier may still be running. */
 static void stop_counting(void)
 {
 	pmc_threads_exit();
 	tracepoint_synchronize_unregister();
 	synchronize_rcu();
 	pmc_cpus_exit();
-	pmc_grant_exit();
-	pmc_reserve_exit();
+	pmc_rdpmc_exit();
+	pmc_fork_alloc_exit();
 }
 
 static int __init pmc_init(void)
@@ -121,29 +105,29 @@ static int __init pmc_init(void)
 	int err;
 
 	pmc_pmu_init();
-	pmc_grant_init();
+	pmc_rdpmc_init();
 	err = pmc_cpus_init();
 	if (err)
 		return err;
 
 	pmc_threads_init();
-	err = pmc_lifecycle_init();
+	err = pmc_task_hooks_init();
 	if (err)
 		goto stop;
 
-	err = pmc_periods_init();
+	err = pmc_nmi_init();
 	if (err)
-		goto exit_lifecycle;
+		goto exit_task_hooks;
 
 	err = add_device();
 	if (err)
-		goto exit_periods;
+		goto exit_nmi;
 	return 0;
 
-exit_periods:
-	pmc_periods_exit();
-exit_lifecycle:
-	pmc_lifecycle_exit();
+exit_nmi:
+	pmc_nmi_exit();
+exit_task_hooks:
+	pmc_task_hooks_exit();
 stop:
 	stop_counting();
 	return err;
@@ -155,8 +139,8 @@ static void __exit pmc_exit(void)
 	pmc_sysfs_exit();
 	misc_deregister(&pmc_device);
 	pmc_maps_exit();
-	pmc_periods_exit();
-	pmc_lifecycle_exit();
+	pmc_nmi_exit();
+	pmc_task_hooks_exit();
 	stop_counting();
 }
 module_exit(pmc_exit);

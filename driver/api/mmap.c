@@ -5,14 +5,13 @@
  */
 #include <linux/vmalloc.h>
 
+#include "api.h"
 #include "compat.h"
-#include "file.h"
+#include "core/page.h"
 #include "hooks/rdpmc.h"
-#include "publish/publisher.h"
 #include "sample/sampler.h"
-#include "core/set.h"
 
-/* Only after madvise() has thrown the page out. */
+/* mmap() inserts the page, so this runs only after madvise() has dropped it. */
 static vm_fault_t fault_page(struct vm_fault *fault)
 {
 	fault->page = virt_to_page(fault->vma->vm_private_data);
@@ -36,14 +35,14 @@ static struct pmc_set *mapped_set(const struct vm_area_struct *vma)
 
 static void get_grant(struct vm_area_struct *vma)
 {
-	atomic_inc(&mapped_set(vma)->viewer.mappings);
-	pmc_grant_get(vma->vm_mm);
+	atomic_inc(&mapped_set(vma)->page.mappings);
+	pmc_rdpmc_grant(vma->vm_mm);
 }
 
 static void put_grant(struct vm_area_struct *vma)
 {
-	atomic_dec(&mapped_set(vma)->viewer.mappings);
-	pmc_grant_put(vma->vm_mm);
+	atomic_dec(&mapped_set(vma)->page.mappings);
+	pmc_rdpmc_revoke(vma->vm_mm);
 }
 
 static const struct vm_operations_struct granting_page_ops = {
@@ -85,16 +84,16 @@ static int map_set_page(struct pmc_set *set, struct vm_area_struct *vma)
 		return -EBADFD;
 	if (vma->vm_flags & VM_WRITE)
 		return -EACCES;
-	if (!pmc_grant_has_room(vma->vm_mm))
+	if (!pmc_rdpmc_may_grant(vma->vm_mm))
 		return -ENOMEM;
 
-	page = pmc_viewer_page(&set->viewer, set->ledger);
+	page = pmc_page_get(set);
 	if (IS_ERR(page))
 		return PTR_ERR(page);
 
 	vm_flags_clear(vma, VM_MAYWRITE);
-	/* A page that will never list an event is no reason to show perf's counters. */
-	if (!set->ledger->plain)
+	/* rdpmc can read perf's counters too, so grant it only if the page can ever list events. */
+	if (!set->plain)
 		return insert_page(vma, page, &page_ops);
 
 	err = insert_page(vma, page, &granting_page_ops);
@@ -109,12 +108,12 @@ static int map_app_page(struct pmc_publisher *publisher, struct vm_area_struct *
 		return -EBADFD;
 	if (!pmc_publisher_is_caller(publisher))
 		return -EACCES;
-	return insert_page(vma, publisher->feed.values, &page_ops);
+	return insert_page(vma, publisher->values, &page_ops);
 }
 
 static int map_rings(struct pmc_set *set, struct vm_area_struct *vma)
 {
-	const struct pmc_sampler *sampler = set ? pmc_ledger_sampler(set->ledger) : NULL;
+	const struct pmc_sampler *sampler = set ? pmc_set_sampler(set) : NULL;
 
 	if (!sampler)
 		return -EBADFD;

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The folders that describe the machine and the driver: pmu/, events/ and stats/. */
+/* The directories that describe the machine and the driver: pmu/, events/ and stats/. */
 #include <linux/device.h>
 #include <linux/sysfs.h>
 
-#include "describe.h"
+#include "api.h"
 #include "core/sharing.h"
-#include "core/reading.h"
 #include "core/stats.h"
-#include "sysfs.h"
 
-struct kobject *pmc_sets_folder;
-struct kobject *pmc_apps_folder;
+struct kobject *pmc_sets_directory;
+struct kset *pmc_apps_directory;
 
 /* One of several files that share a show function. */
 struct numbered_attribute {
@@ -35,6 +33,44 @@ static const char * const vendor_names[] = {
 static const char * const erratum_names[] = {
 	"fixed-count", "aaj79", "aaj80", "aak100", "ht-leak", "tsx-pmc3", "overcount",
 };
+
+/* The reasons that a reading or the PMU can have. */
+static const struct {
+	u32 reason;
+	const char *name;
+} reason_names[] = {
+	{ PMC_REASON_NONE,		"none" },
+	{ PMC_REASON_NO_PMU,		"no-pmu" },
+	{ PMC_REASON_UNSUPPORTED_CPU,	"unsupported-cpu" },
+	{ PMC_REASON_PMU_UNRESPONSIVE,	"pmu-unresponsive" },
+	{ PMC_REASON_CPUID_BIT,		"cpuid-bit" },
+	{ PMC_REASON_VECTOR_LENGTH,	"vector-length" },
+	{ PMC_REASON_ERRATUM,		"erratum" },
+	{ PMC_REASON_UNKNOWN_MODEL,	"unknown-model" },
+	{ PMC_REASON_NO_SUCH_EVENT,	"no-such-event" },
+	{ PMC_REASON_EXTRA_MSR,		"extra-msr" },
+	{ PMC_REASON_NOT_PER_CORE,	"not-per-core" },
+	{ PMC_REASON_NO_SUCH_CORE_TYPE,	"no-such-core-type" },
+	{ PMC_REASON_QUOTA,		"quota" },
+	{ PMC_REASON_NO_MEMORY,		"no-memory" },
+	{ PMC_REASON_ROTATED,		"rotated" },
+	{ PMC_REASON_OTHER_CORE_TYPE,	"other-core-type" },
+	{ PMC_REASON_PRIVILEGED_EXEC,	"privileged-exec" },
+	{ PMC_REASON_FOREIGN_WRITE,	"foreign-write" },
+	{ PMC_REASON_NO_TARGET,		"no-target" },
+	{ PMC_REASON_UNDECLARED,	"undeclared" },
+	{ PMC_REASON_KINDS_DIFFER,	"kinds-differ" },
+};
+
+const char *pmc_reason_name(u32 reason)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(reason_names); i++)
+		if (reason_names[i].reason == reason)
+			return reason_names[i].name;
+	return "unknown";
+}
 
 static unsigned int general_mask(void)
 {
@@ -68,7 +104,7 @@ VALUE_FILE(fixed_mask, "0x%x", fixed_mask());
 VALUE_FILE(fixed_width, "%u", pmc_pmu.fixed_width);
 VALUE_FILE(reason, "%s", pmc_reason_name(pmc_pmu.reason));
 VALUE_FILE(state, "%s", pmc_claim_state());
-VALUE_FILE(holder, "%d", pmc_holder_of_pmu());
+VALUE_FILE(holder, "%d", pmc_pmu_holder());
 VALUE_FILE(foreign_writes, "%lld", atomic64_read(&pmc_foreign_writes));
 
 static ssize_t core_types_show(struct device *device, struct device_attribute *attribute,
@@ -120,7 +156,14 @@ static struct attribute *pmu_attributes[] = {
 
 static ssize_t stat_show(struct device *device, struct device_attribute *attribute, char *buffer)
 {
-	return sysfs_emit(buffer, "%llu\n", pmc_stat_read(attribute_number(attribute)));
+	s64 sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(per_cpu(pmc_stats, cpu)[attribute_number(attribute)]);
+
+	/* The walk can see a decrement on one CPU without its increment on another. */
+	return sysfs_emit(buffer, "%lld\n", max_t(s64, sum, 0));
 }
 
 #define STAT_FILE(name, stat)						\
@@ -147,10 +190,10 @@ static void describe_preset(unsigned int preset, struct pmc_query *query)
 {
 	struct pmc_event event = { .kind = PMC_KIND_PRESET, .config = preset };
 
-	pmc_describe_event(&event, query);
+	pmc_event_query(&event, query);
 }
 
-/* For each core type, the preset's select value, its two with their sign, or a dash. */
+/* For each core type, the preset's select value, or two joined by + or -, or a dash if absent. */
 static ssize_t preset_show(struct device *device, struct device_attribute *attribute, char *buffer)
 {
 	unsigned int type, count = pmc_pmu_nr_core_types();
@@ -178,7 +221,7 @@ static ssize_t preset_show(struct device *device, struct device_attribute *attri
 static struct numbered_attribute preset_files[PMC_NR_PRESETS];
 static struct attribute *events_attributes[PMC_NR_PRESETS + 1];
 
-/* Before the device is registered. */
+/* Fill in events/, before the device is registered. */
 void __init pmc_sysfs_list_presets(void)
 {
 	unsigned int preset, count = 0;
@@ -209,9 +252,9 @@ const struct attribute_group *pmc_sysfs_groups[] = {
 
 int __init pmc_sysfs_init(struct kobject *device)
 {
-	pmc_sets_folder = kobject_create_and_add("sets", device);
-	pmc_apps_folder = kobject_create_and_add("apps", device);
-	if (pmc_sets_folder && pmc_apps_folder)
+	pmc_sets_directory = kobject_create_and_add("sets", device);
+	pmc_apps_directory = kset_create_and_add("apps", NULL, device);
+	if (pmc_sets_directory && pmc_apps_directory)
 		return 0;
 
 	pmc_sysfs_exit();
@@ -220,6 +263,6 @@ int __init pmc_sysfs_init(struct kobject *device)
 
 void pmc_sysfs_exit(void)
 {
-	kobject_put(pmc_apps_folder);
-	kobject_put(pmc_sets_folder);
+	kset_unregister(pmc_apps_directory);
+	kobject_put(pmc_sets_directory);
 }

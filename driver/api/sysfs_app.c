@@ -4,108 +4,101 @@
 #include <linux/slab.h>
 #include <linux/sysfs.h>
 
-#include "publish/publisher.h"
-#include "sysfs.h"
+#include "api.h"
 
-struct app_folder {
+struct app_directory {
 	struct kobject kobj;
-	struct list_head node;	/* empty once the folder has left sysfs */
 	struct pmc_publisher *publisher;
 	struct kobj_attribute files[PMC_MAX_APP_COUNTERS];
 };
 
-#define to_folder(object)	container_of(object, struct app_folder, kobj)
+#define to_directory(object)	container_of(object, struct app_directory, kobj)
 
-/* Held while readers are waited for, so they do not take it. */
-static DEFINE_MUTEX(folders_mutex);
-static LIST_HEAD(folders);
+/* Held to add or remove a directory. Removal waits for readers, so they must not take it. */
+static DEFINE_MUTEX(directories_mutex);
 
 /* A process can change its credentials, so file modes cannot stand for the access rule. */
 static ssize_t counter_show(struct kobject *kobj, struct kobj_attribute *file, char *buffer)
 {
-	struct app_folder *folder = to_folder(kobj);
-	const struct pmc_feed *feed = &folder->publisher->feed;
-	u32 number = feed->counters[file - folder->files].number;
+	struct app_directory *directory = to_directory(kobj);
+	const struct pmc_publisher *publisher = directory->publisher;
+	u32 number = publisher->counters[file - directory->files].number;
 
-	return pmc_publisher_check_access(folder->publisher) ?:
-	       sysfs_emit(buffer, "%llu\n", READ_ONCE(feed->values[number]));
+	return pmc_publisher_check_access(publisher) ?:
+	       sysfs_emit(buffer, "%llu\n", READ_ONCE(publisher->values[number]));
 }
 
-static void release_folder(struct kobject *kobj)
+static void release_directory(struct kobject *kobj)
 {
-	kfree(to_folder(kobj));
+	kfree(to_directory(kobj));
 }
 
-static const struct kobj_type folder_type = {
+static const struct kobj_type directory_type = {
 	.sysfs_ops = &kobj_sysfs_ops,
-	.release = release_folder,
+	.release = release_directory,
 };
 
-static void hide(struct app_folder *folder)
+/*
+ * A child can keep a publisher's descriptor open after that process has gone and
+ * its id has been reused. The old directory then makes way for the new one.
+ */
+static void remove_stale_directory(const char *name)
 {
-	lockdep_assert_held(&folders_mutex);
+	struct kobject *stale = kset_find_obj(pmc_apps_directory, name);
 
-	if (!list_empty(&folder->node))
-		kobject_del(&folder->kobj);
-	list_del_init(&folder->node);
-}
+	lockdep_assert_held(&directories_mutex);
 
-/* A child can keep a folder alive after its publisher has gone and the id is reused. */
-static void hide_namesake(pid_t pid)
-{
-	struct app_folder *folder;
-
-	list_for_each_entry(folder, &folders, node) {
-		if (pid_nr(folder->publisher->feed.process) == pid) {
-			hide(folder);
-			return;
-		}
+	if (stale) {
+		kobject_del(stale);
+		kobject_put(stale);
 	}
 }
 
-/* There is one sysfs for all pid namespaces, so the id is that of the first. */
-struct kobject *pmc_app_folder_add(struct pmc_publisher *publisher)
+/* All pid namespaces share one sysfs, so the name is the id in the initial one. */
+struct kobject *pmc_app_directory_add(struct pmc_publisher *publisher)
 {
-	struct app_folder *folder = kzalloc(sizeof(*folder), GFP_KERNEL_ACCOUNT);
-	pid_t pid = pid_nr(publisher->feed.process);
+	struct app_directory *directory = kzalloc(sizeof(*directory), GFP_KERNEL_ACCOUNT);
+	char name[12];
 	int err;
 
-	if (!folder)
+	if (!directory)
 		return ERR_PTR(-ENOMEM);
 
-	folder->publisher = publisher;
-	mutex_lock(&folders_mutex);
-	hide_namesake(pid);
-	err = kobject_init_and_add(&folder->kobj, &folder_type, pmc_apps_folder, "%d", pid);
-	if (!err)
-		list_add(&folder->node, &folders);
-	mutex_unlock(&folders_mutex);
+	directory->publisher = publisher;
+	directory->kobj.kset = pmc_apps_directory;
+	snprintf(name, sizeof(name), "%d", pid_nr(publisher->process));
+
+	mutex_lock(&directories_mutex);
+	remove_stale_directory(name);
+	err = kobject_init_and_add(&directory->kobj, &directory_type, NULL, "%s", name);
+	mutex_unlock(&directories_mutex);
 
 	if (err) {
-		kobject_put(&folder->kobj);
+		kobject_put(&directory->kobj);
 		return ERR_PTR(err);
 	}
-	return &folder->kobj;
+	return &directory->kobj;
 }
 
-/* Add the file of the counter that the publisher has prepared. */
-int pmc_app_folder_grow(struct kobject *kobj)
+/* Add the file of the counter that pmc_publisher_prepare() has written. */
+int pmc_app_directory_grow(struct kobject *kobj)
 {
-	struct app_folder *folder = to_folder(kobj);
-	const struct pmc_feed *feed = &folder->publisher->feed;
-	struct kobj_attribute *file = &folder->files[feed->count];
+	struct app_directory *directory = to_directory(kobj);
+	const struct pmc_publisher *publisher = directory->publisher;
+	struct kobj_attribute *file = &directory->files[publisher->count];
 
 	sysfs_attr_init(&file->attr);
-	file->attr.name = feed->counters[feed->count].name;
+	file->attr.name = publisher->counters[publisher->count].name;
 	file->attr.mode = 0444;
 	file->show = counter_show;
 	return sysfs_create_file(kobj, &file->attr);
 }
 
-void pmc_app_folder_remove(struct kobject *kobj)
+void pmc_app_directory_remove(struct kobject *kobj)
 {
-	mutex_lock(&folders_mutex);
-	hide(to_folder(kobj));
-	mutex_unlock(&folders_mutex);
+	mutex_lock(&directories_mutex);
+	if (kobj->state_in_sysfs)
+		kobject_del(kobj);
+	mutex_unlock(&directories_mutex);
 	kobject_put(kobj);
 }

@@ -26,7 +26,8 @@ static inline int pmc_check_size(u32 user_size, u32 min_size)
 /* Fetch and check the size with which an ioctl's argument starts. */
 static inline int pmc_get_user_size(u32 *user_size, const void __user *arg, u32 min_size)
 {
-	return get_user(*user_size, (const u32 __user *)arg) ?: pmc_check_size(*user_size, min_size);
+	return get_user(*user_size, (const u32 __user *)arg) ?:
+	       pmc_check_size(*user_size, min_size);
 }
 
 static inline int pmc_user_array_init(struct pmc_user_array *array, u64 address, u32 user_size,

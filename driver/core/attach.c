@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Gives a set its targets: all that were asked for, or none. */
+/* Decides whom a caller may count, and gives a set all the targets that it asks for, or none. */
 #include <linux/capability.h>
+#include <linux/cred.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
-#include "access.h"
 #include "attach.h"
+#include "compat.h"
 #include "hooks/cpu.h"
-#include "refusal.h"
-#include "hooks/reserve.h"
+#include "hooks/task.h"
 #include "hooks/thread.h"
+#include "refusal.h"
+#include "sharing.h"
 
 #define ATTACH_FLAGS	(PMC_ATTACH_INHERIT | PMC_ATTACH_FROM_EXEC)
 
@@ -18,45 +20,92 @@
 #define SPARE_TASKS	32
 
 struct attachment {
-	struct pmc_holder *holder;
+	struct pmc_set *set;
 	struct pmc_refusal *refusal;
-	struct pmc_joining joining;
+	struct pmc_context_request request;
 	bool added;
-	bool passed_over;
+	bool already_attached;
 };
 
-/* What the events and the scope ask of a caller, whatever the target. */
-int pmc_check_rights(const struct pmc_ledger *ledger, bool privileged, struct pmc_refusal *refusal)
+/* Check the rights that the set's events and scope require, whatever the target. */
+int pmc_check_rights(const struct pmc_set *set, bool privileged, struct pmc_refusal *refusal)
 {
 	unsigned int i;
 
 	if (privileged)
 		return 0;
-	if (ledger->on_cpus)
+	if (set->scope == PMC_SCOPE_CPUS)
 		return pmc_refuse(refusal, PMC_REASON_CPU_DENIED, -EACCES);
 
-	for (i = 0; i < ledger->nr_lines; i++)
-		if (ledger->lines[i].spec.kernel_mode)
+	for (i = 0; i < set->nr_events; i++)
+		if (set->events[i].kernel_mode)
 			return pmc_refuse_event(refusal, i, PMC_REASON_KERNEL_MODE_DENIED, -EACCES);
 	return 0;
+}
+
+static bool same_ids(const struct cred *caller, const struct cred *other)
+{
+	return uid_eq(caller->uid, other->uid) && uid_eq(caller->uid, other->euid) &&
+	       uid_eq(caller->uid, other->suid) && gid_eq(caller->gid, other->gid) &&
+	       gid_eq(caller->gid, other->egid) && gid_eq(caller->gid, other->sgid);
+}
+
+/* Whom a caller without CAP_PERFMON may count: ptrace_may_access(), less its LSM hook. */
+static bool may_count(struct task_struct *task)
+{
+	const struct cred *caller = current_cred();
+	const struct cred *other;
+	bool peer;
+
+	lockdep_assert_held(&task->signal->exec_update_lock);
+	if (same_thread_group(task, current))
+		return true;
+
+	rcu_read_lock();
+	other = __task_cred(task);
+	peer = same_ids(caller, other) && caller->user_ns == other->user_ns &&
+	       cap_issubset(other->cap_permitted, caller->cap_permitted);
+	rcu_read_unlock();
+
+	/* commit_creds() clears dumpability before it shows the new credentials. */
+	smp_rmb();
+	return peer && pmc_task_dumpable(task);
+}
+
+/* Check that the caller may count @task. No exec can change that until pmc_access_end(). */
+int pmc_access_begin(struct task_struct *task, bool privileged)
+{
+	int err = down_read_killable(&task->signal->exec_update_lock);
+
+	if (err || privileged || may_count(task))
+		return err;
+
+	pmc_access_end(task);
+	/* An exiting task may have no mm left, and then looks undumpable whatever it was. */
+	return READ_ONCE(task->flags) & PF_EXITING ? -ESRCH : -EACCES;
+}
+
+void pmc_access_end(struct task_struct *task)
+{
+	up_read(&task->signal->exec_update_lock);
 }
 
 /* A target that the set has already, or that is exiting, is no error unless all are. */
 static int note_result(struct attachment *attachment, int err)
 {
 	attachment->added |= !err;
-	attachment->passed_over |= err == -EEXIST;
+	attachment->already_attached |= err == -EEXIST;
 	return err == -EEXIST || err == -ESRCH ? 0 : err;
 }
 
-static int join(struct attachment *attachment, struct pmc_target *target)
+static int add_context(struct attachment *attachment, struct pmc_target *target)
 {
-	return pmc_holder_join(attachment->holder, target, &attachment->joining,
-			       attachment->refusal);
+	return pmc_sharing_add_context(attachment->set, target, &attachment->request,
+				       attachment->refusal);
 }
 
-/* A new context keeps the reference to its thread. */
-static int join_task(struct attachment *attachment, struct task_struct *task)
+/* On success the new context owns the reference to the thread. */
+static int add_thread_context(struct attachment *attachment, struct task_struct *task)
 {
 	struct pmc_thread *thread = pmc_thread_get(task);
 	int err;
@@ -64,7 +113,7 @@ static int join_task(struct attachment *attachment, struct task_struct *task)
 	if (IS_ERR(thread))
 		return PTR_ERR(thread);
 
-	err = join(attachment, &thread->target);
+	err = add_context(attachment, &thread->target);
 	if (err)
 		pmc_thread_put(thread);
 	return err;
@@ -72,28 +121,28 @@ static int join_task(struct attachment *attachment, struct task_struct *task)
 
 static int attach_task(struct attachment *attachment, struct task_struct *task)
 {
-	int err = pmc_access_begin(task, attachment->joining.privileged);
+	int err = pmc_access_begin(task, attachment->request.privileged);
 
 	if (!err) {
-		err = join_task(attachment, task);
+		err = add_thread_context(attachment, task);
 		pmc_access_end(task);
 	}
 	return note_result(attachment, err);
 }
 
-/* List, with references, the live threads that the set lacks. Returns how many fitted. */
-static unsigned int list_missing(struct attachment *attachment, struct task_struct *member,
+/* List, with refcount, the live threads that the set lacks. Returns how many fitted. */
+static unsigned int list_missing(struct attachment *attachment, struct task_struct *process,
 				 struct task_struct **tasks, unsigned int room)
 {
 	struct task_struct *task;
 	unsigned int count = 0;
 
 	rcu_read_lock();
-	for_each_thread(member, task) {
+	for_each_thread(process, task) {
 		if (count == room)
 			break;
-		if (pmc_thread_has(task, attachment->holder->ledger, false))
-			attachment->passed_over = true;
+		if (pmc_thread_has(task, attachment->set, false))
+			attachment->already_attached = true;
 		else if (!(READ_ONCE(task->flags) & PF_EXITING))
 			tasks[count++] = get_task_struct(task);
 	}
@@ -102,16 +151,16 @@ static unsigned int list_missing(struct attachment *attachment, struct task_stru
 }
 
 /* Returns an error, or 1 if some thread may have been missed. */
-static int attach_missing(struct attachment *attachment, struct task_struct *member)
+static int attach_missing(struct attachment *attachment, struct task_struct *process)
 {
-	unsigned int i, count, room = get_nr_threads(member) + SPARE_TASKS;
+	unsigned int i, count, room = get_nr_threads(process) + SPARE_TASKS;
 	struct task_struct **tasks = kvmalloc_array(room, sizeof(*tasks), GFP_KERNEL_ACCOUNT);
 	int err = 0;
 
 	if (!tasks)
 		return -ENOMEM;
 
-	count = list_missing(attachment, member, tasks, room);
+	count = list_missing(attachment, process, tasks, room);
 	for (i = 0; i < count; i++) {
 		if (!err)
 			err = fatal_signal_pending(current) ? -EINTR :
@@ -125,26 +174,26 @@ static int attach_missing(struct attachment *attachment, struct task_struct *mem
 	 * A thread that lacked a context may have had a child meanwhile. Once all have one,
 	 * later children inherit theirs.
 	 */
-	return err ?: count == room || (count && attachment->joining.inherit);
+	return err ?: count == room || (count && attachment->request.inherit);
 }
 
-static int attach_tasks(struct attachment *attachment, const struct pmc_attach *request)
+static int attach_tasks(struct attachment *attachment, const struct pmc_attach *attach)
 {
 	struct task_struct *task;
 	int result;
 
 	rcu_read_lock();
-	task = get_pid_task(request->id ? find_vpid(request->id) : task_pid(current), PIDTYPE_PID);
+	task = get_pid_task(attach->id ? find_vpid(attach->id) : task_pid(current), PIDTYPE_PID);
 	rcu_read_unlock();
 	if (!task)
 		return -ESRCH;
 
-	if (request->flags & PMC_ATTACH_INHERIT) {
-		pmc_reserve_prepare(sizeof(struct pmc_thread));
-		pmc_reserve_prepare(pmc_context_size(attachment->holder->ledger));
+	if (attach->flags & PMC_ATTACH_INHERIT) {
+		pmc_fork_alloc_prepare(sizeof(struct pmc_thread));
+		pmc_fork_alloc_prepare(pmc_context_size(attachment->set));
 	}
 
-	if (request->target == PMC_TARGET_THREAD)
+	if (attach->target == PMC_TARGET_THREAD)
 		result = attach_task(attachment, task);
 	else
 		do
@@ -155,92 +204,89 @@ static int attach_tasks(struct attachment *attachment, const struct pmc_attach *
 	return result;
 }
 
-static int attach_cpus(struct attachment *attachment, const struct pmc_attach *request)
+static int attach_cpus(struct attachment *attachment, const struct pmc_attach *attach)
 {
 	const struct cpumask *cpus = cpu_possible_mask;
 	int cpu, err;
 
-	if (request->target == PMC_TARGET_CPU) {
-		if (request->id >= nr_cpu_ids || !cpu_online(request->id))
+	if (attach->target == PMC_TARGET_CPU) {
+		if (attach->id >= nr_cpu_ids || !cpu_online(attach->id))
 			return -ENODEV;
-		cpus = cpumask_of(request->id);
+		cpus = cpumask_of(attach->id);
 	}
 
 	for_each_cpu(cpu, cpus) {
-		attachment->joining.cpu = cpu;
-		err = note_result(attachment, join(attachment, pmc_cpu_target(cpu)));
+		attachment->request.cpu = cpu;
+		err = note_result(attachment, add_context(attachment, pmc_cpu_target(cpu)));
 		if (err)
 			return err;
 	}
 
-	if (attachment->added && attachment->holder->counters && !pmc_cpus_sweep(cpus))
+	if (attachment->added && attachment->set->sharing.counters &&
+	    !pmc_cpus_clear_dirty(cpus))
 		return pmc_refuse(attachment->refusal, PMC_REASON_CPU_STARVED, -EBUSY);
 	return 0;
 }
 
-static int check_request(const struct pmc_ledger *ledger, struct pmc_attach *request)
+static int check_request(const struct pmc_set *set, struct pmc_attach *attach)
 {
-	bool cpus = request->target == PMC_TARGET_CPU || request->target == PMC_TARGET_ALL_CPUS;
+	bool cpus = attach->target == PMC_TARGET_CPU || attach->target == PMC_TARGET_ALL_CPUS;
 
-	if (request->flags & ~(cpus ? 0 : ATTACH_FLAGS) || request->id < 0)
+	if (attach->flags & ~(cpus ? 0 : ATTACH_FLAGS) || attach->id < 0)
 		return -EINVAL;
-	if (request->target < PMC_TARGET_THREAD || request->target > PMC_TARGET_ALL_CPUS)
+	if (attach->target < PMC_TARGET_THREAD || attach->target > PMC_TARGET_ALL_CPUS)
 		return -EINVAL;
-	if (request->target == PMC_TARGET_ALL_CPUS && request->id)
+	if (attach->target == PMC_TARGET_ALL_CPUS && attach->id)
 		return -EINVAL;
-	if (cpus != ledger->on_cpus)
-		return pmc_refuse(&request->refusal, PMC_REASON_WRONG_SCOPE, -EINVAL);
+	if (set->scope != (cpus ? PMC_SCOPE_CPUS : PMC_SCOPE_THREADS))
+		return pmc_refuse(&attach->refusal, PMC_REASON_WRONG_SCOPE, -EINVAL);
 	return 0;
 }
 
-static void evict(struct pmc_ledger *ledger)
+/* Take the provisional contexts off their targets, or all contexts if the set is closed. */
+void pmc_set_detach(struct pmc_set *set)
 {
 	struct pmc_target *target;
 
-	while ((target = pmc_member_evict(ledger))) {
-		if (!ledger->on_cpus)
+	while ((target = pmc_context_evict(set))) {
+		if (set->scope == PMC_SCOPE_THREADS)
 			pmc_thread_put(pmc_target_thread(target));
 		cond_resched();
 	}
 }
 
-int pmc_attach(struct pmc_holder *holder, struct pmc_attach *request)
+int pmc_set_attach(struct pmc_set *set, struct pmc_attach *attach)
 {
-	struct pmc_ledger *ledger = holder->ledger;
-	u16 counters = holder->counters;
+	pmc_counters_t counters = set->sharing.counters;
 	struct attachment attachment = {
-		.holder = holder,
-		.refusal = &request->refusal,
-		.joining = {
-			.inherit = request->flags & PMC_ATTACH_INHERIT,
-			.from_exec = request->flags & PMC_ATTACH_FROM_EXEC,
+		.set = set,
+		.refusal = &attach->refusal,
+		.request = {
+			.inherit = attach->flags & PMC_ATTACH_INHERIT,
+			.from_exec = attach->flags & PMC_ATTACH_FROM_EXEC,
 			.privileged = perfmon_capable(),
 			.cpu = -1,
 		},
 	};
 	int err;
 
-	err = check_request(ledger, request) ?:
-	      pmc_check_rights(ledger, attachment.joining.privileged, &request->refusal);
+	lockdep_assert_held(&set->mutex);
+
+	err = check_request(set, attach) ?:
+	      pmc_check_rights(set, attachment.request.privileged, &attach->refusal);
 	if (err)
 		return err;
 
-	err = ledger->on_cpus ? attach_cpus(&attachment, request) :
-				attach_tasks(&attachment, request);
-	if (!err && attachment.added && pmc_members_commit(ledger))
+	err = set->scope == PMC_SCOPE_CPUS ? attach_cpus(&attachment, attach) :
+					     attach_tasks(&attachment, attach);
+	if (!err && attachment.added && pmc_contexts_commit(set))
 		return 0;
 
-	evict(ledger);
-	/* The last thread that counts may have exited while provisional ones hid it. */
-	wake_up_all(&ledger->wait);
-	pmc_holder_shrink(holder, counters);
-	if (!err && attachment.passed_over)
-		return pmc_refuse(&request->refusal, PMC_REASON_ALREADY_ATTACHED, -EEXIST);
+	pmc_set_detach(set);
+	/* If the last counted thread exited meanwhile, provisional contexts held POLLHUP back. */
+	wake_up_all(&set->wait);
+	pmc_sharing_shrink(set, counters);
+	if (!err && attachment.already_attached)
+		return pmc_refuse(&attach->refusal, PMC_REASON_ALREADY_ATTACHED, -EEXIST);
 	return err ?: -ESRCH;
-}
-
-void pmc_detach_all(struct pmc_ledger *ledger)
-{
-	pmc_members_close(ledger);
-	evict(ledger);
 }

@@ -2,10 +2,15 @@
 #ifndef PMC_ATTACH_H
 #define PMC_ATTACH_H
 
-#include "sharing.h"
+#include <linux/sched.h>
 
-int pmc_check_rights(const struct pmc_ledger *ledger, bool privileged, struct pmc_refusal *refusal);
-int pmc_attach(struct pmc_holder *holder, struct pmc_attach *request);
-void pmc_detach_all(struct pmc_ledger *ledger);
+#include "set.h"
+
+int pmc_check_rights(const struct pmc_set *set, bool privileged, struct pmc_refusal *refusal);
+int pmc_access_begin(struct task_struct *task, bool privileged);
+void pmc_access_end(struct task_struct *task);
+
+int pmc_set_attach(struct pmc_set *set, struct pmc_attach *attach);
+void pmc_set_detach(struct pmc_set *set);
 
 #endif /* PMC_ATTACH_H */

@@ -1,56 +1,86 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* One context's totals. */
+/*
+ * A context's totals, and how it joins and leaves its set and its target.
+ *
+ * An attach adds provisional contexts, which do not count, and then commits or
+ * evicts them all. A fork copies the parent's. An exit adds the context's totals
+ * to the set's, and keeps the context only as an exit record.
+ */
 #include <linux/sched/signal.h>
+#include <linux/slab.h>
 #include <linux/string.h>
 
 #include "context.h"
+#include "hooks/task.h"
+#include "plan.h"
+#include "quota.h"
+#include "stats.h"
+
+/* Sets share a pmc_thread, so no one quota owns it. Charge its size with every context. */
+#define THREAD_CHARGE	512
+
+static size_t context_charge(const struct pmc_set *set)
+{
+	return roundup_pow_of_two(pmc_context_size(set)) + THREAD_CHARGE;
+}
+
+static bool charge_context(struct pmc_set *set)
+{
+	return pmc_quota_charge(set->quota, context_charge(set));
+}
+
+void pmc_context_free(struct pmc_context *context)
+{
+	pmc_quota_refund(context->set->quota, context_charge(context->set));
+	kfree_rcu(context, rcu);
+}
 
 /* @context is zeroed memory. */
-void pmc_context_init(struct pmc_context *context, struct pmc_ledger *ledger)
+static void init_context(struct pmc_context *context, struct pmc_set *set)
 {
 	unsigned int i;
 
-	context->ledger = ledger;
+	context->set = set;
 	context->row.cpu = -1;
 	context->row.pid = -1;
 	context->row.tid = -1;
 
-	for (i = 0; i < ledger->nr_lines; i++) {
-		const struct pmc_spec *spec = &ledger->lines[i].spec;
+	for (i = 0; i < set->nr_events; i++) {
+		const struct pmc_set_event *event = &set->events[i];
 		struct pmc_entry *entry = &context->entries[i];
 
-		memcpy(entry->slots, spec->slots, sizeof(entry->slots));
-		entry->subtract = spec->encoding.subtract;
+		memcpy(entry->slots, event->slots, sizeof(entry->slots));
+		entry->subtract = event->encoding.subtract;
 	}
 }
 
 /* A child keeps its parent's counters: the contexts that it inherits already fit together. */
-void pmc_context_copy(struct pmc_context *child, const struct pmc_context *parent)
+static void copy_context(struct pmc_context *child, const struct pmc_context *parent)
 {
-	struct pmc_ledger *ledger = parent->ledger;
+	struct pmc_set *set = parent->set;
 	unsigned int i;
 
-	lockdep_assert_held(&ledger->lock);
+	lockdep_assert_held(&set->lock);
 
-	pmc_context_init(child, ledger);
+	init_context(child, set);
 	child->reserved = parent->reserved;
 	child->provisional = parent->provisional;
 	child->dormant = parent->dormant;
 	child->privileged = parent->privileged;
 	child->inherit = true;
 
-	/* Slots that rotate change under the parent's lock, and the child picks its own. */
-	if (ledger->rotates)
+	/* A rotating parent's slots may be changing, and the child's first plan sets its own. */
+	if (set->rotates)
 		return;
-	for (i = 0; i < ledger->nr_lines; i++)
+	for (i = 0; i < set->nr_events; i++)
 		memcpy(child->entries[i].slots, parent->entries[i].slots, PMC_MAX_TERMS);
 }
 
-/* @counts is indexed by slot. */
+/* Add a target's @counts, which are indexed by slot, to the context's totals. */
 void pmc_context_credit(struct pmc_context *context, const u64 *counts)
 {
 	struct pmc_entry *entry = context->entries;
-	const struct pmc_entry *end = entry + context->ledger->nr_lines;
+	const struct pmc_entry *end = entry + context->set->nr_events;
 	u64 time = counts[PMC_SLOT_TIME];
 
 	lockdep_assert_held(&context->target->lock);
@@ -60,12 +90,12 @@ void pmc_context_credit(struct pmc_context *context, const u64 *counts)
 		u64 second = counts[entry->slots[1]];
 
 		if (likely(entry->placement == PMC_PLACED))
-			entry->tally.count += counts[entry->slots[0]] +
+			entry->total.count += counts[entry->slots[0]] +
 					      (entry->subtract ? -second : second);
 		else if (entry->placement == PMC_WAITING)
-			entry->tally.waiting_ns += time;
+			entry->total.waiting_ns += time;
 		else
-			entry->tally.elsewhere_ns += time;
+			entry->total.elsewhere_ns += time;
 	}
 }
 
@@ -73,13 +103,13 @@ void pmc_context_credit(struct pmc_context *context, const u64 *counts)
 bool pmc_context_has_gaps(const struct pmc_context *context)
 {
 	const struct pmc_entry *entry = context->entries;
-	const struct pmc_entry *end = entry + context->ledger->nr_lines;
+	const struct pmc_entry *end = entry + context->set->nr_events;
 
 	lockdep_assert_held(&context->target->lock);
 
 	for (; entry < end; entry++)
-		if (entry->placement != PMC_PLACED || entry->tally.waiting_ns ||
-		    entry->tally.elsewhere_ns)
+		if (entry->placement != PMC_PLACED || entry->total.waiting_ns ||
+		    entry->total.elsewhere_ns)
 			return true;
 	return false;
 }
@@ -91,17 +121,17 @@ void pmc_context_zero(struct pmc_context *context)
 	lockdep_assert_held(&context->target->lock);
 
 	context->enabled_ns = 0;
-	for (i = 0; i < context->ledger->nr_lines; i++)
-		context->entries[i].tally = (struct pmc_sum) {};
+	for (i = 0; i < context->set->nr_events; i++)
+		context->entries[i].total = (struct pmc_total) {};
 }
 
-/* Name the thread as it is now: an exec can change even its id. */
+/* Put the thread's present ids and name in @row. An exec can change all but the pid. */
 void pmc_context_identify(const struct pmc_context *context, struct pmc_row *row)
 {
-	struct pid_namespace *pid_ns = context->ledger->pid_ns;
+	struct pid_namespace *pid_ns = context->set->pid_ns;
 	struct task_struct *task = context->target->task;
 
-	lockdep_assert_held(&context->ledger->lock);
+	lockdep_assert_held(&context->set->lock);
 
 	if (!task)
 		return;
@@ -109,4 +139,256 @@ void pmc_context_identify(const struct pmc_context *context, struct pmc_row *row
 	row->pid = task_tgid_nr_ns(task, pid_ns);
 	row->tid = task_pid_nr_ns(task, pid_ns);
 	strscpy_pad(row->comm, task->comm, sizeof(row->comm));
+}
+
+static void link_context(struct pmc_context *context, struct pmc_target *target)
+{
+	struct pmc_set *set = context->set;
+
+	pmc_target_add(target, context);
+	list_add_tail(&context->set_node, &set->contexts);
+	set->nr_contexts++;
+}
+
+static void unlink_context(struct pmc_context *context)
+{
+	pmc_target_remove(context);
+	list_del(&context->set_node);
+	context->set->nr_contexts--;
+}
+
+static void give_serial(struct pmc_context *context)
+{
+	struct pmc_set *set = context->set;
+
+	lockdep_assert_held(&set->lock);
+
+	context->row.serial = set->serials + 1;
+	WRITE_ONCE(set->serials, context->row.serial);
+}
+
+static int try_link(struct pmc_context *context, struct pmc_target *target,
+		    struct pmc_context_request *request)
+{
+	const struct pmc_context *other;
+	unsigned int sets = 0;
+
+	lockdep_assert_held(&target->lock);
+
+	/* The exit probe takes this lock after the flag is set, so it sees any context we add. */
+	if (target->task && READ_ONCE(target->task->flags) & PF_EXITING)
+		return -ESRCH;
+	if (pmc_target_find(target, context->set))
+		return -EEXIST;
+
+	pmc_for_each_context(other, target)
+		sets++;
+	if (sets >= PMC_MAX_SETS_PER_TARGET)
+		return -E2BIG;
+
+	request->unplaced = pmc_plan_reserve(context, target, request->available);
+	if (request->unplaced >= 0)
+		return -EBUSY;
+
+	request->reserved = context->reserved;
+	context->dormant = target->task ? request->from_exec : target->cpu < 0;
+	link_context(context, target);
+	return 0;
+}
+
+/* Add a provisional context. */
+int pmc_context_add(struct pmc_set *set, struct pmc_target *target,
+		    struct pmc_context_request *request)
+{
+	struct pmc_context *context = kzalloc(pmc_context_size(set), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!context)
+		return -ENOMEM;
+	if (!charge_context(set)) {
+		kfree(context);
+		return -EDQUOT;
+	}
+
+	init_context(context, set);
+	context->row.cpu = request->cpu;
+	context->inherit = request->inherit;
+	context->privileged = request->privileged;
+	context->provisional = true;
+
+	pmc_set_lock(set);
+	raw_spin_lock_irq(&target->lock);
+	err = try_link(context, target, request);
+	raw_spin_unlock_irq(&target->lock);
+	pmc_set_unlock(set);
+
+	if (err)
+		pmc_context_free(context);
+	return err;
+}
+
+/* Let the provisional contexts count. Returns false if all their threads have exited. */
+bool pmc_contexts_commit(struct pmc_set *set)
+{
+	struct pmc_context *context;
+	bool any = false;
+
+	pmc_set_lock(set);
+	list_for_each_entry(context, &set->contexts, set_node) {
+		if (!context->provisional)
+			continue;
+
+		raw_spin_lock_irq(&context->target->lock);
+		context->provisional = false;
+		give_serial(context);
+		raw_spin_unlock_irq(&context->target->lock);
+		any = true;
+	}
+	pmc_set_sync(set);
+	pmc_set_unlock(set);
+	return any;
+}
+
+/*
+ * Free one provisional context, or any of a closed set. Returns its target,
+ * whose reference passes to the caller, or NULL if there is none.
+ */
+struct pmc_target *pmc_context_evict(struct pmc_set *set)
+{
+	struct pmc_target *target = NULL;
+	struct pmc_context *context;
+
+	pmc_set_lock(set);
+	list_for_each_entry_reverse(context, &set->contexts, set_node) {
+		if (!set->closed && !context->provisional)
+			continue;
+
+		target = context->target;
+		raw_spin_lock_irq(&target->lock);
+		unlink_context(context);
+		raw_spin_unlock_irq(&target->lock);
+		pmc_context_free(context);
+		break;
+	}
+	pmc_set_unlock(set);
+	return target;
+}
+
+/* Returns why the child goes uncounted, or PMC_REASON_NONE. */
+static u32 add_child(struct pmc_context *child, struct pmc_context *parent,
+		     struct pmc_target *target)
+{
+	if (!child)
+		return PMC_REASON_NO_MEMORY;
+	if (!charge_context(parent->set))
+		return PMC_REASON_QUOTA;
+
+	copy_context(child, parent);
+	if (!child->provisional)
+		give_serial(child);
+
+	raw_spin_lock_irq(&target->lock);
+	link_context(child, target);
+	pmc_target_sync(target);
+	raw_spin_unlock_irq(&target->lock);
+	return PMC_REASON_NONE;
+}
+
+/* @target is the new child, or NULL if there was no memory for it. */
+bool pmc_context_inherit(struct pmc_context *parent, struct pmc_target *target)
+{
+	struct pmc_set *set = parent->set;
+	struct pmc_context *child = target ? pmc_fork_alloc(pmc_context_size(set)) : NULL;
+	bool added = false;
+
+	pmc_set_lock(set);
+	if (parent->target && !set->closed) {
+		u32 reason = add_child(child, parent, target);
+
+		added = !reason;
+		if (reason)
+			WRITE_ONCE(set->incomplete, reason);
+		pmc_stat_inc(added ? PMC_STAT_FORKS : PMC_STAT_LOST_CHILDREN);
+	}
+	pmc_set_unlock(set);
+
+	if (child && !added)
+		kfree_rcu(child, rcu);
+	return added;
+}
+
+static void keep_totals(const struct pmc_context *context)
+{
+	struct pmc_set *set = context->set;
+	unsigned int i;
+
+	lockdep_assert_held(&set->lock);
+
+	set->retired_ns += context->enabled_ns;
+	for (i = 0; i < set->nr_events; i++)
+		pmc_total_add(&set->events[i].retired, &context->entries[i].total);
+}
+
+/* Returns whether the context lives on as its thread's record. */
+static bool keep_record(struct pmc_context *context)
+{
+	struct pmc_set *set = context->set;
+
+	lockdep_assert_held(&set->lock);
+
+	if (context->provisional || context->dormant)
+		return false;
+
+	if (set->nr_exits == set->max_exits) {
+		set->lost_exits++;
+		if (set->max_exits)
+			pmc_stat_inc(PMC_STAT_LOST_EXIT_RECORDS);
+		return false;
+	}
+
+	context->row.flags |= PMC_ROW_EXITED;
+	list_add_tail(&context->set_node, &set->exits);
+	set->nr_exits++;
+	return true;
+}
+
+static void retire(struct pmc_context *context, u32 reason)
+{
+	struct pmc_set *set = context->set;
+	struct pmc_target *target = context->target;
+
+	lockdep_assert_held(&set->lock);
+
+	if (set->max_exits)
+		pmc_context_identify(context, &context->row);
+
+	raw_spin_lock_irq(&target->lock);
+	context->leaving = true;
+	pmc_target_sync(target);
+	unlink_context(context);
+	raw_spin_unlock_irq(&target->lock);
+
+	context->incomplete = reason;
+	if (reason)
+		WRITE_ONCE(set->incomplete, reason);
+	keep_totals(context);
+	if (!keep_record(context))
+		pmc_context_free(context);
+
+	if ((set->nr_exits || !set->nr_contexts) && wq_has_sleeper(&set->wait))
+		irq_work_queue(&set->wake);
+}
+
+/* Stop counting the thread: for @reason, or with PMC_REASON_NONE because it is exiting. */
+bool pmc_context_retire(struct pmc_context *context, u32 reason)
+{
+	struct pmc_set *set = context->set;
+	bool present;
+
+	pmc_set_lock(set);
+	present = context->target;
+	if (present)
+		retire(context, reason);
+	pmc_set_unlock(set);
+	return present;
 }

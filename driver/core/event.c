@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Checks one event, and the names that users give to things. */
+/* Checks and encodes the events that a user asks for, and divides them into groups. */
 #include <linux/ctype.h>
 #include <linux/nospec.h>
 #include <linux/string.h>
 
-#include "event.h"
-#include "pmu/pmu.h"
+#include "plan.h"
 #include "refusal.h"
+#include "set.h"
+
+/* The select bits that a query leaves out, because no user may give them. */
+#define DRIVER_BITS	(PMC_SELECT_USER | PMC_SELECT_KERNEL | PMC_SELECT_ENABLE)
 
 static const u8 software_slots[PMC_NR_SOFTWARE][PMC_MAX_TERMS] = {
 	[PMC_SOFTWARE_TASK_CLOCK]	= { PMC_SLOT_TIME, PMC_SLOT_ZERO },
@@ -17,7 +20,7 @@ static const u8 software_slots[PMC_NR_SOFTWARE][PMC_MAX_TERMS] = {
 	[PMC_SOFTWARE_MAJOR_FAULTS]	= { PMC_SLOT_MAJOR_FAULTS, PMC_SLOT_ZERO },
 };
 
-/* For a set or a published counter, in an array of @size bytes. */
+/* Check the name of a set or of a published counter, which is in an array of @size bytes. */
 bool pmc_name_valid(const char *name, size_t size)
 {
 	if (!name[0] || name[0] == '-' || name[0] == '.' || strnlen(name, size) == size)
@@ -29,8 +32,8 @@ bool pmc_name_valid(const char *name, size_t size)
 	return true;
 }
 
-/* For an event's file in sysfs. Bytes past ASCII pass, so that UTF-8 does. */
-bool pmc_label_valid(const char *label)
+/* A label names a file in sysfs. Bytes above ASCII are allowed, for UTF-8. */
+static bool label_valid(const char *label)
 {
 	if (!label[0] || label[0] == '.')
 		return false;
@@ -48,64 +51,173 @@ static u32 placeholder_reason(const struct pmc_event *event)
 	return event->config;
 }
 
-static u32 init_hardware(struct pmc_spec *spec, const struct pmc_event *event, bool on_cpus)
+static u32 init_hardware(struct pmc_set_event *event, const struct pmc_event *from,
+			 enum pmc_scope scope)
 {
-	u32 mode = event->flags ?: PMC_EVENT_USER | (on_cpus ? PMC_EVENT_KERNEL : 0);
+	u32 mode = from->flags ?: PMC_EVENT_USER | (scope == PMC_SCOPE_CPUS ? PMC_EVENT_KERNEL : 0);
 	u32 reason;
 
 	if (mode & ~(PMC_EVENT_USER | PMC_EVENT_KERNEL))
 		return PMC_REASON_MALFORMED;
 
-	spec->kernel_mode = mode & PMC_EVENT_KERNEL;
-	reason = event->kind == PMC_KIND_ABSENT ? placeholder_reason(event) :
-						  pmc_pmu_encode(event, mode, &spec->encoding);
+	event->kernel_mode = mode & PMC_EVENT_KERNEL;
+	reason = from->kind == PMC_KIND_ABSENT ? placeholder_reason(from) :
+						 pmc_pmu_encode(from, mode, &event->encoding);
 	if (!pmc_reason_absent(reason))
 		return reason;
 
-	memset(&spec->encoding, 0, sizeof(spec->encoding));
-	spec->absent = reason;
+	event->absent = reason;
 	return PMC_REASON_NONE;
 }
 
-static u32 init_software(struct pmc_spec *spec, const struct pmc_event *event)
+static u32 init_software(struct pmc_set_event *event, u64 config)
 {
-	if (event->config >= PMC_NR_SOFTWARE)
+	if (config >= PMC_NR_SOFTWARE)
 		return PMC_REASON_MALFORMED;
 
-	memcpy(spec->slots, software_slots[array_index_nospec(event->config, PMC_NR_SOFTWARE)],
-	       sizeof(spec->slots));
+	memcpy(event->slots, software_slots[array_index_nospec(config, PMC_NR_SOFTWARE)],
+	       sizeof(event->slots));
 	return PMC_REASON_NONE;
 }
 
-static u32 check_app(const struct pmc_event *event, bool on_cpus)
+static u32 check_app(const struct pmc_event *from, enum pmc_scope scope)
 {
-	if (event->config)
+	if (from->config)
 		return PMC_REASON_MALFORMED;
-	if (!pmc_name_valid(event->app_name, sizeof(event->app_name)))
+	if (!pmc_name_valid(from->app_name, sizeof(from->app_name)))
 		return PMC_REASON_BAD_NAME;
-	return on_cpus ? PMC_REASON_WRONG_SCOPE : PMC_REASON_NONE;
+	return scope == PMC_SCOPE_CPUS ? PMC_REASON_WRONG_SCOPE : PMC_REASON_NONE;
 }
 
-u32 pmc_spec_init(struct pmc_spec *spec, const struct pmc_event *event, bool on_cpus)
+/* @event is zeroed. Returns why @from is wrong, or PMC_REASON_NONE; to be absent is not wrong. */
+static u32 init_event(struct pmc_set_event *event, const struct pmc_event *from,
+		      enum pmc_scope scope)
 {
-	*spec = (struct pmc_spec) {
-		.kind = event->kind,
-		.slots = { PMC_SLOT_ZERO, PMC_SLOT_ZERO },
-	};
+	event->kind = from->kind;
+	memset(event->slots, PMC_SLOT_ZERO, sizeof(event->slots));
 
-	if (strnlen(event->label, sizeof(event->label)) == sizeof(event->label))
+	if (strnlen(from->label, sizeof(from->label)) == sizeof(from->label))
 		return PMC_REASON_BAD_LABEL;
-	if (event->kind != PMC_KIND_APP && event->app_name[0])
+	if (from->kind != PMC_KIND_APP && from->app_name[0])
 		return PMC_REASON_MALFORMED;
-	if (event->kind == PMC_KIND_PRESET || event->kind == PMC_KIND_RAW ||
-	    event->kind == PMC_KIND_ABSENT)
-		return init_hardware(spec, event, on_cpus);
+	if (from->kind == PMC_KIND_PRESET || from->kind == PMC_KIND_RAW ||
+	    from->kind == PMC_KIND_ABSENT)
+		return init_hardware(event, from, scope);
 
-	if (event->flags || event->counters || event->core_type)
+	if (from->flags || from->counters || from->core_type)
 		return PMC_REASON_MALFORMED;
-	if (event->kind == PMC_KIND_SOFTWARE)
-		return init_software(spec, event);
-	if (event->kind == PMC_KIND_APP)
-		return check_app(event, on_cpus);
+	if (from->kind == PMC_KIND_SOFTWARE)
+		return init_software(event, from->config);
+	if (from->kind == PMC_KIND_APP)
+		return check_app(from, scope);
 	return PMC_REASON_MALFORMED;
+}
+
+static bool group_seen(const struct pmc_event *events, unsigned int count, u32 group)
+{
+	while (count--)
+		if (events[count].group == group)
+			return true;
+	return false;
+}
+
+static int find_groups(struct pmc_set *set, const struct pmc_event *events,
+		       struct pmc_refusal *refusal)
+{
+	unsigned int first, end;
+
+	for (first = 0; first < set->nr_events; first = end) {
+		u32 group = events[first].group;
+		bool hardware = false;
+
+		if (group && group_seen(events, first, group))
+			return pmc_refuse_event(refusal, first, PMC_REASON_BAD_GROUP, -EINVAL);
+
+		end = first;
+		do {
+			hardware |= set->events[end++].encoding.nr_terms > 0;
+		} while (group && end < set->nr_events && events[end].group == group);
+
+		if (hardware)
+			set->groups[set->nr_groups++] = (struct pmc_group) { first, end };
+	}
+	return 0;
+}
+
+static int check_labels(struct pmc_config *config, const struct pmc_event *events)
+{
+	unsigned int i, earlier;
+
+	for (i = 0; i < config->nr_events; i++) {
+		if (!label_valid(events[i].label))
+			return pmc_refuse_event(&config->refusal, i, PMC_REASON_BAD_LABEL, -EINVAL);
+
+		for (earlier = 0; earlier < i; earlier++)
+			if (!strcmp(events[earlier].label, events[i].label))
+				return pmc_refuse_event(&config->refusal, i,
+							PMC_REASON_DUPLICATE_LABEL, -EINVAL);
+	}
+	return 0;
+}
+
+/*
+ * Fill in the events and groups of a new set. A wrong request is reported before
+ * an absent event, and that before a lack of counters.
+ */
+int pmc_events_init(struct pmc_set *set, struct pmc_config *config, const struct pmc_event *events)
+{
+	struct pmc_refusal *refusal = &config->refusal;
+	int i, err;
+
+	set->plain = !set->rotates;
+	for (i = 0; i < set->nr_events; i++) {
+		u32 reason = init_event(&set->events[i], &events[i], set->scope);
+
+		if (reason)
+			return pmc_refuse_event(refusal, i, reason, -EINVAL);
+		set->plain &= set->events[i].encoding.nr_terms == 1;
+	}
+
+	err = find_groups(set, events, refusal);
+	if (err)
+		return err;
+
+	for (i = 0; i < set->nr_events && !(config->flags & PMC_CONFIG_ALLOW_ABSENT); i++)
+		if (set->events[i].absent)
+			return pmc_refuse_event(refusal, i, set->events[i].absent, -EOPNOTSUPP);
+
+	i = pmc_plan_alone(set);
+	if (i >= 0)
+		return pmc_refuse_event(refusal, i, PMC_REASON_TOO_MANY_EVENTS, -ENOSPC);
+	return config->name[0] ? check_labels(config, events) : 0;
+}
+
+/* Say how @event would be counted on a thread, in the output fields of @query. */
+int pmc_event_query(const struct pmc_event *event, struct pmc_query *query)
+{
+	struct pmc_set_event checked = {};
+	u32 wrong = init_event(&checked, event, PMC_SCOPE_THREADS);
+	const struct pmc_encoding *encoding = &checked.encoding;
+	unsigned int term, type;
+
+	*query = (struct pmc_query) {
+		.size = query->size,
+		.event_size = query->event_size,
+		.event = query->event,
+		.reason = wrong ?: checked.absent,
+	};
+	if (wrong)
+		return -EINVAL;
+
+	query->flags = encoding->subtract ? PMC_QUERY_SUBTRACT : 0;
+	query->nr_terms = encoding->nr_terms;
+	query->core_types = encoding->core_types;
+	for (term = 0; term < encoding->nr_terms; term++) {
+		const struct pmc_term *from = &encoding->terms[term];
+
+		query->counters[term] = pmc_counters_to_abi(from->counters);
+		for (type = 0; type < PMC_MAX_CORE_TYPES; type++)
+			query->select[term][type] = from->select[type] & ~DRIVER_BITS;
+	}
+	return 0;
 }

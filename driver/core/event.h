@@ -6,7 +6,16 @@
 
 #define PMC_NR_SOFTWARE		(PMC_SOFTWARE_MAJOR_FAULTS + 1)
 
-/* What a target counts. The hardware counters come first, under their own numbers. */
+struct pmc_set;
+
+/* How a set finds its targets. */
+enum pmc_scope {
+	PMC_SCOPE_THREADS,
+	PMC_SCOPE_CPUS,
+	PMC_NR_SCOPES
+};
+
+/* Indexes of a target's counts. The hardware counters come first, under their own numbers. */
 enum pmc_slot {
 	PMC_SLOT_SWITCHES = PMC_MAX_COUNTERS,
 	PMC_SLOT_MIGRATIONS,
@@ -18,25 +27,69 @@ enum pmc_slot {
 };
 
 /**
- * struct pmc_spec - an event, checked and encoded
- * @encoding: has terms only for a hardware event that this CPU can count
- * @slots: the two that add up to it, where its set has the PMU to itself
- * @kind: PMC_KIND_*
- * @absent: why this CPU cannot count it, or PMC_REASON_NONE
- * @kernel_mode: it counts ring 0, or would if it were present
+ * struct pmc_total - what has been counted of one event
+ * @count: signed, because the two terms of a difference are not read at one instant
+ * @waiting_ns: time for which the event was rotated out
+ * @elsewhere_ns: time on core types that lack the event
  */
-struct pmc_spec {
+struct pmc_total {
+	s64 count;
+	u64 waiting_ns;
+	u64 elsewhere_ns;
+};
+
+/**
+ * struct pmc_set_event - one event of a set, checked and encoded
+ * @encoding: has terms only for a hardware event that this CPU can count
+ * @slots: the two that add up to the event, where its set has the PMU to itself
+ * @kind: PMC_KIND_*
+ * @absent: why this CPU cannot count the event, or PMC_REASON_NONE
+ * @kernel_mode: the event counts ring 0, or would if it were present
+ * @retired: the total of the contexts that are gone; under the set's lock
+ * @total: the total of all contexts at the last pmc_set_read(); under the set's mutex
+ * @fast_count: the count at the last pmc_fast_read(), which succeeds for one thread only
+ */
+struct pmc_set_event {
 	struct pmc_encoding encoding;
 	u8 slots[PMC_MAX_TERMS];
 	u8 kind;
 	u8 absent;
 	bool kernel_mode;
+	struct pmc_total retired;
+	struct pmc_total total;
+	u64 fast_count;
 };
 
-/* Returns why @event is wrong, or PMC_REASON_NONE; an absent event is not wrong. */
-u32 pmc_spec_init(struct pmc_spec *spec, const struct pmc_event *event, bool on_cpus);
+/* The events from @first up to @end, which rotate together. */
+struct pmc_group {
+	u8 first;
+	u8 end;
+};
 
+static inline void pmc_total_add(struct pmc_total *sum, const struct pmc_total *part)
+{
+	sum->count += part->count;
+	sum->waiting_ns += part->waiting_ns;
+	sum->elsewhere_ns += part->elsewhere_ns;
+}
+
+/* A reading has the marks of all the statuses that apply, and the reason of the highest. */
+static inline void pmc_reading_mark(struct pmc_reading *reading, u32 status, u32 reason)
+{
+	reading->marks |= BIT(status);
+	if (status <= reading->status)
+		return;
+
+	reading->status = status;
+	reading->reason = reason;
+	if (status >= PMC_STATUS_INVALID) {
+		reading->value = PMC_NO_VALUE;
+		reading->counted = PMC_NO_VALUE;
+	}
+}
+
+int pmc_events_init(struct pmc_set *set, struct pmc_config *config, const struct pmc_event *events);
+int pmc_event_query(const struct pmc_event *event, struct pmc_query *query);
 bool pmc_name_valid(const char *name, size_t size);
-bool pmc_label_valid(const char *label);
 
 #endif /* PMC_EVENT_H */

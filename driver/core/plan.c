@@ -6,19 +6,19 @@
  * keeps them. One that rotates reserves only enough for any one of its groups,
  * and in each phase borrows whatever else is idle.
  */
-#include "pmu/assign.h"
 #include "plan.h"
+#include "pmu/assign.h"
 
-u16 pmc_rotation_room[2] __read_mostly;
+pmc_counters_t pmc_rotation_counters[PMC_NR_SCOPES] __read_mostly;
 
-/* Returns the first line that does not fit, or -1. */
-static int add_lines(struct pmc_assignment *assignment, const struct pmc_ledger *ledger,
-		     struct pmc_group group)
+/* Returns the first event that does not fit, or -1. */
+static int add_events(struct pmc_assignment *assignment, const struct pmc_set *set,
+		      struct pmc_group group)
 {
 	unsigned int i, term;
 
 	for (i = group.first; i < group.end; i++) {
-		const struct pmc_encoding *encoding = &ledger->lines[i].spec.encoding;
+		const struct pmc_encoding *encoding = &set->events[i].encoding;
 
 		for (term = 0; term < encoding->nr_terms; term++)
 			if (!pmc_assign_add(assignment, &encoding->terms[term]))
@@ -27,17 +27,17 @@ static int add_lines(struct pmc_assignment *assignment, const struct pmc_ledger 
 	return -1;
 }
 
-static struct pmc_group all_lines(const struct pmc_ledger *ledger)
+static struct pmc_group all_events(const struct pmc_set *set)
 {
-	return (struct pmc_group) { .end = ledger->nr_lines };
+	return (struct pmc_group) { .end = set->nr_events };
 }
 
 /* Give each term of @encoding its counter, and return them all. */
-static u16 fill_slots(u8 *slots, const struct pmc_encoding *encoding,
-		      const struct pmc_assignment *assignment)
+static pmc_counters_t fill_slots(u8 *slots, const struct pmc_encoding *encoding,
+				 const struct pmc_assignment *assignment)
 {
 	unsigned int term;
-	u16 counters = 0;
+	pmc_counters_t counters = 0;
 
 	for (term = 0; term < encoding->nr_terms; term++) {
 		slots[term] = pmc_assign_counter(assignment, &encoding->terms[term]);
@@ -46,62 +46,69 @@ static u16 fill_slots(u8 *slots, const struct pmc_encoding *encoding,
 	return counters;
 }
 
-static u16 take_slots(struct pmc_context *context, const struct pmc_assignment *assignment,
-		      struct pmc_group group)
+static pmc_counters_t take_slots(struct pmc_context *context,
+				 const struct pmc_assignment *assignment, struct pmc_group group)
 {
 	unsigned int i;
-	u16 counters = 0;
+	pmc_counters_t counters = 0;
 
 	for (i = group.first; i < group.end; i++)
 		counters |= fill_slots(context->entries[i].slots,
-				       &context->ledger->lines[i].spec.encoding, assignment);
+				       &context->set->events[i].encoding, assignment);
 	return counters;
 }
 
-/* Fixed counters come last: most groups could not use one, and other sets can. */
-static int reserve_for_groups(const struct pmc_ledger *ledger, u16 available, u16 *reserved)
+/*
+ * Reserve few counters, but enough for any one group. Each group tries those that
+ * are reserved already, then more general counters, and fixed ones last: few other
+ * groups could reuse a fixed counter, whereas another set may well want it.
+ */
+static int reserve_for_groups(const struct pmc_set *set, pmc_counters_t available,
+			      pmc_counters_t *reserved)
 {
 	struct pmc_assignment assignment;
 	unsigned int group, i;
-	int misfit = -1;
+	int unplaced = -1;
 
-	for (group = 0; group < ledger->nr_groups; group++) {
-		u16 pools[] = { *reserved, *reserved | (available & PMC_GENERAL_MASK), available };
+	for (group = 0; group < set->nr_groups; group++) {
+		pmc_counters_t pools[] = {
+			*reserved, *reserved | (available & PMC_GENERAL_MASK), available
+		};
 
 		for (i = 0; i < ARRAY_SIZE(pools); i++) {
 			pmc_assign_init(&assignment, pools[i]);
-			misfit = add_lines(&assignment, ledger, ledger->groups[group]);
-			if (misfit < 0)
+			unplaced = add_events(&assignment, set, set->groups[group]);
+			if (unplaced < 0)
 				break;
 		}
-		if (misfit >= 0)
+		if (unplaced >= 0)
 			break;
 		*reserved |= pmc_assign_taken(&assignment);
 	}
-	return misfit;
+	return unplaced;
 }
 
-/* Place @ledger as if it had the PMU to itself. A failure changes nothing. */
-int pmc_plan_alone(struct pmc_ledger *ledger)
+/* Place @set as if it had the PMU to itself. A failure changes nothing. */
+int pmc_plan_alone(struct pmc_set *set)
 {
 	struct pmc_assignment assignment;
-	u16 reserved = 0;
-	int i, misfit;
+	pmc_counters_t reserved = 0;
+	int i, unplaced;
 
-	if (ledger->rotates)
-		return reserve_for_groups(ledger, pmc_pmu.counters, &reserved);
+	if (set->rotates)
+		return reserve_for_groups(set, pmc_pmu.counters, &reserved);
 
 	pmc_assign_init(&assignment, pmc_pmu.counters);
-	misfit = add_lines(&assignment, ledger, all_lines(ledger));
-	if (misfit >= 0)
-		return misfit;
+	unplaced = add_events(&assignment, set, all_events(set));
+	if (unplaced >= 0)
+		return unplaced;
 
-	for (i = 0; i < ledger->nr_lines; i++) {
-		struct pmc_spec *spec = &ledger->lines[i].spec;
+	for (i = 0; i < set->nr_events; i++) {
+		struct pmc_set_event *event = &set->events[i];
 
-		fill_slots(spec->slots, &spec->encoding, &assignment);
+		fill_slots(event->slots, &event->encoding, &assignment);
 	}
-	ledger->counters = pmc_assign_taken(&assignment);
+	set->counters = pmc_assign_taken(&assignment);
 	return -1;
 }
 
@@ -117,11 +124,11 @@ static bool interrupts(const struct pmc_term *term)
 
 static void offer_to_share(struct pmc_assignment *assignment, const struct pmc_context *context)
 {
-	const struct pmc_ledger *ledger = context->ledger;
+	const struct pmc_set *set = context->set;
 	unsigned int i, term;
 
-	for (i = 0; i < ledger->nr_lines; i++) {
-		const struct pmc_encoding *encoding = &ledger->lines[i].spec.encoding;
+	for (i = 0; i < set->nr_events; i++) {
+		const struct pmc_encoding *encoding = &set->events[i].encoding;
 
 		for (term = 0; term < encoding->nr_terms; term++)
 			if (!interrupts(&encoding->terms[term]))
@@ -131,44 +138,45 @@ static void offer_to_share(struct pmc_assignment *assignment, const struct pmc_c
 }
 
 /* Find counters among @available for @context, which is about to join @target. */
-int pmc_plan_reserve(struct pmc_context *context, const struct pmc_target *target, u16 available)
+int pmc_plan_reserve(struct pmc_context *context, const struct pmc_target *target,
+		     pmc_counters_t available)
 {
-	const struct pmc_ledger *ledger = context->ledger;
+	const struct pmc_set *set = context->set;
 	struct pmc_assignment assignment;
 	const struct pmc_context *other;
-	int misfit;
+	int unplaced;
 
 	lockdep_assert_held(&target->lock);
 
 	pmc_for_each_context(other, target)
 		available &= ~other->reserved;
-	if (ledger->rotates)
-		return reserve_for_groups(ledger, available, &context->reserved);
+	if (set->rotates)
+		return reserve_for_groups(set, available, &context->reserved);
 
-	/* A new context has the slots of pmc_plan_alone(). */
-	if (list_empty(&target->contexts) && !(ledger->counters & ~available)) {
-		context->reserved = ledger->counters;
+	/* The context starts with the slots that pmc_plan_alone() chose. Keep them if possible. */
+	if (list_empty(&target->contexts) && !(set->counters & ~available)) {
+		context->reserved = set->counters;
 		return -1;
 	}
 
 	pmc_assign_init(&assignment, available);
 	pmc_for_each_context(other, target)
-		if (target->task && !other->ledger->rotates)
+		if (target->scope == PMC_SCOPE_THREADS && !other->set->rotates)
 			offer_to_share(&assignment, other);
 
-	misfit = add_lines(&assignment, ledger, all_lines(ledger));
-	if (misfit < 0)
-		context->reserved = take_slots(context, &assignment, all_lines(ledger));
-	return misfit;
+	unplaced = add_events(&assignment, set, all_events(set));
+	if (unplaced < 0)
+		context->reserved = take_slots(context, &assignment, all_events(set));
+	return unplaced;
 }
 
-static void program_lines(struct pmc_context *context, struct pmc_group group, bool placed)
+static void program_events(struct pmc_context *context, struct pmc_group group, bool placed)
 {
 	struct pmc_target *target = context->target;
 	unsigned int i, term;
 
 	for (i = group.first; i < group.end; i++) {
-		const struct pmc_encoding *encoding = &context->ledger->lines[i].spec.encoding;
+		const struct pmc_encoding *encoding = &context->set->events[i].encoding;
 		struct pmc_entry *entry = &context->entries[i];
 
 		if (!encoding->nr_terms)
@@ -185,60 +193,60 @@ static void program_lines(struct pmc_context *context, struct pmc_group group, b
 	}
 }
 
-/* Take the groups in turn from the phase's first. Returns the counters that were used. */
-static u16 rotate(struct pmc_context *context, u16 available)
+/* Place as many groups as fit, starting with the phase's own. Returns the counters used. */
+static pmc_counters_t rotate(struct pmc_context *context, pmc_counters_t available)
 {
-	const struct pmc_ledger *ledger = context->ledger;
+	const struct pmc_set *set = context->set;
 	struct pmc_target *target = context->target;
 	struct pmc_assignment assignment, trial;
 	unsigned int i, group;
 	u64 placed = 0;
 
 	pmc_assign_init(&assignment, available);
-	for (i = 0; i < ledger->nr_groups; i++) {
-		group = ((u64)target->phase + i) % ledger->nr_groups;
+	for (i = 0; i < set->nr_groups; i++) {
+		group = ((u64)target->phase + i) % set->nr_groups;
 		trial = assignment;
-		if (add_lines(&trial, ledger, ledger->groups[group]) < 0) {
+		if (add_events(&trial, set, set->groups[group]) < 0) {
 			assignment = trial;
 			placed |= BIT_ULL(group);
 		}
 	}
 
-	for (group = 0; group < ledger->nr_groups; group++) {
+	for (group = 0; group < set->nr_groups; group++) {
 		if (placed & BIT_ULL(group))
-			take_slots(context, &assignment, ledger->groups[group]);
+			take_slots(context, &assignment, set->groups[group]);
 		else
-			target->urgency = PMC_URGENCY_ROTATION;
-		program_lines(context, ledger->groups[group], placed & BIT_ULL(group));
+			target->timer_mode = PMC_TIMER_ROTATION;
+		program_events(context, set->groups[group], placed & BIT_ULL(group));
 	}
 	return pmc_assign_taken(&assignment);
 }
 
-static void plan_rotation(struct pmc_target *target, u16 reserved)
+static void plan_rotation(struct pmc_target *target, pmc_counters_t reserved)
 {
 	struct pmc_context *context;
-	u16 spare;
+	pmc_counters_t spare;
 
 	target->phase = pmc_plan_phase();
-	target->room = READ_ONCE(pmc_rotation_room[!target->task]);
-	spare = target->room & ~reserved;
+	target->borrowable = READ_ONCE(pmc_rotation_counters[target->scope]);
+	spare = target->borrowable & ~reserved;
 
 	pmc_for_each_context(context, target)
-		if (context->running && context->ledger->rotates)
+		if (context->running && context->set->rotates)
 			spare &= ~rotate(context, context->reserved | spare);
 }
 
-/* Make the program for this CPU. The counts of the old one must have been credited. */
+/* Make the target's program for this CPU. The counts of the old one must have been credited. */
 void pmc_plan(struct pmc_target *target)
 {
 	struct pmc_context *context;
-	u16 reserved = 0;
+	pmc_counters_t reserved = 0;
 
 	lockdep_assert_held(&target->lock);
 
 	pmc_program_clear(&target->program);
 	target->core_type = __this_cpu_read(pmc_core_type);
-	target->urgency = PMC_URGENCY_NONE;
+	target->timer_mode = PMC_TIMER_NONE;
 	target->rotates = false;
 	target->stale = false;
 
@@ -249,11 +257,11 @@ void pmc_plan(struct pmc_target *target)
 
 		reserved |= context->reserved;
 		if (context->reserved)
-			target->urgency = PMC_URGENCY_WRAP;
-		if (context->ledger->rotates)
+			target->timer_mode = PMC_TIMER_WRAP;
+		if (context->set->rotates)
 			target->rotates = true;
 		else
-			program_lines(context, all_lines(context->ledger), true);
+			program_events(context, all_events(context->set), true);
 	}
 
 	if (target->rotates)

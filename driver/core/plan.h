@@ -6,11 +6,11 @@
 
 #include "context.h"
 
-/* Rotation moves on every 2.1 ms, by one clock for all targets. */
+/* A phase of the rotation lasts 2^21 ns, or 2.1 ms, and is the same on all targets. */
 #define PMC_PHASE_SHIFT		21
 
-/* The counters that rotation may borrow on threads ([false]) and on CPUs ([true]). */
-extern u16 pmc_rotation_room[2];
+/* By scope, the counters that rotating sets may borrow. */
+extern pmc_counters_t pmc_rotation_counters[PMC_NR_SCOPES];
 
 static inline u32 pmc_plan_phase(void)
 {
@@ -24,13 +24,14 @@ static inline bool pmc_plan_outdated(const struct pmc_target *target)
 		return true;
 	if (likely(!target->rotates))
 		return false;
-	return target->room != READ_ONCE(pmc_rotation_room[!target->task]) ||
-	       (target->urgency == PMC_URGENCY_ROTATION && target->phase != pmc_plan_phase());
+	return target->borrowable != READ_ONCE(pmc_rotation_counters[target->scope]) ||
+	       (target->timer_mode == PMC_TIMER_ROTATION && target->phase != pmc_plan_phase());
 }
 
-/* These two return the first line that does not fit, or -1. */
-int pmc_plan_alone(struct pmc_ledger *ledger);
-int pmc_plan_reserve(struct pmc_context *context, const struct pmc_target *target, u16 available);
+/* These two return the first event that does not fit, or -1. */
+int pmc_plan_alone(struct pmc_set *set);
+int pmc_plan_reserve(struct pmc_context *context, const struct pmc_target *target,
+		     pmc_counters_t available);
 
 void pmc_plan(struct pmc_target *target);
 

@@ -22,8 +22,8 @@ struct pmc_quota {
 static LIST_HEAD(quotas);
 static DEFINE_MUTEX(quotas_mutex);
 
-/* A user namespace can give its maker thousands of uids, so the maker pays for them all. */
-static kuid_t payer(void)
+/* A user namespace can give its creator thousands of uids, so all share the creator's quota. */
+static kuid_t charged_uid(void)
 {
 	const struct user_namespace *ns;
 	kuid_t uid = current_uid();
@@ -72,7 +72,7 @@ struct pmc_quota *pmc_quota_get(size_t bytes)
 		return NULL;
 
 	mutex_lock(&quotas_mutex);
-	quota = find_or_add(payer());
+	quota = find_or_add(charged_uid());
 	if (quota)
 		quota->users++;
 	mutex_unlock(&quotas_mutex);

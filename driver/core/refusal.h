@@ -7,7 +7,7 @@
 
 /*
  * Record why a request fails, and pass its errno on. Where an errno has one usual
- * reason, returning it is enough: request.c adds that reason.
+ * reason, returning it is enough: ioctl.c adds that reason.
  */
 static inline int pmc_refuse(struct pmc_refusal *refusal, u32 reason, int err)
 {
@@ -21,7 +21,7 @@ static inline int pmc_refuse_event(struct pmc_refusal *refusal, int event, u32 r
 	return pmc_refuse(refusal, reason, err);
 }
 
-/* Reasons below the first wrong request say that the CPU lacks an event. */
+/* Whether @reason says that the CPU lacks an event. */
 static inline bool pmc_reason_absent(u64 reason)
 {
 	return reason && reason < PMC_REASON_MALFORMED;

@@ -1,18 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A set's life, and what its owner can do with it. */
+/*
+ * Creates and destroys a set, and starts, stops, resets and reads its contexts.
+ *
+ * Each of those four changes the set's state and then syncs its targets: at once
+ * if they run here or are switched out, and otherwise with one IPI to each CPU.
+ */
+#include <linux/pid_namespace.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/smp.h>
 #include <linux/string.h>
 
 #include "attach.h"
-#include "ledger.h"
-#include "sample/maps.h"
+#include "context.h"
+#include "hooks/cpu.h"
+#include "page.h"
 #include "quota.h"
-#include "reading.h"
 #include "refusal.h"
-#include "set.h"
+#include "sample/sampler.h"
+#include "sharing.h"
 #include "stats.h"
-#include "publish/subscriber.h"
 
 #define CONFIG_FLAGS	(PMC_CONFIG_CPUS | PMC_CONFIG_ALLOW_ABSENT | PMC_CONFIG_ROTATE)
 
@@ -21,7 +28,9 @@
 #define EVENT_CHARGE		SZ_512
 #define NAMED_EVENT_CHARGE	SZ_2K
 
-/* All that can be checked without the events. */
+DEFINE_PER_CPU(s64 [PMC_NR_STATS], pmc_stats);
+
+/* Check all that can be checked before the events are copied in. */
 int pmc_config_check(struct pmc_config *config)
 {
 	if (config->flags & ~CONFIG_FLAGS || config->padding || !config->nr_events)
@@ -33,137 +42,129 @@ int pmc_config_check(struct pmc_config *config)
 	return 0;
 }
 
-static int check_labels(struct pmc_config *config, const struct pmc_event *events)
+static void wake_pollers(struct irq_work *work)
 {
-	unsigned int i, earlier;
-
-	for (i = 0; i < config->nr_events; i++) {
-		if (!pmc_label_valid(events[i].label))
-			return pmc_refuse_event(&config->refusal, i, PMC_REASON_BAD_LABEL, -EINVAL);
-
-		for (earlier = 0; earlier < i; earlier++)
-			if (!strcmp(events[earlier].label, events[i].label))
-				return pmc_refuse_event(&config->refusal, i,
-							PMC_REASON_DUPLICATE_LABEL, -EINVAL);
-	}
-	return 0;
+	wake_up_all(&container_of(work, struct pmc_set, wake)->wait);
 }
 
-/* Note what the events need, and return whether any is a published counter. */
-static bool survey(struct pmc_set *set)
+static size_t set_charge(unsigned int nr_events, const char *name)
 {
-	const struct pmc_ledger *ledger = set->ledger;
-	bool published = false;
+	return SET_CHARGE + nr_events * (name[0] ? NAMED_EVENT_CHARGE : EVENT_CHARGE);
+}
+
+static struct pmc_set *alloc_set(const struct pmc_config *config)
+{
+	size_t charge = set_charge(config->nr_events, config->name);
+	struct pmc_quota *quota = pmc_quota_get(charge);
+	unsigned int count = config->nr_events;
+	struct pmc_set *set;
+
+	if (IS_ERR(quota))
+		return ERR_CAST(quota);
+
+	set = kzalloc(struct_size(set, events, count) + count * sizeof(*set->readings) +
+		      cpumask_size(), GFP_KERNEL_ACCOUNT);
+	if (!set) {
+		pmc_quota_put(quota, charge);
+		return ERR_PTR(-ENOMEM);
+	}
+
+	set->nr_events = count;
+	set->readings = (struct pmc_reading *)&set->events[count];
+	set->ipi_cpus = (struct cpumask *)&set->readings[count];
+	set->max_exits = config->exit_records;
+	set->scope = config->flags & PMC_CONFIG_CPUS ? PMC_SCOPE_CPUS : PMC_SCOPE_THREADS;
+	set->rotates = config->flags & PMC_CONFIG_ROTATE;
+	set->quota = quota;
+	set->pid_ns = get_pid_ns(task_active_pid_ns(current));
+	strscpy(set->name, config->name, sizeof(set->name));
+
+	raw_spin_lock_init(&set->lock);
+	mutex_init(&set->mutex);
+	INIT_LIST_HEAD(&set->contexts);
+	INIT_LIST_HEAD(&set->exits);
+	init_waitqueue_head(&set->wait);
+	init_irq_work(&set->wake, wake_pollers);
+	return set;
+}
+
+static void free_set(struct pmc_set *set)
+{
+	irq_work_sync(&set->wake);
+	free_page((unsigned long)set->page.data);
+	put_pid_ns(set->pid_ns);
+	pmc_quota_put(set->quota, set_charge(set->nr_events, set->name));
+	mutex_destroy(&set->mutex);
+	kfree_rcu(set, rcu);
+}
+
+/* A CPU's task-clock is the time itself; its other software events need tracepoint probes. */
+static bool needs_cpu_software(const struct pmc_set *set)
+{
 	unsigned int i;
 
-	for (i = 0; i < ledger->nr_lines; i++) {
-		const struct pmc_spec *spec = &ledger->lines[i].spec;
+	if (set->scope != PMC_SCOPE_CPUS)
+		return false;
 
-		if (spec->kind == PMC_KIND_SOFTWARE && spec->slots[0] != PMC_SLOT_TIME)
-			set->cpu_software = ledger->on_cpus;
-		published |= spec->kind == PMC_KIND_APP;
-	}
-	return published;
+	for (i = 0; i < set->nr_events; i++)
+		if (set->events[i].kind == PMC_KIND_SOFTWARE &&
+		    set->events[i].slots[0] != PMC_SLOT_TIME)
+			return true;
+	return false;
 }
 
-/* Take what the set shares with the rest of the system. */
-static int enrol(struct pmc_set *set, struct pmc_config *config)
+/* Take what the set shares with the rest of the system: its name, the PMU and the probes. */
+static int register_set(struct pmc_set *set, struct pmc_refusal *refusal)
 {
-	struct pmc_ledger *ledger = set->ledger;
 	u32 reason;
 	int err;
 
-	err = pmc_holder_add(&set->holder, ledger, config->name, &config->refusal);
+	err = pmc_sharing_add(set, refusal);
 	if (err)
 		return err;
 
-	reason = ledger->nr_groups ? pmc_claim_get() : PMC_REASON_NONE;
+	reason = set->nr_groups ? pmc_claim_get() : PMC_REASON_NONE;
 	if (reason) {
-		err = pmc_refuse(&config->refusal, reason, -EBUSY);
-		goto remove_holder;
+		err = pmc_refuse(refusal, reason, -EBUSY);
+		goto remove_from_sharing;
 	}
 
+	set->cpu_software = needs_cpu_software(set);
 	err = set->cpu_software ? pmc_software_get() : 0;
 	if (err)
 		goto put_claim;
 	return 0;
 
 put_claim:
-	if (ledger->nr_groups)
+	if (set->nr_groups)
 		pmc_claim_put();
-remove_holder:
-	pmc_holder_remove(&set->holder);
+remove_from_sharing:
+	pmc_sharing_remove(set);
 	return err;
 }
 
-static void withdraw(struct pmc_set *set)
+static void unregister_set(struct pmc_set *set)
 {
 	if (set->cpu_software)
 		pmc_software_put();
-	pmc_holder_remove(&set->holder);
-	if (set->ledger->nr_groups)
+	pmc_sharing_remove(set);
+	if (set->nr_groups)
 		pmc_claim_put();
-}
-
-static int build(struct pmc_set *set, struct pmc_config *config, const struct pmc_event *events)
-{
-	struct pmc_ledger *ledger;
-	bool published;
-	int err;
-
-	ledger = pmc_ledger_create(config, events, set->quota, &config->refusal);
-	if (IS_ERR(ledger))
-		return PTR_ERR(ledger);
-
-	set->ledger = ledger;
-	published = survey(set);
-	err = config->name[0] ? check_labels(config, events) : 0;
-	if (!err)
-		err = pmc_check_rights(ledger, !set->quota, &config->refusal);
-	if (err)
-		return err;
-
-	if (published) {
-		set->subscriber = pmc_subscriber_create(ledger, events);
-		if (!set->subscriber)
-			return -ENOMEM;
-	}
-	return enrol(set, config);
-}
-
-static void free_set(struct pmc_set *set)
-{
-	if (set->subscriber)
-		pmc_subscriber_destroy(set->subscriber);
-	if (set->ledger)
-		pmc_ledger_destroy(set->ledger);
-	pmc_quota_put(set->quota, set->charge);
-	mutex_destroy(&set->mutex);
-	kfree(set);
 }
 
 /* @config has passed pmc_config_check(). */
 struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event *events)
 {
-	size_t charge = SET_CHARGE +
-			config->nr_events * (config->name[0] ? NAMED_EVENT_CHARGE : EVENT_CHARGE);
-	struct pmc_quota *quota = pmc_quota_get(charge);
-	struct pmc_set *set;
+	struct pmc_set *set = alloc_set(config);
 	int err;
 
-	if (IS_ERR(quota))
-		return ERR_CAST(quota);
+	if (IS_ERR(set))
+		return set;
 
-	set = kzalloc(struct_size(set, readings, config->nr_events), GFP_KERNEL_ACCOUNT);
-	if (!set) {
-		pmc_quota_put(quota, charge);
-		return ERR_PTR(-ENOMEM);
-	}
-
-	mutex_init(&set->mutex);
-	set->quota = quota;
-	set->charge = charge;
-	err = build(set, config, events);
+	/* Only a caller with CAP_PERFMON has no quota. */
+	err = pmc_events_init(set, config, events) ?:
+	      pmc_check_rights(set, !set->quota, &config->refusal) ?:
+	      register_set(set, &config->refusal);
 	if (err) {
 		free_set(set);
 		return ERR_PTR(err);
@@ -175,130 +176,236 @@ struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event
 
 void pmc_set_destroy(struct pmc_set *set)
 {
-	pmc_detach_all(set->ledger);
-	if (set->ledger->sampler)
-		pmc_sampler_close(set->ledger);
-	withdraw(set);
+	pmc_set_lock(set);
+	set->closed = true;
+	WRITE_ONCE(set->running, false);
+	pmc_set_sync(set);
+	pmc_set_unlock(set);
+
+	pmc_set_detach(set);
+	if (set->sampler)
+		pmc_sampler_close(set);
+	unregister_set(set);
+	pmc_set_drop_exits(set, set->nr_exits);
 	free_set(set);
 	pmc_stat_dec(PMC_STAT_SETS);
 }
 
-int pmc_set_attach(struct pmc_set *set, struct pmc_attach *attach)
+/* Drop the oldest exit records. There may be very many, so the lock is retaken for each. */
+void pmc_set_drop_exits(struct pmc_set *set, u32 count)
 {
-	int err;
+	struct pmc_context *record;
+
+	while (count--) {
+		pmc_set_lock(set);
+		record = list_first_entry(&set->exits, struct pmc_context, set_node);
+		list_del(&record->set_node);
+		set->nr_exits--;
+		pmc_set_unlock(set);
+
+		pmc_context_free(record);
+		cond_resched();
+	}
+}
+
+static void sync_cpu(void *data)
+{
+	struct pmc_set *set = data;
+
+	cpumask_clear_cpu(smp_processor_id(), set->ipi_cpus);
+	pmc_targets_sync();
+}
+
+static noinline void sync_cpus(struct pmc_set *set)
+{
+	int cpu;
+
+	lockdep_assert_held(&set->lock);
+
+	/*
+	 * Pairs with the atomic in pmc_set_request_ipi(). Either the walk below sees
+	 * the CPU, or the state goes back to PMC_IPI_NEEDED and the cmpxchg() fails.
+	 */
+	smp_store_mb(set->ipi_state, PMC_IPI_SENT);
+	for_each_cpu(cpu, set->ipi_cpus) {
+		if (!cpu_online(cpu))
+			cpumask_clear_cpu(cpu, set->ipi_cpus);
+		else if (cpu != smp_processor_id())
+			pmc_stat_inc(PMC_STAT_IPIS);
+	}
+	on_each_cpu_mask(set->ipi_cpus, sync_cpu, set, true);
+	cmpxchg(&set->ipi_state, PMC_IPI_SENT, PMC_IPI_NONE);
+}
+
+static bool needs_sync(const struct pmc_context *context)
+{
+	return context->running || pmc_context_should_run(context) ||
+	       context->generation != context->set->generation;
+}
+
+/*
+ * A CPU target always goes through sync_cpu(), even on this CPU: syncing it can
+ * move the baselines of the thread that runs there, which must be synced after it.
+ */
+static void sync_or_request(struct pmc_context *context)
+{
+	struct pmc_target *target = context->target;
+
+	lockdep_assert_held(&target->lock);
+
+	if (target->cpu < 0 || target->task == current) {
+		pmc_target_sync(target);
+	} else {
+		target->pending = true;
+		cpumask_set_cpu(target->cpu, context->set->ipi_cpus);
+		WRITE_ONCE(context->set->ipi_state, PMC_IPI_NEEDED);
+	}
+}
+
+/* The driver cannot tell whose counts a foreign write damaged, so all started sets are invalid. */
+static void note_foreign_writes(struct pmc_set *set)
+{
+	lockdep_assert_held(&set->lock);
+
+	if (unlikely(set->foreign_writes != atomic64_read(&pmc_foreign_writes)))
+		WRITE_ONCE(set->invalid, true);
+}
+
+/* Afterwards every context's totals cover all that happened before the call. */
+void pmc_set_sync(struct pmc_set *set)
+{
+	struct pmc_context *context;
+
+	lockdep_assert_held(&set->lock);
+
+	list_for_each_entry(context, &set->contexts, set_node) {
+		raw_spin_lock_irq(&context->target->lock);
+		if (needs_sync(context))
+			sync_or_request(context);
+		raw_spin_unlock_irq(&context->target->lock);
+	}
+
+	if (READ_ONCE(set->ipi_state) == PMC_IPI_NEEDED)
+		sync_cpus(set);
+	if (set->running)
+		note_foreign_writes(set);
+}
+
+void pmc_set_start(struct pmc_set *set)
+{
+	if (unlikely(pmc_page_awaits_grant(set)))
+		pmc_page_refresh_grant(set);
+
+	pmc_set_lock(set);
+	if (!set->running) {
+		WRITE_ONCE(set->foreign_writes, atomic64_read(&pmc_foreign_writes));
+		WRITE_ONCE(set->running, true);
+		if (!pmc_fast_start(set))
+			pmc_set_sync(set);
+	}
+	pmc_set_unlock(set);
+}
+
+void pmc_set_stop(struct pmc_set *set)
+{
+	pmc_set_lock(set);
+	if (set->running) {
+		WRITE_ONCE(set->running, false);
+		if (!pmc_fast_stop(set))
+			pmc_set_sync(set);
+		note_foreign_writes(set);
+	}
+	pmc_set_unlock(set);
+}
+
+static void zero_contexts(struct pmc_set *set)
+{
+	u64 foreign_writes = atomic64_read(&pmc_foreign_writes);
+
+	lockdep_assert_held(&set->lock);
+
+	WRITE_ONCE(set->generation, set->generation + 1);
+	/* Pairs with pmc_context_valid(). */
+	smp_wmb();
+	WRITE_ONCE(set->foreign_writes, foreign_writes);
+	WRITE_ONCE(set->invalid, false);
+	pmc_set_sync(set);
+}
+
+void pmc_set_reset(struct pmc_set *set)
+{
+	unsigned int i;
+	u32 nr_exits;
 
 	lockdep_assert_held(&set->mutex);
 
-	err = pmc_attach(&set->holder, attach);
-	if (!err && set->subscriber)
-		pmc_subscriber_scan(set->subscriber);
-	return err;
+	pmc_set_lock(set);
+	zero_contexts(set);
+	/* If that sync found a foreign write, it repaired the registers: zero the totals again. */
+	if (set->invalid)
+		zero_contexts(set);
+
+	for (i = 0; i < set->nr_events; i++)
+		set->events[i].retired = (struct pmc_total) {};
+	set->retired_ns = 0;
+	set->lost_exits = 0;
+	nr_exits = set->nr_exits;
+	pmc_set_unlock(set);
+
+	pmc_set_drop_exits(set, nr_exits);
 }
 
-int pmc_set_sample(struct pmc_set *set, struct pmc_sampling *sampling)
-{
-	lockdep_assert_held(&set->mutex);
-	return pmc_sampler_add(set->ledger, sampling, pmc_maps_work);
-}
-
-/* The ledger has its own lock; the mutex is to keep the subscriber in step with it. */
-static noinline int run_with_subscriber(struct pmc_set *set, bool running)
-{
-	if (mutex_lock_killable(&set->mutex))
-		return -EINTR;
-
-	if (running)
-		pmc_ledger_start(set->ledger);
-	else
-		pmc_ledger_stop(set->ledger);
-	pmc_subscriber_run(set->subscriber, running);
-	mutex_unlock(&set->mutex);
-	return 0;
-}
-
-int pmc_set_start(struct pmc_set *set)
-{
-	if (unlikely(pmc_viewer_lacks_grant(&set->viewer)))
-		pmc_viewer_refresh(&set->viewer, set->ledger);
-	if (unlikely(set->subscriber))
-		return run_with_subscriber(set, true);
-
-	pmc_ledger_start(set->ledger);
-	return 0;
-}
-
-int pmc_set_stop(struct pmc_set *set)
-{
-	if (unlikely(set->subscriber))
-		return run_with_subscriber(set, false);
-
-	pmc_ledger_stop(set->ledger);
-	return 0;
-}
-
-int pmc_set_reset(struct pmc_set *set)
-{
-	if (mutex_lock_killable(&set->mutex))
-		return -EINTR;
-
-	pmc_ledger_reset(set->ledger);
-	if (set->subscriber)
-		pmc_subscriber_reset(set->subscriber);
-	mutex_unlock(&set->mutex);
-	return 0;
-}
-
-static noinline void mark_all(struct pmc_set *set, u32 status, u32 reason)
+static void add_to_totals(struct pmc_set *set, const struct pmc_context *context)
 {
 	unsigned int i;
 
-	for (i = 0; i < set->ledger->nr_lines; i++)
-		pmc_reading_mark(&set->readings[i], status, reason);
+	lockdep_assert_held(&set->lock);
+
+	raw_spin_lock_irq(&context->target->lock);
+	set->total_ns += context->enabled_ns;
+	for (i = 0; i < set->nr_events; i++)
+		pmc_total_add(&set->events[i].total, &context->entries[i].total);
+	raw_spin_unlock_irq(&context->target->lock);
 }
 
-/* Fill in the set's readings. */
+/* Fill in total_ns and each event's total. */
 void pmc_set_read(struct pmc_set *set)
 {
-	struct pmc_ledger *ledger = set->ledger;
-	u32 incomplete;
+	const struct pmc_context *context;
 	unsigned int i;
 
 	lockdep_assert_held(&set->mutex);
 
-	if (pmc_viewer_lacks_grant(&set->viewer) && READ_ONCE(ledger->running))
-		pmc_viewer_refresh(&set->viewer, set->ledger);
+	if (pmc_page_awaits_grant(set) && READ_ONCE(set->running))
+		pmc_page_refresh_grant(set);
 
-	pmc_ledger_read(ledger);
-	for (i = 0; i < ledger->nr_lines; i++)
-		pmc_reading_make(&set->readings[i], ledger, &ledger->lines[i].spec,
-				 &ledger->lines[i].total, ledger->total_ns);
+	pmc_set_lock(set);
+	pmc_set_sync(set);
 
-	incomplete = READ_ONCE(ledger->incomplete);
-	if (unlikely(incomplete))
-		mark_all(set, PMC_STATUS_INCOMPLETE, incomplete);
-	if (unlikely(!READ_ONCE(ledger->serials)))
-		mark_all(set, PMC_STATUS_NOT_COUNTED, PMC_REASON_NO_TARGET);
-	if (set->subscriber)
-		pmc_subscriber_read(set->subscriber, set->readings);
+	set->total_ns = set->retired_ns;
+	for (i = 0; i < set->nr_events; i++)
+		set->events[i].total = set->events[i].retired;
+	list_for_each_entry(context, &set->contexts, set_node)
+		add_to_totals(set, context);
+	pmc_set_unlock(set);
 }
 
 __poll_t pmc_set_poll(struct pmc_set *set, struct file *file, poll_table *table)
 {
-	struct pmc_ledger *ledger = set->ledger;
-	const struct pmc_sampler *sampler = pmc_ledger_sampler(ledger);
+	const struct pmc_sampler *sampler = pmc_set_sampler(set);
 	__poll_t events = 0;
 
-	poll_wait(file, &ledger->wait, table);
-	/* Pairs with wq_has_sleeper() in those who write the rings without a lock. */
+	poll_wait(file, &set->wait, table);
+	/* Pairs with wq_has_sleeper() in pmc_sampler_write(), which takes no lock. */
 	smp_mb();
 	if (sampler && pmc_sampler_wants_reader(sampler))
 		events |= EPOLLIN | EPOLLRDNORM;
 
-	pmc_ledger_lock(ledger);
-	if (ledger->nr_exits)
+	pmc_set_lock(set);
+	if (set->nr_exits)
 		events |= EPOLLIN | EPOLLRDNORM;
-	if (ledger->serials && !ledger->nr_contexts)
+	if (set->serials && !set->nr_contexts)
 		events |= EPOLLHUP;
-	pmc_ledger_unlock(ledger);
+	pmc_set_unlock(set);
 	return events;
 }

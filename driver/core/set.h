@@ -1,50 +1,183 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A set counts its events on targets, which are threads or CPUs, through one
+ * context on each. Documentation/internals.rst gives the order of the locks, and
+ * says when each object is freed.
+ */
 #ifndef PMC_SET_H
 #define PMC_SET_H
 
+#include <linux/cpumask.h>
+#include <linux/irq_work.h>
 #include <linux/mutex.h>
 #include <linux/poll.h>
+#include <linux/spinlock.h>
 
-#include "sharing.h"
-#include "viewer.h"
+#include "event.h"
+#include "pmu/pmu.h"
+
+/* Whether some CPU must be interrupted before a set's totals can be trusted. */
+enum pmc_ipi_state {
+	PMC_IPI_NONE,
+	PMC_IPI_NEEDED,
+	PMC_IPI_SENT,
+};
 
 /**
- * struct pmc_set - the events that one descriptor counts
- * @mutex: held to attach, reset, and fill or use @readings. A fault can take
- *	mmap_lock under it, so mmap() must do without.
- * @ledger: does the counting
- * @subscriber: for its published counters, or NULL
- * @holder: its face to other sets
- * @quota: its maker's
- * @charge: what it takes from @quota, contexts apart
- * @cpu_software: it has software events that CPUs must tally
- * @viewer: of its page
- * @readings: filled by pmc_set_read()
+ * struct pmc_set - the events that one descriptor counts, with their contexts and totals
+ * @lock: covers everything down to @retired_ns. It is held across IPIs, so it is
+ *	never taken with interrupts off. Targets read @running, @invalid,
+ *	@generation, @foreign_writes and @serials without it.
+ * @running: the set is started
+ * @closed: no context may be added
+ * @invalid: a foreign write was found while the set was started
+ * @incomplete: why some threads are left out, or PMC_REASON_NONE
+ * @generation: how often the set has been reset
+ * @foreign_writes: pmc_foreign_writes when @invalid was last brought up to date
+ * @serials: how many contexts the set has ever had, not counting provisional ones
+ * @contexts: those that have a target
+ * @exits: contexts of exited threads, kept as their exit records
+ * @nr_contexts: length of @contexts
+ * @nr_exits: length of @exits
+ * @lost_exits: threads that exited while @exits was full
+ * @retired_ns: enabled time of the contexts that are gone
+ * @ipi_cpus: CPUs that the next stop or read must interrupt; changed atomically
+ * @ipi_state: an enum pmc_ipi_state
+ * @fast_ns: enabled time at the last pmc_fast_read(), which succeeds for one thread only
+ * @mutex: held to attach, sample, reset and read. A page fault can take mmap_lock
+ *	under it, so mmap() must not take it.
+ * @total_ns: enabled time of all contexts at the last pmc_set_read(); under @mutex
+ * @readings: room for one for each event, on their way to user space; under @mutex
+ * @sampler: set at most once, before the first context; or NULL
+ * @page: the state of the page through which a thread reads the set with rdpmc
+ * @page.data: what the thread maps, or NULL; set once, under @lock
+ * @page.mappings: how many mappings there are, each with an rdpmc grant
+ * @page.granted: the thread may execute rdpmc on every CPU; only it changes this
+ * @page.refreshes: attempts so far to bring the grant into force
+ * @page.exec_id: of the program that mapped the page; a mapping can outlive an exec
+ * @page.waiting: the thread, while those attempts go on; only ever compared
+ * @sharing: what other sets need to know of this one; under sets_mutex
+ * @sharing.node: in the list of all sets, oldest first
+ * @sharing.counters: reserved by any context that the set has had
+ * @sharing.pid: the process that made the set
+ * @sharing.comm: that process's name
+ * @name: in sysfs, or empty
+ * @wait: for poll()
+ * @wake: wakes @wait on behalf of a tracepoint probe or an NMI
+ * @rcu: probes reach a set through a context that they found under RCU
+ * @pid_ns: in which rows give their ids
+ * @quota: of the user who made the set; pays for the contexts too
+ * @max_exits: the limit for @nr_exits
+ * @counters: those in the events' slots, unless the set rotates
+ * @scope: what the targets are
+ * @rotates: the groups may take turns on the counters
+ * @plain: each event is one hardware counter, which neither rotates nor samples
+ * @cpu_software: the set has software events that must be counted for each CPU
+ * @nr_groups: how many groups have a hardware event
+ * @nr_events: length of @events
+ * @groups: those groups
+ * @events: in the user's order; the memory of @readings and @ipi_cpus follows
  */
 struct pmc_set {
+	raw_spinlock_t lock;
+	bool running;
+	bool closed;
+	bool invalid;
+	u8 incomplete;
+	u64 generation;
+	u64 foreign_writes;
+	u64 serials;
+	struct list_head contexts;
+	struct list_head exits;
+	u32 nr_contexts;
+	u32 nr_exits;
+	u64 lost_exits;
+	u64 retired_ns;
+
+	struct cpumask *ipi_cpus;
+	u8 ipi_state;
+	u64 fast_ns;
+
 	struct mutex mutex;	/* outside mmap_lock */
-	struct pmc_ledger *ledger;
-	struct pmc_subscriber *subscriber;
-	struct pmc_holder holder;
+	u64 total_ns;
+	struct pmc_reading *readings;
+	struct pmc_sampler *sampler;
+
+	struct {
+		struct pmc_page *data;
+		atomic_t mappings;
+		bool granted;
+		u8 refreshes;
+		u64 exec_id;
+		const struct task_struct *waiting;
+	} page;
+
+	struct {
+		struct list_head node;
+		pmc_counters_t counters;
+		struct pid *pid;
+		char comm[PMC_COMM_SIZE];
+	} sharing;
+
+	char name[PMC_NAME_SIZE];
+	wait_queue_head_t wait;
+	struct irq_work wake;
+	struct rcu_head rcu;
+	struct pid_namespace *pid_ns;
 	struct pmc_quota *quota;
-	size_t charge;
+	u32 max_exits;
+	pmc_counters_t counters;
+	enum pmc_scope scope;
+	bool rotates;
+	bool plain;
 	bool cpu_software;
-	struct pmc_viewer viewer;
-	struct pmc_reading readings[];
+	u8 nr_groups;
+	u8 nr_events;
+	struct pmc_group groups[PMC_MAX_EVENTS];
+	struct pmc_set_event events[];
 };
+
+static inline void pmc_set_lock(struct pmc_set *set)
+	__acquires(&set->lock)
+{
+	lockdep_assert_irqs_enabled();
+	raw_spin_lock(&set->lock);
+}
+
+static inline void pmc_set_unlock(struct pmc_set *set)
+	__releases(&set->lock)
+{
+	raw_spin_unlock(&set->lock);
+}
+
+/* For callers that hold neither the set's mutex nor a context. */
+static inline struct pmc_sampler *pmc_set_sampler(struct pmc_set *set)
+{
+	/* Pairs with the release in pmc_sampler_add(). */
+	return smp_load_acquire(&set->sampler);
+}
+
+static inline void pmc_set_request_ipi(struct pmc_set *set, int cpu)
+{
+	if (!cpumask_test_cpu(cpu, set->ipi_cpus) &&
+	    !cpumask_test_and_set_cpu(cpu, set->ipi_cpus))
+		WRITE_ONCE(set->ipi_state, PMC_IPI_NEEDED);
+}
 
 int pmc_config_check(struct pmc_config *config);
 struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event *events);
 void pmc_set_destroy(struct pmc_set *set);
 
-/* These need the set's mutex. */
-int pmc_set_attach(struct pmc_set *set, struct pmc_attach *attach);
-int pmc_set_sample(struct pmc_set *set, struct pmc_sampling *sampling);
-void pmc_set_read(struct pmc_set *set);
-
-int pmc_set_start(struct pmc_set *set);
-int pmc_set_stop(struct pmc_set *set);
-int pmc_set_reset(struct pmc_set *set);
+void pmc_set_start(struct pmc_set *set);
+void pmc_set_stop(struct pmc_set *set);
 __poll_t pmc_set_poll(struct pmc_set *set, struct file *file, poll_table *table);
+
+/* These need the set's mutex. */
+void pmc_set_reset(struct pmc_set *set);
+void pmc_set_read(struct pmc_set *set);
+void pmc_set_drop_exits(struct pmc_set *set, u32 count);
+
+/* This needs the set's lock. */
+void pmc_set_sync(struct pmc_set *set);
 
 #endif /* PMC_SET_H */

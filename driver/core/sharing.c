@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Keeps sets out of each other's way, and names the one that is in it.
+ * Shares the counters and the names out among sets, and tells a set that is
+ * refused which other set has them.
  *
  * Any thread may run on any CPU, so a counter that some set holds on threads is
- * lost to every set of CPUs, and the reverse. Within a scope, sets meet only on
- * a common target.
+ * lost to every set of CPUs, and the reverse. Within a scope, sets compete only
+ * on a target that they have in common.
  */
 #include <linux/mutex.h>
 #include <linux/pid.h>
@@ -12,206 +13,221 @@
 #include <linux/smp.h>
 #include <linux/string.h>
 
-#include "sharing.h"
 #include "plan.h"
 #include "refusal.h"
-#include "target.h"
+#include "sharing.h"
 
-/* The sets of threads ([false]), or those of CPUs ([true]). */
-struct scope {
-	unsigned int holders[PMC_MAX_COUNTERS];
+/**
+ * struct scope_usage - what the sets of one scope hold
+ * @users: for each counter, how many sets hold it
+ * @rotating: how many of the sets that hold any counter rotate
+ * @counters: those that have a user
+ */
+struct scope_usage {
+	unsigned int users[PMC_MAX_COUNTERS];
 	unsigned int rotating;
-	u16 counters;
+	pmc_counters_t counters;
 };
 
-static DEFINE_MUTEX(holders_mutex);
-static LIST_HEAD(holders);
-static struct scope scopes[2];
+static DEFINE_MUTEX(sets_mutex);
+static LIST_HEAD(sets);
+static struct scope_usage usage[PMC_NR_SCOPES];
+
+static pmc_counters_t left_for(enum pmc_scope scope)
+{
+	enum pmc_scope other = scope == PMC_SCOPE_CPUS ? PMC_SCOPE_THREADS : PMC_SCOPE_CPUS;
+
+	return pmc_pmu.counters & ~usage[other].counters;
+}
 
 static void sync_cpu(void *unused)
 {
 	pmc_targets_sync();
 }
 
-/* Idle counters go to CPUs if a set of theirs rotates. One scope lets go, then the other takes. */
-static void share_out_room(void)
+/*
+ * Decide which scope's rotating sets may borrow the counters that nobody holds:
+ * those of CPUs if there are any. A scope that loses a counter must have stopped
+ * using it on every CPU before the other scope is told that it may.
+ */
+static void update_rotation_counters(void)
 {
-	bool evict = false;
-	u16 room[2];
-	int i;
+	pmc_counters_t counters[PMC_NR_SCOPES];
+	bool withdrawn = false;
+	int scope;
 
-	lockdep_assert_held(&holders_mutex);
+	lockdep_assert_held(&sets_mutex);
 
-	room[true] = scopes[true].rotating ? pmc_pmu.counters & ~scopes[false].counters : 0;
-	room[false] = pmc_pmu.counters & ~scopes[true].counters & ~room[true];
+	counters[PMC_SCOPE_CPUS] = usage[PMC_SCOPE_CPUS].rotating ? left_for(PMC_SCOPE_CPUS) : 0;
+	counters[PMC_SCOPE_THREADS] = left_for(PMC_SCOPE_THREADS) & ~counters[PMC_SCOPE_CPUS];
 
-	for (i = 0; i < ARRAY_SIZE(room); i++) {
-		evict |= scopes[i].rotating && pmc_rotation_room[i] & ~room[i];
-		WRITE_ONCE(pmc_rotation_room[i], pmc_rotation_room[i] & room[i]);
+	for (scope = 0; scope < PMC_NR_SCOPES; scope++) {
+		pmc_counters_t old = pmc_rotation_counters[scope];
+
+		withdrawn |= usage[scope].rotating && old & ~counters[scope];
+		WRITE_ONCE(pmc_rotation_counters[scope], old & counters[scope]);
 	}
-	if (evict)
+	if (withdrawn)
 		on_each_cpu(sync_cpu, NULL, true);
-	for (i = 0; i < ARRAY_SIZE(room); i++)
-		WRITE_ONCE(pmc_rotation_room[i], room[i]);
+	for (scope = 0; scope < PMC_NR_SCOPES; scope++)
+		WRITE_ONCE(pmc_rotation_counters[scope], counters[scope]);
 }
 
-static void hold(struct pmc_holder *holder, u16 counters)
+/* Make @counters the ones that @set holds. */
+static void hold(struct pmc_set *set, pmc_counters_t counters)
 {
-	struct scope *scope = &scopes[holder->ledger->on_cpus];
+	struct scope_usage *scope = &usage[set->scope];
 	unsigned int counter;
 
-	lockdep_assert_held(&holders_mutex);
+	lockdep_assert_held(&sets_mutex);
 
-	if (counters == holder->counters)
+	if (counters == set->sharing.counters)
 		return;
 
-	pmc_for_each_counter(counter, counters & ~holder->counters)
-		if (!scope->holders[counter]++)
+	pmc_for_each_counter(counter, counters & ~set->sharing.counters)
+		if (!scope->users[counter]++)
 			scope->counters |= BIT(counter);
-	pmc_for_each_counter(counter, holder->counters & ~counters)
-		if (!--scope->holders[counter])
+	pmc_for_each_counter(counter, set->sharing.counters & ~counters)
+		if (!--scope->users[counter])
 			scope->counters &= ~BIT(counter);
 
-	if (holder->ledger->rotates)
-		scope->rotating += !!counters - !!holder->counters;
-	holder->counters = counters;
-	share_out_room();
+	if (set->rotates)
+		scope->rotating += !!counters - !!set->sharing.counters;
+	set->sharing.counters = counters;
+	update_rotation_counters();
 }
 
-static void name_holder(struct pmc_refusal *refusal, const struct pmc_holder *holder)
+static void name_holder(struct pmc_refusal *refusal, const struct pmc_set *set)
 {
-	refusal->holder_pid = pid_vnr(holder->pid);
-	memcpy(refusal->holder_comm, holder->comm, sizeof(holder->comm));
-	memcpy(refusal->holder_name, holder->name, sizeof(holder->name));
+	refusal->holder_pid = pid_vnr(set->sharing.pid);
+	memcpy(refusal->holder_comm, set->sharing.comm, sizeof(set->sharing.comm));
+	memcpy(refusal->holder_name, set->name, sizeof(set->name));
 }
 
-static const struct pmc_holder *find_name(const char *name)
+static const struct pmc_set *find_name(const char *name)
 {
-	const struct pmc_holder *holder;
+	const struct pmc_set *set;
 
-	lockdep_assert_held(&holders_mutex);
+	lockdep_assert_held(&sets_mutex);
 
-	list_for_each_entry(holder, &holders, node)
-		if (!strcmp(holder->name, name))
-			return holder;
+	list_for_each_entry(set, &sets, sharing.node)
+		if (!strcmp(set->name, name))
+			return set;
 	return NULL;
 }
 
-/* @holder is zeroed memory. */
-int pmc_holder_add(struct pmc_holder *holder, struct pmc_ledger *ledger, const char *name,
-		   struct pmc_refusal *refusal)
+/* Enter a new set in the list, unless its name is taken. */
+int pmc_sharing_add(struct pmc_set *set, struct pmc_refusal *refusal)
 {
-	const struct pmc_holder *namesake;
+	const struct pmc_set *other;
 
-	holder->ledger = ledger;
-	strscpy(holder->comm, current->group_leader->comm, sizeof(holder->comm));
-	strscpy(holder->name, name, sizeof(holder->name));
+	strscpy(set->sharing.comm, current->group_leader->comm, sizeof(set->sharing.comm));
 
-	mutex_lock(&holders_mutex);
-	namesake = name[0] ? find_name(name) : NULL;
-	if (namesake) {
-		name_holder(refusal, namesake);
+	mutex_lock(&sets_mutex);
+	other = set->name[0] ? find_name(set->name) : NULL;
+	if (other) {
+		name_holder(refusal, other);
 	} else {
-		holder->pid = get_pid(task_tgid(current));
-		list_add_tail(&holder->node, &holders);
+		set->sharing.pid = get_pid(task_tgid(current));
+		list_add_tail(&set->sharing.node, &sets);
 	}
-	mutex_unlock(&holders_mutex);
+	mutex_unlock(&sets_mutex);
 
-	return namesake ? pmc_refuse(refusal, PMC_REASON_NAME_TAKEN, -EEXIST) : 0;
+	return other ? pmc_refuse(refusal, PMC_REASON_NAME_TAKEN, -EEXIST) : 0;
 }
 
-/* Its contexts are gone. */
-void pmc_holder_remove(struct pmc_holder *holder)
+/* The set has no context left. */
+void pmc_sharing_remove(struct pmc_set *set)
 {
-	mutex_lock(&holders_mutex);
-	hold(holder, 0);
-	list_del(&holder->node);
-	mutex_unlock(&holders_mutex);
-	put_pid(holder->pid);
+	mutex_lock(&sets_mutex);
+	hold(set, 0);
+	list_del(&set->sharing.node);
+	mutex_unlock(&sets_mutex);
+	put_pid(set->sharing.pid);
 }
 
-/* The counters that @holder keeps from a new context on @target. */
-static u16 counters_in_the_way(const struct pmc_holder *holder, struct pmc_target *target)
+/* The counters that @set keeps from a new context on @target. */
+static pmc_counters_t conflicting_counters(const struct pmc_set *set, struct pmc_target *target)
 {
 	const struct pmc_context *context;
-	u16 counters;
+	pmc_counters_t counters;
 
-	if (holder->ledger->on_cpus != !target->task)
-		return holder->counters;
+	if (set->scope != target->scope)
+		return set->sharing.counters;
 
 	raw_spin_lock_irq(&target->lock);
-	context = pmc_target_find(target, holder->ledger);
+	context = pmc_target_find(target, set);
 	counters = context ? context->reserved : 0;
 	raw_spin_unlock_irq(&target->lock);
 	return counters;
 }
 
 /* Name the oldest set that has a counter which @encoding could use, or else any counter. */
-static void blame(struct pmc_refusal *refusal, struct pmc_target *target,
-		  const struct pmc_encoding *encoding)
+static void name_conflict(struct pmc_refusal *refusal, struct pmc_target *target,
+			  const struct pmc_encoding *encoding)
 {
-	u16 usable = encoding->terms[0].counters | encoding->terms[encoding->nr_terms - 1].counters;
-	const struct pmc_holder *holder, *culprit = NULL;
+	pmc_counters_t usable = encoding->terms[0].counters |
+				encoding->terms[encoding->nr_terms - 1].counters;
+	const struct pmc_set *set, *holder = NULL;
 
-	lockdep_assert_held(&holders_mutex);
+	lockdep_assert_held(&sets_mutex);
 
-	list_for_each_entry(holder, &holders, node) {
-		u16 counters = counters_in_the_way(holder, target);
+	list_for_each_entry(set, &sets, sharing.node) {
+		pmc_counters_t counters = conflicting_counters(set, target);
 
 		if (counters & usable) {
-			culprit = holder;
+			holder = set;
 			break;
 		}
-		if (counters && !culprit)
-			culprit = holder;
+		if (counters && !holder)
+			holder = set;
 	}
-	if (culprit)
-		name_holder(refusal, culprit);
+	if (holder)
+		name_holder(refusal, holder);
 }
 
 /* Add a provisional context on @target, if there are counters for it. */
-int pmc_holder_join(struct pmc_holder *holder, struct pmc_target *target,
-		    struct pmc_joining *joining, struct pmc_refusal *refusal)
+int pmc_sharing_add_context(struct pmc_set *set, struct pmc_target *target,
+			    struct pmc_context_request *request, struct pmc_refusal *refusal)
 {
-	struct pmc_ledger *ledger = holder->ledger;
 	int err;
 
-	mutex_lock(&holders_mutex);
-	joining->available = pmc_pmu.counters & ~scopes[!ledger->on_cpus].counters;
-	err = pmc_member_join(ledger, target, joining);
+	mutex_lock(&sets_mutex);
+	request->available = left_for(set->scope);
+	err = pmc_context_add(set, target, request);
 	if (!err) {
-		hold(holder, holder->counters | joining->reserved);
+		hold(set, set->sharing.counters | request->reserved);
 	} else if (err == -EBUSY) {
-		blame(refusal, target, &ledger->lines[joining->misfit].spec.encoding);
-		pmc_refuse_event(refusal, joining->misfit, PMC_REASON_COUNTERS_HELD, err);
+		name_conflict(refusal, target, &set->events[request->unplaced].encoding);
+		pmc_refuse_event(refusal, request->unplaced, PMC_REASON_COUNTERS_HELD, err);
 	} else if (err == -E2BIG) {
 		pmc_refuse(refusal, PMC_REASON_LIMIT, err);
 	}
-	mutex_unlock(&holders_mutex);
+	mutex_unlock(&sets_mutex);
 	return err;
 }
 
 /* Go back to @counters, after the contexts that took the others were evicted. */
-void pmc_holder_shrink(struct pmc_holder *holder, u16 counters)
+void pmc_sharing_shrink(struct pmc_set *set, pmc_counters_t counters)
 {
-	mutex_lock(&holders_mutex);
-	hold(holder, counters);
-	mutex_unlock(&holders_mutex);
+	mutex_lock(&sets_mutex);
+	hold(set, counters);
+	mutex_unlock(&sets_mutex);
 }
 
-/* The maker of the oldest set that keeps the PMU from perf, or 0. */
-pid_t pmc_holder_of_pmu(void)
+/* The process that made the oldest set with a hardware event, or 0. */
+pid_t pmc_pmu_holder(void)
 {
-	const struct pmc_holder *holder;
+	const struct pmc_set *set;
 	pid_t pid = 0;
 
-	mutex_lock(&holders_mutex);
-	list_for_each_entry(holder, &holders, node) {
-		if (holder->ledger->nr_groups) {
-			pid = pid_vnr(holder->pid);
+	mutex_lock(&sets_mutex);
+	list_for_each_entry(set, &sets, sharing.node) {
+		if (set->nr_groups) {
+			pid = pid_vnr(set->sharing.pid);
 			break;
 		}
 	}
-	mutex_unlock(&holders_mutex);
+	mutex_unlock(&sets_mutex);
 	return pid;
 }

@@ -30,6 +30,4 @@ static inline void pmc_stat_dec(enum pmc_stat stat)
 	this_cpu_dec(pmc_stats[stat]);
 }
 
-u64 pmc_stat_read(enum pmc_stat stat);
-
 #endif /* PMC_STATS_H */

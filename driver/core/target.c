@@ -2,26 +2,42 @@
 /*
  * Moves a target on and off a CPU.
  *
- * A switch touches the target alone, however many contexts it has: counts pile
- * up in its slots. Everything else happens in pmc_target_sync(), which credits
- * them to the contexts, and then makes the target match what its ledgers want.
+ * A switch touches the target alone, however many contexts it has: it adds the
+ * counts to the target's slots. Everything else happens in pmc_target_sync(), which
+ * credits them to the contexts, and then starts or stops each as its set requires.
  */
+#include <linux/hrtimer.h>
 #include <linux/sched/clock.h>
 #include <linux/smp.h>
 
 #include "compat.h"
+#include "context.h"
 #include "page.h"
-#include "sample/nmi.h"
 #include "plan.h"
+#include "sample/nmi.h"
 #include "stats.h"
-#include "target.h"
 
-/* No event occurs this often in a nanosecond, so a period's count is under half a wrap. */
+/*
+ * Assume under 64 events a nanosecond. Reading every 2^(width - 7) ns then keeps
+ * each delta below half the counter's range.
+ */
 #define MAX_RATE_SHIFT		7
 
-#define TIMER_DISABLED		U8_MAX
+/**
+ * struct cpu_targets - what one CPU has loaded; only that CPU uses it, with interrupts off
+ * @loaded: by scope, a thread and the CPU itself. Use this and not current, which
+ *	changes before the thread's counters do.
+ * @timer_mode: the enum pmc_timer_mode for which @timer is armed
+ * @timer: syncs the targets. It is armed when one counts, and is not cancelled
+ *	when that stops, which would cost every switch.
+ */
+struct cpu_targets {
+	struct pmc_target *loaded[PMC_NR_SCOPES];
+	u8 timer_mode;
+	struct hrtimer timer;
+};
 
-DEFINE_PER_CPU(struct pmc_cpu_targets, pmc_cpu_targets) = { .urgency = TIMER_DISABLED };
+static DEFINE_PER_CPU(struct cpu_targets, cpu_targets) = { .timer_mode = PMC_TIMER_DISABLED };
 static u64 wrap_period_ns __ro_after_init;
 
 void pmc_target_init(struct pmc_target *target, struct task_struct *task)
@@ -29,31 +45,35 @@ void pmc_target_init(struct pmc_target *target, struct task_struct *task)
 	raw_spin_lock_init(&target->lock);
 	INIT_LIST_HEAD(&target->contexts);
 	target->task = task;
+	target->scope = task ? PMC_SCOPE_THREADS : PMC_SCOPE_CPUS;
 	target->cpu = -1;
 	target->unchecked_cpu = -1;
 	target->stale = true;
 }
 
-static noinline void arm_timer(u8 urgency)
+static noinline void arm_timer(u8 timer_mode)
 {
 	u64 expiry = ktime_get_ns();
 
-	if (urgency == PMC_URGENCY_ROTATION)
+	if (timer_mode == PMC_TIMER_ROTATION)
 		expiry = round_up(expiry + 1, BIT_ULL(PMC_PHASE_SHIFT));
 	else
 		expiry += wrap_period_ns;
 
-	__this_cpu_write(pmc_cpu_targets.urgency, urgency);
-	hrtimer_start(this_cpu_ptr(&pmc_cpu_targets.timer), expiry, HRTIMER_MODE_ABS_PINNED_HARD);
+	__this_cpu_write(cpu_targets.timer_mode, timer_mode);
+	hrtimer_start(this_cpu_ptr(&cpu_targets.timer), expiry, HRTIMER_MODE_ABS_PINNED_HARD);
 }
 
-/* The cheaper clock can stop in deep idle, which a thread never sees. */
+/* sched_clock() is cheaper, but can stop in deep idle. A running thread is never idle. */
 static __always_inline u64 read_clock(const struct pmc_target *target)
 {
 	return target->task ? sched_clock() : local_clock();
 }
 
-/* Never 0, or a short stay without an event would leave that event looking exact. */
+/*
+ * Add at least 1 ns. Time is the only evidence that an event was rotated out or
+ * lacking on this core, so a stay below the clock's resolution must not vanish.
+ */
 static __always_inline void take_time(struct pmc_target *target)
 {
 	u64 now = read_clock(target);
@@ -80,19 +100,19 @@ static __always_inline void stop_counting(struct pmc_target *target)
 	take_time(target);
 }
 
-static __always_inline void fold(struct pmc_target *target)
+static __always_inline void update_counts(struct pmc_target *target)
 {
-	pmc_counters_fold(&target->program, target->counts);
+	pmc_counters_update(&target->program, target->counts);
 	take_time(target);
 }
 
 static __always_inline void keep_timer_armed(const struct pmc_target *target)
 {
-	if (unlikely(__this_cpu_read(pmc_cpu_targets.urgency) < target->urgency))
-		arm_timer(target->urgency);
+	if (unlikely(__this_cpu_read(cpu_targets.timer_mode) < target->timer_mode))
+		arm_timer(target->timer_mode);
 }
 
-/* Have each set look at the registers that the target has left, before it trusts its totals. */
+/* Make each running set check the CPU that the target has left, at its next stop or read. */
 static void request_check(struct pmc_target *target)
 {
 	const struct pmc_context *context;
@@ -106,10 +126,10 @@ static void request_check(struct pmc_target *target)
 	target->unchecked_cpu = -1;
 	pmc_for_each_context(context, target)
 		if (context->running && context->reserved)
-			pmc_ledger_request_visit(context->ledger, cpu);
+			pmc_set_request_ipi(context->set, cpu);
 }
 
-/* Returns whether there was anything to take. */
+/* Add the growth of the software counts to the slots. Returns whether there was any. */
 static __always_inline bool take_software(struct pmc_target *target, struct pmc_software now)
 {
 	const struct pmc_software *then = &target->software;
@@ -127,10 +147,10 @@ static __always_inline bool take_software(struct pmc_target *target, struct pmc_
 }
 
 /*
- * Empty the slots into the running contexts, then apply any reset. No counter's
- * slot grows without the time's, so a thread that has slept has nothing to give.
+ * Empty the slots into the running contexts, and apply any reset. The time slot
+ * grows whenever a counter's does, so if it is zero they all are.
  */
-static void settle(struct pmc_target *target)
+static void flush_counts(struct pmc_target *target)
 {
 	bool any = target->counts[PMC_SLOT_TIME];
 	struct pmc_context *context;
@@ -143,7 +163,7 @@ static void settle(struct pmc_target *target)
 		any |= take_software(target, pmc_software_of_cpu());
 
 	pmc_for_each_context(context, target) {
-		u64 generation = READ_ONCE(context->ledger->generation);
+		u64 generation = READ_ONCE(context->set->generation);
 
 		if (unlikely(context->generation != generation)) {
 			context->generation = generation;
@@ -156,27 +176,31 @@ static void settle(struct pmc_target *target)
 		memset(target->counts, 0, sizeof(target->counts));
 }
 
-/* Gaps open and close only with a new plan. A reset closes them too, but can wait. */
-static void find_solo(struct pmc_target *target)
+/*
+ * The fast path needs every event counted all the time. Only a new plan can end
+ * that. A reset can restore it, but until the next plan that only costs speed.
+ */
+static void update_fast_set(struct pmc_target *target)
 {
 	const struct pmc_context *context;
 
 	lockdep_assert_held(&target->lock);
 
-	target->solo = NULL;
+	WRITE_ONCE(target->fast_set, NULL);
 	if (!list_is_singular(&target->contexts))
 		return;
 
 	context = pmc_first_context(target);
-	if (context->planned && context->ledger->plain && !pmc_context_has_gaps(context))
-		target->solo = context->ledger;
+	if (context->planned && context->set->plain && !pmc_context_has_gaps(context))
+		/* Pairs with fast_target(). */
+		smp_store_release(&target->fast_set, context->set);
 }
 
 static noinline void replan(struct pmc_target *target)
 {
-	settle(target);
+	flush_counts(target);
 	pmc_plan(target);
-	find_solo(target);
+	update_fast_set(target);
 }
 
 static __always_inline void run(struct pmc_target *target)
@@ -196,7 +220,7 @@ void pmc_target_load(struct pmc_target *target)
 	lockdep_assert_irqs_disabled();
 	lockdep_assert_held(&target->lock);
 
-	__this_cpu_write(pmc_cpu_targets.loaded[!target->task], target);
+	__this_cpu_write(cpu_targets.loaded[target->scope], target);
 	target->cpu = smp_processor_id();
 	if (!target->active)
 		return;
@@ -216,14 +240,14 @@ void pmc_target_save(struct pmc_target *target)
 	if (target->active)
 		stop_counting(target);
 	target->cpu = -1;
-	__this_cpu_write(pmc_cpu_targets.loaded[!target->task], NULL);
+	__this_cpu_write(cpu_targets.loaded[target->scope], NULL);
 
-	/* The IPI that is on its way would no longer find it. */
+	/* The IPI that is on its way syncs only loaded targets, so do its work now. */
 	if (unlikely(target->pending))
 		pmc_target_sync(target);
 }
 
-/* Returns whether any context, or the target, is to start or stop. */
+/* Note which contexts should run. Returns whether any, or the target, must start or stop. */
 static bool poll_contexts(struct pmc_target *target)
 {
 	struct pmc_context *context;
@@ -243,7 +267,7 @@ static void start_and_stop_contexts(struct pmc_target *target)
 	bool active = false, differs = false;
 
 	pmc_for_each_context(context, target) {
-		if (unlikely(context->ledger->sampler) && !context->wanted)
+		if (unlikely(context->set->sampler) && !context->wanted)
 			pmc_period_stop(context);
 		context->running = context->wanted;
 		active |= context->running;
@@ -272,12 +296,12 @@ void pmc_target_sync(struct pmc_target *target)
 			stop_counting(target);
 			target->unchecked_cpu = -1;
 		} else {
-			fold(target);
+			update_counts(target);
 			keep_timer_armed(target);
 		}
 	}
 
-	settle(target);
+	flush_counts(target);
 	if (restart)
 		start_and_stop_contexts(target);
 
@@ -288,12 +312,32 @@ void pmc_target_sync(struct pmc_target *target)
 }
 
 /*
- * These three stand in for a sync of a loaded target that has a solo ledger. They
- * leave the counts in the slots, for the next sync to credit.
+ * The fast path, for a thread that measures itself, where the driver's own cost
+ * matters most. It applies while a plain set is alone on the calling thread and
+ * has never had another target. It does the work of a sync, but leaves the counts
+ * in the slots for the next real sync to credit.
+ *
+ * Returns the caller's target or NULL, and needs interrupts off. A fast_set's
+ * context has been planned, so it is neither provisional nor dormant.
  */
-void pmc_target_proceed(struct pmc_target *target)
+static __always_inline struct pmc_target *fast_target(const struct pmc_set *set)
 {
-	lockdep_assert_held(&target->lock);
+	struct pmc_target *target = __this_cpu_read(cpu_targets.loaded[PMC_SCOPE_THREADS]);
+
+	/* Pairs with update_fast_set(), so that the set's context is seen first in the list. */
+	if (unlikely(!target || smp_load_acquire(&target->fast_set) != set))
+		return NULL;
+	if (unlikely(READ_ONCE(set->serials) != 1))
+		return NULL;
+	/* Pairs with sync_cpus(), so that what its checks found is seen. */
+	return smp_load_acquire(&set->ipi_state) == PMC_IPI_NONE ? target : NULL;
+}
+
+/* The timer may have seen that the set was started or stopped, and done the work already. */
+static __always_inline void start_alone(struct pmc_target *target)
+{
+	if (unlikely(target->active))
+		return;
 
 	pmc_first_context(target)->running = true;
 	target->active = true;
@@ -301,9 +345,10 @@ void pmc_target_proceed(struct pmc_target *target)
 	run(target);
 }
 
-void pmc_target_halt(struct pmc_target *target)
+static __always_inline void stop_alone(struct pmc_target *target)
 {
-	lockdep_assert_held(&target->lock);
+	if (unlikely(!target->active))
+		return;
 
 	pmc_counters_check();
 	stop_counting(target);
@@ -313,25 +358,85 @@ void pmc_target_halt(struct pmc_target *target)
 		pmc_pages_update(target);
 }
 
-/* Its page stays true. */
-void pmc_target_fold(struct pmc_target *target)
+/* Another CPU may add a context before the lock is taken, but cannot make it run. */
+static __always_inline bool fast_control(struct pmc_set *set, void (*action)(struct pmc_target *))
 {
-	lockdep_assert_held(&target->lock);
+	struct pmc_target *target;
 
-	pmc_counters_check();
-	fold(target);
+	lockdep_assert_held(&set->lock);
+
+	local_irq_disable();
+	target = fast_target(set);
+	if (likely(target)) {
+		raw_spin_lock(&target->lock);
+		action(target);
+		raw_spin_unlock(&target->lock);
+	}
+	local_irq_enable();
+	return target;
+}
+
+bool pmc_fast_start(struct pmc_set *set)
+{
+	return fast_control(set, start_alone);
+}
+
+bool pmc_fast_stop(struct pmc_set *set)
+{
+	return fast_control(set, stop_alone);
+}
+
+/*
+ * Fill in fast_ns and each event's fast_count, and return whether they are exact.
+ * The counters run on, so the set's page needs no update.
+ *
+ * This takes no lock. Only the CPU on which a target is loaded changes its slots and
+ * its contexts' totals, and interrupts are off there. Other CPUs may add contexts
+ * behind the first, but cannot remove that while the caller holds the descriptor.
+ */
+bool pmc_fast_read(struct pmc_set *set)
+{
+	const struct pmc_context *context;
+	struct pmc_set_event *event, *end;
+	const struct pmc_entry *entry;
+	struct pmc_target *target;
+	bool exact = false;
+
+	local_irq_disable();
+	target = fast_target(set);
+	if (unlikely(!target))
+		goto out;
+
+	if (likely(target->active)) {
+		pmc_counters_check();
+		update_counts(target);
+	}
+
+	context = pmc_first_context(target);
+	set->fast_ns = context->enabled_ns + target->counts[PMC_SLOT_TIME];
+	entry = context->entries;
+	event = set->events;
+	end = event + set->nr_events;
+	do {
+		event->fast_count = entry->total.count + target->counts[entry->slots[0]];
+		entry++;
+	} while (++event < end);
+	exact = pmc_context_valid(context) && !READ_ONCE(set->incomplete);
+out:
+	local_irq_enable();
+	return exact;
 }
 
 /* @context starts to run at a later sync. */
 void pmc_target_add(struct pmc_target *target, struct pmc_context *context)
 {
-	lockdep_assert_held(&context->ledger->lock);
+	lockdep_assert_held(&context->set->lock);
 	lockdep_assert_held(&target->lock);
 
 	context->target = target;
-	context->generation = context->ledger->generation;
+	context->generation = context->set->generation;
 	list_add_tail_rcu(&context->target_node, &target->contexts);
-	target->solo = NULL;
+	WRITE_ONCE(target->fast_set, NULL);
 }
 
 /* A sync has stopped @context, so the registers do not need to change. */
@@ -339,38 +444,37 @@ void pmc_target_remove(struct pmc_context *context)
 {
 	struct pmc_target *target = context->target;
 
-	lockdep_assert_held(&context->ledger->lock);
+	lockdep_assert_held(&context->set->lock);
 	lockdep_assert_held(&target->lock);
 	WARN_ON_ONCE(context->running);
 
 	target->stale |= context->planned;
 	list_del_rcu(&context->target_node);
 	context->target = NULL;
-	find_solo(target);
+	update_fast_set(target);
 }
 
-struct pmc_context *pmc_target_find(const struct pmc_target *target,
-				    const struct pmc_ledger *ledger)
+struct pmc_context *pmc_target_find(const struct pmc_target *target, const struct pmc_set *set)
 {
 	struct pmc_context *context;
 
 	lockdep_assert_held(&target->lock);
 
 	pmc_for_each_context(context, target)
-		if (context->ledger == ledger)
+		if (context->set == set)
 			return context;
 	return NULL;
 }
 
-/* The thread comes last: loading the CPU can move its baselines, and so outdate its page. */
+/* The thread comes last, because loading the CPU can move the baselines in the thread's page. */
 static __always_inline void on_loaded_targets(void (*action)(struct pmc_target *))
 {
-	unsigned int i = ARRAY_SIZE(pmc_cpu_targets.loaded);
+	unsigned int i = ARRAY_SIZE(cpu_targets.loaded);
 
 	lockdep_assert_irqs_disabled();
 
 	while (i--) {
-		struct pmc_target *target = __this_cpu_read(pmc_cpu_targets.loaded[i]);
+		struct pmc_target *target = __this_cpu_read(cpu_targets.loaded[i]);
 
 		if (target) {
 			raw_spin_lock(&target->lock);
@@ -392,7 +496,7 @@ static void pause_target(struct pmc_target *target)
 		stop_counting(target);
 }
 
-/* Free the registers for a moment. Interrupts stay off until pmc_targets_resume(). */
+/* Stop and save the loaded targets. Interrupts stay off until pmc_targets_resume(). */
 void pmc_targets_pause(void)
 {
 	pmc_counters_check();
@@ -407,28 +511,28 @@ void pmc_targets_resume(void)
 /* A target that still counts arms the timer again as it is synced. */
 static enum hrtimer_restart on_timer(struct hrtimer *timer)
 {
-	u8 urgency = __this_cpu_read(pmc_cpu_targets.urgency);
+	u8 timer_mode = __this_cpu_read(cpu_targets.timer_mode);
 
-	if (urgency == TIMER_DISABLED)
+	if (timer_mode == PMC_TIMER_DISABLED)
 		return HRTIMER_NORESTART;
-	if (urgency == PMC_URGENCY_ROTATION)
+	if (timer_mode == PMC_TIMER_ROTATION)
 		pmc_stat_inc(PMC_STAT_ROTATIONS);
 
-	__this_cpu_write(pmc_cpu_targets.urgency, PMC_URGENCY_NONE);
+	__this_cpu_write(cpu_targets.timer_mode, PMC_TIMER_NONE);
 	pmc_targets_sync();
 	return HRTIMER_NORESTART;
 }
 
 void pmc_timer_enable(void)
 {
-	this_cpu_write(pmc_cpu_targets.urgency, PMC_URGENCY_NONE);
+	this_cpu_write(cpu_targets.timer_mode, PMC_TIMER_NONE);
 }
 
-/* A timer that stayed would move to another CPU. */
+/* Hotplug would migrate an armed timer to another CPU, whose own state it would then use. */
 void pmc_timer_disable(void)
 {
-	this_cpu_write(pmc_cpu_targets.urgency, TIMER_DISABLED);
-	hrtimer_cancel(raw_cpu_ptr(&pmc_cpu_targets.timer));
+	this_cpu_write(cpu_targets.timer_mode, PMC_TIMER_DISABLED);
+	hrtimer_cancel(raw_cpu_ptr(&cpu_targets.timer));
 }
 
 void __init pmc_timers_init(void)
@@ -438,6 +542,6 @@ void __init pmc_timers_init(void)
 
 	wrap_period_ns = min_t(u64, BIT_ULL(width - MAX_RATE_SHIFT), NSEC_PER_SEC);
 	for_each_possible_cpu(cpu)
-		hrtimer_setup(&per_cpu_ptr(&pmc_cpu_targets, cpu)->timer, on_timer, CLOCK_MONOTONIC,
+		hrtimer_setup(&per_cpu_ptr(&cpu_targets, cpu)->timer, on_timer, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_ABS_PINNED_HARD);
 }

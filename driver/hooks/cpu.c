@@ -1,65 +1,139 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * CPUs as targets, through hotplug, suspend and reboot. A CPU's target lasts as
- * long as the module, and is loaded whenever the CPU is online.
+ * CPUs as targets: their software counts, and hotplug, suspend and reboot. A CPU's
+ * target lasts as long as the module, and is loaded whenever the CPU is online.
  */
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
+#include <linux/mutex.h>
 #include <linux/reboot.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
 #include "compat.h"
+#include "core/context.h"
 #include "cpu.h"
 #include "rdpmc.h"
-#include "core/target.h"
+#include "tracepoint.h"
 
 /* Longer than the scheduler lets a real-time task starve a worker by default. */
-#define SWEEP_TIMEOUT		(3 * HZ / 2)
+#define CLEAR_TIMEOUT		(3 * HZ / 2)
 
 struct pmc_cpu {
 	struct pmc_target target;
-	struct work_struct sweep;
+	struct work_struct clear_work;
+};
+
+/*
+ * The kernel exports no software counts for a CPU, so tracepoint probes keep them.
+ * A task's faults are subtracted as it is switched in and added as it is switched
+ * out, so adding those of the current task gives the CPU's total.
+ */
+struct cpu_software {
+	u64 switches;
+	u64 minor_faults;
+	u64 major_faults;
+	atomic64_t migrations;
 };
 
 static DEFINE_PER_CPU(struct pmc_cpu, cpus);
-static struct cpumask unswept;
-static DECLARE_WAIT_QUEUE_HEAD(swept);
 static enum cpuhp_state hotplug_state;
+
+static struct cpumask dirty_cpus;
+static DECLARE_WAIT_QUEUE_HEAD(cleared);
+
+static DEFINE_PER_CPU(struct cpu_software, cpu_software);
+static DEFINE_MUTEX(software_mutex);
+static unsigned int software_users;
+
+static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
+		      unsigned int prev_state)
+{
+	struct cpu_software *cpu = this_cpu_ptr(&cpu_software);
+
+	cpu->switches++;
+	cpu->minor_faults += prev->min_flt - next->min_flt;
+	cpu->major_faults += prev->maj_flt - next->maj_flt;
+}
+
+static void on_migrate(void *data, struct task_struct *task, int to)
+{
+	if (task_cpu(task) != to)
+		atomic64_inc(&per_cpu_ptr(&cpu_software, to)->migrations);
+}
+
+static struct pmc_probe software_probes[] = {
+	PMC_PROBE(sched_switch, on_switch),
+	PMC_PROBE(sched_migrate_task, on_migrate),
+};
+
+struct pmc_software pmc_software_of_cpu(void)
+{
+	const struct cpu_software *cpu = this_cpu_ptr(&cpu_software);
+
+	lockdep_assert_irqs_disabled();
+	return (struct pmc_software) {
+		.switches = cpu->switches,
+		.migrations = atomic64_read(&cpu->migrations),
+		.minor_faults = cpu->minor_faults + current->min_flt,
+		.major_faults = cpu->major_faults + current->maj_flt,
+	};
+}
+
+int pmc_software_get(void)
+{
+	int err = 0;
+
+	mutex_lock(&software_mutex);
+	if (!software_users)
+		err = pmc_probes_register(software_probes, ARRAY_SIZE(software_probes));
+	if (!err)
+		software_users++;
+	mutex_unlock(&software_mutex);
+	return err;
+}
+
+void pmc_software_put(void)
+{
+	mutex_lock(&software_mutex);
+	if (!--software_users)
+		pmc_probes_unregister(software_probes, ARRAY_SIZE(software_probes));
+	mutex_unlock(&software_mutex);
+}
 
 struct pmc_target *pmc_cpu_target(int cpu)
 {
 	return &per_cpu_ptr(&cpus, cpu)->target;
 }
 
-static void sweep_cpu(struct work_struct *work)
+static void clear_cpu(struct work_struct *work)
 {
-	pmc_grant_sweep();
-	cpumask_clear_cpu(raw_smp_processor_id(), &unswept);
-	wake_up_all(&swept);
+	pmc_clear_dirty_counters();
+	cpumask_clear_cpu(raw_smp_processor_id(), &dirty_cpus);
+	wake_up_all(&cleared);
 }
 
 /*
- * A thread's counters are loaded after the change of address space in which perf
- * zeroes its old ones, but a CPU's run straight through it. So have that over
- * with before a set counts on @mask. perf dirties nothing while we have the claim.
- * Returns false if some CPU never got round to it.
+ * perf zeroes the counters that it has left dirty at a change of address space. A
+ * thread's counters are loaded after that change, but a CPU's keep running through
+ * it. So make perf do it on @mask before a set counts there; it dirties no counter
+ * while we have the claim. Returns false if the worker never ran on some CPU.
  */
-bool pmc_cpus_sweep(const struct cpumask *mask)
+bool pmc_cpus_clear_dirty(const struct cpumask *mask)
 {
 	int cpu;
 
 	cpus_read_lock();
 	for_each_cpu_and(cpu, mask, cpu_online_mask) {
-		cpumask_set_cpu(cpu, &unswept);
-		queue_work_on(cpu, system_highpri_wq, &per_cpu_ptr(&cpus, cpu)->sweep);
+		cpumask_set_cpu(cpu, &dirty_cpus);
+		queue_work_on(cpu, system_highpri_wq, &per_cpu_ptr(&cpus, cpu)->clear_work);
 	}
 	cpus_read_unlock();
 
-	return wait_event_timeout(swept, !cpumask_intersects(&unswept, mask), SWEEP_TIMEOUT);
+	return wait_event_timeout(cleared, !cpumask_intersects(&dirty_cpus, mask), CLEAR_TIMEOUT);
 }
 
-/* The registers may lose their contents between these two. Interrupts are off. */
+/* These two run with interrupts off, after and before the registers may lose their contents. */
 static void take_registers(void)
 {
 	pmc_claim_cpu_up();
@@ -90,7 +164,7 @@ static int cpu_online_callback(unsigned int cpu)
 	pmc_pmu_identify_cpu();
 	pmc_timer_enable();
 	if (pmc_claimed())
-		pmc_grant_sweep();
+		pmc_clear_dirty_counters();
 
 	local_irq_disable();
 	pmc_targets_pause();
@@ -105,7 +179,7 @@ static int cpu_offline_callback(unsigned int cpu)
 {
 	struct pmc_target *target = pmc_cpu_target(cpu);
 
-	flush_work(&per_cpu_ptr(&cpus, cpu)->sweep);
+	flush_work(&per_cpu_ptr(&cpus, cpu)->clear_work);
 	pmc_timer_disable();
 
 	local_irq_disable();
@@ -129,7 +203,7 @@ static int on_suspend(PMC_SYSCORE_PARAMS)
 static void on_resume(PMC_SYSCORE_PARAMS)
 {
 	take_registers();
-	/* A last overflow may have queued work, whose IPI the sleep has lost. */
+	/* An overflow just before the suspend may have queued irq_work, whose IPI is now lost. */
 	irq_work_run();
 }
 
@@ -163,7 +237,7 @@ int __init pmc_cpus_init(void)
 	pmc_timers_init();
 	for_each_possible_cpu(cpu) {
 		pmc_target_init(pmc_cpu_target(cpu), NULL);
-		INIT_WORK(&per_cpu_ptr(&cpus, cpu)->sweep, sweep_cpu);
+		INIT_WORK(&per_cpu_ptr(&cpus, cpu)->clear_work, clear_cpu);
 	}
 
 	state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "pmc:online", cpu_online_callback,

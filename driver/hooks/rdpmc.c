@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The right to execute rdpmc.
+ * Grants a process the right to execute rdpmc.
  *
- * The kernel sets CR4.PCE from a count in the address space, which perf raises
- * for each of its mappings, but only when a CPU really changes address space.
+ * The kernel sets CR4.PCE if mm->context.perf_rdpmc_allowed is not zero, and perf
+ * raises that count for each of its mappings. So does this driver. But the kernel
+ * reads the count only when a CPU really changes address space, and exports no way
+ * to make it look, so a refresh forces such a change on each CPU that needs one.
  */
 #include <linux/kthread.h>
 #include <linux/pid_namespace.h>
@@ -15,13 +17,14 @@
 #include "compat.h"
 #include "rdpmc.h"
 
-/* Ours are counted above perf's, so that a child can be stripped of ours alone. */
+/* Our grants use the count's upper half, so that a child can lose ours and keep perf's. */
 #define GRANT			BIT(16)
 #define MAX_GRANTS		16384
 
-/* For a real-time task that arrives just then; reads go through the ioctl meanwhile. */
+/* A real-time task can arrive and starve the worker. Reads then go through the ioctl. */
 #define REFRESH_TIMEOUT_MS	100
 
+/* A worker that makes its CPU change address space, and whether a refresh should wait for it. */
 struct refresher {
 	struct work_struct work;
 	bool awaited;
@@ -30,36 +33,37 @@ struct refresher {
 static DEFINE_PER_CPU(struct refresher, refreshers);
 static DECLARE_WAIT_QUEUE_HEAD(refreshed);
 
-bool pmc_grant_held(struct mm_struct *mm)
+bool pmc_rdpmc_granted(struct mm_struct *mm)
 {
 	return atomic_read(&mm->context.perf_rdpmc_allowed) >= GRANT;
 }
 
-bool pmc_grant_has_room(struct mm_struct *mm)
+bool pmc_rdpmc_may_grant(struct mm_struct *mm)
 {
 	return atomic_read(&mm->context.perf_rdpmc_allowed) / GRANT < MAX_GRANTS;
 }
 
-void pmc_grant_get(struct mm_struct *mm)
+void pmc_rdpmc_grant(struct mm_struct *mm)
 {
 	atomic_add(GRANT, &mm->context.perf_rdpmc_allowed);
 }
 
 /* Each CPU drops the right at its next change of address space. */
-void pmc_grant_put(struct mm_struct *mm)
+void pmc_rdpmc_revoke(struct mm_struct *mm)
 {
 	atomic_sub(GRANT, &mm->context.perf_rdpmc_allowed);
 }
 
-/* fork() copies the count, but not the mappings that it stands for. */
-void pmc_grant_disinherit(struct mm_struct *child)
+/* For a new child: fork() copies the count, but not the mappings that raised it. */
+void pmc_rdpmc_revoke_all(struct mm_struct *child)
 {
 	atomic_and(GRANT - 1, &child->context.perf_rdpmc_allowed);
 }
 
 /*
- * A kernel thread borrows the last address space; without this, a return to it is
- * no change. An IPI can drop it too, and leave_mm() warns if that comes midway.
+ * A kernel thread keeps the last task's address space loaded, so a return to that
+ * task would be no change. Interrupts are off because a TLB flush IPI can drop the
+ * address space too, and leave_mm() warns if that happens while it runs.
  */
 static void drop_borrowed_mm(void)
 {
@@ -77,24 +81,24 @@ static void refresh_cpu(struct work_struct *work)
 	wake_up_all(&refreshed);
 }
 
-struct survey {
+struct grant_check {
 	struct task_struct *caller;
 	bool stale;
 };
 
-/* active_mm would not tell, since leave_mm() leaves it alone. */
+/* Ask CR3, because leave_mm() unloads an address space without changing active_mm. */
 static bool is_loaded(const struct mm_struct *mm)
 {
 	return (__native_read_cr3() & CR3_ADDR_MASK) == __pa(mm->pgd);
 }
 
-/* A kernel thread can drop a borrowed address space here, as it does for a TLB flush. */
-static void survey_cpu(void *data)
+/* In an IPI. If it interrupts a kernel thread, it can unload the address space at once. */
+static void check_cpu(void *data)
 {
 	struct refresher *refresher = this_cpu_ptr(&refreshers);
-	struct survey *survey = data;
+	struct grant_check *check = data;
 
-	if (!is_loaded(survey->caller->mm) || pmc_grant_in_force())
+	if (!is_loaded(check->caller->mm) || pmc_rdpmc_enabled())
 		return;
 
 	if (!current->mm) {
@@ -102,22 +106,22 @@ static void survey_cpu(void *data)
 		return;
 	}
 
-	WRITE_ONCE(survey->stale, true);
-	WRITE_ONCE(refresher->awaited, current == survey->caller || current->prio >= MAX_RT_PRIO);
+	WRITE_ONCE(check->stale, true);
+	WRITE_ONCE(refresher->awaited, current == check->caller || current->prio >= MAX_RT_PRIO);
 	queue_work_on(smp_processor_id(), system_highpri_wq, &refresher->work);
 }
 
 /* Returns whether no CPU has the caller's address space loaded without the grant. */
-static bool survey_cpus(void)
+static bool check_cpus(void)
 {
-	struct survey survey = { .caller = current };
+	struct grant_check check = { .caller = current };
 
-	on_each_cpu_mask(mm_cpumask(current->mm), survey_cpu, &survey, true);
-	return !survey.stale;
+	on_each_cpu_mask(mm_cpumask(current->mm), check_cpu, &check, true);
+	return !check.stale;
 }
 
-/* Whether a worker has yet to get its turn, so that pmc_grant_refresh() would be in vain. */
-bool pmc_grant_refreshing(void)
+/* Whether a worker has yet to run, so that pmc_rdpmc_refresh() would be in vain. */
+bool pmc_rdpmc_refreshing(void)
 {
 	int cpu;
 
@@ -139,16 +143,16 @@ static bool any_awaited(void)
 
 /*
  * Bring the caller's grant into force, waiting for no CPU that runs a real-time
- * task. Returns whether it now holds wherever the caller may be moved, and so
- * until it is put.
+ * task. Returns whether it is now in force on every CPU, as it then stays until
+ * it is revoked.
  */
-bool pmc_grant_refresh(void)
+bool pmc_rdpmc_refresh(void)
 {
-	if (survey_cpus())
+	if (check_cpus())
 		return true;
 
 	wait_event_timeout(refreshed, !any_awaited(), msecs_to_jiffies(REFRESH_TIMEOUT_MS));
-	return !pmc_grant_refreshing() && survey_cpus();
+	return !pmc_rdpmc_refreshing() && check_cpus();
 }
 
 static struct mm_struct *get_init_process_mm(void)
@@ -170,23 +174,23 @@ static struct mm_struct *get_init_process_mm(void)
  * that happen now, on the CPU of the calling kernel thread. Any address space
  * would do, and that of process 1 is always there.
  */
-void pmc_grant_sweep(void)
+void pmc_clear_dirty_counters(void)
 {
 	struct mm_struct *mm = get_init_process_mm();
 
 	if (!mm)
 		return;
 
-	pmc_grant_get(mm);
+	pmc_rdpmc_grant(mm);
 	drop_borrowed_mm();
 	kthread_use_mm(mm);
 	kthread_unuse_mm(mm);
-	pmc_grant_put(mm);
+	pmc_rdpmc_revoke(mm);
 	drop_borrowed_mm();
 	mmput(mm);
 }
 
-void __init pmc_grant_init(void)
+void __init pmc_rdpmc_init(void)
 {
 	int cpu;
 
@@ -194,7 +198,7 @@ void __init pmc_grant_init(void)
 		INIT_WORK(&per_cpu_ptr(&refreshers, cpu)->work, refresh_cpu);
 }
 
-void pmc_grant_exit(void)
+void pmc_rdpmc_exit(void)
 {
 	int cpu;
 

@@ -19,9 +19,8 @@
 #include <linux/smp.h>
 #include <linux/workqueue.h>
 
-#include "reserve.h"
 #include "core/stats.h"
-#include "core/target.h"
+#include "task.h"
 #include "thread.h"
 #include "tracepoint.h"
 
@@ -70,8 +69,8 @@ struct pmc_thread *pmc_thread_find(const struct task_struct *task)
 	return NULL;
 }
 
-/* Whether @ledger has a context on @task; with @awake, one that is past its exec. */
-bool pmc_thread_has(const struct task_struct *task, const struct pmc_ledger *ledger, bool awake)
+/* Whether @set has a context on @task; with @counting, one that is not dormant or provisional. */
+bool pmc_thread_has(const struct task_struct *task, const struct pmc_set *set, bool counting)
 {
 	struct pmc_thread *thread = pmc_thread_find(task);
 	const struct pmc_context *context;
@@ -81,8 +80,8 @@ bool pmc_thread_has(const struct task_struct *task, const struct pmc_ledger *led
 		return false;
 
 	raw_spin_lock_irq(&thread->target.lock);
-	context = pmc_target_find(&thread->target, ledger);
-	found = context && !(awake && (context->dormant || context->provisional));
+	context = pmc_target_find(&thread->target, set);
+	found = context && !(counting && (context->dormant || context->provisional));
 	raw_spin_unlock_irq(&thread->target.lock);
 	return found;
 }
@@ -90,7 +89,7 @@ bool pmc_thread_has(const struct task_struct *task, const struct pmc_ledger *led
 static void add_thread(struct pmc_thread *thread, struct task_struct *task)
 {
 	preempt_notifier_init(&thread->notifier, &notifier_ops);
-	refcount_set(&thread->references, 1);
+	refcount_set(&thread->refcount, 1);
 	pmc_target_init(&thread->target, get_task_struct(task));
 	thread->state = PMC_THREAD_PENDING;
 	atomic_inc(&nr_pending);
@@ -166,7 +165,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 
 static struct pmc_probe switch_probe = PMC_PROBE(sched_switch, on_switch);
 
-/* For those that were on their way to sleep when they were attached. */
+/* A thread that was attached on its way to sleep stays pending until it wakes; link it now. */
 static void link_sleepers(void)
 {
 	struct pmc_thread *thread;
@@ -181,7 +180,7 @@ static void link_sleepers(void)
 	rcu_read_unlock();
 }
 
-/* The probe costs every switch something, but registering it again is slow, so it lingers. */
+/* The probe slows every switch, but is slow to register, so it stays a second after its use. */
 static void drop_switch_probe(struct work_struct *work)
 {
 	mutex_lock(&link_mutex);
@@ -215,7 +214,10 @@ static int need_switch_probe(void)
 	return 0;
 }
 
-/* In an IPI. A task that runs a guest is never preemptible, but leaves its list alone. */
+/*
+ * In an IPI: whether the interrupted task cannot be editing its list. A vCPU thread
+ * runs its guest with preemption off, but does not edit the list meanwhile.
+ */
 static bool interrupted_task_is_caught(void)
 {
 	return !(preempt_count() & PREEMPT_MASK) || current->flags & PF_VCPU;
@@ -232,7 +234,10 @@ static void link_if_current(void *data)
 	struct task_struct *task = request->thread->target.task;
 
 	if (task != current) {
-		/* The IPI came after the probe and the thread: any later switch to it sees both. */
+		/*
+		 * The task's CPU now sees the probe and the new thread, so its next
+		 * switch to the task links it. If the task has moved, try again.
+		 */
 		request->done = task_cpu(task) == smp_processor_id();
 	} else if (interrupted_task_is_caught()) {
 		link_thread(request->thread, true);
@@ -240,7 +245,7 @@ static void link_if_current(void *data)
 	}
 }
 
-/* Afterwards the task runs no further without its thread being loaded. */
+/* Link the thread, or make sure that the probe does so before the task next runs. */
 static int catch_and_link(struct pmc_thread *thread)
 {
 	struct link_request request = { .thread = thread };
@@ -263,9 +268,9 @@ static int catch_and_link(struct pmc_thread *thread)
 }
 
 /*
- * The task may be on its way through this very node, to wait for our lock. So
- * the node keeps its ->next, and the back pointer is mended first: a task that
- * skips the node may go straight on to unlink the next one.
+ * The task may be walking its list, and be waiting for our lock in this very node,
+ * so the node keeps its ->next. The next node's back pointer is updated first,
+ * because a task that skips this node may go straight on to unlink that one.
  */
 static void unlink_notifier(struct hlist_node *node)
 {
@@ -339,7 +344,7 @@ static struct pmc_thread *find_or_create(struct task_struct *task)
 
 	rcu_read_lock();
 	thread = pmc_thread_find(task);
-	if (thread && !refcount_inc_not_zero(&thread->references))
+	if (thread && !refcount_inc_not_zero(&thread->refcount))
 		thread = NULL;
 	rcu_read_unlock();
 	if (thread)
@@ -362,7 +367,7 @@ struct pmc_thread *pmc_thread_get(struct task_struct *task)
 {
 	struct pmc_thread *thread;
 
-	/* A new task can be found before the fork probe has had its turn. */
+	/* A new task has its pid before the fork probe runs, which must add its thread first. */
 	while (READ_ONCE(task->__state) == TASK_NEW) {
 		if (fatal_signal_pending(current))
 			return ERR_PTR(-EINTR);
@@ -377,7 +382,7 @@ struct pmc_thread *pmc_thread_get(struct task_struct *task)
 
 void pmc_thread_put(struct pmc_thread *thread)
 {
-	if (refcount_dec_and_mutex_lock(&thread->references, &link_mutex)) {
+	if (refcount_dec_and_mutex_lock(&thread->refcount, &link_mutex)) {
 		catch_and_free(thread);
 		mutex_unlock(&link_mutex);
 	}
@@ -386,7 +391,7 @@ void pmc_thread_put(struct pmc_thread *thread)
 /* Returns NULL if there is no memory. */
 struct pmc_thread *pmc_thread_get_child(struct task_struct *child)
 {
-	struct pmc_thread *thread = pmc_reserve_alloc(sizeof(*thread));
+	struct pmc_thread *thread = pmc_fork_alloc(sizeof(*thread));
 
 	if (thread) {
 		add_thread(thread, child);
@@ -400,7 +405,7 @@ void pmc_thread_put_own(struct pmc_thread *thread)
 {
 	lockdep_assert_preemption_disabled();
 
-	if (refcount_dec_and_test(&thread->references)) {
+	if (refcount_dec_and_test(&thread->refcount)) {
 		try_unlink(thread, true);
 		free_thread(thread);
 	}

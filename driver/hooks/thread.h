@@ -10,8 +10,8 @@
 /**
  * struct pmc_thread - a task that some set counts
  * @notifier: in the task's list while linked
- * @state: whether it is; under the target's lock
- * @references: one for each context, and one for each caller at work on it
+ * @state: whether it is yet to be linked, linked, or unlinked; under the target's lock
+ * @refcount: one for each context, and one for each caller that is using it
  * @target: holds a reference to the task
  * @node: in the table of threads
  * @rcu: for that table, and for a scheduler that is walking the task's list
@@ -19,7 +19,7 @@
 struct pmc_thread {
 	struct preempt_notifier notifier;
 	enum { PMC_THREAD_PENDING, PMC_THREAD_LINKED, PMC_THREAD_GONE } state;
-	refcount_t references;
+	refcount_t refcount;
 	struct pmc_target target;
 	struct hlist_node node;
 	struct rcu_head rcu;
@@ -40,7 +40,7 @@ void pmc_thread_put_own(struct pmc_thread *thread);
 
 /* These two need rcu_read_lock(). */
 struct pmc_thread *pmc_thread_find(const struct task_struct *task);
-bool pmc_thread_has(const struct task_struct *task, const struct pmc_ledger *ledger, bool awake);
+bool pmc_thread_has(const struct task_struct *task, const struct pmc_set *set, bool counting);
 
 void pmc_threads_init(void);
 void pmc_threads_exit(void);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PMC_TRACE_H
-#define PMC_TRACE_H
+#ifndef PMC_TRACEPOINT_H
+#define PMC_TRACEPOINT_H
 
 #include <linux/mm_types.h>
 #include <trace/events/sched.h>
@@ -27,4 +27,4 @@ struct pmc_probe {
 int pmc_probes_register(struct pmc_probe *probes, unsigned int count);
 void pmc_probes_unregister(struct pmc_probe *probes, unsigned int count);
 
-#endif /* PMC_TRACE_H */
+#endif /* PMC_TRACEPOINT_H */

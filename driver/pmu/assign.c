@@ -4,6 +4,8 @@
  * counter can fail where a match exists; then everything is placed afresh.
  */
 #include <linux/bitops.h>
+#include <linux/stddef.h>
+#include <linux/string.h>
 
 #include "assign.h"
 
@@ -16,13 +18,14 @@ struct queue {
 	unsigned int nr_paired;
 };
 
-static unsigned int footprint(const struct pmc_term *term, unsigned int counter)
+/* The counters that @term takes if it is put on @counter. */
+static pmc_counters_t footprint(const struct pmc_term *term, unsigned int counter)
 {
 	return (term->paired ? 3U : 1U) << counter;
 }
 
 /* Where @term could go, given the @vacant counters. */
-static unsigned int places(const struct pmc_term *term, unsigned int vacant)
+static pmc_counters_t places(const struct pmc_term *term, pmc_counters_t vacant)
 {
 	return term->counters & vacant & (term->paired ? vacant >> 1 : ~0U);
 }
@@ -35,10 +38,10 @@ static void put(struct pmc_assignment *assignment, const struct pmc_term *term,
 	assignment->taken |= footprint(term, counter);
 }
 
-/* The highest counters are the fixed ones, then those that constraints name least. */
+/* Take the highest: fixed counters first, then the general ones that constraints name least. */
 static bool put_on_vacant(struct pmc_assignment *assignment, const struct pmc_term *term)
 {
-	unsigned int counters = places(term, assignment->available & ~assignment->taken);
+	pmc_counters_t counters = places(term, assignment->available & ~assignment->taken);
 
 	if (counters)
 		put(assignment, term, __fls(counters));
@@ -50,7 +53,7 @@ static bool put_on_vacant(struct pmc_assignment *assignment, const struct pmc_te
  * path. Each level uses up a bit of @movable, which bounds the recursion.
  */
 static bool displace(struct pmc_assignment *assignment, const struct pmc_term *term,
-		     unsigned int *movable)
+		     pmc_counters_t *movable)
 {
 	if (put_on_vacant(assignment, term))
 		return true;
@@ -69,10 +72,11 @@ static bool displace(struct pmc_assignment *assignment, const struct pmc_term *t
 
 static bool place_singles(struct pmc_assignment *assignment, const struct queue *queue)
 {
-	unsigned int pairs = assignment->taken, n;
+	pmc_counters_t pairs = assignment->taken;
+	unsigned int n;
 
 	for (n = queue->nr_paired; n < queue->length; n++) {
-		unsigned int movable = assignment->taken & ~pairs;
+		pmc_counters_t movable = assignment->taken & ~pairs;
 
 		if (!displace(assignment, queue->terms[n], &movable)) {
 			assignment->taken = pairs;
@@ -86,7 +90,7 @@ static bool place_singles(struct pmc_assignment *assignment, const struct queue 
 static bool place_from(struct pmc_assignment *assignment, const struct queue *queue,
 		       unsigned int first)
 {
-	unsigned int taken = assignment->taken, counters;
+	pmc_counters_t taken = assignment->taken, counters;
 
 	if (first == queue->nr_paired)
 		return place_singles(assignment, queue);
@@ -109,8 +113,8 @@ static void enqueue(struct queue *queue, const struct pmc_term *term)
 	queue->terms[slot] = term;
 }
 
-/* The lowest of @counters, and the rest of its pair, leave the mask. */
-static unsigned int skip_term(const struct pmc_assignment *assignment, unsigned int counters)
+/* Remove the lowest of @counters from the mask, and the other half of its pair. */
+static pmc_counters_t skip_term(const struct pmc_assignment *assignment, pmc_counters_t counters)
 {
 	unsigned int counter = __ffs(counters);
 
@@ -120,10 +124,10 @@ static unsigned int skip_term(const struct pmc_assignment *assignment, unsigned 
 static bool place_afresh(struct pmc_assignment *assignment, const struct pmc_term *term)
 {
 	struct pmc_assignment trial = *assignment;
-	unsigned int counters = assignment->taken;
+	pmc_counters_t counters = assignment->taken;
 	struct queue queue = {};
 
-	if (hweight16(assignment->available & ~counters) < (term->paired ? 2 : 1))
+	if (hweight32(assignment->available & ~counters) < (term->paired ? 2 : 1))
 		return false;
 
 	for (; counters; counters = skip_term(assignment, counters))
@@ -137,17 +141,12 @@ static bool place_afresh(struct pmc_assignment *assignment, const struct pmc_ter
 	return true;
 }
 
-static bool counts_alike(const struct pmc_term *a, const struct pmc_term *b)
+static bool identical(const struct pmc_term *a, const struct pmc_term *b)
 {
-	unsigned int type;
-
-	for (type = 0; type < PMC_MAX_CORE_TYPES; type++)
-		if (a->select[type] != b->select[type])
-			return false;
-	return true;
+	return !memcmp(a, b, offsetof(struct pmc_term, counters));
 }
 
-void pmc_assign_init(struct pmc_assignment *assignment, u16 available)
+void pmc_assign_init(struct pmc_assignment *assignment, pmc_counters_t available)
 {
 	*assignment = (struct pmc_assignment){ .available = available };
 }
@@ -168,23 +167,23 @@ bool pmc_assign_add(struct pmc_assignment *assignment, const struct pmc_term *te
 unsigned int pmc_assign_counter(const struct pmc_assignment *assignment,
 				const struct pmc_term *term)
 {
-	unsigned int counters;
+	pmc_counters_t counters;
 
 	for (counters = assignment->shared & term->counters; counters; counters &= counters - 1)
-		if (counts_alike(assignment->terms[__ffs(counters)], term))
+		if (identical(assignment->terms[__ffs(counters)], term))
 			return __ffs(counters);
 
-	/* A term that may yet move suits only those that could follow it anywhere. */
+	/* A term that was added may yet be moved, so share only if both allow the same counters. */
 	for (counters = assignment->taken; counters; counters &= counters - 1) {
 		const struct pmc_term *other = assignment->terms[__ffs(counters)];
 
-		if (other->counters == term->counters && counts_alike(other, term))
+		if (other->counters == term->counters && identical(other, term))
 			return __ffs(counters);
 	}
 	return NO_COUNTER;
 }
 
-u16 pmc_assign_taken(const struct pmc_assignment *assignment)
+pmc_counters_t pmc_assign_taken(const struct pmc_assignment *assignment)
 {
 	return assignment->taken;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PMC_ASSIGN_H
-#define PMC_ASSIGN_H
+#ifndef PMC_PMU_ASSIGN_H
+#define PMC_PMU_ASSIGN_H
 
 #include "encode.h"
 
@@ -14,12 +14,12 @@
  */
 struct pmc_assignment {
 	const struct pmc_term *terms[PMC_MAX_COUNTERS];	/* by counter */
-	u16 available;
-	u16 shared;
-	u16 taken;	/* of @available; @terms is stale outside this and @shared */
+	pmc_counters_t available;
+	pmc_counters_t shared;
+	pmc_counters_t taken;	/* of @available; @terms is stale outside this and @shared */
 };
 
-void pmc_assign_init(struct pmc_assignment *assignment, u16 available);
+void pmc_assign_init(struct pmc_assignment *assignment, pmc_counters_t available);
 
 /* @counter, which is not available, counts @term; an identical term may use it too. */
 void pmc_assign_share(struct pmc_assignment *assignment, unsigned int counter,
@@ -37,6 +37,6 @@ unsigned int pmc_assign_counter(const struct pmc_assignment *assignment,
 				const struct pmc_term *term);
 
 /* The available counters that were taken, the upper halves of pairs included. */
-u16 pmc_assign_taken(const struct pmc_assignment *assignment);
+pmc_counters_t pmc_assign_taken(const struct pmc_assignment *assignment);
 
-#endif /* PMC_ASSIGN_H */
+#endif /* PMC_PMU_ASSIGN_H */

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the files of this folder share; nothing outside it includes this. */
+/* What the files of this directory share; nothing outside it includes this. */
 #ifndef PMC_PMU_BACKEND_H
 #define PMC_PMU_BACKEND_H
 
 #include "pmu.h"
 
-/* Where everything is. Worked out at load, so that a switch makes no indirect call. */
+/* The registers' addresses. They are worked out at load, so a switch makes no indirect call. */
 struct pmc_registers {
 	u32 select[PMC_MAX_GENERAL];	/* MSRs */
 	u32 counter[PMC_MAX_COUNTERS];	/* MSRs */
@@ -53,9 +53,9 @@ struct pmc_cpu_counters {
 	u64 global_control;
 	u32 fixed_control;
 	u32 loaded_fixed_control;
-	u16 unchecked;
-	u16 loaded;
-	u16 interrupting;
+	pmc_counters_t unchecked;
+	pmc_counters_t loaded;
+	pmc_counters_t interrupting;
 	bool vector_ready;
 	bool keep_selects;
 	bool halted;
@@ -90,7 +90,6 @@ static inline bool pmc_cpu_usable(void)
 	return __this_cpu_read(pmc_core_type) != PMC_NO_CORE_TYPE;
 }
 
-void pmc_registers_locate(void);
 bool pmc_counters_in_use(void);
 void pmc_counters_take(void);
 void pmc_counters_return(void);

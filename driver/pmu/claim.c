@@ -19,7 +19,7 @@
 static DEFINE_MUTEX(claim_mutex);
 static unsigned int users;
 
-/* Changes under cpus_read_lock(), so hotplug callbacks see it steady. */
+/* Written under cpus_read_lock(), so it cannot change during a hotplug callback. */
 static bool claimed;
 
 static u32 reserved_select(unsigned int counter)
@@ -43,7 +43,7 @@ static bool reserve_counter(unsigned int counter)
 	return false;
 }
 
-static void release_counters(unsigned int counters)
+static void release_counters(pmc_counters_t counters)
 {
 	unsigned int counter;
 
@@ -149,7 +149,10 @@ void pmc_claim_put(void)
 	mutex_unlock(&claim_mutex);
 }
 
-/* The bitmap cannot be read. Reserving a free PMU for a moment can fail perf, so not anyone may. */
+/*
+ * The only way to read the kernel's reservation is to try to take it. That can make
+ * a concurrent perf_event_open() fail, so only a caller with CAP_PERFMON may ask.
+ */
 const char *pmc_claim_state(void)
 {
 	const char *state = "free";
@@ -192,7 +195,10 @@ void pmc_claim_cpu_down(void)
 		pmc_counters_return();
 }
 
-/* For good: the next kernel blames the firmware for a counter that it finds enabled. */
+/*
+ * Disable the counters for good before a reboot or kexec, or the next kernel would
+ * take them for the firmware's. Sets that are still started become invalid.
+ */
 void pmc_claim_cpu_halt(void)
 {
 	__this_cpu_write(pmc_cpu_counters.halted, true);

@@ -18,7 +18,7 @@
 #define FIXED_INTERRUPT		BIT(3)
 #define FIXED_FIELD_BITS	4
 
-/* Under half a wrap of the narrowest counter. */
+/* A step up to this size is under half the range of any counter, and needs no further test. */
 #define SMALL_STEP		S32_MAX
 
 atomic64_t pmc_foreign_writes;
@@ -99,7 +99,7 @@ static void write_global_control(u64 value)
  */
 static noinline void flush_pmu(struct pmc_cpu_counters *cpu)
 {
-	u16 interrupting = cpu->interrupting;
+	pmc_counters_t interrupting = cpu->interrupting;
 	u64 values[PMC_MAX_GENERAL];
 	unsigned int counter;
 
@@ -148,7 +148,7 @@ static void write_selects(struct pmc_cpu_counters *cpu, struct pmc_program *prog
 	program->written_cpu = smp_processor_id();
 }
 
-/* The pointer alone would not do: the program may have been replaced on another CPU. */
+/* The pointer is not enough, since the program may have been replanned on another CPU. */
 static bool selects_in_place(const struct pmc_cpu_counters *cpu, const struct pmc_program *program)
 {
 	return cpu->written == program && program->written_cpu == smp_processor_id();
@@ -167,7 +167,7 @@ void pmc_counters_load(struct pmc_program *program)
 	if (unlikely(!selects_in_place(cpu, program)))
 		write_selects(cpu, program);
 
-	/* Someone may have opened the gate since the counters were zeroed. */
+	/* The counters were zeroed, but someone may have enabled them in global control since. */
 	pmc_for_each_counter(counter, program->counters & ~program->sampled)
 		cpu->baseline[counter] = pmc_read_counter(counter);
 
@@ -197,7 +197,7 @@ static __always_inline void take_count(struct pmc_cpu_counters *cpu, unsigned lo
 }
 
 /* Add to @counts, indexed by counter, and go on counting. */
-void pmc_counters_fold(const struct pmc_program *program, u64 *counts)
+void pmc_counters_update(const struct pmc_program *program, u64 *counts)
 {
 	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
 	unsigned long counter;
@@ -219,7 +219,7 @@ static noinline void disable_selects(struct pmc_cpu_counters *cpu,
 		write_fixed_control(cpu, cpu->loaded_fixed_control);
 }
 
-/* Stop, add to @counts, and leave nothing for the next thread's rdpmc. */
+/* Stop, add to @counts, and zero the counters, which the next thread may read with rdpmc. */
 void pmc_counters_save(const struct pmc_program *program, u64 *counts)
 {
 	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
@@ -258,7 +258,7 @@ static bool selects_intact(const struct pmc_cpu_counters *cpu)
 	       __rdmsr(pmc_registers.fixed_control) == cpu->fixed_control;
 }
 
-/* Extra bits do no harm: a counter's count starts from its baseline. */
+/* Extra enable bits do no harm, since a count starts from the baseline that is read at load. */
 static bool global_control_intact(const struct pmc_cpu_counters *cpu)
 {
 	return !pmc_registers.global_control || !cpu->global_control ||
@@ -276,7 +276,7 @@ static noinline void write_all_controls(struct pmc_cpu_counters *cpu)
 	write_global_control(cpu->global_control);
 }
 
-/* See that what was used since the last check is still ours, and repair it if not. */
+/* Look for foreign writes to the controls that were used since the last check, and repair them. */
 void pmc_counters_check(void)
 {
 	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
@@ -327,7 +327,7 @@ static void clear_registers(struct pmc_cpu_counters *cpu)
 		zero_counter(counter);
 }
 
-/* Both of these need every program saved. */
+/* Take and return the registers of this CPU. No program may be loaded. */
 void pmc_counters_take(void)
 {
 	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
@@ -344,7 +344,7 @@ void pmc_counters_take(void)
 	clear_registers(cpu);
 }
 
-/* A thread may yet run on a CPU that is going offline; it then leaves no select behind. */
+/* A thread may yet run on a CPU that is going offline, and must then disable its own selects. */
 void pmc_counters_return(void)
 {
 	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);

@@ -273,13 +273,13 @@ static void identify_core(struct pmc_pmu *pmu, const struct cpu *cpu, const stru
 	pmu->nr_cores = 1;
 }
 
-/* CPUID can give counts that no shift survives. */
+/* CPUID can give a count that is too large to shift by. */
 static u32 low_bits(unsigned int count, unsigned int limit)
 {
 	return BIT_ULL(min(count, limit)) - 1;
 }
 
-/* A narrower counter could wrap twice between two folds. */
+/* A narrower counter could wrap twice between two reads. */
 static bool is_usable_width(unsigned int width)
 {
 	return width >= 32 && width <= 64;
@@ -405,7 +405,7 @@ void pmc_detect(struct pmc_pmu *pmu, pmc_cpuid_fn cpuid, const void *arg)
 		pmu->reason = detect_amd(pmu, &cpu);
 }
 
-static bool can_stand_in(const struct pmc_pmu *cpu, const struct pmc_pmu *pmu)
+static bool is_compatible(const struct pmc_pmu *cpu, const struct pmc_pmu *pmu)
 {
 	return !cpu->reason && cpu->vendor == pmu->vendor && cpu->version == pmu->version &&
 	       cpu->general_width == pmu->general_width && cpu->fixed_width == pmu->fixed_width &&
@@ -417,7 +417,7 @@ int pmc_add_core(struct pmc_pmu *pmu, const struct pmc_pmu *cpu)
 	const struct pmc_core *core = &cpu->cores[0];
 	int type;
 
-	if (!can_stand_in(cpu, pmu))
+	if (!is_compatible(cpu, pmu))
 		return -1;
 
 	for (type = 0; type < pmu->nr_cores; type++) {

@@ -27,7 +27,7 @@ struct pmc_pmu {
 	u8 version;
 	u8 general_width;
 	u8 fixed_width;
-	u16 counters;			/* usable on every core type; 0 if @reason is set */
+	pmc_counters_t counters;	/* usable on every core type; 0 if @reason is set */
 	bool hybrid;
 	bool hypervisor;
 	bool global_control;

@@ -7,12 +7,12 @@
 
 #define CODE_BITS	(PMC_SELECT_EVENT | PMC_SELECT_UMASK)
 #define COMMON_BITS	(CODE_BITS | PMC_SELECT_EDGE | PMC_SELECT_INVERT | PMC_SELECT_CMASK)
-#define EVEN_COUNTERS	0x5555
+#define EVEN_COUNTERS	0x55555555
 
 static const struct arch_event {
 	u8 preset;
 	u8 erratum;		/* that withdraws it */
-	u16 fixed;		/* the fixed counter that counts the same, as a mask */
+	pmc_counters_t fixed;	/* the fixed counter that counts the same */
 } arch_events[PMC_NR_ARCH_EVENTS] = {
 	[PMC_ARCH_CYCLES]		= { PMC_PRESET_CYCLES, .fixed = BIT(PMC_FIXED(1)) },
 	[PMC_ARCH_INSTRUCTIONS]		= { PMC_PRESET_INSTRUCTIONS, .fixed = BIT(PMC_FIXED(0)) },

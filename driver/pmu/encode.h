@@ -16,11 +16,20 @@
 /* Joins an odd AMD counter to the even one below it. */
 #define PMC_SELECT_MERGE	(PMC_SELECT_EVENT_HIGH | PMC_SELECT_EVENT | PMC_SELECT_ENABLE)
 
-/* What one counter counts. A fixed counter takes only the mode from @select. */
+/**
+ * struct pmc_term - what one counter counts
+ * @select: for each core type, with the mode and enable bits; 0 to count nothing
+ *	there. A fixed counter takes only the mode from it.
+ * @paired: 1 if the next counter must hold PMC_SELECT_MERGE, or else 0
+ * @counters: those that can take the term, on every core type
+ *
+ * All that is programmed goes before @counters, and leaves no padding. Those bytes
+ * are the term's identity: two terms share a counter only if they are equal.
+ */
 struct pmc_term {
-	u64 select[PMC_MAX_CORE_TYPES];	/* with mode and enable; 0: nothing on that type */
-	u16 counters;			/* those that can take it, on every core type */
-	bool paired;			/* the next counter must hold PMC_SELECT_MERGE */
+	u64 select[PMC_MAX_CORE_TYPES];
+	u32 paired;
+	pmc_counters_t counters;
 };
 
 /* A hardware event: one term, or the sum or difference of two. */

@@ -3,6 +3,7 @@
 #define PMC_PMU_NUMBERING_H
 
 #include <linux/bits.h>
+#include <linux/build_bug.h>
 #include <linux/pmc.h>
 #include <linux/types.h>
 
@@ -15,14 +16,19 @@
 #define PMC_FIXED(n)		(PMC_MAX_GENERAL + (n))
 #define PMC_GENERAL_MASK	GENMASK(PMC_MAX_GENERAL - 1, 0)
 
-/* Between the driver's masks and those of the ABI, which are also global control's. */
-static inline u64 pmc_counters_to_abi(unsigned int counters)
+/* A set of counters, by those numbers. */
+typedef u32 pmc_counters_t;
+
+static_assert(PMC_MAX_COUNTERS <= 8 * sizeof(pmc_counters_t), "the mask type is too narrow");
+
+/* Convert between the driver's masks and those of the ABI, which are also global control's. */
+static inline u64 pmc_counters_to_abi(pmc_counters_t counters)
 {
 	return (counters & PMC_GENERAL_MASK) |
 	       (u64)(counters >> PMC_MAX_GENERAL) << PMC_FIRST_FIXED_BIT;
 }
 
-static inline u16 pmc_counters_from_abi(u64 counters)
+static inline pmc_counters_t pmc_counters_from_abi(u64 counters)
 {
 	return (counters & PMC_GENERAL_MASK) | (counters >> PMC_FIRST_FIXED_BIT) << PMC_MAX_GENERAL;
 }

@@ -57,18 +57,18 @@ bool pmc_overflow_outstanding(unsigned int counter)
 	return has_overflowed(counter, __this_cpu_read(pmc_cpu_counters.baseline[counter]));
 }
 
-void pmc_overflow_disarm(u16 counters)
+void pmc_overflow_disarm(pmc_counters_t counters)
 {
 	lockdep_assert_irqs_disabled();
 
-	this_cpu_and(pmc_cpu_counters.interrupting, (u16)~counters);
+	this_cpu_and(pmc_cpu_counters.interrupting, ~counters);
 }
 
 /* The rest is for the NMI. */
-u16 pmc_overflow_pending(void)
+pmc_counters_t pmc_overflow_pending(void)
 {
 	unsigned long counter;
-	u16 pending = 0;
+	pmc_counters_t pending = 0;
 
 	pmc_for_each_counter(counter, __this_cpu_read(pmc_cpu_counters.interrupting))
 		if (has_overflowed(counter, pmc_read_counter(counter)))
@@ -76,7 +76,7 @@ u16 pmc_overflow_pending(void)
 	return pending;
 }
 
-/* The status register comes with global control, and is perf's once the claim has ended. */
+/* keep_selects is set exactly while the status register exists and the claim makes it ours. */
 void pmc_overflow_acknowledge(void)
 {
 	if (__this_cpu_read(pmc_cpu_counters.keep_selects))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finds this machine's PMU, and the core type of each CPU. */
+/* Finds this machine's PMU and its registers, and the core type of each CPU. */
 #include <linux/cpu.h>
 #include <linux/mutex.h>
 #include <linux/nospec.h>
@@ -7,10 +7,17 @@
 #include "compat.h"
 #include "backend.h"
 
+struct pmc_pmu pmc_pmu __read_mostly;
+struct pmc_registers pmc_registers __ro_after_init;
+const struct pmc_backend *pmc_backend __ro_after_init;
+
+DEFINE_PER_CPU(u8, pmc_core_type) = PMC_NO_CORE_TYPE;
+DEFINE_PER_CPU(struct pmc_cpu_counters, pmc_cpu_counters);
+
 /* Keeps a new core type from appearing in the middle of an encoding. */
 static DEFINE_MUTEX(core_types_mutex);
 
-/* The presets as most sets ask for them: in user mode, on any counter and core. */
+/* A cache of the presets as most sets ask for them: in user mode, on any counter and core. */
 static struct {
 	struct pmc_encoding encoding;
 	u32 reason;
@@ -67,7 +74,7 @@ void pmc_pmu_identify_cpu(void)
 	this_cpu_write(pmc_core_type, type < 0 ? PMC_NO_CORE_TYPE : type);
 }
 
-/* That many of pmc_pmu.cores are complete, and stay as they are. */
+/* How many entries of pmc_pmu.cores are filled in. Those never change again. */
 unsigned int pmc_pmu_nr_core_types(void)
 {
 	unsigned int count;
@@ -96,11 +103,25 @@ u32 pmc_pmu_encode(const struct pmc_event *event, u32 mode, struct pmc_encoding 
 	return reason;
 }
 
+static void __init locate_registers(void)
+{
+	unsigned int counter;
+
+	pmc_backend = pmc_pmu.vendor == PMC_VENDOR_INTEL ? &pmc_intel_backend : &pmc_amd_backend;
+	pmc_backend->locate(&pmc_pmu, &pmc_registers);
+
+	pmc_for_each_counter(counter, pmc_pmu.counters) {
+		u8 width = counter < PMC_MAX_GENERAL ? pmc_pmu.general_width : pmc_pmu.fixed_width;
+
+		pmc_registers.mask[counter] = GENMASK_ULL(width - 1, 0);
+	}
+}
+
 void __init pmc_pmu_init(void)
 {
 	detect_here(&pmc_pmu);
 	if (!pmc_pmu.reason) {
-		pmc_registers_locate();
+		locate_registers();
 		if (!pmc_claim_probe()) {
 			pmc_pmu.reason = PMC_REASON_PMU_UNRESPONSIVE;
 			pmc_pmu.counters = 0;
@@ -112,6 +133,6 @@ void __init pmc_pmu_init(void)
 		pr_info("%s: no usable counters, software events only\n", pmc_pmu.name);
 	else
 		pr_info("%s: %u general and %u fixed counters\n", pmc_pmu.name,
-			hweight16(pmc_pmu.counters & PMC_GENERAL_MASK),
-			hweight16(pmc_pmu.counters >> PMC_MAX_GENERAL));
+			hweight32(pmc_pmu.counters & PMC_GENERAL_MASK),
+			hweight32(pmc_pmu.counters >> PMC_MAX_GENERAL));
 }

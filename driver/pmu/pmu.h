@@ -12,17 +12,17 @@
 /* For a CPU whose counters cannot be used as the others' are. */
 #define PMC_NO_CORE_TYPE	PMC_MAX_CORE_TYPES
 
-/* An unsigned long @counter indexes an array without a conversion. */
+/* In hot paths make @counter an unsigned long, which indexes an array without being extended. */
 #define pmc_for_each_counter(counter, mask)				\
 	for (unsigned long left = (mask);				\
 	     left && ((counter) = __ffs(left), true); left &= left - 1)
 
 /* The register values for one target. Programs loaded together share no counter. */
 struct pmc_program {
-	u16 counters;
-	u16 merged;		/* upper halves of pairs */
-	u16 sampled;		/* those that interrupt */
-	u16 fixed_control;
+	pmc_counters_t counters;
+	pmc_counters_t merged;	/* upper halves of pairs */
+	pmc_counters_t sampled;	/* those that interrupt */
+	u32 fixed_control;
 	int written_cpu;	/* where it was last loaded, or -1 */
 	u64 global_control;
 	u64 select[PMC_MAX_GENERAL];
@@ -33,7 +33,7 @@ extern struct pmc_pmu pmc_pmu;
 
 DECLARE_PER_CPU(u8, pmc_core_type);
 
-/* Rises whenever counts are found to be damaged. */
+/* Incremented whenever someone else is found to have written the registers. */
 extern atomic64_t pmc_foreign_writes;
 
 void pmc_pmu_init(void);
@@ -46,7 +46,7 @@ u32 pmc_claim_get(void);
 void pmc_claim_put(void);
 const char *pmc_claim_state(void);
 
-/* Steady only in a hotplug callback. */
+/* The answer cannot change during a hotplug callback; elsewhere it can. */
 bool pmc_claimed(void);
 
 /* Everything below acts on this CPU, with interrupts off. */
@@ -60,14 +60,14 @@ void pmc_program_add(struct pmc_program *program, unsigned int counter,
 
 void pmc_counters_load(struct pmc_program *program);
 void pmc_counters_save(const struct pmc_program *program, u64 *counts);
-void pmc_counters_fold(const struct pmc_program *program, u64 *counts);
+void pmc_counters_update(const struct pmc_program *program, u64 *counts);
 void pmc_counters_check(void);
 void pmc_counters_describe(unsigned int counter, struct pmc_page_event *event);
 
 void pmc_overflow_arm(unsigned int counter, s64 distance);
 bool pmc_overflow_outstanding(unsigned int counter);
-void pmc_overflow_disarm(u16 counters);
-u16 pmc_overflow_pending(void);
+void pmc_overflow_disarm(pmc_counters_t counters);
+pmc_counters_t pmc_overflow_pending(void);
 void pmc_overflow_acknowledge(void);
 u64 pmc_overflow_elapsed(unsigned int counter);
 void pmc_overflow_rearm(unsigned int counter, u64 due);

@@ -51,8 +51,8 @@ static const u64 amd_presets[PMC_NR_PRESETS] = {
 };
 
 /* The groups that make up a table of presets. 0 is an event that the core lacks. */
-#define CACHE(references, misses) \
-	[PMC_PRESET_CACHE_REFERENCES] = (references), [PMC_PRESET_CACHE_MISSES] = (misses)
+#define CACHE(refcount, misses) \
+	[PMC_PRESET_CACHE_REFERENCES] = (refcount), [PMC_PRESET_CACHE_MISSES] = (misses)
 #define STALLS(frontend, backend) \
 	[PMC_PRESET_STALLED_CYCLES_FRONTEND] = (frontend), \
 	[PMC_PRESET_STALLED_CYCLES_BACKEND] = (backend)

@@ -23,7 +23,7 @@ enum pmc_arch_event {
 struct pmc_rule {
 	u16 first, last;		/* @last is 0 for a single event */
 	u8 umask, umask_bits;		/* it matches if these bits of the unit mask are so */
-	u16 counters;			/* the general counters that can count the event */
+	pmc_counters_t counters;	/* the general counters that can count the event */
 	u8 reason;			/* or why none may; a rule with neither ends the list */
 	bool paired;
 };
@@ -32,7 +32,7 @@ struct pmc_rule {
 struct pmc_uarch {
 	const char *name;
 	const u64 *presets;		/* selects beyond the vendor's own; NULL if not known */
-	const struct pmc_rule *rules[2]; /* lists or NULL; one that its kin share comes first */
+	const struct pmc_rule *rules[2]; /* lists or NULL; the first is shared with related cores */
 };
 
 enum pmc_uarch_id {

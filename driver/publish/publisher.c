@@ -8,12 +8,13 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
-#include "core/access.h"
-#include "publisher.h"
+#include "core/attach.h"
 #include "core/quota.h"
 #include "core/refusal.h"
+#include "publisher.h"
+#include "subscriber.h"
 
-/* The publisher, its page and its folder in sysfs. */
+/* The publisher, its page and its directory in sysfs. */
 #define PUBLISHER_CHARGE	SZ_32K
 
 static const char * const standard_names[] = {
@@ -30,13 +31,14 @@ static const char * const standard_names[] = {
 
 static_assert((PMC_APP_FIRST_CUSTOM + PMC_MAX_APP_COUNTERS) * sizeof(u64) <= PAGE_SIZE);
 
-static DEFINE_MUTEX(publishers_mutex);
-static LIST_HEAD(publishers);
+/* Inside set->mutex and exec_update_lock, and outside target->lock. */
+DEFINE_MUTEX(pmc_publish_mutex);
+LIST_HEAD(pmc_publishers);
 
 static bool publishes_for(const struct pmc_publisher *publisher, struct task_struct *task)
 {
-	return publisher->feed.process == task_tgid(task) &&
-	       publisher->feed.exec_id == READ_ONCE(task->self_exec_id);
+	return publisher->process == task_tgid(task) &&
+	       publisher->exec_id == READ_ONCE(task->self_exec_id);
 }
 
 bool pmc_publisher_is_caller(const struct pmc_publisher *publisher)
@@ -44,13 +46,36 @@ bool pmc_publisher_is_caller(const struct pmc_publisher *publisher)
 	return publishes_for(publisher, current);
 }
 
+/*
+ * The publisher's process, under RCU. A child can keep the descriptor open after
+ * that process has exited or run another program; this then gives NULL.
+ */
+struct task_struct *pmc_publisher_task(const struct pmc_publisher *publisher)
+{
+	struct task_struct *task = pid_task(publisher->process, PIDTYPE_TGID);
+
+	return task && publishes_for(publisher, task) ? task : NULL;
+}
+
+/* The caller holds pmc_publish_mutex, or the mutex of the publisher's descriptor. */
+const struct pmc_app_value *pmc_publisher_find(const struct pmc_publisher *publisher,
+					       const char *name)
+{
+	unsigned int i;
+
+	for (i = 0; i < publisher->count; i++)
+		if (!strcasecmp(publisher->counters[i].name, name))
+			return &publisher->counters[i];
+	return NULL;
+}
+
 static struct pmc_publisher *find_publisher(struct task_struct *task)
 {
 	struct pmc_publisher *publisher;
 
-	lockdep_assert_held(&publishers_mutex);
+	lockdep_assert_held(&pmc_publish_mutex);
 
-	list_for_each_entry(publisher, &publishers, node)
+	list_for_each_entry(publisher, &pmc_publishers, node)
 		if (publishes_for(publisher, task))
 			return publisher;
 	return NULL;
@@ -58,8 +83,8 @@ static struct pmc_publisher *find_publisher(struct task_struct *task)
 
 static void free_publisher(struct pmc_publisher *publisher)
 {
-	put_pid(publisher->feed.process);
-	free_page((unsigned long)publisher->feed.values);
+	put_pid(publisher->process);
+	free_page((unsigned long)publisher->values);
 	pmc_quota_put(publisher->quota, PUBLISHER_CHARGE);
 	kfree(publisher);
 }
@@ -79,10 +104,10 @@ static struct pmc_publisher *alloc_publisher(void)
 	}
 
 	publisher->quota = quota;
-	publisher->feed.process = get_pid(task_tgid(current));
-	publisher->feed.exec_id = current->self_exec_id;
-	publisher->feed.values = (u64 *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
-	if (!publisher->feed.values) {
+	publisher->process = get_pid(task_tgid(current));
+	publisher->exec_id = current->self_exec_id;
+	publisher->values = (u64 *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+	if (!publisher->values) {
 		free_publisher(publisher);
 		return ERR_PTR(-ENOMEM);
 	}
@@ -98,27 +123,25 @@ struct pmc_publisher *pmc_publisher_create(struct pmc_refusal *refusal)
 	if (IS_ERR(publisher))
 		return publisher;
 
-	mutex_lock(&publishers_mutex);
+	mutex_lock(&pmc_publish_mutex);
 	taken = find_publisher(current);
 	if (!taken)
-		list_add(&publisher->node, &publishers);
-	mutex_unlock(&publishers_mutex);
+		list_add(&publisher->node, &pmc_publishers);
+	mutex_unlock(&pmc_publish_mutex);
 
 	if (taken) {
 		free_publisher(publisher);
 		return ERR_PTR(pmc_refuse(refusal, PMC_REASON_ALREADY_ATTACHED, -EEXIST));
 	}
-	pmc_feed_add(&publisher->feed);
 	return publisher;
 }
 
 void pmc_publisher_destroy(struct pmc_publisher *publisher)
 {
-	mutex_lock(&publishers_mutex);
+	mutex_lock(&pmc_publish_mutex);
 	list_del(&publisher->node);
-	mutex_unlock(&publishers_mutex);
-
-	pmc_feed_remove(&publisher->feed);
+	pmc_subscribers_drop(publisher);
+	mutex_unlock(&pmc_publish_mutex);
 	free_publisher(publisher);
 }
 
@@ -137,11 +160,10 @@ static u32 standard_kind(int number)
 	return number == PMC_APP_GC_DEFERRALS_MAX ? PMC_APP_MARK : PMC_APP_SUM;
 }
 
-/* Check a declaration and write it past the feed's last counter, where nobody sees it yet. */
+/* Check a declaration, and write it past the last counter, where nobody sees it yet. */
 int pmc_publisher_prepare(struct pmc_publisher *publisher, struct pmc_declare *declare)
 {
 	struct pmc_refusal *refusal = &declare->refusal;
-	struct pmc_feed *feed = &publisher->feed;
 	struct pmc_app_value *counter;
 	int standard;
 
@@ -155,12 +177,12 @@ int pmc_publisher_prepare(struct pmc_publisher *publisher, struct pmc_declare *d
 		return -EINVAL;
 	if (!pmc_publisher_is_caller(publisher))
 		return pmc_refuse(refusal, PMC_REASON_TASK_DENIED, -EACCES);
-	if (pmc_feed_find(feed, declare->name))
+	if (pmc_publisher_find(publisher, declare->name))
 		return pmc_refuse(refusal, PMC_REASON_NAME_TAKEN, -EEXIST);
-	if (feed->count == PMC_MAX_APP_COUNTERS)
+	if (publisher->count == PMC_MAX_APP_COUNTERS)
 		return pmc_refuse(refusal, PMC_REASON_LIMIT, -E2BIG);
 
-	counter = &feed->counters[feed->count];
+	counter = &publisher->counters[publisher->count];
 	counter->kind = declare->kind;
 	counter->number = standard >= 0 ? standard : PMC_APP_FIRST_CUSTOM + publisher->nr_custom;
 	strscpy_pad(counter->name, standard >= 0 ? standard_names[standard] : declare->name,
@@ -171,24 +193,24 @@ int pmc_publisher_prepare(struct pmc_publisher *publisher, struct pmc_declare *d
 
 void pmc_publisher_commit(struct pmc_publisher *publisher)
 {
-	struct pmc_feed *feed = &publisher->feed;
-
-	if (feed->counters[feed->count].number >= PMC_APP_FIRST_CUSTOM)
+	if (publisher->counters[publisher->count].number >= PMC_APP_FIRST_CUSTOM)
 		publisher->nr_custom++;
-	/* Pairs with pmc_feed_count(). */
-	smp_store_release(&feed->count, feed->count + 1);
-	pmc_feed_grew(feed);
+
+	mutex_lock(&pmc_publish_mutex);
+	publisher->count++;
+	pmc_subscribers_match(publisher);
+	mutex_unlock(&pmc_publish_mutex);
 }
 
-/* A process's rights are its threads'; the leader may have exited before the others. */
-static struct task_struct *get_live_thread(struct task_struct *member)
+/* Credentials belong to threads, and the leader may have exited, so find one that is alive. */
+static struct task_struct *get_live_thread(struct task_struct *process)
 {
 	struct task_struct *task;
 
-	if (!member)
+	if (!process)
 		return NULL;
 
-	for_each_thread(member, task)
+	for_each_thread(process, task)
 		if (!(READ_ONCE(task->flags) & PF_EXITING))
 			return get_task_struct(task);
 	return NULL;
@@ -201,7 +223,7 @@ int pmc_publisher_check_access(const struct pmc_publisher *publisher)
 	int err;
 
 	rcu_read_lock();
-	task = get_live_thread(pmc_feed_task(&publisher->feed));
+	task = get_live_thread(pmc_publisher_task(publisher));
 	rcu_read_unlock();
 	if (!task)
 		return -ESRCH;
@@ -213,25 +235,25 @@ int pmc_publisher_check_access(const struct pmc_publisher *publisher)
 	return err;
 }
 
-/* Returns how many counters have @number. */
+/* Copy the counter of @task's process that has @number, or all. Returns how many that is. */
 static int copy_values(struct task_struct *task, u32 number, struct pmc_app_value *values)
 {
 	const struct pmc_publisher *publisher;
 	unsigned int i, declared;
 	int count = 0;
 
-	mutex_lock(&publishers_mutex);
+	mutex_lock(&pmc_publish_mutex);
 	publisher = find_publisher(task);
-	declared = publisher ? pmc_feed_count(&publisher->feed) : 0;
+	declared = publisher ? publisher->count : 0;
 	for (i = 0; i < declared; i++) {
-		const struct pmc_app_value *counter = &publisher->feed.counters[i];
+		const struct pmc_app_value *counter = &publisher->counters[i];
 
 		if (number == PMC_APP_ALL || number == counter->number) {
 			values[count] = *counter;
-			values[count++].value = READ_ONCE(publisher->feed.values[counter->number]);
+			values[count++].value = READ_ONCE(publisher->values[counter->number]);
 		}
 	}
-	mutex_unlock(&publishers_mutex);
+	mutex_unlock(&pmc_publish_mutex);
 	return count;
 }
 

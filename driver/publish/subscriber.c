@@ -1,26 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Published counters as events. A set subscribes to a process's feed if it
- * counts one of its threads; that is looked at when either side appears.
+ * Published counters as events. A set subscribes to a publisher if it counts one
+ * of that process's threads. This is tested when the set gets a target, and when
+ * the process declares a counter.
  */
-#include <linux/mutex.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 
 #include "core/quota.h"
-#include "core/reading.h"
-#include "subscriber.h"
 #include "hooks/thread.h"
+#include "subscriber.h"
 
 /**
- * struct interest - a published counter that a set wants
+ * struct app_event - a published counter that is one of a set's events
  * @name: empty if the set's event at this index is of another kind
  * @kind: as first declared, or 0
- * @kinds_differ: another process declared it as something else
- * @total: a sum's growth; otherwise the last values of feeds that have ended
+ * @kinds_differ: another process declared it as another kind
+ * @total: a sum's growth; otherwise the last values of publishers that have gone
  */
-struct interest {
+struct app_event {
 	char name[PMC_APP_NAME_SIZE];
 	u32 kind;
 	bool kinds_differ;
@@ -30,20 +29,20 @@ struct interest {
 struct pmc_subscriber {
 	struct list_head node;
 	struct list_head subscriptions;
-	struct pmc_ledger *ledger;
+	struct pmc_set *set;
 	bool running;
 	u8 incomplete;
-	struct interest interests[];
+	struct app_event events[];
 };
 
 /**
- * struct tap - one interest in one feed
- * @value: where the feed keeps it, or NULL if it has not been declared there
- * @kind: as that feed declared it
- * @seen: what it held when it was last looked at
- * @level: the same, but only of looks while the set was started
+ * struct source - one publisher's counter for one of those events
+ * @value: where the publisher keeps it, or NULL if it has not declared it
+ * @kind: as that publisher declared it
+ * @seen: its value at the last poll
+ * @level: its value at the last poll while the set was started
  */
-struct tap {
+struct source {
 	const u64 *value;
 	u32 kind;
 	u64 seen;
@@ -52,46 +51,22 @@ struct tap {
 
 struct subscription {
 	struct list_head node;
-	const struct pmc_feed *feed;
-	struct tap taps[];
+	const struct pmc_publisher *publisher;
+	struct source sources[];
 };
 
-/* Covers both lists and all that hangs from them. */
-static DEFINE_MUTEX(subscriptions_mutex);
 static LIST_HEAD(subscribers);
-static LIST_HEAD(feeds);
 
-const struct pmc_app_value *pmc_feed_find(const struct pmc_feed *feed, const char *name)
-{
-	unsigned int i, count = pmc_feed_count(feed);
-
-	for (i = 0; i < count; i++)
-		if (!strcasecmp(feed->counters[i].name, name))
-			return &feed->counters[i];
-	return NULL;
-}
-
-/*
- * The publisher, under RCU. A child can keep the descriptor open after the
- * publisher has exited or run another program; this then gives NULL.
- */
-struct task_struct *pmc_feed_task(const struct pmc_feed *feed)
-{
-	struct task_struct *task = pid_task(feed->process, PIDTYPE_TGID);
-
-	return task && READ_ONCE(task->self_exec_id) == feed->exec_id ? task : NULL;
-}
-
-static bool counts_publisher(const struct pmc_ledger *ledger, const struct pmc_feed *feed)
+static bool counts_publisher(const struct pmc_set *set, const struct pmc_publisher *publisher)
 {
 	struct task_struct *leader, *task;
 	bool found = false;
 
 	rcu_read_lock();
-	leader = pmc_feed_task(feed);
+	leader = pmc_publisher_task(publisher);
 	if (leader) {
 		for_each_thread(leader, task) {
-			found = pmc_thread_has(task, ledger, true);
+			found = pmc_thread_has(task, set, true);
 			if (found)
 				break;
 		}
@@ -101,28 +76,28 @@ static bool counts_publisher(const struct pmc_ledger *ledger, const struct pmc_f
 }
 
 static struct subscription *find_subscription(const struct pmc_subscriber *subscriber,
-					      const struct pmc_feed *feed)
+					      const struct pmc_publisher *publisher)
 {
 	struct subscription *subscription;
 
-	lockdep_assert_held(&subscriptions_mutex);
+	lockdep_assert_held(&pmc_publish_mutex);
 
 	list_for_each_entry(subscription, &subscriber->subscriptions, node)
-		if (subscription->feed == feed)
+		if (subscription->publisher == publisher)
 			return subscription;
 	return NULL;
 }
 
-static size_t subscription_size(const struct pmc_ledger *ledger)
+static size_t subscription_size(const struct pmc_set *set)
 {
-	return sizeof(struct subscription) + ledger->nr_lines * sizeof(struct tap);
+	return sizeof(struct subscription) + set->nr_events * sizeof(struct source);
 }
 
 static struct subscription *subscribe(struct pmc_subscriber *subscriber,
-				      const struct pmc_feed *feed)
+				      const struct pmc_publisher *publisher)
 {
-	struct pmc_quota *quota = subscriber->ledger->quota;
-	size_t size = subscription_size(subscriber->ledger);
+	struct pmc_quota *quota = subscriber->set->quota;
+	size_t size = subscription_size(subscriber->set);
 	struct subscription *subscription;
 
 	if (!pmc_quota_charge(quota, size)) {
@@ -137,109 +112,103 @@ static struct subscription *subscribe(struct pmc_subscriber *subscriber,
 		return NULL;
 	}
 
-	subscription->feed = feed;
+	subscription->publisher = publisher;
 	list_add(&subscription->node, &subscriber->subscriptions);
 	return subscription;
 }
 
 static void unsubscribe(struct pmc_subscriber *subscriber, struct subscription *subscription)
 {
-	lockdep_assert_held(&subscriptions_mutex);
+	lockdep_assert_held(&pmc_publish_mutex);
 
-	pmc_quota_refund(subscriber->ledger->quota, subscription_size(subscriber->ledger));
+	pmc_quota_refund(subscriber->set->quota, subscription_size(subscriber->set));
 	list_del(&subscription->node);
 	kfree(subscription);
 }
 
-static void open_tap(struct tap *tap, struct interest *interest, const struct pmc_feed *feed)
+static void find_source(struct source *source, struct app_event *event,
+			const struct pmc_publisher *publisher)
 {
-	const struct pmc_app_value *counter = pmc_feed_find(feed, interest->name);
+	const struct pmc_app_value *counter = pmc_publisher_find(publisher, event->name);
 
 	if (!counter)
 		return;
 
-	if (!interest->kind)
-		interest->kind = counter->kind;
-	interest->kinds_differ |= interest->kind != counter->kind;
-	tap->kind = counter->kind;
-	tap->value = &feed->values[counter->number];
-	tap->seen = READ_ONCE(*tap->value);
+	if (!event->kind)
+		event->kind = counter->kind;
+	event->kinds_differ |= event->kind != counter->kind;
+	source->kind = counter->kind;
+	source->value = &publisher->values[counter->number];
+	source->seen = READ_ONCE(*source->value);
 }
 
-static void match(struct pmc_subscriber *subscriber, const struct pmc_feed *feed)
+static void match(struct pmc_subscriber *subscriber, const struct pmc_publisher *publisher)
 {
-	struct subscription *subscription = find_subscription(subscriber, feed);
+	struct subscription *subscription = find_subscription(subscriber, publisher);
 	unsigned int i;
 
-	lockdep_assert_held(&subscriptions_mutex);
+	lockdep_assert_held(&pmc_publish_mutex);
 
 	cond_resched();
-	if (!subscription && counts_publisher(subscriber->ledger, feed))
-		subscription = subscribe(subscriber, feed);
+	if (!subscription && counts_publisher(subscriber->set, publisher))
+		subscription = subscribe(subscriber, publisher);
 	if (!subscription)
 		return;
 
-	for (i = 0; i < subscriber->ledger->nr_lines; i++)
-		if (!subscription->taps[i].value)
-			open_tap(&subscription->taps[i], &subscriber->interests[i], feed);
+	for (i = 0; i < subscriber->set->nr_events; i++)
+		if (!subscription->sources[i].value)
+			find_source(&subscription->sources[i], &subscriber->events[i], publisher);
 }
 
-/* Look at the values again, and with @credit count the time since the last look. */
-static void look(struct pmc_subscriber *subscriber, struct subscription *subscription, bool credit)
+/* Read the values again. With @credit, what has happened since the last poll counts. */
+static void poll_values(struct pmc_subscriber *subscriber, struct subscription *subscription,
+			bool credit)
 {
 	unsigned int i;
 
-	lockdep_assert_held(&subscriptions_mutex);
+	lockdep_assert_held(&pmc_publish_mutex);
 
-	for (i = 0; i < subscriber->ledger->nr_lines; i++) {
-		struct interest *interest = &subscriber->interests[i];
-		struct tap *tap = &subscription->taps[i];
+	for (i = 0; i < subscriber->set->nr_events; i++) {
+		struct app_event *event = &subscriber->events[i];
+		struct source *source = &subscription->sources[i];
 		u64 value;
 
-		if (!tap->value)
+		if (!source->value)
 			continue;
 
-		value = READ_ONCE(*tap->value);
-		if (credit && interest->kind == PMC_APP_SUM && value > tap->seen)
-			interest->total += value - tap->seen;
+		value = READ_ONCE(*source->value);
+		if (credit && event->kind == PMC_APP_SUM && value > source->seen)
+			event->total += value - source->seen;
 		if (credit)
-			tap->level = value;
-		tap->seen = value;
+			source->level = value;
+		source->seen = value;
 	}
 }
 
-static void look_at_all(struct pmc_subscriber *subscriber, bool credit)
+static void poll_all(struct pmc_subscriber *subscriber, bool credit)
 {
 	struct subscription *subscription;
 
 	list_for_each_entry(subscription, &subscriber->subscriptions, node)
-		look(subscriber, subscription, credit);
+		poll_values(subscriber, subscription, credit);
 }
 
-static u64 add_level(u64 total, const struct interest *interest, const struct tap *tap)
+static u64 add_level(u64 total, const struct app_event *event, const struct source *source)
 {
-	if (interest->kind == PMC_APP_GAUGE)
-		return total + tap->level;
-	if (interest->kind == PMC_APP_MARK)
-		return max(total, tap->level);
+	if (event->kind == PMC_APP_GAUGE)
+		return total + source->level;
+	if (event->kind == PMC_APP_MARK)
+		return max(total, source->level);
 	return total;
 }
 
-void pmc_feed_add(struct pmc_feed *feed)
-{
-	mutex_lock(&subscriptions_mutex);
-	list_add(&feed->node, &feeds);
-	mutex_unlock(&subscriptions_mutex);
-}
-
-void pmc_feed_grew(struct pmc_feed *feed)
+/* @publisher has declared a counter. */
+void pmc_subscribers_match(const struct pmc_publisher *publisher)
 {
 	struct pmc_subscriber *subscriber;
 
-	mutex_lock(&subscriptions_mutex);
 	list_for_each_entry(subscriber, &subscribers, node)
-		match(subscriber, feed);
-	mutex_unlock(&subscriptions_mutex);
+		match(subscriber, publisher);
 }
 
 static void keep_final_values(struct pmc_subscriber *subscriber, struct subscription *subscription)
@@ -247,52 +216,61 @@ static void keep_final_values(struct pmc_subscriber *subscriber, struct subscrip
 	unsigned int i;
 
 	if (subscriber->running)
-		look(subscriber, subscription, true);
+		poll_values(subscriber, subscription, true);
 
-	for (i = 0; i < subscriber->ledger->nr_lines; i++) {
-		struct interest *interest = &subscriber->interests[i];
+	for (i = 0; i < subscriber->set->nr_events; i++) {
+		struct app_event *event = &subscriber->events[i];
 
-		interest->total = add_level(interest->total, interest, &subscription->taps[i]);
+		event->total = add_level(event->total, event, &subscription->sources[i]);
 	}
 }
 
-void pmc_feed_remove(struct pmc_feed *feed)
+/* @publisher is going away. */
+void pmc_subscribers_drop(const struct pmc_publisher *publisher)
 {
 	struct subscription *subscription;
 	struct pmc_subscriber *subscriber;
 
-	mutex_lock(&subscriptions_mutex);
-	list_del(&feed->node);
 	list_for_each_entry(subscriber, &subscribers, node) {
-		subscription = find_subscription(subscriber, feed);
+		subscription = find_subscription(subscriber, publisher);
 		if (subscription) {
 			keep_final_values(subscriber, subscription);
 			unsubscribe(subscriber, subscription);
 		}
 	}
-	mutex_unlock(&subscriptions_mutex);
 }
 
-/* Returns NULL if there is no memory. */
-struct pmc_subscriber *pmc_subscriber_create(struct pmc_ledger *ledger,
-					     const struct pmc_event *events)
+static bool has_published_counter(const struct pmc_set *set)
+{
+	unsigned int i;
+
+	for (i = 0; i < set->nr_events; i++)
+		if (set->events[i].kind == PMC_KIND_APP)
+			return true;
+	return false;
+}
+
+/* Returns NULL if @set needs no subscriber, or an ERR_PTR(). */
+struct pmc_subscriber *pmc_subscriber_create(struct pmc_set *set, const struct pmc_event *events)
 {
 	struct pmc_subscriber *subscriber;
 	unsigned int i;
 
-	subscriber = kzalloc(struct_size(subscriber, interests, ledger->nr_lines),
-			     GFP_KERNEL_ACCOUNT);
-	if (!subscriber)
+	if (!has_published_counter(set))
 		return NULL;
 
-	subscriber->ledger = ledger;
-	INIT_LIST_HEAD(&subscriber->subscriptions);
-	for (i = 0; i < ledger->nr_lines; i++)
-		strscpy(subscriber->interests[i].name, events[i].app_name, PMC_APP_NAME_SIZE);
+	subscriber = kzalloc(struct_size(subscriber, events, set->nr_events), GFP_KERNEL_ACCOUNT);
+	if (!subscriber)
+		return ERR_PTR(-ENOMEM);
 
-	mutex_lock(&subscriptions_mutex);
+	subscriber->set = set;
+	INIT_LIST_HEAD(&subscriber->subscriptions);
+	for (i = 0; i < set->nr_events; i++)
+		strscpy(subscriber->events[i].name, events[i].app_name, PMC_APP_NAME_SIZE);
+
+	mutex_lock(&pmc_publish_mutex);
 	list_add(&subscriber->node, &subscribers);
-	mutex_unlock(&subscriptions_mutex);
+	mutex_unlock(&pmc_publish_mutex);
 	return subscriber;
 }
 
@@ -300,52 +278,52 @@ void pmc_subscriber_destroy(struct pmc_subscriber *subscriber)
 {
 	struct subscription *subscription, *next;
 
-	mutex_lock(&subscriptions_mutex);
+	mutex_lock(&pmc_publish_mutex);
 	list_del(&subscriber->node);
 	list_for_each_entry_safe(subscription, next, &subscriber->subscriptions, node)
 		unsubscribe(subscriber, subscription);
-	mutex_unlock(&subscriptions_mutex);
+	mutex_unlock(&pmc_publish_mutex);
 	kfree(subscriber);
 }
 
 /* The set has new targets. */
 void pmc_subscriber_scan(struct pmc_subscriber *subscriber)
 {
-	const struct pmc_feed *feed;
+	const struct pmc_publisher *publisher;
 
-	mutex_lock(&subscriptions_mutex);
-	list_for_each_entry(feed, &feeds, node)
-		match(subscriber, feed);
-	mutex_unlock(&subscriptions_mutex);
+	mutex_lock(&pmc_publish_mutex);
+	list_for_each_entry(publisher, &pmc_publishers, node)
+		match(subscriber, publisher);
+	mutex_unlock(&pmc_publish_mutex);
 }
 
 void pmc_subscriber_run(struct pmc_subscriber *subscriber, bool running)
 {
-	mutex_lock(&subscriptions_mutex);
+	mutex_lock(&pmc_publish_mutex);
 	if (subscriber->running != running)
-		look_at_all(subscriber, subscriber->running);
+		poll_all(subscriber, subscriber->running);
 	subscriber->running = running;
-	mutex_unlock(&subscriptions_mutex);
+	mutex_unlock(&pmc_publish_mutex);
 }
 
-/* Feeds that have ended no longer bear on the interest's kind. */
-static void reset_interest(struct pmc_subscriber *subscriber, unsigned int index)
+/* After a reset, only publishers that are still there decide the event's kind. */
+static void reset_event(struct pmc_subscriber *subscriber, unsigned int index)
 {
-	struct interest *interest = &subscriber->interests[index];
+	struct app_event *event = &subscriber->events[index];
 	struct subscription *subscription;
 	bool first = true;
 
-	interest->total = 0;
-	interest->kinds_differ = false;
+	event->total = 0;
+	event->kinds_differ = false;
 	list_for_each_entry(subscription, &subscriber->subscriptions, node) {
-		struct tap *tap = &subscription->taps[index];
+		struct source *source = &subscription->sources[index];
 
-		if (!tap->value)
+		if (!source->value)
 			continue;
 		if (first)
-			interest->kind = tap->kind;
-		interest->kinds_differ |= interest->kind != tap->kind;
-		tap->level = 0;
+			event->kind = source->kind;
+		event->kinds_differ |= event->kind != source->kind;
+		source->level = 0;
 		first = false;
 	}
 }
@@ -354,32 +332,32 @@ void pmc_subscriber_reset(struct pmc_subscriber *subscriber)
 {
 	unsigned int i;
 
-	mutex_lock(&subscriptions_mutex);
-	look_at_all(subscriber, false);
-	for (i = 0; i < subscriber->ledger->nr_lines; i++)
-		reset_interest(subscriber, i);
-	mutex_unlock(&subscriptions_mutex);
+	mutex_lock(&pmc_publish_mutex);
+	poll_all(subscriber, false);
+	for (i = 0; i < subscriber->set->nr_events; i++)
+		reset_event(subscriber, i);
+	mutex_unlock(&pmc_publish_mutex);
 }
 
-static void read_interest(const struct pmc_subscriber *subscriber, unsigned int index,
-			  struct pmc_reading *reading)
+static void read_event(const struct pmc_subscriber *subscriber, unsigned int index,
+		       struct pmc_reading *reading)
 {
-	const struct interest *interest = &subscriber->interests[index];
+	const struct app_event *event = &subscriber->events[index];
 	const struct subscription *subscription;
-	u64 value = interest->total;
+	u64 value = event->total;
 
 	list_for_each_entry(subscription, &subscriber->subscriptions, node)
-		value = add_level(value, interest, &subscription->taps[index]);
+		value = add_level(value, event, &subscription->sources[index]);
 
 	reading->value = min(value, PMC_NO_VALUE - 1);
 	reading->counted = reading->value;
-	reading->app_kind = interest->kind;
+	reading->app_kind = event->kind;
 
 	if (subscriber->incomplete)
 		pmc_reading_mark(reading, PMC_STATUS_INCOMPLETE, subscriber->incomplete);
-	if (interest->kinds_differ)
+	if (event->kinds_differ)
 		pmc_reading_mark(reading, PMC_STATUS_INVALID, PMC_REASON_KINDS_DIFFER);
-	if (!interest->kind)
+	if (!event->kind)
 		pmc_reading_mark(reading, PMC_STATUS_NOT_COUNTED,
 				 subscriber->incomplete ?: PMC_REASON_UNDECLARED);
 }
@@ -389,11 +367,11 @@ void pmc_subscriber_read(struct pmc_subscriber *subscriber, struct pmc_reading *
 {
 	unsigned int i;
 
-	mutex_lock(&subscriptions_mutex);
+	mutex_lock(&pmc_publish_mutex);
 	if (subscriber->running)
-		look_at_all(subscriber, true);
-	for (i = 0; i < subscriber->ledger->nr_lines; i++)
-		if (subscriber->interests[i].name[0] && readings[i].status < PMC_STATUS_INVALID)
-			read_interest(subscriber, i, &readings[i]);
-	mutex_unlock(&subscriptions_mutex);
+		poll_all(subscriber, true);
+	for (i = 0; i < subscriber->set->nr_events; i++)
+		if (subscriber->events[i].name[0] && readings[i].status < PMC_STATUS_INVALID)
+			read_event(subscriber, i, &readings[i]);
+	mutex_unlock(&pmc_publish_mutex);
 }

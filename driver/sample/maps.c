@@ -2,10 +2,11 @@
 /*
  * Records the executable mappings that samples fall in.
  *
- * A module cannot hook mmap(), and an NMI cannot look at mappings. So a sample in
- * user mode has its thread do so, as task work, before it runs any further: the
- * mapping cannot have gone, however short the process's life. Two filters keep
- * this cheap: one in the NMI for whether to ask, one here for whether to walk.
+ * A module cannot hook mmap(), and an NMI cannot walk mappings. So after a sample
+ * in user mode the thread walks them itself, as task work, before it runs any
+ * further: the mapping cannot have gone, however short the process's life. To keep
+ * this cheap, the NMI makes a request only if the thread has faulted since the last
+ * one, and the task work walks only if a quick hash has changed.
  */
 #include <linux/dcache.h>
 #include <linux/fs.h>
@@ -20,7 +21,7 @@
 
 #include "maps.h"
 
-/* For a library that another thread has replaced with one of the same size. */
+/* Check this often anyway: another thread may have swapped a library for one of equal size. */
 #define RECHECK_NS	(100 * NSEC_PER_MSEC)
 
 #define MAP_RECORD_SIZE	(sizeof(struct pmc_record_map) + PATH_MAX + sizeof(u64))
@@ -48,7 +49,7 @@ static bool is_recorded(const struct vm_area_struct *vma)
 	       (vma->vm_file || vma->vm_start == (unsigned long)vma->vm_mm->context.vdso);
 }
 
-static u64 digest_mappings(struct mm_struct *mm, u64 hash)
+static u64 hash_mappings(struct mm_struct *mm, u64 hash)
 {
 	struct vm_area_struct *vma;
 
@@ -99,7 +100,7 @@ static bool record_mappings(struct pmc_sampler *sampler, struct mm_struct *mm, u
 
 		describe_mapping(record, vma);
 		preempt_disable();
-		written = pmc_sampler_note(sampler, &record->head);
+		written = pmc_sampler_write_other(sampler, &record->head);
 		preempt_enable();
 		if (!written)
 			break;
@@ -114,25 +115,25 @@ static bool update_mappings(const struct pmc_map_request *request, struct mm_str
 	struct pmc_sampler *sampler = request->sampler;
 	unsigned int slot = current->tgid % PMC_PROCESS_SLOTS;
 	const struct vm_area_struct *vma = vma_lookup(mm, request->address);
-	u64 program, glance, digest;
+	u64 program, quick_hash, full_hash;
 
 	rcu_read_lock();
 	program = mix(mix(current->tgid, current->group_leader->start_time), current->self_exec_id);
 	rcu_read_unlock();
 
-	glance = mix(program, mm->exec_vm);
+	quick_hash = mix(program, mm->exec_vm);
 	if (vma)
-		glance = mix_mapping(glance, vma);
-	if (glance == READ_ONCE(sampler->processes[slot].glance))
+		quick_hash = mix_mapping(quick_hash, vma);
+	if (quick_hash == READ_ONCE(sampler->processes[slot].quick_hash))
 		return true;
 
-	digest = digest_mappings(mm, program);
-	if (digest != READ_ONCE(sampler->processes[slot].digest) &&
+	full_hash = hash_mappings(mm, program);
+	if (full_hash != READ_ONCE(sampler->processes[slot].full_hash) &&
 	    !record_mappings(sampler, mm, request->time))
 		return false;
 
-	WRITE_ONCE(sampler->processes[slot].glance, glance);
-	WRITE_ONCE(sampler->processes[slot].digest, digest);
+	WRITE_ONCE(sampler->processes[slot].quick_hash, quick_hash);
+	WRITE_ONCE(sampler->processes[slot].full_hash, full_hash);
 	return true;
 }
 
@@ -166,7 +167,7 @@ static struct pmc_map_request *find_free_request(struct pmc_sampler_cpu *cpu)
 	return NULL;
 }
 
-/* The interrupt that follows the NMI. */
+/* In the interrupt that follows the NMI: queue the task work. */
 void pmc_maps_work(struct irq_work *work)
 {
 	struct pmc_sampler_cpu *cpu = container_of(work, struct pmc_sampler_cpu, map_work);
@@ -187,7 +188,7 @@ void pmc_maps_work(struct irq_work *work)
 
 	/* Nothing runs the work before this interrupt returns. */
 	request->sampler = cpu->sampler;
-	kref_get(&cpu->sampler->references);
+	kref_get(&cpu->sampler->refcount);
 	atomic_inc(&nr_requests);
 	WRITE_ONCE(ever_requested, true);
 }

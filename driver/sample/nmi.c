@@ -3,8 +3,8 @@
  * Makes a counter overflow at the end of each period, and serves the NMI.
  *
  * A context counts its events and the periods that it has accounted for, and
- * the counter is loaded with the difference. So an overflow that a switch
- * overtakes is not lost: it comes just after the next load.
+ * the counter is loaded with the difference. So if a switch comes between an
+ * overflow and its NMI, the sample is taken just after the next load.
  *
  * The NMI takes no lock. It owns a context's period, and the counter, exactly
  * while the counter is in this CPU's armed mask; everyone else saves first.
@@ -15,37 +15,67 @@
 
 #include "nmi.h"
 #include "record.h"
-#include "throttle.h"
 
-/* How long an NMI may trail its counter, as perf has it for AMD. */
+/* How long after its counter was stopped an NMI is still ours. perf uses the same on AMD. */
 #define LATE_NMI_NS	(100 * NSEC_PER_MSEC)
 
-/* Counters that overflow again while they are served are served again, this often. */
+/* How often one NMI serves counters that have overflowed again meanwhile. */
 #define MAX_ROUNDS	32
 
+/* The rate limit stops doubling the stride here. */
+#define MAX_STRIDE	BIT_ULL(31)
+
+/*
+ * In kernel mode the stride is at least this many times the events of one NMI, and
+ * this many times a stride that has starved the CPU of interrupts.
+ */
+#define OVERHEAD_MARGIN	8
+#define STARVING_MARGIN	4
+
+/* Samples between two tests for livelock. Most code that disables interrupts is shorter. */
+#define LIVELOCK_INTERVAL	256
+
+/**
+ * struct cpu_periods - the sampling state of one CPU
+ * @armed: the counters that belong to the NMI
+ * @last_nmi_ns: when the last overflow had been served
+ * @late_until: until then, claim an NMI even if no counter has overflowed
+ * @late_work: starts that wait
+ * @kernel_samples: how many samples have been taken of events that count kernel mode
+ * @livelock_work: does nothing, but stays pending until an interrupt gets to run
+ * @contexts: the context of each armed counter
+ */
 struct cpu_periods {
-	u16 armed;
+	pmc_counters_t armed;
 	u64 last_nmi_ns;
 	u64 late_until;
 	struct irq_work late_work;
+	unsigned int kernel_samples;
+	struct irq_work livelock_work;
 	struct pmc_context *contexts[PMC_MAX_COUNTERS];
 };
 
 static DEFINE_PER_CPU(struct cpu_periods, cpu_periods);
+
+/* Events from one sample to the next: the period, or a multiple of it while throttled. */
+static s64 stride(struct pmc_context *context)
+{
+	return context->set->sampler->period << pmc_context_period(context)->throttle_shift;
+}
 
 /* Events from when the counter was loaded to the next sample. */
 static s64 distance(struct pmc_context *context)
 {
 	const struct pmc_period *period = pmc_context_period(context);
 
-	return period->accounted + pmc_stride(context) - period->count;
+	return period->accounted + stride(context) - period->count;
 }
 
 /* Account for the whole periods up to @count, and return how many they are. */
 static u64 take_periods(struct pmc_context *context, u64 count)
 {
 	struct pmc_period *period = pmc_context_period(context);
-	u64 length = context->ledger->sampler->period;
+	u64 length = context->set->sampler->period;
 	u64 periods = div64_u64(count - period->accounted, length);
 
 	period->accounted += periods * length;
@@ -58,8 +88,9 @@ static void start_waiting(struct irq_work *work)
 }
 
 /*
- * A hypervisor can halt this CPU for longer than the wait, with the NMI latched. So the wait
- * begins only at an ordinary interrupt, which cannot overtake that NMI.
+ * Claim an NMI that arrives with no overflow to show for it. A hypervisor can halt
+ * this CPU for longer than LATE_NMI_NS with that NMI latched, so the time runs only
+ * from the next ordinary interrupt, which cannot be delivered before the NMI.
  */
 static void expect_late_nmi(struct cpu_periods *cpu)
 {
@@ -75,13 +106,13 @@ void pmc_periods_load(struct pmc_target *target)
 	lockdep_assert_held(&target->lock);
 
 	pmc_for_each_context(context, target) {
-		const struct pmc_sampler *sampler = context->ledger->sampler;
+		const struct pmc_sampler *sampler = context->set->sampler;
 		const struct pmc_entry *entry;
 
 		if (!context->running || !sampler)
 			continue;
 
-		entry = &context->entries[sampler->line];
+		entry = &context->entries[sampler->event];
 		if (entry->placement == PMC_PLACED) {
 			cpu->contexts[entry->slots[0]] = context;
 			pmc_overflow_arm(entry->slots[0], distance(context));
@@ -96,7 +127,7 @@ void pmc_periods_load(struct pmc_target *target)
 void pmc_periods_save(struct pmc_target *target)
 {
 	struct cpu_periods *cpu = this_cpu_ptr(&cpu_periods);
-	u16 sampled = target->program.sampled;
+	pmc_counters_t sampled = target->program.sampled;
 	unsigned int counter;
 
 	lockdep_assert_held(&target->lock);
@@ -115,7 +146,7 @@ void pmc_periods_save(struct pmc_target *target)
 	pmc_overflow_disarm(sampled);
 }
 
-/* @context is saved, and stops: periods that ended without a sample will get none. */
+/* @context has been saved and is stopping. Count the periods that got no sample as lost. */
 void pmc_period_stop(struct pmc_context *context)
 {
 	const struct pmc_period *period = pmc_context_period(context);
@@ -124,8 +155,51 @@ void pmc_period_stop(struct pmc_context *context)
 	lockdep_assert_held(&context->target->lock);
 
 	if (periods)
-		pmc_ring_lose(&this_cpu_ptr(context->ledger->sampler->cpus)->writer,
-			      period->skip ? PMC_LOSS_THROTTLED : PMC_LOSS_SAMPLES, periods);
+		pmc_ring_lose(&this_cpu_ptr(context->set->sampler->cpus)->writer,
+			      period->throttle_shift ? PMC_LOSS_THROTTLED : PMC_LOSS_SAMPLES,
+			      periods);
+}
+
+/*
+ * Detect NMI livelock: if the irq_work that was queued LIVELOCK_INTERVAL samples
+ * ago is still pending, no interrupt has run since.
+ */
+static bool interrupts_starve(struct cpu_periods *cpu)
+{
+	return !(++cpu->kernel_samples % LIVELOCK_INTERVAL) && !irq_work_queue(&cpu->livelock_work);
+}
+
+/*
+ * In kernel mode an NMI's own events, @overhead of them, can end the next period
+ * before it has returned, and so on for ever. The time between samples does not
+ * show that if the kernel's way from one NMI to the next is slow, so such an event
+ * has a least stride as well.
+ */
+static s64 least_stride(struct cpu_periods *cpu, struct pmc_context *context, s64 overhead)
+{
+	struct pmc_sampler_cpu *part = this_cpu_ptr(context->set->sampler->cpus);
+
+	if (interrupts_starve(cpu))
+		part->starving_stride = max(part->starving_stride, stride(context));
+	return max(OVERHEAD_MARGIN * overhead, STARVING_MARGIN * part->starving_stride);
+}
+
+/*
+ * The rate limit needs no timer: double the stride if this sample came too soon,
+ * @gap_ns after the CPU's last, and halve it again once there is ample room.
+ */
+static void throttle(struct pmc_context *context, u64 gap_ns, s64 least)
+{
+	struct pmc_period *period = pmc_context_period(context);
+	s64 events = stride(context);
+
+	if (gap_ns < PMC_MIN_SAMPLE_GAP_NS || events < least) {
+		if (events < MAX_STRIDE)
+			period->throttle_shift++;
+	} else if (period->throttle_shift && gap_ns > 4 * PMC_MIN_SAMPLE_GAP_NS &&
+		   events > 4 * least) {
+		period->throttle_shift--;
+	}
 }
 
 static void serve_counter(struct cpu_periods *cpu, unsigned int counter, struct pt_regs *regs,
@@ -133,21 +207,22 @@ static void serve_counter(struct cpu_periods *cpu, unsigned int counter, struct 
 {
 	struct pmc_context *context = cpu->contexts[counter];
 	u64 count = pmc_context_period(context)->count + pmc_overflow_elapsed(counter);
-	struct pmc_sampler *sampler = context->ledger->sampler;
-	s64 due = distance(context), overhead = 0;
+	struct pmc_sampler *sampler = context->set->sampler;
+	s64 due = distance(context), least = 0;
 	u64 periods = take_periods(context, count);
 
 	if (periods) {
-		pmc_sample_write(sampler, regs, now, periods);
+		pmc_record_sample(sampler, regs, now, periods);
 		/* In kernel mode it counts its own NMIs, and those of the other armed counters. */
 		if (sampler->kernel_mode)
-			overhead = (pmc_overflow_elapsed(counter) - due) * hweight16(cpu->armed);
-		pmc_throttle(context, now - cpu->last_nmi_ns, overhead);
+			least = least_stride(cpu, context, (pmc_overflow_elapsed(counter) - due) *
+							   hweight32(cpu->armed));
+		throttle(context, now - cpu->last_nmi_ns, least);
 	}
 	pmc_overflow_rearm(counter, distance(context));
 }
 
-static void serve(struct cpu_periods *cpu, u16 pending, struct pt_regs *regs)
+static void serve(struct cpu_periods *cpu, pmc_counters_t pending, struct pt_regs *regs)
 {
 	u64 now = ktime_get_mono_fast_ns();
 	unsigned int counter;
@@ -157,14 +232,14 @@ static void serve(struct cpu_periods *cpu, u16 pending, struct pt_regs *regs)
 		serve_counter(cpu, counter, regs, now);
 	cpu->last_nmi_ns = ktime_get_mono_fast_ns();
 
-	/* Last, or Haswell and later raise a spurious NMI. */
+	/* This must come last, or Haswell and later cores raise a spurious NMI. */
 	pmc_overflow_unmask();
 }
 
 static int on_nmi(unsigned int type, struct pt_regs *regs)
 {
 	struct cpu_periods *cpu = this_cpu_ptr(&cpu_periods);
-	u16 pending = pmc_overflow_pending();
+	pmc_counters_t pending = pmc_overflow_pending();
 	unsigned int rounds = 0;
 
 	if (!pending && ktime_get_mono_fast_ns() >= cpu->late_until)
@@ -180,22 +255,28 @@ static int on_nmi(unsigned int type, struct pt_regs *regs)
 	return NMI_HANDLED;
 }
 
-int __init pmc_periods_init(void)
+static void do_nothing(struct irq_work *work)
+{
+}
+
+int __init pmc_nmi_init(void)
 {
 	int cpu;
 
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
 		per_cpu(cpu_periods, cpu).late_work = IRQ_WORK_INIT_HARD(start_waiting);
-	pmc_throttle_init();
+		per_cpu(cpu_periods, cpu).livelock_work = IRQ_WORK_INIT_HARD(do_nothing);
+	}
 	return register_nmi_handler(NMI_LOCAL, on_nmi, NMI_FLAG_FIRST, KBUILD_MODNAME);
 }
 
-void pmc_periods_exit(void)
+void pmc_nmi_exit(void)
 {
 	int cpu;
 
 	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
-	pmc_throttle_exit();
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
 		irq_work_sync(&per_cpu(cpu_periods, cpu).late_work);
+		irq_work_sync(&per_cpu(cpu_periods, cpu).livelock_work);
+	}
 }

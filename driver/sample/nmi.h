@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PMC_PERIOD_H
-#define PMC_PERIOD_H
+#ifndef PMC_NMI_H
+#define PMC_NMI_H
 
 #include "core/context.h"
 
@@ -10,7 +10,7 @@ void pmc_periods_save(struct pmc_target *target);
 
 void pmc_period_stop(struct pmc_context *context);
 
-int pmc_periods_init(void);
-void pmc_periods_exit(void);
+int pmc_nmi_init(void);
+void pmc_nmi_exit(void);
 
-#endif /* PMC_PERIOD_H */
+#endif /* PMC_NMI_H */

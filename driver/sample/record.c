@@ -1,19 +1,73 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Builds one sample's record. All of this runs in the NMI. */
+/* Builds one sample's record, with its call chain. All of this runs in the NMI. */
 #include <linux/sched/task_stack.h>
 #include <linux/string.h>
+#include <linux/uaccess.h>
+#include <asm/unwind.h>
 
-#include "chain.h"
 #include "maps.h"
 #include "record.h"
 #include "sites.h"
 
-/* Too large for the NMI's stack. */
+/* Room for the largest record that the NMI builds, which is too large for its stack. */
 struct scratch {
 	u64 cells[sizeof(struct pmc_record_sample) / sizeof(u64) + PMC_MAX_CALLERS];
 };
 
 static DEFINE_PER_CPU(struct scratch, scratch);
+
+/* What a frame pointer points to. */
+struct frame {
+	unsigned long next;
+	unsigned long return_address;
+};
+
+static bool append(struct pmc_record_sample *sample, unsigned long address)
+{
+	unsigned int count = (sample->head.size - sizeof(*sample)) / sizeof(u64);
+
+	if (count == PMC_MAX_CALLERS) {
+		sample->head.flags |= PMC_RECORD_CUT;
+		return false;
+	}
+
+	sample->callers[count] = address;
+	sample->head.size += sizeof(u64);
+	return true;
+}
+
+/* Given @regs, the unwinder starts at the caller of the interrupted function. */
+static void add_kernel_callers(struct pmc_record_sample *sample, struct pt_regs *regs)
+{
+	struct unwind_state state;
+	unsigned long address;
+
+	for (unwind_start(&state, current, regs, NULL); !unwind_done(&state);
+	     unwind_next_frame(&state)) {
+		address = unwind_get_return_address(&state);
+		if (!address || !append(sample, address))
+			break;
+	}
+}
+
+static bool append_user(struct pmc_record_sample *sample, unsigned long address)
+{
+	return address && address < TASK_SIZE_MAX && append(sample, address);
+}
+
+/* The stack is not to be trusted: each frame must lie above the last, and return to user space. */
+static void add_user_callers(struct pmc_record_sample *sample, struct pt_regs *regs, bool with_ip)
+{
+	unsigned long address = regs->bp;
+	struct frame frame;
+
+	if ((with_ip && !append_user(sample, regs->ip)) || !user_64bit_mode(regs))
+		return;
+
+	while (!copy_from_user_nmi(&frame, (void __user *)address, sizeof(frame)) &&
+	       append_user(sample, frame.return_address) && frame.next > address)
+		address = frame.next;
+}
 
 static bool write_name(struct pmc_sampler *sampler, const struct pmc_last_thread *thread, u64 time)
 {
@@ -27,7 +81,7 @@ static bool write_name(struct pmc_sampler *sampler, const struct pmc_last_thread
 	strscpy_pad(record->name, thread->comm, TASK_COMM_LEN);
 	length = strlen(record->name);
 	record->head.size = sizeof(*record) + round_up(length + 1, sizeof(u64));
-	return pmc_sampler_note(sampler, &record->head);
+	return pmc_sampler_write_other(sampler, &record->head);
 }
 
 static void identify_current(struct pmc_sampler *sampler, struct pmc_last_thread *last, u64 time)
@@ -55,7 +109,7 @@ static struct pt_regs *user_regs(struct pt_regs *regs)
 	return task_pt_regs(current);
 }
 
-/* An overflow in user mode can skid into the kernel; the sample then goes to the way in. */
+/* A user-mode overflow can skid into the kernel; report where the thread entered it. */
 static void locate(const struct pmc_sampler *sampler, struct pmc_record_sample *sample,
 		   struct pt_regs *regs)
 {
@@ -66,7 +120,7 @@ static void locate(const struct pmc_sampler *sampler, struct pmc_record_sample *
 		sample->head.site = regs->ip;
 		sample->head.flags = PMC_RECORD_KERNEL;
 		if (sampler->callers)
-			pmc_chain_kernel(sample, regs);
+			add_kernel_callers(sample, regs);
 	}
 	if (!user)
 		return;
@@ -74,12 +128,12 @@ static void locate(const struct pmc_sampler *sampler, struct pmc_record_sample *
 	if (!in_kernel && user->ip < TASK_SIZE_MAX)
 		sample->head.site = user->ip;
 	if (sampler->callers)
-		pmc_chain_user(sample, user, in_kernel);
+		add_user_callers(sample, user, in_kernel);
 	sample->bytecode = pmc_current_site();
 }
 
 /* The sample stands for @periods; all but one of those were throttled. */
-void pmc_sample_write(struct pmc_sampler *sampler, struct pt_regs *regs, u64 time, u64 periods)
+void pmc_record_sample(struct pmc_sampler *sampler, struct pt_regs *regs, u64 time, u64 periods)
 {
 	struct pmc_record_sample *sample = (void *)this_cpu_ptr(&scratch);
 	struct pmc_sampler_cpu *cpu = this_cpu_ptr(sampler->cpus);

@@ -5,7 +5,7 @@
 
 #include "ring.h"
 
-/* An NMI between the read and the write would leave an old value showing, so look again. */
+/* An NMI between the read and the write would leave a stale value published, so retry. */
 static void publish(u64 *shared, local_t *own)
 {
 	u64 value;
@@ -33,6 +33,9 @@ static bool reserve(struct pmc_ring_writer *writer, u32 size, u64 *position)
 	u64 tail = smp_load_acquire(&writer->ring->tail);
 	u64 head;
 
+	if (size > writer->size)
+		return false;
+
 	do {
 		head = local_read(&writer->head);
 		if (head - tail > writer->size - size)
@@ -54,7 +57,8 @@ static void copy_in(struct pmc_ring_writer *writer, u64 position, const void *fr
 		memcpy(data, from + first, size - first);
 }
 
-static u16 quality(struct pmc_ring_writer *writer)
+/* The flags that tell a reader whether this ring has lost or throttled anything so far. */
+static u16 loss_flags(struct pmc_ring_writer *writer)
 {
 	local_t *losses = writer->losses;
 	bool lost = local_read(&losses[PMC_LOSS_SAMPLES]) | local_read(&losses[PMC_LOSS_OTHERS]);
@@ -63,13 +67,13 @@ static u16 quality(struct pmc_ring_writer *writer)
 	       (local_read(&losses[PMC_LOSS_THROTTLED]) ? PMC_RECORD_THROTTLED : 0);
 }
 
-/* Returns false if there is no room. @record is smaller than the least ring. */
+/* Returns false if there is no room, as for a record that is larger than the whole ring. */
 bool pmc_ring_write(struct pmc_ring_writer *writer, struct pmc_record *record)
 {
 	u64 position;
 	bool fits;
 
-	record->flags |= quality(writer);
+	record->flags |= loss_flags(writer);
 
 	WRITE_ONCE(writer->writers, writer->writers + 1);
 	fits = reserve(writer, record->size, &position);

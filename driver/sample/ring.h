@@ -12,7 +12,7 @@ enum pmc_loss { PMC_LOSS_SAMPLES, PMC_LOSS_THROTTLED, PMC_LOSS_OTHERS, PMC_NR_LO
  * struct pmc_ring_writer - the driver's side of one CPU's ring
  * @ring: shared with user space, so nothing but its tail is ever read
  * @size: of the records' space, a power of two
- * @writers: an NMI can interrupt a task that is writing
+ * @writers: how many writes are in progress; an NMI can interrupt a task's
  * @head: bytes reserved
  * @losses: by enum pmc_loss
  *

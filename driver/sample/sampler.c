@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A sampling set's rings: their life, and the way into them. */
+/* Creates and frees a set's sampler, and writes records to its rings. */
 #include <linux/ktime.h>
 #include <linux/pid_namespace.h>
 #include <linux/security.h>
@@ -9,14 +9,15 @@
 #include "core/plan.h"
 #include "core/quota.h"
 #include "core/refusal.h"
+#include "maps.h"
 #include "sampler.h"
 
-static int check_request(const struct pmc_ledger *ledger, struct pmc_sampling *request)
+static int check_request(const struct pmc_set *set, struct pmc_sampling *request)
 {
 	struct pmc_refusal *refusal = &request->refusal;
 
 	if (request->flags & ~PMC_SAMPLE_CALLERS || request->padding ||
-	    request->event >= ledger->nr_lines)
+	    request->event >= set->nr_events)
 		return -EINVAL;
 	if (!is_power_of_2(request->ring_size) || request->ring_size < PMC_MIN_RING_SIZE)
 		return -EINVAL;
@@ -24,9 +25,9 @@ static int check_request(const struct pmc_ledger *ledger, struct pmc_sampling *r
 		return pmc_refuse(refusal, PMC_REASON_LIMIT, -E2BIG);
 	if (request->period < PMC_MIN_PERIOD || request->period > PMC_MAX_PERIOD)
 		return pmc_refuse(refusal, PMC_REASON_BAD_PERIOD, -EINVAL);
-	if (ledger->sampler)
+	if (set->sampler)
 		return pmc_refuse(refusal, PMC_REASON_CONFIGURED, -EBADFD);
-	if (READ_ONCE(ledger->serials))
+	if (READ_ONCE(set->serials))
 		return pmc_refuse(refusal, PMC_REASON_HAS_TARGETS, -EBADFD);
 	return 0;
 }
@@ -42,32 +43,32 @@ static void set_interrupt(struct pmc_term *term, bool interrupt)
 	}
 }
 
-/* An event that interrupts is identical to no other, so the set may no longer fit. */
-static int make_interrupt(struct pmc_ledger *ledger, unsigned int line, struct pmc_refusal *refusal)
+/* An event that interrupts cannot share its counter, so the set may no longer fit. */
+static int make_interrupt(struct pmc_set *set, unsigned int index, struct pmc_refusal *refusal)
 {
-	struct pmc_spec *spec = &ledger->lines[line].spec;
-	struct pmc_term *term = spec->encoding.terms;
-	int misfit;
+	struct pmc_set_event *event = &set->events[index];
+	struct pmc_term *term = event->encoding.terms;
+	int unplaced;
 
-	if (spec->absent)
-		return pmc_refuse_event(refusal, line, spec->absent, -EOPNOTSUPP);
-	if (spec->encoding.nr_terms != 1 || term->paired || ledger->rotates)
-		return pmc_refuse_event(refusal, line, PMC_REASON_CANNOT_SAMPLE, -EINVAL);
-	if (spec->kernel_mode && security_locked_down(LOCKDOWN_PERF))
-		return pmc_refuse_event(refusal, line, PMC_REASON_KERNEL_MODE_DENIED, -EACCES);
+	if (event->absent)
+		return pmc_refuse_event(refusal, index, event->absent, -EOPNOTSUPP);
+	if (event->encoding.nr_terms != 1 || term->paired || set->rotates)
+		return pmc_refuse_event(refusal, index, PMC_REASON_CANNOT_SAMPLE, -EINVAL);
+	if (event->kernel_mode && security_locked_down(LOCKDOWN_PERF))
+		return pmc_refuse_event(refusal, index, PMC_REASON_KERNEL_MODE_DENIED, -EACCES);
 
 	set_interrupt(term, true);
-	misfit = pmc_plan_alone(ledger);
-	if (misfit < 0)
+	unplaced = pmc_plan_alone(set);
+	if (unplaced < 0)
 		return 0;
 
 	set_interrupt(term, false);
-	return pmc_refuse_event(refusal, misfit, PMC_REASON_TOO_MANY_EVENTS, -ENOSPC);
+	return pmc_refuse_event(refusal, unplaced, PMC_REASON_TOO_MANY_EVENTS, -ENOSPC);
 }
 
-static void free_sampler(struct kref *references)
+static void free_sampler(struct kref *kref)
 {
-	struct pmc_sampler *sampler = container_of(references, struct pmc_sampler, references);
+	struct pmc_sampler *sampler = container_of(kref, struct pmc_sampler, refcount);
 
 	vfree(sampler->rings);
 	free_percpu(sampler->cpus);
@@ -78,7 +79,7 @@ static void free_sampler(struct kref *references)
 /* May sleep. */
 void pmc_sampler_put(struct pmc_sampler *sampler)
 {
-	kref_put(&sampler->references, free_sampler);
+	kref_put(&sampler->refcount, free_sampler);
 }
 
 static size_t rings_size(u32 ring_size)
@@ -92,8 +93,7 @@ static size_t charge(size_t rings)
 	       nr_cpu_ids * sizeof(struct pmc_sampler_cpu);
 }
 
-static struct pmc_sampler *alloc_sampler(struct pmc_ledger *ledger, u32 ring_size,
-					 void (*map_work)(struct irq_work *))
+static struct pmc_sampler *alloc_sampler(struct pmc_set *set, u32 ring_size)
 {
 	struct pmc_sampler *sampler = kzalloc(sizeof(*sampler), GFP_KERNEL_ACCOUNT);
 	int cpu;
@@ -101,9 +101,9 @@ static struct pmc_sampler *alloc_sampler(struct pmc_ledger *ledger, u32 ring_siz
 	if (!sampler)
 		return NULL;
 
-	kref_init(&sampler->references);
-	RCU_INIT_POINTER(sampler->ledger, ledger);
-	sampler->pid_ns = get_pid_ns(ledger->pid_ns);
+	kref_init(&sampler->refcount);
+	RCU_INIT_POINTER(sampler->set, set);
+	sampler->pid_ns = get_pid_ns(set->pid_ns);
 	sampler->rings_size = rings_size(ring_size);
 	sampler->rings = __vmalloc(sampler->rings_size, GFP_KERNEL_ACCOUNT | __GFP_ZERO);
 	sampler->cpus = alloc_percpu_gfp(struct pmc_sampler_cpu, GFP_KERNEL_ACCOUNT);
@@ -118,50 +118,50 @@ static struct pmc_sampler *alloc_sampler(struct pmc_ledger *ledger, u32 ring_siz
 		part->sampler = sampler;
 		part->writer.ring = sampler->rings + (size_t)cpu * (PMC_RING_DATA + ring_size);
 		part->writer.size = ring_size;
-		part->map_work = IRQ_WORK_INIT_HARD(map_work);
+		part->map_work = IRQ_WORK_INIT_HARD(pmc_maps_work);
 	}
 	return sampler;
 }
 
-static int create(struct pmc_ledger *ledger, const struct pmc_sampling *request,
-		  void (*map_work)(struct irq_work *))
+static int create(struct pmc_set *set, const struct pmc_sampling *request)
 {
 	size_t bytes = charge(rings_size(request->ring_size));
 	struct pmc_sampler *sampler;
 
-	if (!pmc_quota_charge(ledger->quota, bytes))
+	if (!pmc_quota_charge(set->quota, bytes))
 		return -EDQUOT;
 
-	sampler = alloc_sampler(ledger, request->ring_size, map_work);
+	sampler = alloc_sampler(set, request->ring_size);
 	if (!sampler) {
-		pmc_quota_refund(ledger->quota, bytes);
+		pmc_quota_refund(set->quota, bytes);
 		return -ENOMEM;
 	}
 
 	sampler->period = request->period;
-	sampler->line = request->event;
+	sampler->event = request->event;
 	sampler->callers = request->flags & PMC_SAMPLE_CALLERS;
-	sampler->kernel_mode = ledger->lines[request->event].spec.kernel_mode;
-	ledger->plain = false;
-	/* Pairs with pmc_ledger_sampler(). */
-	smp_store_release(&ledger->sampler, sampler);
+	sampler->kernel_mode = set->events[request->event].kernel_mode;
+	set->plain = false;
+	/* Pairs with pmc_set_sampler(). */
+	smp_store_release(&set->sampler, sampler);
 	return 0;
 }
 
-/* The caller holds the set's mutex, so the ledger gets no context meanwhile. */
-int pmc_sampler_add(struct pmc_ledger *ledger, struct pmc_sampling *request,
-		    void (*map_work)(struct irq_work *))
+/* The set's mutex keeps contexts from being added meanwhile. */
+int pmc_sampler_add(struct pmc_set *set, struct pmc_sampling *request)
 {
-	int err = check_request(ledger, request) ?:
-		  make_interrupt(ledger, request->event, &request->refusal);
+	int err;
 
+	lockdep_assert_held(&set->mutex);
+
+	err = check_request(set, request) ?: make_interrupt(set, request->event, &request->refusal);
 	if (err)
 		return err;
 
-	err = create(ledger, request, map_work);
+	err = create(set, request);
 	if (err) {
-		set_interrupt(ledger->lines[request->event].spec.encoding.terms, false);
-		pmc_plan_alone(ledger);
+		set_interrupt(set->events[request->event].encoding.terms, false);
+		pmc_plan_alone(set);
 		return err;
 	}
 
@@ -169,18 +169,18 @@ int pmc_sampler_add(struct pmc_ledger *ledger, struct pmc_sampling *request,
 	return 0;
 }
 
-/* The ledger has no context left. Map requests keep the sampler, but not the ledger. */
-void pmc_sampler_close(struct pmc_ledger *ledger)
+/* The set has no context left. Pending map requests keep the sampler alive, but not the set. */
+void pmc_sampler_close(struct pmc_set *set)
 {
-	struct pmc_sampler *sampler = ledger->sampler;
+	struct pmc_sampler *sampler = set->sampler;
 	int cpu;
 
-	RCU_INIT_POINTER(sampler->ledger, NULL);
+	RCU_INIT_POINTER(sampler->set, NULL);
 	synchronize_rcu();
 	for_each_possible_cpu(cpu)
 		irq_work_sync(&per_cpu_ptr(sampler->cpus, cpu)->map_work);
 
-	pmc_quota_refund(ledger->quota, charge(sampler->rings_size));
+	pmc_quota_refund(set->quota, charge(sampler->rings_size));
 	pmc_sampler_put(sampler);
 }
 
@@ -199,18 +199,18 @@ bool pmc_sampler_write(struct pmc_sampler *sampler, struct pmc_record *record)
 {
 	struct pmc_ring_writer *writer = &this_cpu_ptr(sampler->cpus)->writer;
 	bool written = pmc_ring_write(writer, record);
-	struct pmc_ledger *ledger;
+	struct pmc_set *set;
 
 	if (pmc_ring_wants_reader(writer)) {
-		ledger = rcu_dereference_sched(sampler->ledger);
-		if (ledger && wq_has_sleeper(&ledger->wait))
-			irq_work_queue(&ledger->wake);
+		set = rcu_dereference_sched(sampler->set);
+		if (set && wq_has_sleeper(&set->wait))
+			irq_work_queue(&set->wake);
 	}
 	return written;
 }
 
-/* For a record that is not a sample. */
-bool pmc_sampler_note(struct pmc_sampler *sampler, struct pmc_record *record)
+/* Write a record that is not a sample, or count it as lost. */
+bool pmc_sampler_write_other(struct pmc_sampler *sampler, struct pmc_record *record)
 {
 	bool written = pmc_sampler_write(sampler, record);
 
@@ -230,19 +230,19 @@ static struct pmc_record process_record(const struct pmc_sampler *sampler, u16 t
 	};
 }
 
-void pmc_sampler_note_fork(struct pmc_sampler *sampler, struct task_struct *child)
+void pmc_sampler_record_fork(struct pmc_sampler *sampler, struct task_struct *child)
 {
 	struct pmc_record_fork record = {
 		.head = process_record(sampler, PMC_TAG_FORK, sizeof(record), child),
 		.parent = task_tgid_nr_ns(current, sampler->pid_ns),
 	};
 
-	pmc_sampler_note(sampler, &record.head);
+	pmc_sampler_write_other(sampler, &record.head);
 }
 
-void pmc_sampler_note_exec(struct pmc_sampler *sampler)
+void pmc_sampler_record_exec(struct pmc_sampler *sampler)
 {
 	struct pmc_record record = process_record(sampler, PMC_TAG_EXEC, sizeof(record), current);
 
-	pmc_sampler_note(sampler, &record);
+	pmc_sampler_write_other(sampler, &record);
 }

@@ -11,7 +11,7 @@
 #include "core/refusal.h"
 #include "sites.h"
 
-/* For the address space that a word pins. It also keeps the lists short for the NMI. */
+/* Pays for the mm_struct that a word pins, and bounds the hash chains that the NMI walks. */
 #define WORD_CHARGE	SZ_16K
 
 struct pmc_site_word {
@@ -73,7 +73,7 @@ struct pmc_site_word *pmc_site_word_add(struct pmc_sites *request)
 		return ERR_PTR(pmc_refuse(&request->refusal, PMC_REASON_ALREADY_ATTACHED, -EEXIST));
 	}
 
-	/* Keeps the address from being reused for another process. */
+	/* The table is keyed by the mm's address, which must not be reused for another process. */
 	mmgrab(word->mm);
 	return word;
 }

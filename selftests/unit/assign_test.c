@@ -13,7 +13,8 @@
 #define TERM(code, mask)	{ .select = { code }, .counters = (mask) }
 #define PAIR(code)		{ .select = { code }, .counters = 0x15, .paired = true }
 
-static struct pmc_assignment assign_all(u16 available, const struct pmc_term *terms, size_t count)
+static struct pmc_assignment assign_all(pmc_counters_t available, const struct pmc_term *terms,
+					size_t count)
 {
 	struct pmc_assignment assignment;
 	size_t n;
@@ -31,6 +32,20 @@ static void fixed_then_high_counters_are_preferred(void **state)
 
 	assert_int_equal(pmc_assign_counter(&assignment, &terms[0]), PMC_FIXED(0));
 	assert_int_equal(pmc_assign_counter(&assignment, &terms[1]), 7);
+}
+
+static void terms_that_differ_in_any_programmed_bit_do_not_share(void **state)
+{
+	/* Every bit of the selects, and the one bit of @paired that is used. */
+	for (size_t bit = 0; bit <= 8 * offsetof(struct pmc_term, paired); bit++) {
+		struct pmc_term terms[] = { TERM(0xc0, 0x15), TERM(0xc0, 0x15) };
+		struct pmc_assignment assignment;
+
+		((u8 *)&terms[1])[bit / 8] ^= 1 << bit % 8;
+		assignment = assign_all(0x3f, terms, 2);
+		assert_int_not_equal(pmc_assign_counter(&assignment, &terms[0]),
+				     pmc_assign_counter(&assignment, &terms[1]));
+	}
 }
 
 static void a_chain_of_terms_makes_way(void **state)
@@ -163,7 +178,7 @@ static struct pmc_term random_term(u64 select, bool pairs)
 }
 
 /* Returns how many terms were refused. */
-static unsigned int offer_random_terms(u16 available, bool pairs)
+static unsigned int offer_random_terms(pmc_counters_t available, bool pairs)
 {
 	struct pmc_assignment assignment, before;
 	struct pmc_term terms[MAX_OFFERED];
@@ -188,12 +203,12 @@ static unsigned int offer_random_terms(u16 available, bool pairs)
 
 static void agrees_with_brute_force(void **state)
 {
-	static const u16 machines[] = { 0x7003, 0x700f, 0x003f, 0x00ff, 0x303f };
+	static const pmc_counters_t machines[] = { 0x7003, 0x700f, 0x003f, 0x00ff, 0x303f };
 	unsigned int round, refused = 0;
 
 	srand48(1);
 	for (round = 0; round < ROUNDS; round++) {
-		u16 held = lrand48() % 2 ? lrand48() & lrand48() : 0;
+		pmc_counters_t held = lrand48() % 2 ? lrand48() & lrand48() : 0;
 
 		refused += offer_random_terms(machines[round % 5] & ~held, round % 2);
 	}
@@ -206,6 +221,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(fixed_then_high_counters_are_preferred),
+		cmocka_unit_test(terms_that_differ_in_any_programmed_bit_do_not_share),
 		cmocka_unit_test(a_chain_of_terms_makes_way),
 		cmocka_unit_test(identical_terms_take_one_counter),
 		cmocka_unit_test(a_pinned_term_stays_when_its_twin_moves),

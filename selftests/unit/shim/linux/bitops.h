@@ -4,6 +4,6 @@
 
 #define __ffs(word)	((unsigned int)__builtin_ctzl(word))
 #define __fls(word)	(63U - __builtin_clzl(word))
-#define hweight16(word)	__builtin_popcount((unsigned short)(word))
+#define hweight32(word)	__builtin_popcount(word)
 
 #endif /* PMC_SHIM_BITOPS_H */

@@ -4,6 +4,7 @@
 
 #include_next <linux/types.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 #define u8	__u8
 #define u16	__u16
