@@ -8,6 +8,12 @@
 
 static const uint64_t bad_addresses[] = { 0, 8, 1ULL << 47, 1ULL << 63, KERNEL_ADDRESS, ~0ULL };
 
+/* How many bytes the loaded module's structs have beyond ours; see grown.sh. */
+static uint32_t growth(void)
+{
+	return atoi(getenv("PMC_GROWTH") ?: "0");
+}
+
 static int error_for_size(uint32_t size, uint32_t first_size)
 {
 	if (size > PMC_MAX_STRUCT_SIZE)
@@ -73,7 +79,8 @@ TEST_F(argument, bad_sizes_change_nothing)
 TEST_F(argument, a_longer_struct_must_end_in_zeroes)
 {
 	struct request *request = &self->request;
-	uint32_t places[] = { request->size, request->size + 7, PMC_MAX_STRUCT_SIZE - 1 };
+	uint32_t end = request->size + growth();
+	uint32_t places[] = { end, end + 7, PMC_MAX_STRUCT_SIZE - 1 };
 
 	request->stated_size = PMC_MAX_STRUCT_SIZE;
 	request->bytes[PMC_MAX_STRUCT_SIZE] = STALE;
@@ -90,6 +97,28 @@ TEST_F(argument, a_longer_struct_must_end_in_zeroes)
 			      PMC_MAX_STRUCT_SIZE - request->size, 0));
 	EXPECT_EQ(STALE, request->bytes[PMC_MAX_STRUCT_SIZE]);
 	EXPECT_EQ(PMC_MAX_STRUCT_SIZE, request->stated_size);
+}
+
+/* The driver knows every byte below its own size, which also shows that a grown one is loaded. */
+TEST(the_driver_has_structs_of_the_expected_size)
+{
+	struct { struct pmc_sites known; unsigned char later[64]; } sites = {};
+
+	sites.known.size = sizeof(sites);
+	memset(sites.later, STALE, growth() + 1);
+	EXPECT_EQ(E2BIG, try_ioctl(open_device(), PMC_IOC_SITES, &sites));
+	sites.later[growth()] = 0;
+	EXPECT_EQ(0, try_ioctl(open_device(), PMC_IOC_SITES, &sites));
+}
+
+TEST_F(argument, nothing_is_written_past_the_stated_size)
+{
+	struct request *request = &self->request;
+
+	memset(request->bytes + request->size, STALE, 64);
+	EXPECT_EQ(0, try_request(request));
+	EXPECT_TRUE(is_filled(request->bytes + request->size, 64, STALE));
+	EXPECT_EQ(request->size, request->stated_size);
 }
 
 TEST_F(argument, bad_addresses_change_nothing)

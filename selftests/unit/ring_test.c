@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The writer's side of a ring, at the edges of its space. ASan sees any write past the end. */
+#include <stdlib.h>
+
+#include "sample/ring.c"
+#include "unit.h"
+
+#define RING_SIZE	PMC_MIN_RING_SIZE
+
+static int open_ring(void **state)
+{
+	static struct pmc_ring_writer writer;
+
+	writer = (struct pmc_ring_writer){
+		.ring = calloc(1, PMC_RING_DATA + RING_SIZE), .size = RING_SIZE,
+	};
+	*state = &writer;
+	return !writer.ring;
+}
+
+static int close_ring(void **state)
+{
+	free(((struct pmc_ring_writer *)*state)->ring);
+	return 0;
+}
+
+static bool write_record(struct pmc_ring_writer *writer, u16 size)
+{
+	static u64 cells[(UINT16_MAX + 1) / sizeof(u64)];
+	struct pmc_record *record = (void *)cells;
+
+	record->size = size;
+	return pmc_ring_write(writer, record);
+}
+
+static void a_record_larger_than_the_ring_is_refused(void **state)
+{
+	struct pmc_ring_writer *writer = *state;
+
+	assert_false(write_record(writer, RING_SIZE + 8));
+	assert_false(write_record(writer, UINT16_MAX - 7));
+	assert_int_equal(writer->ring->head, 0);
+}
+
+static void a_record_of_the_rings_size_needs_all_of_it(void **state)
+{
+	struct pmc_ring_writer *writer = *state;
+
+	assert_true(write_record(writer, 64));
+	assert_false(write_record(writer, RING_SIZE));
+	writer->ring->tail = 64;
+	assert_true(write_record(writer, RING_SIZE));
+	assert_int_equal(writer->ring->head, 64 + RING_SIZE);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup_teardown(a_record_larger_than_the_ring_is_refused,
+						open_ring, close_ring),
+		cmocka_unit_test_setup_teardown(a_record_of_the_rings_size_needs_all_of_it,
+						open_ring, close_ring),
+	};
+
+	return run_unit_tests(tests);
+}
