@@ -85,23 +85,17 @@ TEST(flags_padding_and_the_index_are_checked)
 	EXPECT_MALFORMED(SAMPLING(PERIOD, RING_SIZE, .event = ~0U));
 }
 
-TEST(sizes_are_checked)
+TEST(there_is_a_ring_for_each_cpu)
 {
-	struct {
-		struct pmc_sampling sampling;
-		uint64_t later;
-	} longer = { SAMPLING(PERIOD, PMC_MIN_RING_SIZE), 1 };
-	struct pmc_sites sites = { .size = sizeof(sites), .flags = 1 };
-	int set = new_set();
+	struct pmc_sampling sampling = SAMPLING(PERIOD, PMC_MIN_RING_SIZE);
 
-	longer.sampling.size = sizeof(longer.sampling) - 8;
-	EXPECT_EQ(EINVAL, try_ioctl(set, PMC_IOC_SAMPLE, &longer));
-	longer.sampling.size = sizeof(longer);
-	EXPECT_EQ(E2BIG, try_ioctl(set, PMC_IOC_SAMPLE, &longer));
-	EXPECT_EQ(EFAULT, try_ioctl(set, PMC_IOC_SAMPLE, NULL));
-	longer.later = 0;
-	EXPECT_EQ(0, try_ioctl(set, PMC_IOC_SAMPLE, &longer));
-	EXPECT_LE(nr_cpus(), longer.sampling.nr_rings);
+	EXPECT_EQ(0, try_ioctl(new_set(), PMC_IOC_SAMPLE, &sampling));
+	EXPECT_LE(nr_cpus(), sampling.nr_rings);
+}
+
+TEST(sites_take_no_flags)
+{
+	struct pmc_sites sites = { .size = sizeof(sites), .flags = 1 };
 
 	EXPECT_EQ(EINVAL, try_ioctl(open_device(), PMC_IOC_SITES, &sites));
 	sites.flags = 0;

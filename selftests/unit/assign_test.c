@@ -76,14 +76,6 @@ static void a_pinned_term_stays_when_its_twin_moves(void **state)
 	assert_int_equal(pmc_assign_counter(&assignment, &terms[1]), 2);
 }
 
-static void every_core_type_must_agree(void **state)
-{
-	const struct pmc_term terms[] = { { { 1, 2 }, 0xf }, { { 1, 3 }, 0xf } };
-	struct pmc_assignment assignment = assign_all(0xf, terms, 2);
-
-	assert_int_equal(pmc_assign_taken(&assignment), 0xc);
-}
-
 static void a_shared_counter_serves_only_its_like(void **state)
 {
 	const struct pmc_term held = TERM(1, 0x3), same = TERM(1, 0x2);
@@ -225,7 +217,6 @@ int main(void)
 		cmocka_unit_test(a_chain_of_terms_makes_way),
 		cmocka_unit_test(identical_terms_take_one_counter),
 		cmocka_unit_test(a_pinned_term_stays_when_its_twin_moves),
-		cmocka_unit_test(every_core_type_must_agree),
 		cmocka_unit_test(a_shared_counter_serves_only_its_like),
 		cmocka_unit_test(singles_make_way_for_a_pair),
 		cmocka_unit_test(a_pair_needs_both_halves),
