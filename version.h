@@ -1,3 +1,3 @@
 /* SPDX-License-Identifier: MIT */
 /* The version of the module, the tools and the packages. debian/changelog must agree. */
-#define PMC_VERSION "1.0"
+#define PMC_VERSION "1.1"
