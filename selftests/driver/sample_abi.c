@@ -99,7 +99,7 @@ TEST(sites_take_no_flags)
 
 	EXPECT_EQ(EINVAL, try_ioctl(open_device(), PMC_IOC_SITES, &sites));
 	sites.flags = 0;
-	EXPECT_EQ(EBADFD, try_ioctl(set, PMC_IOC_SITES, &sites));
+	EXPECT_EQ(EBADFD, try_ioctl(new_set(), PMC_IOC_SITES, &sites));
 	sites.size -= 8;
 	EXPECT_EQ(EINVAL, try_ioctl(open_device(), PMC_IOC_SITES, &sites));
 }
