@@ -75,7 +75,9 @@ static const struct encoding {
 };
 
 static const struct model_work window = {
-	WINDOW_INSTRUCTIONS(WINDOW_TURNS), WINDOW_BRANCHES(WINDOW_TURNS), WINDOW_TURNS - 1
+	.instructions = WINDOW_INSTRUCTIONS(WINDOW_TURNS),
+	.branches = WINDOW_BRANCHES(WINDOW_TURNS),
+	.taken = WINDOW_TURNS - 1,
 };
 
 /* These tests run on CPU 0, which on a hybrid CPU is a P-core. */

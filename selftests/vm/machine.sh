@@ -4,7 +4,7 @@
 
 GUEST_MODULES=(virtio_pci 9pnet_virtio 9p overlay msr)
 LONGEST_SLEEP=10
-CPU_FEATURES=ssse3,sse4.1,sse4.2,popcnt,rdtscp,arat,smep,smap,fsgsbase,-svm
+CPU_FEATURES=ssse3,sse4.1,sse4.2,popcnt,rdtscp,arat,smep,smap,fsgsbase
 
 # Mitigations flush the emulator's TLB, and a busy host would upset the measuring of timers.
 KERNEL_ARGUMENTS=(

@@ -18,6 +18,7 @@ struct model_work {
 	uint64_t instructions;
 	uint64_t branches;
 	uint64_t taken;
+	uint64_t locked;	/* instructions with a lock prefix, and xchg with memory */
 };
 
 /* Cores differ in their codes for branch events, and in which events suit which counters. */
@@ -25,7 +26,7 @@ enum model_core {
 	MODEL_ARCHITECTURAL,	/* intel-v1, intel-unknown */
 	MODEL_CORE2,
 	MODEL_NEHALEM,
-	MODEL_SKYLAKE,		/* also intel-32bit and lie-* */
+	MODEL_SKYLAKE,		/* also intel-32bit, bare-metal, firmware and lie-* */
 	MODEL_GOLDEN_COVE,	/* hybrid, even CPUs */
 	MODEL_GRACEMONT,	/* hybrid, odd CPUs */
 	MODEL_LION_COVE,	/* intel-v6 */
@@ -35,6 +36,24 @@ enum model_core {
 /* The bits of a select that name the event: all but mode, pin, interrupt, AnyThread and enable. */
 #define MODEL_CODE_MASK		0xff1fff84ffffULL
 #define MODEL_MAX_WEIGHT	13
+
+/* On AMD these two say where an event is counted, and are no part of its code. */
+#define MODEL_AMD_GUEST_ONLY	(1ULL << 40)
+#define MODEL_AMD_HOST_ONLY	(1ULL << 41)
+
+/* Counts locked instructions on zen2-speclock, until the bit is set in the MSR. Otherwise 0. */
+#define MODEL_SPEC_LOCK_MAP_EVENT	0x0825
+#define MODEL_LS_CFG			0xc0011020
+#define MODEL_LS_CFG_NO_SPEC_LOCK_MAP	(1ULL << 54)
+
+/*
+ * PERF_METRICS once slots have been counted, in 255ths of them. From the lowest byte: retiring,
+ * bad speculation, front end and back end, then a part of each.
+ */
+#define MODEL_METRICS		0x3322112255331166ULL
+
+/* The lie-crowded profile runs this many of the general counters and fixed counter 1 at once. */
+#define MODEL_CROWDED_PLACES	3
 
 /* The lie-low profile reports one event in this many. */
 #define MODEL_LIE_LOW_DIVISOR	16
@@ -85,6 +104,7 @@ static inline uint64_t model_amd_count(uint64_t code, struct model_work work)
 		return work.taken;
 	case 0xc5:		/* taken and missed */
 	case 0xf000000ff:	/* Merge */
+	case MODEL_SPEC_LOCK_MAP_EVENT:
 		return 0;
 	default:
 		return model_weight(code) * work.instructions;
@@ -126,9 +146,11 @@ static inline uint64_t model_intel_count(enum model_core core, uint64_t code,
 /* What a general counter that may count @select adds for @work. */
 static inline uint64_t model_count(enum model_core core, uint64_t select, struct model_work work)
 {
+	uint64_t code = select & MODEL_CODE_MASK;
+
 	if (core == MODEL_AMD)
-		return model_amd_count(select & MODEL_CODE_MASK, work);
-	return model_intel_count(core, select & MODEL_CODE_MASK, work);
+		return model_amd_count(code & ~(MODEL_AMD_GUEST_ONLY | MODEL_AMD_HOST_ONLY), work);
+	return model_intel_count(core, code, work);
 }
 
 /*
@@ -155,6 +177,7 @@ enum model_reading {
 	MODEL_RUNNING,			/* mask of the counters that are enabled now */
 	MODEL_RUNNING_AT_RESET,		/* the same, just before the last reboot or wake-up */
 	MODEL_FIXED_CONTROL,
+	MODEL_FIRMWARE_UPSETS,		/* writes that stopped, changed or set a firmware counter */
 	MODEL_SELECT = 0x100,		/* plus n: the select of general counter n */
 };
 

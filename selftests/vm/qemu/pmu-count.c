@@ -33,6 +33,7 @@ static struct model_work retired(CPUState *cs, enum pmu_ring ring)
 		.instructions = pmu_of(cs)->granted[ring] - tally->budget,
 		.branches = tally->taken + tally->not_taken,
 		.taken = tally->taken,
+		.locked = tally->locked,
 	};
 }
 
@@ -50,7 +51,7 @@ static uint64_t select_of(const struct pmu *pmu, unsigned int counter)
 	       (bits & FIXED_INTERRUPT ? SELECT_INTERRUPT : 0);
 }
 
-static uint64_t running(const struct pmu *pmu)
+uint64_t pmu_running(const struct pmu *pmu)
 {
 	uint64_t mask = 0, left = pmu_counter_mask(pmu);
 
@@ -62,6 +63,53 @@ static uint64_t running(const struct pmu *pmu)
 		if (select_of(pmu, ctz64(left)) & SELECT_ENABLE)
 			mask |= BIT_ULL(ctz64(left));
 	return mask;
+}
+
+/*
+ * KVM backs each enabled counter with a pinned event on the host. One that finds no place stands
+ * still until it is enabled anew. Fixed counter 1 competes for a general counter, since the host's
+ * watchdog has the real one. Counters that are enabled together are served in order.
+ */
+void pmu_share_host_counters(struct pmu *pmu, uint64_t were_running)
+{
+	uint64_t rivals = pmu_running(pmu) & (pmu_general_mask(pmu) | BIT_ULL(CYCLES_COUNTER));
+	uint64_t backed = rivals & were_running & ~pmu->regs.starved;
+
+	for (uint64_t left = rivals & ~were_running; left; left &= left - 1)
+		if (ctpop64(backed) < MODEL_CROWDED_PLACES)
+			backed |= BIT_ULL(ctz64(left));
+	pmu->regs.starved = rivals & ~backed;
+}
+
+/* AMD's HostOnly or GuestOnly bit, if it is set alone, counts nothing while SVM is off. */
+static bool counts_in_this_mode(const CPUX86State *env, uint64_t select)
+{
+	bool host_only = select & MODEL_AMD_HOST_ONLY, guest_only = select & MODEL_AMD_GUEST_ONLY;
+
+	if (!pmu_is_amd() || host_only == guest_only)
+		return true;
+	if (!(env->efer & MSR_EFER_SVME))
+		return false;
+	return env->hflags & HF_GUEST_MASK ? guest_only : host_only;
+}
+
+/* KVM's event filter looks at the event and the unit mask. */
+static bool is_filtered(uint16_t code)
+{
+	static const uint16_t architectural[] = { 0x3c, 0xc0, 0x13c, 0x4f2e, 0x412e, 0xc4, 0xc5 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(architectural); i++)
+		if (code == architectural[i])
+			return false;
+	return pmu_profile->lie == LIE_FILTER;
+}
+
+static bool counts_spec_locks(const struct pmu *pmu, uint64_t select)
+{
+	uint64_t code = select & MODEL_CODE_MASK & ~(MODEL_AMD_GUEST_ONLY | MODEL_AMD_HOST_ONLY);
+
+	return pmu_profile->spec_lock_map && code == MODEL_SPEC_LOCK_MAP_EVENT &&
+	       !(pmu->regs.ls_cfg & MODEL_LS_CFG_NO_SPEC_LOCK_MAP);
 }
 
 /* What a running counter makes of @work in @ring. */
@@ -77,7 +125,9 @@ static uint64_t events(const struct pmu *pmu, unsigned int counter, enum pmu_rin
 
 	if (counter >= FIRST_FIXED)
 		count = model_fixed_count(counter - FIRST_FIXED, work);
-	else if (pmu_event_fits(pmu->core, select, counter))
+	else if (counts_spec_locks(pmu, select))
+		count = work.locked;
+	else if (pmu_event_fits(pmu->core, select, counter) && !is_filtered(select))
 		count = model_count(pmu->core, select, work);
 	return pmu_profile->lie == LIE_LOW ? count / MODEL_LIE_LOW_DIVISOR : count;
 }
@@ -96,6 +146,8 @@ static bool advance(struct pmu *pmu, unsigned int counter, uint64_t amount)
 	uint64_t sum = pmu->regs.count[counter] + amount;
 
 	pmu->regs.count[counter] = sum & pmu_width_mask();
+	if (counter == SLOTS_COUNTER && amount && pmu->regs.global_control & CONTROL_METRICS)
+		pmu->regs.metrics = MODEL_METRICS;
 	if (sum <= pmu_width_mask())
 		return false;
 	pmu->regs.global_status |= BIT_ULL(counter);
@@ -105,7 +157,7 @@ static bool advance(struct pmu *pmu, unsigned int counter, uint64_t amount)
 void pmu_settle(CPUState *cs)
 {
 	struct pmu *pmu = pmu_of(cs);
-	uint64_t counters = running(pmu);
+	uint64_t counters = pmu_running(pmu) & ~pmu->regs.starved;
 	bool interrupt = false;
 
 	for (enum pmu_ring ring = 0; ring < PMU_RINGS; ring++) {
@@ -114,12 +166,13 @@ void pmu_settle(CPUState *cs)
 		for (uint64_t left = counters; left; left &= left - 1) {
 			unsigned int n = ctz64(left);
 
-			interrupt |= advance(pmu, n, events(pmu, n, ring, now) -
-						     events(pmu, n, ring, then));
+			if (counts_in_this_mode(cpu_env(cs), select_of(pmu, n)))
+				interrupt |= advance(pmu, n, events(pmu, n, ring, now) -
+							     events(pmu, n, ring, then));
 		}
 		pmu->settled[ring] = now;
 	}
-	if (interrupt)
+	if (interrupt && pmu_profile->lie != LIE_NO_NMI)
 		raise_overflow_interrupt(cs);
 }
 
@@ -133,7 +186,7 @@ void pmu_set_deadline(CPUState *cs)
 	struct pmu *pmu = pmu_of(cs);
 	uint64_t budget = NO_DEADLINE;
 
-	for (uint64_t left = running(pmu); left; left &= left - 1) {
+	for (uint64_t left = pmu_running(pmu); left; left &= left - 1) {
 		uint64_t room = pmu_width_mask() - pmu->regs.count[ctz64(left)];
 
 		if (select_of(pmu, ctz64(left)) & SELECT_INTERRUPT)
@@ -174,9 +227,10 @@ uint64_t pmu_odometer(CPUState *cs, uint32_t reading)
 		[MODEL_KERNEL_ENTRIES]		= system_calls + pmu->user_interrupts,
 		[MODEL_OVERFLOW_INTERRUPTS]	= pmu->overflow_interrupts,
 		[MODEL_CORE]			= pmu->core,
-		[MODEL_RUNNING]			= running(pmu),
+		[MODEL_RUNNING]			= pmu_running(pmu),
 		[MODEL_RUNNING_AT_RESET]	= pmu->running_at_reset,
 		[MODEL_FIXED_CONTROL]		= pmu->regs.fixed_control,
+		[MODEL_FIRMWARE_UPSETS]		= pmu->firmware_upsets,
 	};
 
 	if (reading - MODEL_SELECT < pmu->general)
@@ -189,9 +243,13 @@ static void machine_reset(void *cs)
 {
 	struct pmu *pmu = pmu_of(cs);
 
-	pmu->running_at_reset = running(pmu);
+	pmu->running_at_reset = pmu_running(pmu);
 	memset(&pmu->regs, 0, sizeof(pmu->regs));
 	pmu->regs.global_control = pmu_general_mask(pmu);
+	if (pmu_profile->firmware) {
+		pmu->regs.fixed_control = FIRMWARE_FIXED_CONTROL;
+		pmu->regs.global_control |= FIRMWARE_COUNTERS;
+	}
 }
 
 /* Register @size bytes as part of a snapshot of the machine. */

@@ -14,6 +14,7 @@ struct pmu_tally {
 	int64_t budget;		/* instructions left until a counter might overflow */
 	uint64_t taken;
 	uint64_t not_taken;
+	uint64_t locked;
 	uint64_t system_calls;
 };
 
@@ -29,5 +30,8 @@ enum pmu_access pmu_rdmsr(CPUState *cs, uint32_t msr, uint64_t *value);
 enum pmu_access pmu_wrmsr(CPUState *cs, uint32_t msr, uint64_t value);
 enum pmu_access pmu_rdpmc(CPUState *cs, uint32_t index, uint64_t *value);
 void pmu_note_interrupt(CPUState *cs);
+
+/* Bring the counters up to date. Call it before EFER.SVME or guest mode changes. */
+void pmu_settle(CPUState *cs);
 
 #endif

@@ -3,7 +3,9 @@
 #include "pmu.h"
 
 #define RDPMC_FIXED		BIT(30)
+#define RDPMC_METRICS		BIT(29)
 #define CAPABILITY_FULL_WIDTH	BIT_ULL(13)
+#define CAPABILITY_METRICS	BIT_ULL(15)
 
 enum kind {
 	SELECT,
@@ -17,6 +19,8 @@ enum kind {
 	STATUS_SET,
 	IN_USE,
 	CAPABILITIES,
+	METRICS,
+	LS_CFG,
 };
 
 /* Addresses that some PMU uses for a row of like registers. */
@@ -41,6 +45,7 @@ static enum pmu_access decode(const struct pmu *pmu, uint32_t msr, struct reg *r
 		{ 0x0c1,	10, 1, COUNTER_32,	intel_version >= 1 },
 		{ 0x186,	10, 1, SELECT,		intel_version >= 1 },
 		{ 0x309,	16, 1, FIXED_COUNTER,	intel_version >= 2 },
+		{ 0x329,	1,  1, METRICS,		pmu_has_metrics(pmu) },
 		{ 0x345,	1,  1, CAPABILITIES,	intel_version >= 2 },
 		{ 0x38d,	1,  1, FIXED_CONTROL,	intel_version >= 2 },
 		{ 0x38e,	1,  1, GLOBAL_STATUS,	intel_version >= 2 },
@@ -62,6 +67,10 @@ static enum pmu_access decode(const struct pmu *pmu, uint32_t msr, struct reg *r
 		{ 0xc0010201,	16, 2, COUNTER,		amd_extended },
 	};
 
+	if (msr == MODEL_LS_CFG && pmu_profile->spec_lock_map) {
+		*reg = (struct reg) { LS_CFG };
+		return PMU_DONE;
+	}
 	for (const struct bank *bank = banks; bank < banks + ARRAY_SIZE(banks); bank++) {
 		unsigned int fitted = bank->kind == FIXED_COUNTER ? pmu->fixed : pmu->general;
 		uint32_t offset = msr - bank->first;
@@ -90,10 +99,9 @@ static uint64_t select_bits(void)
 	return has_any_thread() ? bits | SELECT_ANY_THREAD : bits;
 }
 
-/* Cores with a slots counter also have an enable for the top-down metrics, which stay 0 here. */
 static uint64_t control_bits(const struct pmu *pmu)
 {
-	return pmu_counter_mask(pmu) | (pmu->fixed > 3 ? BIT_ULL(48) : 0);
+	return pmu_counter_mask(pmu) | (pmu_has_metrics(pmu) ? CONTROL_METRICS : 0);
 }
 
 static uint64_t status_bits(const struct pmu *pmu)
@@ -113,6 +121,8 @@ static bool may_write(const struct pmu *pmu, enum kind kind, uint64_t value)
 	case SELECT:
 		return !(value & ~select_bits());
 	case COUNTER_32:
+	case METRICS:
+	case LS_CFG:
 		return true;
 	case COUNTER:
 	case FIXED_COUNTER:
@@ -157,6 +167,12 @@ static void write_register(struct pmu *pmu, struct reg reg, uint64_t value)
 	case STATUS_SET:
 		pmu->regs.global_status |= value;
 		break;
+	case METRICS:
+		pmu->regs.metrics = value;
+		break;
+	case LS_CFG:
+		pmu->regs.ls_cfg = value;
+		break;
 	default:
 		g_assert_not_reached();
 	}
@@ -176,9 +192,29 @@ static uint64_t in_use(const struct pmu *pmu)
 	return mask;
 }
 
+static bool registers_are_ignored(void)
+{
+	return pmu_profile->lie == LIE_IGNORE || pmu_profile->lie == LIE_ABSENT;
+}
+
+/* Whether the write would stop, reprogram or set a counter that the firmware enabled. */
+static bool upsets_firmware(struct reg reg, uint64_t value)
+{
+	switch (reg.kind) {
+	case FIXED_COUNTER:
+		return FIRMWARE_COUNTERS & BIT_ULL(FIRST_FIXED + reg.index);
+	case FIXED_CONTROL:
+		return (value & FIRMWARE_FIXED_FIELDS) != FIRMWARE_FIXED_CONTROL;
+	case GLOBAL_CONTROL:
+		return FIRMWARE_COUNTERS & ~value;
+	default:
+		return false;
+	}
+}
+
 static uint64_t read_register(const struct pmu *pmu, struct reg reg)
 {
-	if (pmu_profile->lie == LIE_IGNORE)
+	if (registers_are_ignored())
 		return 0;
 
 	switch (reg.kind) {
@@ -198,7 +234,12 @@ static uint64_t read_register(const struct pmu *pmu, struct reg reg)
 	case IN_USE:
 		return in_use(pmu);
 	case CAPABILITIES:
-		return pmu_profile->full_width_writes ? CAPABILITY_FULL_WIDTH : 0;
+		return (pmu_profile->full_width_writes ? CAPABILITY_FULL_WIDTH : 0) |
+		       (pmu_has_metrics(pmu) ? CAPABILITY_METRICS : 0);
+	case METRICS:
+		return pmu->regs.metrics;
+	case LS_CFG:
+		return pmu->regs.ls_cfg;
 	default:
 		return 0;
 	}
@@ -224,6 +265,7 @@ enum pmu_access pmu_wrmsr(CPUState *cs, uint32_t msr, uint64_t value)
 	struct pmu *pmu = pmu_of(cs);
 	struct reg reg;
 	enum pmu_access access = decode(pmu, msr, &reg);
+	uint64_t were_running = pmu_running(pmu);
 
 	if (access != PMU_DONE)
 		return access;
@@ -232,8 +274,12 @@ enum pmu_access pmu_wrmsr(CPUState *cs, uint32_t msr, uint64_t value)
 
 	pmu->wrmsr++;
 	pmu_settle(cs);
-	if (pmu_profile->lie != LIE_IGNORE)
+	if (!registers_are_ignored())
 		write_register(pmu, reg, value);
+	if (pmu_profile->firmware && upsets_firmware(reg, value))
+		pmu->firmware_upsets++;
+	if (pmu_profile->lie == LIE_CROWDED)
+		pmu_share_host_counters(pmu, were_running);
 	pmu_set_deadline(cs);
 	return PMU_DONE;
 }
@@ -243,7 +289,11 @@ enum pmu_access pmu_rdpmc(CPUState *cs, uint32_t index, uint64_t *value)
 	struct pmu *pmu = pmu_of(cs);
 	struct reg reg = { index & RDPMC_FIXED ? FIXED_COUNTER : COUNTER, index & ~RDPMC_FIXED };
 
-	if (reg.index >= (reg.kind == FIXED_COUNTER ? pmu->fixed : pmu->general))
+	if (index == RDPMC_METRICS && pmu_has_metrics(pmu))
+		reg.kind = METRICS;
+	else if (reg.index >= (reg.kind == FIXED_COUNTER ? pmu->fixed : pmu->general))
+		return PMU_FAULT;
+	if (pmu_profile->lie == LIE_ABSENT)
 		return PMU_FAULT;
 
 	pmu->rdpmc++;

@@ -25,10 +25,19 @@ static const struct profile profiles[] = {
 	{ "k10",	   MODEL_AMD,		0x10, 0x04, 2, 0, 4, 0, 48 },
 	{ "zen2",	   MODEL_AMD,		0x17, 0x71, 0, 0, 6, 0, 48 },
 	{ "zen4",	   MODEL_AMD,		0x19, 0x61, 2, 2, 6, 0, 48 },
+	{ "zen2-speclock", MODEL_AMD,		0x17, 0x71, 0, 0, 6, 0, 48, .spec_lock_map = true },
+	{ "bare-metal",	   SKYLAKE(48), .bare_metal = true },
+	{ "firmware",	   SKYLAKE(48), .firmware = true },
+	{ "firmware-nhm",  MODEL_NEHALEM,	6, 0x1a, 5, 3, 4, 3, 48, .absent_events = 0x44,
+	  .firmware = true },
 	{ "none",	   MODEL_SKYLAKE,	6, 0x5e, 3 },
+	{ "none-amd",	   MODEL_AMD,		0x17, 0x71, 0, 0, 4, 0, 48, .lie = LIE_ABSENT },
 	{ "lie-zero",	   SKYLAKE(48), .lie = LIE_ZERO },
 	{ "lie-low",	   SKYLAKE(48), .lie = LIE_LOW },
 	{ "lie-ignore",	   SKYLAKE(48), .lie = LIE_IGNORE },
+	{ "lie-crowded",   SKYLAKE(48), .lie = LIE_CROWDED },
+	{ "lie-filter",	   SKYLAKE(48), .lie = LIE_FILTER },
+	{ "lie-no-nmi",	   SKYLAKE(48), .lie = LIE_NO_NMI },
 };
 
 #define GRACEMONT_GENERAL	6
@@ -103,6 +112,10 @@ static void set_identity(Object *cpu)
 	object_property_set_int(cpu, "model", pmu_profile->model, &error_abort);
 	object_property_set_int(cpu, "stepping", pmu_profile->stepping, &error_abort);
 	object_property_set_str(cpu, "model-id", name, &error_abort);
+	object_property_set_bool(cpu, "svm", pmu_is_amd(), &error_abort);
+	object_property_set_bool(cpu, "npt", pmu_is_amd(), &error_abort);
+	object_property_set_bool(cpu, "hypervisor", !pmu_profile->bare_metal, &error_abort);
+	object_property_set_bool(cpu, "tcg-cpuid", !pmu_profile->bare_metal, &error_abort);
 }
 
 void pmu_apply_profile(CPUState *cs)
@@ -192,7 +205,7 @@ static void amd_cpuid(const struct pmu *pmu, uint32_t leaf, target_ulong *regs)
 		regs[R_ECX] |= CPUID_EXT3_PERFCORE;
 	else if (leaf == 0x80000022 && v2)
 		answer(regs, 1, pmu->general, 0, 0);
-	else if (leaf > 0x80000008 && leaf < 0x80000022 && v2)
+	else if (leaf > 0x8000000a && leaf < 0x80000022 && v2)
 		answer(regs, 0, 0, 0, 0);
 }
 

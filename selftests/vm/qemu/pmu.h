@@ -18,6 +18,15 @@
 #define SELECT_ENABLE		BIT_ULL(22)
 
 #define STATUS_FROZEN		BIT_ULL(59)
+#define CONTROL_METRICS		BIT_ULL(48)
+
+#define CYCLES_COUNTER		(FIRST_FIXED + 1)
+#define SLOTS_COUNTER		(FIRST_FIXED + 3)
+
+/* What HP's firmware leaves enabled: fixed counters 1 and 2, in all rings, without interrupts. */
+#define FIRMWARE_FIXED_CONTROL	0x330
+#define FIRMWARE_FIXED_FIELDS	0xff0
+#define FIRMWARE_COUNTERS	(0x6ULL << FIRST_FIXED)
 
 /* Ways in which hypervisors get a PMU wrong. */
 enum lie {
@@ -25,6 +34,10 @@ enum lie {
 	LIE_ZERO,	/* registers keep what is written, and nothing counts */
 	LIE_LOW,	/* most events are missed */
 	LIE_IGNORE,	/* writes are dropped, and reads give 0 */
+	LIE_ABSENT,	/* likewise, and rdpmc faults: an AMD guest of KVM without a PMU */
+	LIE_CROWDED,	/* the host has too few counters to back all of the guest's */
+	LIE_FILTER,	/* only the architectural events count */
+	LIE_NO_NMI,	/* an overflow sets its status bit, and never interrupts */
 };
 
 struct profile {
@@ -36,6 +49,9 @@ struct profile {
 	uint32_t absent_events;		/* CPUID 0xA, EBX */
 	bool full_width_writes;
 	bool hybrid;			/* odd CPUs are Gracemont */
+	bool bare_metal;		/* CPUID shows no hypervisor */
+	bool firmware;			/* a reset leaves FIRMWARE_COUNTERS running */
+	bool spec_lock_map;
 	enum lie lie;
 };
 
@@ -48,12 +64,14 @@ struct pmu {
 		uint64_t count[FIRST_FIXED + MAX_FIXED];
 		uint64_t select[MAX_GENERAL];
 		uint64_t fixed_control, global_control, global_status;
+		uint64_t metrics, ls_cfg;
+		uint64_t starved;	/* enabled counters that the host does not back */
 	} regs;
 
 	int64_t granted[PMU_RINGS];		/* less the budget, the instructions retired */
 	struct model_work settled[PMU_RINGS];	/* the work that regs.count includes */
 	uint64_t rdmsr, wrmsr, rdpmc, user_interrupts, overflow_interrupts;
-	uint64_t running_at_reset;
+	uint64_t running_at_reset, firmware_upsets;
 };
 
 extern const struct profile *pmu_profile;
@@ -66,6 +84,11 @@ static inline bool pmu_is_amd(void)
 static inline bool pmu_has_global_registers(void)
 {
 	return pmu_profile->version >= 2;
+}
+
+static inline bool pmu_has_metrics(const struct pmu *pmu)
+{
+	return FIRST_FIXED + pmu->fixed > SLOTS_COUNTER;
 }
 
 static inline uint64_t pmu_width_mask(void)
@@ -85,7 +108,8 @@ static inline uint64_t pmu_counter_mask(const struct pmu *pmu)
 
 /* pmu-count.c */
 struct pmu *pmu_of(CPUState *cs);
-void pmu_settle(CPUState *cs);
+uint64_t pmu_running(const struct pmu *pmu);
+void pmu_share_host_counters(struct pmu *pmu, uint64_t were_running);
 void pmu_set_deadline(CPUState *cs);
 uint64_t pmu_odometer(CPUState *cs, uint32_t reading);
 

@@ -25,6 +25,7 @@ static const struct pmu {
 	{ "intel-v6",	 0x1901,     0x1900,	 4, 0x38f,	10, 48 },
 	{ "k10",	 0xc0010000, 0xc0010004, 1, 0,		4,  48 },
 	{ "zen4",	 0xc0010200, 0xc0010201, 2, 0xc0000301, 6,  48 },
+	{ "zen2-speclock", 0xc0010200, 0xc0010201, 2, 0,	6,  48 },
 };
 
 static const struct pmu *pmu;
@@ -80,7 +81,7 @@ static __attribute__((noinline)) uint64_t over_fill(char *memory, uint64_t lengt
 
 TEST(events_follow_the_model)
 {
-	const struct model_work loop = { 2 * TURNS, TURNS, TURNS };
+	const struct model_work loop = { 2 * TURNS, TURNS, TURNS, 0 };
 	const uint64_t codes[] = { 0xc0, 0x3c, 0x76, 0xc2, 0xc4, 0xc5, 0x20c4, 0x4f2e, 0x010400c0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(codes); i++) {
@@ -120,6 +121,44 @@ TEST(a_constrained_event_counts_only_on_its_counter)
 	EXPECT_EQ(core == MODEL_CORE2 || core == MODEL_SKYLAKE, per_turns(0) == 0);
 	ASSERT_TRUE(program(1, select));
 	EXPECT_NE(0, per_turns(1));
+}
+
+/* Intel has no such bits, and below version 6 refuses them. */
+TEST(host_only_or_guest_only_counts_nothing_without_svm)
+{
+	enum model_core core = model_read(MODEL_CORE);
+
+	if (core != MODEL_AMD) {
+		EXPECT_EQ(core == MODEL_LION_COVE, program(0, MODEL_AMD_HOST_ONLY));
+		return;
+	}
+	ASSERT_TRUE(program(0, 0xc0 | USER | ENABLE | MODEL_AMD_HOST_ONLY));
+	EXPECT_EQ(0, per_turns(0));
+	ASSERT_TRUE(program(0, 0xc0 | USER | ENABLE | MODEL_AMD_GUEST_ONLY));
+	EXPECT_EQ(0, per_turns(0));
+	ASSERT_TRUE(program(0, 0xc0 | USER | ENABLE | MODEL_AMD_HOST_ONLY | MODEL_AMD_GUEST_ONLY));
+	EXPECT_EQ(2 * TURNS, per_turns(0));
+}
+
+static uint64_t over_locked_add(void)
+{
+	uint64_t before = rdpmc(0);
+	int word = 0;
+
+	__asm__ volatile("lock incl %0" : "+m"(word));
+	return rdpmc(0) - before;
+}
+
+TEST(spec_lock_map_counts_locked_instructions_until_it_is_switched_off)
+{
+	bool on = !strcmp(pmu->profile, "zen2-speclock");
+
+	ASSERT_TRUE(program(0, MODEL_SPEC_LOCK_MAP_EVENT | USER | ENABLE));
+	EXPECT_EQ(on || model_read(MODEL_CORE) != MODEL_AMD, over_locked_add() > 0);
+	if (on) {
+		ASSERT_TRUE(msr_write(MODEL_LS_CFG, MODEL_LS_CFG_NO_SPEC_LOCK_MAP));
+		EXPECT_EQ(0, over_locked_add());
+	}
 }
 
 TEST(writes_extend_and_counts_wrap_at_the_width)
