@@ -13,10 +13,20 @@ pmc-y += $(addprefix driver/pmu/, amd.o assign.o claim.o counters.o detect.o enc
 	overflow.o pmu.o presets.o)
 
 ccflags-y := -I$(src)/uapi -I$(src)/driver -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
+# Kernels before 5.18 are built as C89.
+ccflags-y += -std=gnu11
 
 # For driver/compat.h. Stable kernels backport API changes, so ask the headers.
 pmc-probe = $(if $(shell grep -lsw '$(2)' $(srctree)/$(3)),-DHAVE_$(1))
-ccflags-y += $(call pmc-probe,WRMSRQ,wrmsrq_safe,arch/x86/include/asm/msr.h)
+ccflags-y += $(call pmc-probe,NATIVE_WRMSRQ,native_wrmsrq,arch/x86/include/asm/msr.h)
+ccflags-y += $(call pmc-probe,WRMSRQ_SAFE,wrmsrq_safe,arch/x86/include/asm/msr.h)
+ccflags-y += $(call pmc-probe,RDMSRQ_SAFE,rdmsrq_safe,arch/x86/include/asm/msr.h)
+ccflags-y += $(call pmc-probe,TASK_STATE,__state,include/linux/sched.h)
+ccflags-y += $(call pmc-probe,VMA_LOOKUP,vma_lookup,include/linux/mm.h)
+ccflags-y += $(call pmc-probe,VM_FLAGS_CLEAR,vm_flags_clear,include/linux/mm.h)
+ccflags-y += $(call pmc-probe,FILE_USER_PATH,file_user_path,include/linux/fs.h)
+ccflags-y += $(call pmc-probe,FILE_USER_INODE,file_user_inode,include/linux/fs.h)
+ccflags-y += $(call pmc-probe,SWITCH_PREV_STATE,unsigned int prev_state,include/trace/events/sched.h)
 ccflags-y += $(call pmc-probe,HRTIMER_SETUP,hrtimer_setup,include/linux/hrtimer.h)
 ccflags-y += $(call pmc-probe,VM_FLAGS_SET,vm_flags_set,include/linux/mm.h)
 ccflags-y += $(call pmc-probe,REGISTER_SYSCORE,register_syscore,include/linux/syscore_ops.h)
@@ -24,5 +34,6 @@ ccflags-y += $(call pmc-probe,EXIT_GROUP_DEAD,group_dead,include/trace/events/sc
 ccflags-y += $(call pmc-probe,U64_CLONE_FLAGS,u64 clone_flags,include/trace/events/task.h)
 ccflags-y += $(call pmc-probe,LEAVE_MM_VOID,leave_mm(void),arch/x86/include/asm/mmu.h)
 ccflags-y += $(call pmc-probe,CONST_OWNERSHIP,kobject_get_ownership.const,include/linux/kobject.h)
+ccflags-y += $(call pmc-probe,CONST_KOBJ_TYPE,const struct kobj_type,include/linux/kobject.h)
 ccflags-y += $(call pmc-probe,CPUID_API,cpuid_count,arch/x86/include/asm/cpuid/api.h)
 ccflags-y += $(call pmc-probe,EXEC_STATE,dumpable,include/linux/sched/exec_state.h)

@@ -6,7 +6,9 @@
 #ifndef PMC_COMPAT_H
 #define PMC_COMPAT_H
 
+#include <linux/fs.h>
 #include <linux/hrtimer.h>
+#include <linux/irq_work.h>
 #include <linux/mm.h>
 #include <linux/mmu_context.h>
 #include <linux/sched/coredump.h>
@@ -25,17 +27,37 @@
 #ifndef CONFIG_PREEMPT_NOTIFIERS
 #error "pmc needs CONFIG_PREEMPT_NOTIFIERS, which CONFIG_KVM selects"
 #endif
-#ifndef CONFIG_PREEMPT_COUNT
-#error "pmc needs CONFIG_PREEMPT_COUNT, which CONFIG_PREEMPT_DYNAMIC selects"
-#endif
 #ifndef CONFIG_TRACEPOINTS
 #error "pmc needs CONFIG_TRACEPOINTS, which CONFIG_FTRACE selects"
 #endif
 
-#ifndef HAVE_WRMSRQ
+/* Distributions backport these one at a time, as functions or as macros. */
+#ifndef HAVE_NATIVE_WRMSRQ
 #define native_wrmsrq	native_wrmsrl
+#endif
+#ifndef HAVE_WRMSRQ_SAFE
 #define wrmsrq_safe	wrmsrl_safe
+#endif
+#ifndef HAVE_RDMSRQ_SAFE
 #define rdmsrq_safe	rdmsrl_safe
+#endif
+
+#ifndef MSR_AMD64_PERF_CNTR_GLOBAL_CTL
+#define MSR_AMD64_PERF_CNTR_GLOBAL_CTL		0xc0000301
+#endif
+#ifndef MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR
+#define MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR	0xc0000302
+#endif
+
+#ifndef IRQ_WORK_INIT_HARD
+#define IRQ_WORK_INIT_HARD(function) \
+	((struct irq_work) { .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), .func = (function) })
+#endif
+
+#ifdef HAVE_TASK_STATE
+#define pmc_task_state(task)	READ_ONCE((task)->__state)
+#else
+#define pmc_task_state(task)	READ_ONCE((task)->state)
 #endif
 
 #ifndef HAVE_HRTIMER_SETUP
@@ -53,11 +75,36 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 {
 	vma->vm_flags |= flags;
 }
+#endif
 
+#ifndef HAVE_VM_FLAGS_CLEAR
 static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
 {
 	vma->vm_flags &= ~flags;
 }
+#endif
+
+#ifndef HAVE_VMA_LOOKUP
+static inline struct vm_area_struct *vma_lookup(struct mm_struct *mm, unsigned long address)
+{
+	struct vm_area_struct *vma = find_vma(mm, address);
+
+	return vma && vma->vm_start <= address ? vma : NULL;
+}
+#endif
+
+/* Before the maple tree, the mappings were a list. The driver always walks all of them. */
+#ifndef for_each_vma
+#define VMA_ITERATOR(name, mm, address)	struct vm_area_struct *name = (mm)->mmap
+#define for_each_vma(name, vma)		for (; ((vma) = (name)); (name) = (name)->vm_next)
+#endif
+
+/* Before these existed, the file of a mapping on overlayfs had the path that user space knows. */
+#ifndef HAVE_FILE_USER_PATH
+#define file_user_path(file)	(&(file)->f_path)
+#endif
+#ifndef HAVE_FILE_USER_INODE
+#define file_user_inode(file)	d_inode(file_user_path(file)->dentry)
 #endif
 
 #ifndef HAVE_LEAVE_MM_VOID
@@ -72,6 +119,12 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
 #define PMC_EXIT_PARAMS(task)	task
 #endif
 
+#ifdef HAVE_SWITCH_PREV_STATE
+#define PMC_SWITCH_PARAMS(prev, next)	prev, next, unsigned int prev_state
+#else
+#define PMC_SWITCH_PARAMS(prev, next)	prev, next
+#endif
+
 #ifdef HAVE_U64_CLONE_FLAGS
 #define pmc_clone_flags_t	u64
 #else
@@ -82,6 +135,12 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
 #define pmc_owned_kobject_t	const struct kobject
 #else
 #define pmc_owned_kobject_t	struct kobject
+#endif
+
+#ifdef HAVE_CONST_KOBJ_TYPE
+#define pmc_kobj_type_t		const struct kobj_type
+#else
+#define pmc_kobj_type_t		struct kobj_type
 #endif
 
 #ifdef HAVE_REGISTER_SYSCORE

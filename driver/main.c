@@ -30,6 +30,7 @@ static int pmc_open(struct inode *inode, struct file *filp)
 		return -ENOMEM;
 
 	mutex_init(&file->mutex);
+	init_waitqueue_head(&file->wait);
 	filp->private_data = file;
 	return nonseekable_open(inode, filp);
 }
@@ -46,9 +47,14 @@ static int pmc_release(struct inode *inode, struct file *filp)
 
 static __poll_t pmc_poll(struct file *filp, poll_table *table)
 {
-	struct pmc_set *set = pmc_file_set(filp->private_data);
+	struct pmc_file *file = filp->private_data;
+	struct pmc_set *set;
 
-	return set ? pmc_set_poll(set, filp, table) : EPOLLERR;
+	poll_wait(filp, &file->wait, table);
+	/* Pairs with wq_has_sleeper() in the wakers, some of which take no lock. */
+	smp_mb();
+	set = pmc_file_set(file);
+	return set ? pmc_set_poll(set) : EPOLLERR;
 }
 
 static const struct file_operations pmc_fops = {

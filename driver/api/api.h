@@ -13,6 +13,8 @@
 /**
  * struct pmc_file - an open descriptor; it holds a set, a publisher, a site word or nothing
  * @mutex: serialises CONFIGURE, DECLARE and SITES, the first of which decides which
+ * @wait: for poll(). It is not in the set, because epoll joins a queue only once, and
+ *	may do so before there is a set.
  * @set: set once, with release ordering
  * @subscriber: for the published counters among the set's events, or NULL; set before @set
  * @publisher: set once, with release ordering
@@ -21,6 +23,7 @@
  */
 struct pmc_file {
 	struct mutex mutex;	/* outside every other lock of the driver */
+	wait_queue_head_t wait;
 	struct pmc_set *set;
 	struct pmc_subscriber *subscriber;
 	struct pmc_publisher *publisher;

@@ -131,7 +131,7 @@ static int configure(struct pmc_file *file, struct pmc_config *config,
 	if (in_use(file))
 		return pmc_refuse(&config->refusal, PMC_REASON_CONFIGURED, -EBADFD);
 
-	set = pmc_set_create(config, events);
+	set = pmc_set_create(config, events, &file->wait);
 	if (IS_ERR(set))
 		return PTR_ERR(set);
 

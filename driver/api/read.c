@@ -4,6 +4,7 @@
  * them to user space: for the whole set, or in a row for each target.
  */
 #include <linux/math64.h>
+#include <linux/mm.h>
 #include <linux/slab.h>
 
 #include "api.h"

@@ -5,6 +5,7 @@
 #include <linux/sysfs.h>
 
 #include "api.h"
+#include "compat.h"
 
 struct app_directory {
 	struct kobject kobj;
@@ -33,7 +34,7 @@ static void release_directory(struct kobject *kobj)
 	kfree(to_directory(kobj));
 }
 
-static const struct kobj_type directory_type = {
+static pmc_kobj_type_t directory_type = {
 	.sysfs_ops = &kobj_sysfs_ops,
 	.release = release_directory,
 };

@@ -124,7 +124,7 @@ static void release_directory(struct kobject *kobj)
 	kvfree(to_directory(kobj));
 }
 
-static const struct kobj_type directory_type = {
+static pmc_kobj_type_t directory_type = {
 	.sysfs_ops = &kobj_sysfs_ops,
 	.default_groups = directory_groups,
 	.get_ownership = get_ownership,

@@ -284,7 +284,7 @@ int pmc_set_attach(struct pmc_set *set, struct pmc_attach *attach)
 
 	pmc_set_detach(set);
 	/* If the last counted thread exited meanwhile, provisional contexts held POLLHUP back. */
-	wake_up_all(&set->wait);
+	wake_up_all(set->wait);
 	pmc_sharing_shrink(set, counters);
 	if (!err && attachment.already_attached)
 		return pmc_refuse(&attach->refusal, PMC_REASON_ALREADY_ATTACHED, -EEXIST);

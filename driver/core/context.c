@@ -375,7 +375,7 @@ static void retire(struct pmc_context *context, u32 reason)
 	if (!keep_record(context))
 		pmc_context_free(context);
 
-	if ((set->nr_exits || !set->nr_contexts) && wq_has_sleeper(&set->wait))
+	if ((set->nr_exits || !set->nr_contexts) && wq_has_sleeper(set->wait))
 		irq_work_queue(&set->wake);
 }
 

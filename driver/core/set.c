@@ -44,7 +44,7 @@ int pmc_config_check(struct pmc_config *config)
 
 static void wake_pollers(struct irq_work *work)
 {
-	wake_up_all(&container_of(work, struct pmc_set, wake)->wait);
+	wake_up_all(container_of(work, struct pmc_set, wake)->wait);
 }
 
 static size_t set_charge(unsigned int nr_events, const char *name)
@@ -83,7 +83,6 @@ static struct pmc_set *alloc_set(const struct pmc_config *config)
 	mutex_init(&set->mutex);
 	INIT_LIST_HEAD(&set->contexts);
 	INIT_LIST_HEAD(&set->exits);
-	init_waitqueue_head(&set->wait);
 	init_irq_work(&set->wake, wake_pollers);
 	return set;
 }
@@ -152,8 +151,9 @@ static void unregister_set(struct pmc_set *set)
 		pmc_claim_put();
 }
 
-/* @config has passed pmc_config_check(). */
-struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event *events)
+/* @config has passed pmc_config_check(). @wait must last until the set is destroyed. */
+struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event *events,
+			       wait_queue_head_t *wait)
 {
 	struct pmc_set *set = alloc_set(config);
 	int err;
@@ -161,6 +161,7 @@ struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event
 	if (IS_ERR(set))
 		return set;
 
+	set->wait = wait;
 	/* Only a caller with CAP_PERFMON has no quota. */
 	err = pmc_events_init(set, config, events) ?:
 	      pmc_check_rights(set, !set->quota, &config->refusal) ?:
@@ -390,14 +391,11 @@ void pmc_set_read(struct pmc_set *set)
 	pmc_set_unlock(set);
 }
 
-__poll_t pmc_set_poll(struct pmc_set *set, struct file *file, poll_table *table)
+__poll_t pmc_set_poll(struct pmc_set *set)
 {
 	const struct pmc_sampler *sampler = pmc_set_sampler(set);
 	__poll_t events = 0;
 
-	poll_wait(file, &set->wait, table);
-	/* Pairs with wq_has_sleeper() in pmc_sampler_write(), which takes no lock. */
-	smp_mb();
 	if (sampler && pmc_sampler_wants_reader(sampler))
 		events |= EPOLLIN | EPOLLRDNORM;
 

@@ -62,7 +62,7 @@ enum pmc_ipi_state {
  * @sharing.pid: the process that made the set
  * @sharing.comm: that process's name
  * @name: in sysfs, or empty
- * @wait: for poll()
+ * @wait: the descriptor's queue for poll()
  * @wake: wakes @wait on behalf of a tracepoint probe or an NMI
  * @rcu: probes reach a set through a context that they found under RCU
  * @pid_ns: in which rows give their ids
@@ -120,7 +120,7 @@ struct pmc_set {
 	} sharing;
 
 	char name[PMC_NAME_SIZE];
-	wait_queue_head_t wait;
+	wait_queue_head_t *wait;
 	struct irq_work wake;
 	struct rcu_head rcu;
 	struct pid_namespace *pid_ns;
@@ -165,12 +165,13 @@ static inline void pmc_set_request_ipi(struct pmc_set *set, int cpu)
 }
 
 int pmc_config_check(struct pmc_config *config);
-struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event *events);
+struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event *events,
+			       wait_queue_head_t *wait);
 void pmc_set_destroy(struct pmc_set *set);
 
 void pmc_set_start(struct pmc_set *set);
 void pmc_set_stop(struct pmc_set *set);
-__poll_t pmc_set_poll(struct pmc_set *set, struct file *file, poll_table *table);
+__poll_t pmc_set_poll(struct pmc_set *set);
 
 /* These need the set's mutex. */
 void pmc_set_reset(struct pmc_set *set);

@@ -259,6 +259,31 @@ static struct pmc_probe probes[] = {
 	PMC_PROBE(sched_process_exit, on_exit),
 };
 
+/*
+ * Have the current task call @function before it next returns to user mode, or as
+ * it exits. Returns false if it is exiting already.
+ *
+ * Linux does not export task_work_add(). The list is a lock-free stack, to which
+ * anyone pushes with cmpxchg(), and which only an exiting task closes, after it
+ * has set PF_EXITING. For the current task that flag cannot change meanwhile.
+ */
+bool pmc_task_work_add(struct callback_head *work, void (*function)(struct callback_head *))
+{
+	struct callback_head *first;
+
+	if (current->flags & PF_EXITING)
+		return false;
+
+	work->func = function;
+	do {
+		first = READ_ONCE(current->task_works);
+		work->next = first;
+	} while (cmpxchg(&current->task_works, first, work) != first);
+
+	set_thread_flag(TIF_NOTIFY_RESUME);
+	return true;
+}
+
 int __init pmc_task_hooks_init(void)
 {
 	return pmc_probes_register(probes, ARRAY_SIZE(probes));

@@ -8,7 +8,7 @@
  *
  *  - asleep, with its pi_lock held so that it cannot be woken;
  *  - about to be switched in, from the sched_switch tracepoint;
- *  - interrupted while it was preemptible;
+ *  - interrupted in user mode, in a guest, or while it was preemptible;
  *  - switched out, with the lock held that our own sched_in must take.
  */
 #include <linux/hashtable.h>
@@ -18,11 +18,15 @@
 #include <linux/slab.h>
 #include <linux/smp.h>
 #include <linux/workqueue.h>
+#include <asm/irq_regs.h>
 
+#include "compat.h"
 #include "core/stats.h"
 #include "task.h"
 #include "thread.h"
 #include "tracepoint.h"
+
+#define MAX_IPI_ATTEMPTS	64
 
 static DEFINE_HASHTABLE(threads, 12);
 static DEFINE_RAW_SPINLOCK(threads_lock);
@@ -119,7 +123,7 @@ static void link_thread(struct pmc_thread *thread, bool running)
 /* The same tests, in the same order, as in task_call_func(), which is not exported. */
 static bool is_asleep(struct task_struct *task)
 {
-	unsigned int state = READ_ONCE(task->__state);
+	unsigned int state = pmc_task_state(task);
 
 	lockdep_assert_held(&task->pi_lock);
 	if (state == TASK_RUNNING || state == TASK_WAKING)
@@ -148,8 +152,8 @@ static bool link_if_asleep(struct pmc_thread *thread)
 	return asleep;
 }
 
-static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		      unsigned int prev_state)
+static void on_switch(void *data, bool preempt,
+		      PMC_SWITCH_PARAMS(struct task_struct *prev, struct task_struct *next))
 {
 	struct pmc_thread *thread;
 
@@ -217,10 +221,48 @@ static int need_switch_probe(void)
 /*
  * In an IPI: whether the interrupted task cannot be editing its list. A vCPU thread
  * runs its guest with preemption off, but does not edit the list meanwhile.
+ *
+ * A kernel without a preemption count cannot say whether kernel code was preemptible.
  */
 static bool interrupted_task_is_caught(void)
 {
-	return !(preempt_count() & PREEMPT_MASK) || current->flags & PF_VCPU;
+	if (current->flags & PF_VCPU)
+		return true;
+	if (IS_ENABLED(CONFIG_PREEMPT_COUNT))
+		return !(preempt_count() & PREEMPT_MASK);
+	return get_irq_regs() && user_mode(get_irq_regs());
+}
+
+struct cpu_call {
+	smp_call_func_t function;
+	void *data;
+};
+
+static int call_from_worker(void *data)
+{
+	const struct cpu_call *call = data;
+
+	local_irq_disable();
+	call->function(call->data);
+	local_irq_enable();
+	return 0;
+}
+
+/*
+ * Call @function on @task's CPU with interrupts off, for the @attempt'th time. Without
+ * a preemption count no IPI can catch a task that stays in the kernel, so after many
+ * attempts a worker makes the call, which switches the task out.
+ */
+static void call_on_task_cpu(struct task_struct *task, smp_call_func_t function, void *data,
+			     unsigned int attempt)
+{
+	struct cpu_call call = { function, data };
+
+	if (IS_ENABLED(CONFIG_PREEMPT_COUNT) || attempt < MAX_IPI_ATTEMPTS)
+		smp_call_function_single(task_cpu(task), function, data, true);
+	else
+		smp_call_on_cpu(task_cpu(task), call_from_worker, &call, false);
+	cond_resched();
 }
 
 struct link_request {
@@ -250,6 +292,7 @@ static int catch_and_link(struct pmc_thread *thread)
 {
 	struct link_request request = { .thread = thread };
 	struct task_struct *task = thread->target.task;
+	unsigned int attempt = 0;
 	int err;
 
 	if (task == current) {
@@ -260,10 +303,8 @@ static int catch_and_link(struct pmc_thread *thread)
 		return 0;
 
 	err = need_switch_probe();
-	while (!err && !request.done && !link_if_asleep(thread)) {
-		smp_call_function_single(task_cpu(task), link_if_current, &request, true);
-		cond_resched();
-	}
+	while (!err && !request.done && !link_if_asleep(thread))
+		call_on_task_cpu(task, link_if_current, &request, attempt++);
 	return err;
 }
 
@@ -303,12 +344,11 @@ static bool try_unlink(struct pmc_thread *thread, bool caught)
 	return idle;
 }
 
-static void unlink_if_current(void *data)
+static void unlink_on_cpu(void *data)
 {
 	struct pmc_thread *thread = data;
 
-	if (thread->target.task == current && interrupted_task_is_caught())
-		try_unlink(thread, true);
+	try_unlink(thread, thread->target.task == current && interrupted_task_is_caught());
 }
 
 static void free_thread(struct pmc_thread *thread)
@@ -325,13 +365,12 @@ static void free_thread(struct pmc_thread *thread)
 static void catch_and_free(struct pmc_thread *thread)
 {
 	struct task_struct *task = thread->target.task;
+	unsigned int attempt = 0;
 
 	lockdep_assert_held(&link_mutex);
 
-	while (!try_unlink(thread, task == current)) {
-		smp_call_function_single(task_cpu(task), unlink_if_current, thread, true);
-		cond_resched();
-	}
+	while (!try_unlink(thread, task == current))
+		call_on_task_cpu(task, unlink_on_cpu, thread, attempt++);
 	free_thread(thread);
 }
 
@@ -368,7 +407,7 @@ struct pmc_thread *pmc_thread_get(struct task_struct *task)
 	struct pmc_thread *thread;
 
 	/* A new task has its pid before the fork probe runs, which must add its thread first. */
-	while (READ_ONCE(task->__state) == TASK_NEW) {
+	while (pmc_task_state(task) == TASK_NEW) {
 		if (fatal_signal_pending(current))
 			return ERR_PTR(-EINTR);
 		schedule_timeout_killable(1);

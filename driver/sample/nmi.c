@@ -13,6 +13,7 @@
 #include <linux/ktime.h>
 #include <asm/nmi.h>
 
+#include "compat.h"
 #include "nmi.h"
 #include "record.h"
 

@@ -110,7 +110,7 @@ static struct pt_regs *user_regs(struct pt_regs *regs)
 }
 
 /* A user-mode overflow can skid into the kernel; report where the thread entered it. */
-static void locate(const struct pmc_sampler *sampler, struct pmc_record_sample *sample,
+static void locate(struct pmc_sampler *sampler, struct pmc_record_sample *sample,
 		   struct pt_regs *regs)
 {
 	bool in_kernel = sampler->kernel_mode && !user_mode(regs);
@@ -125,6 +125,8 @@ static void locate(const struct pmc_sampler *sampler, struct pmc_record_sample *
 	if (!user)
 		return;
 
+	if (user != regs && pmc_maps_unchecked(sampler))
+		sample->head.flags |= PMC_RECORD_UNCHECKED;
 	if (!in_kernel && user->ip < TASK_SIZE_MAX)
 		sample->head.site = user->ip;
 	if (sampler->callers)

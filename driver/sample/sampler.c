@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Creates and frees a set's sampler, and writes records to its rings. */
 #include <linux/ktime.h>
+#include <linux/mm.h>
 #include <linux/pid_namespace.h>
 #include <linux/security.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "compat.h"
 #include "core/plan.h"
 #include "core/quota.h"
 #include "core/refusal.h"
@@ -73,7 +75,7 @@ static void free_sampler(struct kref *kref)
 	vfree(sampler->rings);
 	free_percpu(sampler->cpus);
 	put_pid_ns(sampler->pid_ns);
-	kfree(sampler);
+	kvfree(sampler);
 }
 
 /* May sleep. */
@@ -95,7 +97,7 @@ static size_t charge(size_t rings)
 
 static struct pmc_sampler *alloc_sampler(struct pmc_set *set, u32 ring_size)
 {
-	struct pmc_sampler *sampler = kzalloc(sizeof(*sampler), GFP_KERNEL_ACCOUNT);
+	struct pmc_sampler *sampler = kvzalloc(sizeof(*sampler), GFP_KERNEL_ACCOUNT);
 	int cpu;
 
 	if (!sampler)
@@ -203,7 +205,7 @@ bool pmc_sampler_write(struct pmc_sampler *sampler, struct pmc_record *record)
 
 	if (pmc_ring_wants_reader(writer)) {
 		set = rcu_dereference_sched(sampler->set);
-		if (set && wq_has_sleeper(&set->wait))
+		if (set && wq_has_sleeper(set->wait))
 			irq_work_queue(&set->wake);
 	}
 	return written;

@@ -11,11 +11,36 @@
 #define PMC_MAP_REQUESTS	4
 
 /* A sample whose process's mappings have yet to be checked for changes. */
+struct pmc_map_sample {
+	u64 time;
+	unsigned long address;
+	u64 tlb_generation;
+	u32 epoch;
+	pid_t pid;
+};
+
 struct pmc_map_request {
 	struct callback_head work;
 	struct pmc_sampler *sampler;	/* NULL while the request is free */
+	struct pmc_map_sample sample;
+};
+
+/**
+ * struct pmc_known_maps - the list of mappings that was last recorded for a process
+ * @time: from which it holds
+ * @quick_hash: of what can be seen of the mappings without walking them
+ * @full_hash: of the list
+ * @program: tells the process's address space from others that use this slot
+ * @tlb_generation: of that address space when the list was last checked
+ *
+ * It is written under the mmap_lock for reading, so racing writers have the same list.
+ */
+struct pmc_known_maps {
 	u64 time;
-	unsigned long address;
+	u64 quick_hash;
+	u64 full_hash;
+	u64 program;
+	u64 tlb_generation;
 };
 
 /* Caches the ids of the thread in a CPU's last sample, and whether the ring has its name. */
@@ -33,9 +58,8 @@ struct pmc_last_thread {
  * @writer: its ring
  * @last: the thread of its last sample
  * @starving_stride: the longest stride that has kept this CPU from its interrupts
- * @map_key: a hash of the thread's fault counts and code size at the last map request
- * @map_time: when that was
- * @map_address: the address of the sample that made it
+ * @map_key: a hash of all that shows a change of mappings, as of @map_sample
+ * @map_sample: the last sample that asked for them to be checked
  * @map_task: its thread, only ever compared
  * @map_work: runs after the NMI, and fills in one of @map_requests
  * @map_requests: each is in one task's list of work
@@ -46,8 +70,7 @@ struct pmc_sampler_cpu {
 	struct pmc_last_thread last;
 	s64 starving_stride;
 	u64 map_key;
-	u64 map_time;
-	unsigned long map_address;
+	struct pmc_map_sample map_sample;
 	struct task_struct *map_task;
 	struct irq_work map_work;
 	struct pmc_map_request map_requests[PMC_MAP_REQUESTS];
@@ -66,8 +89,8 @@ struct pmc_sampler_cpu {
  * @rings: all the CPUs' rings, as mapped
  * @rings_size: in bytes
  * @cpus: the writers
- * @processes: hashes of the mappings that were last recorded; a race only
- *	makes them be recorded again
+ * @map_epoch: incremented to have every process's mappings recorded again
+ * @processes: by process id; two that share a slot are recorded more often
  */
 struct pmc_sampler {
 	struct kref refcount;
@@ -80,10 +103,8 @@ struct pmc_sampler {
 	void *rings;
 	size_t rings_size;
 	struct pmc_sampler_cpu __percpu *cpus;
-	struct {
-		u64 quick_hash;
-		u64 full_hash;
-	} processes[PMC_PROCESS_SLOTS];
+	atomic_t map_epoch;
+	struct pmc_known_maps processes[PMC_PROCESS_SLOTS];
 };
 
 int pmc_sampler_add(struct pmc_set *set, struct pmc_sampling *request);

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Attaching to threads and processes that exist already. */
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/uio.h>
 
 #include "../support/test.h"
 
@@ -210,6 +212,40 @@ TEST(closing_lets_go_of_targets_that_live_on)
 	close(set);
 	EXPECT_EQ(threads, driver_stat("threads"));
 	finish_gated(program);
+}
+
+/* Each call fills a gigabyte, so an IPI all but never finds this in user mode. */
+static void __attribute__((noreturn)) stay_in_the_kernel(void)
+{
+	static char buffer[1 << 20];
+	struct iovec parts[1024];
+	int zero = must(open("/dev/zero", O_RDONLY));
+
+	for (int i = 0; i < ARRAY_SIZE(parts); i++)
+		parts[i] = (struct iovec){ buffer, sizeof(buffer) };
+	for (;;)
+		must(readv(zero, parts, ARRAY_SIZE(parts)));
+}
+
+TEST(a_thread_that_stays_in_the_kernel_is_attached_and_detached)
+{
+	uint64_t threads = driver_stat("threads");
+	pid_t child = fork_child();
+
+	if (!child)
+		stay_in_the_kernel();
+	pin(child, 1);
+	pin(0, 0);
+	for (int i = 0; i < 50; i++) {
+		int set = OPEN_SET(0, PRESET(INSTRUCTIONS, .flags = PMC_EVENT_KERNEL));
+
+		started_on(set, PMC_TARGET_THREAD, child);
+		while (!exact_value(set, 0))
+			;
+		close(set);
+		ASSERT_EQ(threads, driver_stat("threads"));
+	}
+	kill_and_reap(child);
 }
 
 TEST_HARNESS_MAIN

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The totals of each thread, and the queue of those that have exited. */
 #include <poll.h>
+#include <sys/epoll.h>
 
 #include "../support/test.h"
 
@@ -142,6 +143,23 @@ TEST(an_exit_wakes_a_poller)
 	EXPECT_EQ(POLLHUP, entry.revents);
 	EXPECT_KNOWN(entry.fd, GATED, MANY_TURNS);
 	reap(program.pid);
+}
+
+TEST(a_descriptor_that_joined_an_epoll_set_before_it_was_configured_wakes_it)
+{
+	struct gated program = spawn_gated(1, 1000);
+	struct epoll_event event = { .events = EPOLLIN };
+	int fd = open_device(), epoll = must(epoll_create1(0));
+
+	must(epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event));
+	ASSERT_EQ(0, try_configure(fd, KNOWN_CONFIG(0)).error);
+	started_on(fd, PMC_TARGET_PROCESS, program.pid);
+	EXPECT_EQ(0, epoll_wait(epoll, &event, 1, 0));
+
+	open_gate(program);
+	reap(program.pid);
+	EXPECT_EQ(1, epoll_wait(epoll, &event, 1, 10000));
+	EXPECT_EQ(EPOLLHUP, event.events);
 }
 
 TEST_HARNESS_MAIN

@@ -16,9 +16,11 @@ static struct rusage usage(void)
 	return usage;
 }
 
+/* The memory is private, because Linux 5.10 counts a first write to shared memory as major. */
 static void touch_new_pages(unsigned int count)
 {
-	char *memory = shared_memory(count * PAGE_BYTES);
+	char *memory = mmap(NULL, count * PAGE_BYTES, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	for (unsigned int i = 0; i < count; i++)
 		memory[i * PAGE_BYTES] = 1;

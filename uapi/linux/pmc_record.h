@@ -67,6 +67,7 @@ struct pmc_file_header {
 #define PMC_RECORD_BYTECODE	(1U << 8)	/* the site is a PMC_SITE(), not an address */
 #define PMC_RECORD_KERNEL	(1U << 9)	/* the site is an address in the kernel */
 #define PMC_RECORD_CUT		(1U << 10)	/* the list or text at the end had more */
+#define PMC_RECORD_UNCHECKED	(1U << 11)	/* the process may have replaced a listed mapping */
 
 /* A place in a runtime's code. Methods are numbered from 1, so that 0 is no site. */
 #define PMC_SITE(method, index)	((__u64)(method) << 32 | (__u32)(index))
@@ -129,7 +130,8 @@ struct pmc_record_sample {
  * @path: as in /proc/PID/maps, without escapes
  *
  * A process's records of one time list all such mappings, and replace its
- * earlier list. That time is of the first sample that needed the list.
+ * earlier list. That time is of the first sample that needed the list. A list of
+ * one record with a @length of 0 says that the mappings are unknown until the next.
  */
 struct pmc_record_map {
 	struct pmc_record head;

@@ -3,6 +3,7 @@
 #include "spin.h"
 
 void plugin_run(unsigned long turns);
+void plugin_call(void (*work)(void));
 
 static __attribute__((noipa)) void NAME(unsigned long turns)
 {
@@ -12,4 +13,9 @@ static __attribute__((noipa)) void NAME(unsigned long turns)
 void plugin_run(unsigned long turns)
 {
 	NAME(turns);
+}
+
+void plugin_call(void (*work)(void))
+{
+	work();
 }

@@ -60,6 +60,26 @@ test_libraries_that_follow_each_other_at_one_address() {
 	seven_to_three ' seven .*/libseven.so' ' three .*/libthree.so'
 }
 
+test_a_caller_that_another_thread_replaces() {
+	succeeds "${RECORD[@]}" -g "$SPLIT" swapped-callers $TURNS
+	succeeds pmcctl report --folded --by object
+	between "$(awk '/libseven.*split/ { seven += $2 } /libthree.*split/ { three += $2 }
+		END { print int(1000 * three / (seven + three)) }' out)" 290 310
+}
+
+# The guest's own root is an overlay too, but its lower layer has the same paths.
+test_a_program_on_overlayfs() {
+	local root=/run/overlay.$BASHPID
+
+	mkdir -p $root/{lower,upper,work,merged}
+	cp "$SPLIT" $root/lower/program
+	mount -t overlay overlay -o lowerdir=$root/lower,upperdir=$root/upper,workdir=$root/work \
+		$root/merged
+	profile_of $root/merged/program functions $TURNS
+	seven_to_three " seven +$root/merged/program" " three +$root/merged/program"
+	equal "$err" ''
+}
+
 # All have ended before pmcctl, which is stopped meanwhile, can look at any.
 test_short_lived_children() {
 	# shellcheck disable=SC2016 # for the inner shell

@@ -170,6 +170,29 @@ test_a_changed_build_id() {
 	equal "$(rows)" "100.00% 10 [unknown] $SPLIT"
 }
 
+test_a_mapping_that_may_have_changed_is_unnamed() {
+	local address pid
+
+	address=$(at seven "$PROGRAMS/libseven.so")
+	{
+		for pid in 50 51 52 53 54; do
+			mapped 10 $pid "$PROGRAMS/libseven.so"
+		done
+		# What follows an unchecked sample: another library, the same, a checked sample, nothing.
+		mapped 30 50 "$PROGRAMS/libthree.so"
+		mapped 30 51 "$PROGRAMS/libseven.so"
+		samples 1 "$address" 30 52
+		for pid in 50 51 52 53; do
+			samples $((2 << (pid - 50))) "$address" 20 $pid | sed 's|^sample|&/0x800|'
+		done
+		echo 'map 0 20 54 0 0 0 :'
+		mapped 30 54 "$PROGRAMS/libthree.so"
+		samples 32 "$address" 25 54
+	} | compose
+	succeeds pmcctl report --folded
+	equal "$out" "[unknown];[unknown] $((2 + 16 + 32))"$'\n'"[unknown];seven $((1 + 4 + 8))"
+}
+
 test_a_jits_map() {
 	local pid=$((5000000 + BASHPID))
 

@@ -59,6 +59,48 @@ static void libraries(void)
 		errx(1, "the second library did not take the first one's address");
 }
 
+static pthread_barrier_t swapped;
+static void (*plugin_call)(void (*work)(void));
+
+static void *run_in_both_plugins(void *unused)
+{
+	pthread_barrier_wait(&swapped);
+	plugin_call(seven);
+	pthread_barrier_wait(&swapped);
+	pthread_barrier_wait(&swapped);
+	plugin_call(three);
+	pthread_barrier_wait(&swapped);
+	return NULL;
+}
+
+static void idle(void)
+{
+}
+
+/* The thread that is sampled takes no fault, and the library is only ever its caller. */
+static void swapped_callers(void)
+{
+	static const char * const names[] = { "libseven.so", "libthree.so" };
+	pthread_t thread;
+
+	pthread_barrier_init(&swapped, NULL, 2);
+	if (pthread_create(&thread, NULL, run_in_both_plugins, NULL))
+		errx(1, "cannot start a thread");
+	for (int i = 0; i < 2; i++) {
+		void *library = dlopen(names[i], RTLD_NOW);
+		void *call = library ? dlsym(library, "plugin_call") : NULL;
+
+		if (!call || (i && call != plugin_call))
+			errx(1, "%s is not where the first library was", names[i]);
+		plugin_call = call;
+		plugin_call(idle);
+		pthread_barrier_wait(&swapped);
+		pthread_barrier_wait(&swapped);
+		dlclose(library);
+	}
+	pthread_join(thread, NULL);
+}
+
 static void in_child(void (*work)(void))
 {
 	pid_t child = fork();
@@ -184,6 +226,7 @@ int main(int argc, char **argv)
 		{ "functions", functions },
 		{ "for-ever", for_ever },
 		{ "libraries", libraries },
+		{ "swapped-callers", swapped_callers },
 		{ "children", children },
 		{ "threads", threads },
 		{ "jit", jit },

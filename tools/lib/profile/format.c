@@ -40,6 +40,7 @@ static void print_flags(FILE *line, const struct pmc_record *record)
 		{ PMC_RECORD_ESTIMATED, "estimated" },
 		{ PMC_RECORD_KERNEL, "kernel" },
 		{ PMC_RECORD_CUT, "cut" },
+		{ PMC_RECORD_UNCHECKED, "unchecked" },
 	};
 	/* PMC_RECORD_BYTECODE already shows in the way that the site is printed. */
 	unsigned int flags = record->flags & ~PMC_RECORD_BYTECODE;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "profile/history.h"
 
@@ -16,6 +17,7 @@ struct process {
 	struct index mappings;		/* (time, start) */
 	struct index names[NR_NAME_KINDS];	/* (number, time) */
 	struct symbols symbols;		/* of generated code */
+	uint64_t last_checked;		/* the time of the last sample that is not unchecked */
 	bool read_jit_map;
 };
 
@@ -37,9 +39,12 @@ static struct process *process_of(uint64_t pid)
 	return process;
 }
 
-struct moment moment_of(const struct pmc_record *record)
+static void add_sample(const struct pmc_record *sample)
 {
-	return (struct moment){ process_of(record->pid), record->time };
+	struct process *process = process_of(sample->pid);
+
+	if (!(sample->flags & (PMC_RECORD_UNCHECKED | PMC_RECORD_KERNEL)))
+		process->last_checked = MAX(process->last_checked, sample->time);
 }
 
 static void add_mapping(const struct pmc_record_map *map)
@@ -47,7 +52,7 @@ static void add_mapping(const struct pmc_record_map *map)
 	struct mapping *mapping = new_array(1, sizeof(*mapping));
 
 	*mapping = (struct mapping){ map->head.site, map->length, map->offset,
-				     binary_get(map->path, map->inode) };
+				     map->length ? binary_get(map->path, map->inode) : NULL };
 	index_add(&process_of(map->head.pid)->mappings, KEY(map->head.time, mapping->start),
 		  mapping);
 }
@@ -92,6 +97,9 @@ void history_add(const struct pmc_record *record)
 	const struct pmc_record_fork *fork = (const void *)record;
 
 	switch (record->tag) {
+	case PMC_TAG_SAMPLE:
+		add_sample(record);
+		break;
 	case PMC_TAG_MAP:
 		add_mapping((const void *)record);
 		break;
@@ -148,12 +156,44 @@ static struct lifetime lifetime_at(struct moment moment)
 	};
 }
 
-struct key address_space_key(struct moment moment)
+/* An entry of the process's list of mappings at @moment, or NULL if it has none yet. */
+static const struct entry *current_list(struct moment moment)
 {
 	const struct entry *list = index_floor(&moment.process->mappings,
 					       KEY(moment.time, UINT64_MAX));
 
-	return KEY(list ? (const void *)list : moment.process, lifetime_at(moment).start);
+	return list && list->key.major >= lifetime_at(moment).start ? list : NULL;
+}
+
+static const struct entry *next_list(struct moment moment)
+{
+	const struct entry *list = index_above(&moment.process->mappings,
+					       KEY(moment.time, UINT64_MAX));
+
+	return list && list->key.major < lifetime_at(moment).end ? list : NULL;
+}
+
+/* A later sample that was checked and needed no new list shows that the present one held. */
+static bool is_confirmed(struct moment moment)
+{
+	uint64_t checked = moment.process->last_checked;
+
+	return !next_list(moment) && checked > moment.time && checked < lifetime_at(moment).end;
+}
+
+struct moment moment_of(const struct pmc_record *record)
+{
+	struct moment moment = { .process = process_of(record->pid), .time = record->time };
+
+	moment.unchecked = record->flags & PMC_RECORD_UNCHECKED && !is_confirmed(moment);
+	return moment;
+}
+
+struct key address_space_key(struct moment moment)
+{
+	const char *list = (const void *)current_list(moment) ?: (const void *)moment.process;
+
+	return KEY(list + moment.unchecked, lifetime_at(moment).start);
 }
 
 /* Looks in a process, then in each ancestor as it was at the time of the fork. */
@@ -167,38 +207,47 @@ static const void *search_ancestors(struct moment moment, uint64_t number,
 		if (answer)
 			return answer;
 		lifetime = lifetime_at(moment);
-		moment = (struct moment){ lifetime.parent, lifetime.start };
+		moment = (struct moment){ .process = lifetime.parent, .time = lifetime.start };
 	}
 	return NULL;
 }
 
-static const struct mapping *in_list(const struct process *process, uint64_t time, uint64_t address)
+static const struct mapping *in_list(const struct process *process, const struct entry *list,
+				     uint64_t address)
 {
-	const struct entry *entry = index_floor(&process->mappings, KEY(time, address));
-	const struct mapping *mapping = entry && entry->key.major == time ? entry->value : NULL;
+	const struct entry *entry;
+	const struct mapping *mapping;
 
+	if (!list)
+		return NULL;
+	entry = index_floor(&process->mappings, KEY(list->key.major, address));
+	mapping = entry && entry->key.major == list->key.major ? entry->value : NULL;
 	return mapping && address - mapping->start < mapping->length ? mapping : NULL;
 }
 
 const struct mapping *mapping_at(struct moment moment, uint64_t address)
 {
-	const struct entry *list = index_floor(&moment.process->mappings,
-					       KEY(moment.time, UINT64_MAX));
+	return in_list(moment.process, current_list(moment), address);
+}
 
-	if (!list || list->key.major < lifetime_at(moment).start)
-		return NULL;
-	return in_list(moment.process, list->key.major, address);
+bool mapping_in_doubt(struct moment moment, uint64_t address)
+{
+	const struct entry *list = current_list(moment);
+	const struct mapping *now, *next;
+
+	if (list && !((const struct mapping *)list->value)->length)
+		return true;
+	if (!moment.unchecked)
+		return false;
+	now = in_list(moment.process, list, address);
+	next = in_list(moment.process, next_list(moment), address);
+	return now && (!next || next->binary != now->binary ||
+		       next->start - next->offset != now->start - now->offset);
 }
 
 static const void *own_mapping(struct moment moment, uint64_t address)
 {
-	const struct mapping *mapping = mapping_at(moment, address);
-	const struct entry *next = index_above(&moment.process->mappings,
-					       KEY(moment.time, UINT64_MAX));
-
-	if (mapping || !next || next->key.major >= lifetime_at(moment).end)
-		return mapping;
-	return in_list(moment.process, next->key.major, address);
+	return mapping_at(moment, address) ?: in_list(moment.process, next_list(moment), address);
 }
 
 const struct mapping *mapping_near(struct moment moment, uint64_t address)

@@ -18,6 +18,7 @@ struct mapping {
 struct moment {
 	struct process *process;
 	uint64_t time;
+	bool unchecked;		/* it may have replaced a mapping that its list still has */
 };
 
 void history_add(const struct pmc_record *record);
@@ -27,6 +28,9 @@ struct moment moment_of(const struct pmc_record *record);
 
 /* Equal for two moments only if every address resolves to the same code in both. */
 struct key address_space_key(struct moment moment);
+
+/* Whether something other than what the lists say may have been mapped at @address. */
+bool mapping_in_doubt(struct moment moment, uint64_t address);
 
 /* These return NULL for what is not known. */
 const struct mapping *mapping_at(struct moment moment, uint64_t address);

@@ -76,14 +76,15 @@ struct place *code_place(struct moment moment, uint64_t address, enum grouping b
 {
 	static struct hash known;
 	bool in_kernel = is_kernel_address(address);
-	const struct mapping *mapping = in_kernel ? NULL : mapping_at(moment, address);
+	bool use_mappings = !in_kernel && !mapping_in_doubt(moment, address);
+	const struct mapping *mapping = use_mappings ? mapping_at(moment, address) : NULL;
 	const struct symbol *symbol = NULL;
 	struct place *place;
 	struct key key;
 
 	if (!mapping)
 		symbol = in_kernel ? kernel_symbol(address) : jit_symbol(moment, address);
-	if (!mapping && !symbol && !in_kernel)
+	if (!mapping && !symbol && use_mappings)
 		mapping = mapping_near(moment, address);
 	key = mapping ? KEY(mapping->binary, address - mapping->start + mapping->offset) :
 			KEY(symbol, in_kernel);
@@ -101,8 +102,8 @@ struct place *thread_place(const struct pmc_record_sample *sample, bool separate
 {
 	static struct hash known;
 	/* A thread that is a place of its own goes by the name that it ended with. */
-	struct moment moment = { moment_of(&sample->head).process,
-				 separate ? UINT64_MAX : sample->head.time };
+	struct moment moment = { .process = moment_of(&sample->head).process,
+				 .time = separate ? UINT64_MAX : sample->head.time };
 	const char *name = thread_name(moment, sample->tid) ?: intern(UNKNOWN);
 	struct place like = { .kind = PLACE_THREAD, .label = name, .thread = name }, *place;
 
