@@ -12,7 +12,7 @@
 
 /**
  * struct pmc_file - an open descriptor; it holds a set, a publisher, a site word or nothing
- * @mutex: serialises CONFIGURE, DECLARE and SITES, the first of which decides which
+ * @mutex: serialises CONFIGURE, DECLARE and SITES; the first to succeed fixes what it holds
  * @wait: for poll(). It is not in the set, because epoll joins a queue only once, and
  *	may do so before there is a set.
  * @set: set once, with release ordering

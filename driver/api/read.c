@@ -77,7 +77,7 @@ static void make_reading(struct pmc_reading *reading, const struct pmc_set *set,
 
 	if (unlikely(total->waiting_ns || total->elsewhere_ns))
 		account_for_gaps(reading, total);
-	if (unlikely(set->invalid) && event->encoding.nr_terms)
+	if (unlikely(READ_ONCE(set->invalid)) && event->encoding.nr_terms)
 		pmc_reading_mark(reading, PMC_STATUS_INVALID, PMC_REASON_FOREIGN_WRITE);
 	if (unlikely(event->absent)) {
 		reading->running_ns = 0;
@@ -129,8 +129,8 @@ static noinline int put_readings(struct pmc_file *file, void __user *readings, u
 }
 
 /*
- * An exact reading is zero from its status on. The last store zeroes the marks if
- * @reading_size has room for them, and otherwise repeats the one before it.
+ * An exact reading is zero from its status on. The last store clears its final 8
+ * bytes: the marks, or for the first release's size the word that is zero already.
  */
 static int put_exact_readings(void __user *to, size_t reading_size, const struct pmc_set *set)
 {

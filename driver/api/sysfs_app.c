@@ -40,8 +40,8 @@ static pmc_kobj_type_t directory_type = {
 };
 
 /*
- * A child can keep a publisher's descriptor open after that process has gone and
- * its id has been reused. The old directory then makes way for the new one.
+ * A child can keep a publisher's descriptor open after that process has run
+ * another program, or has gone and had its id reused. The old directory makes way.
  */
 static void remove_stale_directory(const char *name)
 {

@@ -72,17 +72,43 @@ static bool may_count(struct task_struct *task)
 	return peer && pmc_task_dumpable(task);
 }
 
+static int check_access(struct task_struct *task, bool privileged)
+{
+	if (privileged || may_count(task))
+		return 0;
+
+	/* An exiting task may have no mm left, and then looks undumpable whatever it was. */
+	return READ_ONCE(task->flags) & PF_EXITING ? -ESRCH : -EACCES;
+}
+
+/*
+ * Whether the caller may count the program that @task runs. This never waits: an exec
+ * holds its lock only once that program is gone, but can then stall for any time.
+ */
+int pmc_access_check(struct task_struct *task, bool privileged)
+{
+	int err;
+
+	if (!down_read_trylock(&task->signal->exec_update_lock))
+		return -ESRCH;
+
+	err = check_access(task, privileged);
+	pmc_access_end(task);
+	return err;
+}
+
 /* Check that the caller may count @task. No exec can change that until pmc_access_end(). */
 int pmc_access_begin(struct task_struct *task, bool privileged)
 {
 	int err = down_read_killable(&task->signal->exec_update_lock);
 
-	if (err || privileged || may_count(task))
+	if (err)
 		return err;
 
-	pmc_access_end(task);
-	/* An exiting task may have no mm left, and then looks undumpable whatever it was. */
-	return READ_ONCE(task->flags) & PF_EXITING ? -ESRCH : -EACCES;
+	err = check_access(task, privileged);
+	if (err)
+		pmc_access_end(task);
+	return err;
 }
 
 void pmc_access_end(struct task_struct *task)
@@ -130,7 +156,7 @@ static int attach_task(struct attachment *attachment, struct task_struct *task)
 	return note_result(attachment, err);
 }
 
-/* List, with refcount, the live threads that the set lacks. Returns how many fitted. */
+/* Take a reference to each live thread that the set lacks. Returns how many fitted in @tasks. */
 static unsigned int list_missing(struct attachment *attachment, struct task_struct *process,
 				 struct task_struct **tasks, unsigned int room)
 {
@@ -142,7 +168,7 @@ static unsigned int list_missing(struct attachment *attachment, struct task_stru
 		if (count == room)
 			break;
 		if (pmc_thread_has(task, attachment->set, false))
-			attachment->already_attached = true;
+			attachment->already_attached |= !attachment->added;
 		else if (!(READ_ONCE(task->flags) & PF_EXITING))
 			tasks[count++] = get_task_struct(task);
 	}
@@ -283,6 +309,7 @@ int pmc_set_attach(struct pmc_set *set, struct pmc_attach *attach)
 		return 0;
 
 	pmc_set_detach(set);
+	WRITE_ONCE(set->attach_incomplete, PMC_REASON_NONE);
 	/* If the last counted thread exited meanwhile, provisional contexts held POLLHUP back. */
 	wake_up_all(set->wait);
 	pmc_sharing_shrink(set, counters);

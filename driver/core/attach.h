@@ -7,6 +7,7 @@
 #include "set.h"
 
 int pmc_check_rights(const struct pmc_set *set, bool privileged, struct pmc_refusal *refusal);
+int pmc_access_check(struct task_struct *task, bool privileged);
 int pmc_access_begin(struct task_struct *task, bool privileged);
 void pmc_access_end(struct task_struct *task);
 

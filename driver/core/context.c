@@ -244,6 +244,8 @@ bool pmc_contexts_commit(struct pmc_set *set)
 		raw_spin_unlock_irq(&context->target->lock);
 		any = true;
 	}
+	if (any && set->attach_incomplete)
+		WRITE_ONCE(set->incomplete, set->attach_incomplete);
 	pmc_set_sync(set);
 	pmc_set_unlock(set);
 	return any;
@@ -272,6 +274,19 @@ struct pmc_target *pmc_context_evict(struct pmc_set *set)
 	}
 	pmc_set_unlock(set);
 	return target;
+}
+
+/* A thread that only a failed attach has reached is no loss to the set. */
+static void note_lost_thread(const struct pmc_context *context, u32 reason)
+{
+	struct pmc_set *set = context->set;
+
+	lockdep_assert_held(&set->lock);
+
+	if (context->provisional)
+		set->attach_incomplete = reason;
+	else
+		WRITE_ONCE(set->incomplete, reason);
 }
 
 /* Returns why the child goes uncounted, or PMC_REASON_NONE. */
@@ -307,7 +322,7 @@ bool pmc_context_inherit(struct pmc_context *parent, struct pmc_target *target)
 
 		added = !reason;
 		if (reason)
-			WRITE_ONCE(set->incomplete, reason);
+			note_lost_thread(parent, reason);
 		pmc_stat_inc(added ? PMC_STAT_FORKS : PMC_STAT_LOST_CHILDREN);
 	}
 	pmc_set_unlock(set);
@@ -370,7 +385,7 @@ static void retire(struct pmc_context *context, u32 reason)
 
 	context->incomplete = reason;
 	if (reason)
-		WRITE_ONCE(set->incomplete, reason);
+		note_lost_thread(context, reason);
 	keep_totals(context);
 	if (!keep_record(context))
 		pmc_context_free(context);

@@ -162,7 +162,7 @@ static int check_labels(struct pmc_config *config, const struct pmc_event *event
 
 /*
  * Fill in the events and groups of a new set. A wrong request is reported before
- * an absent event, and that before a lack of counters.
+ * an absent event, that before a lack of counters, and a bad label last.
  */
 int pmc_events_init(struct pmc_set *set, struct pmc_config *config, const struct pmc_event *events)
 {

@@ -47,7 +47,7 @@ struct pmc_total {
  * @kernel_mode: the event counts ring 0, or would if it were present
  * @retired: the total of the contexts that are gone; under the set's lock
  * @total: the total of all contexts at the last pmc_set_read(); under the set's mutex
- * @fast_count: the count at the last pmc_fast_read(), which succeeds for one thread only
+ * @fast_count: the count at the last pmc_fast_read(); see fast_ns in struct pmc_set
  */
 struct pmc_set_event {
 	struct pmc_encoding encoding;

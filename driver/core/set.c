@@ -87,6 +87,16 @@ static struct pmc_set *alloc_set(const struct pmc_config *config)
 	return set;
 }
 
+static void free_exits(struct list_head *exits)
+{
+	struct pmc_context *record, *next;
+
+	list_for_each_entry_safe(record, next, exits, set_node) {
+		pmc_context_free(record);
+		cond_resched();
+	}
+}
+
 static void free_set(struct pmc_set *set)
 {
 	irq_work_sync(&set->wake);
@@ -187,7 +197,7 @@ void pmc_set_destroy(struct pmc_set *set)
 	if (set->sampler)
 		pmc_sampler_close(set);
 	unregister_set(set);
-	pmc_set_drop_exits(set, set->nr_exits);
+	free_exits(&set->exits);
 	free_set(set);
 	pmc_stat_dec(PMC_STAT_SETS);
 }
@@ -303,6 +313,9 @@ void pmc_set_start(struct pmc_set *set)
 		WRITE_ONCE(set->running, true);
 		if (!pmc_fast_start(set))
 			pmc_set_sync(set);
+	} else if (set->page.data) {
+		/* The grant may just have come into force, and only a sync updates the page. */
+		pmc_set_sync(set);
 	}
 	pmc_set_unlock(set);
 }
@@ -335,8 +348,8 @@ static void zero_contexts(struct pmc_set *set)
 
 void pmc_set_reset(struct pmc_set *set)
 {
+	LIST_HEAD(exits);
 	unsigned int i;
-	u32 nr_exits;
 
 	lockdep_assert_held(&set->mutex);
 
@@ -350,10 +363,11 @@ void pmc_set_reset(struct pmc_set *set)
 		set->events[i].retired = (struct pmc_total) {};
 	set->retired_ns = 0;
 	set->lost_exits = 0;
-	nr_exits = set->nr_exits;
+	set->nr_exits = 0;
+	list_splice_init(&set->exits, &exits);
 	pmc_set_unlock(set);
 
-	pmc_set_drop_exits(set, nr_exits);
+	free_exits(&exits);
 }
 
 static void add_to_totals(struct pmc_set *set, const struct pmc_context *context)

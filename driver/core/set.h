@@ -26,12 +26,13 @@ enum pmc_ipi_state {
 /**
  * struct pmc_set - the events that one descriptor counts, with their contexts and totals
  * @lock: covers everything down to @retired_ns. It is held across IPIs, so it is
- *	never taken with interrupts off. Targets read @running, @invalid,
- *	@generation, @foreign_writes and @serials without it.
+ *	never taken with interrupts off. @running, @invalid, @incomplete,
+ *	@generation, @foreign_writes, @serials and @nr_contexts are also read without it.
  * @running: the set is started
  * @closed: no context may be added
  * @invalid: a foreign write was found while the set was started
  * @incomplete: why some threads are left out, or PMC_REASON_NONE
+ * @attach_incomplete: what @incomplete becomes if the present attach succeeds
  * @generation: how often the set has been reset
  * @foreign_writes: pmc_foreign_writes when @invalid was last brought up to date
  * @serials: how many contexts the set has ever had, not counting provisional ones
@@ -43,9 +44,10 @@ enum pmc_ipi_state {
  * @retired_ns: enabled time of the contexts that are gone
  * @ipi_cpus: CPUs that the next stop or read must interrupt; changed atomically
  * @ipi_state: an enum pmc_ipi_state
- * @fast_ns: enabled time at the last pmc_fast_read(), which succeeds for one thread only
- * @mutex: held to attach, sample, reset and read. A page fault can take mmap_lock
- *	under it, so mmap() must not take it.
+ * @fast_ns: enabled time at the last pmc_fast_read(). It needs no lock, because
+ *	only the set's one thread writes and reads it.
+ * @mutex: held to attach, sample, reset and read, except on the fast path. A page
+ *	fault can take mmap_lock under it, so mmap() must not take it.
  * @total_ns: enabled time of all contexts at the last pmc_set_read(); under @mutex
  * @readings: room for one for each event, on their way to user space; under @mutex
  * @sampler: set at most once, before the first context; or NULL
@@ -58,7 +60,8 @@ enum pmc_ipi_state {
  * @page.waiting: the thread, while those attempts go on; only ever compared
  * @sharing: what other sets need to know of this one; under sets_mutex
  * @sharing.node: in the list of all sets, oldest first
- * @sharing.counters: reserved by any context that the set has had
+ * @sharing.counters: reserved by any context that the set has had. An attach
+ *	reads it under @mutex alone, since only an attach or the close changes it.
  * @sharing.pid: the process that made the set
  * @sharing.comm: that process's name
  * @name: in sysfs, or empty
@@ -84,6 +87,7 @@ struct pmc_set {
 	bool closed;
 	bool invalid;
 	u8 incomplete;
+	u8 attach_incomplete;
 	u64 generation;
 	u64 foreign_writes;
 	u64 serials;

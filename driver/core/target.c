@@ -2,7 +2,7 @@
 /*
  * Moves a target on and off a CPU.
  *
- * A switch touches the target alone, however many contexts it has: it adds the
+ * A usual switch touches only the target, however many contexts it has: it adds
  * counts to the target's slots. Everything else happens in pmc_target_sync(), which
  * credits them to the contexts, and then starts or stops each as its set requires.
  */
@@ -177,8 +177,8 @@ static void flush_counts(struct pmc_target *target)
 }
 
 /*
- * The fast path needs every event counted all the time. Only a new plan can end
- * that. A reset can restore it, but until the next plan that only costs speed.
+ * Set fast_set if the only context has never missed an event, which only a new plan
+ * can change. After a reset it may stay NULL until the next plan, at a cost in speed.
  */
 static void update_fast_set(struct pmc_target *target)
 {
@@ -358,7 +358,10 @@ static __always_inline void stop_alone(struct pmc_target *target)
 		pmc_pages_update(target);
 }
 
-/* Another CPU may add a context before the lock is taken, but cannot make it run. */
+/*
+ * Another CPU may add a context before the lock is taken. That goes to the tail of the
+ * list and needs an IPI to run, so the set's context stays first and alone in the plan.
+ */
 static __always_inline bool fast_control(struct pmc_set *set, void (*action)(struct pmc_target *))
 {
 	struct pmc_target *target;

@@ -21,7 +21,7 @@ enum pmc_timer_mode {
 
 /**
  * struct pmc_target - a thread or a CPU, with all that a context switch touches
- * @lock: covers the rest, and the contexts' totals and flags
+ * @lock: covers the rest, and the contexts' totals and flags; but see pmc_fast_read()
  * @scope: whether it is a thread or a CPU
  * @cpu: where it is loaded, or -1
  * @unchecked_cpu: where it has used counters since the last check for foreign writes, or -1

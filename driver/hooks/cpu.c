@@ -133,13 +133,14 @@ bool pmc_cpus_clear_dirty(const struct cpumask *mask)
 	return wait_event_timeout(cleared, !cpumask_intersects(&dirty_cpus, mask), CLEAR_TIMEOUT);
 }
 
-/* These two run with interrupts off, after and before the registers may lose their contents. */
+/* With interrupts off, after a CPU has come online or resumed and may have lost its registers. */
 static void take_registers(void)
 {
 	pmc_claim_cpu_up();
 	pmc_targets_resume();
 }
 
+/* With interrupts off, before a CPU goes offline or is suspended. */
 static void give_up_registers(void)
 {
 	pmc_targets_pause();

@@ -216,7 +216,7 @@ static struct task_struct *get_live_thread(struct task_struct *process)
 	return NULL;
 }
 
-/* Whether the caller could attach to the publisher. */
+/* Whether the caller could attach to the publisher. It waits for nothing that a user can stall. */
 int pmc_publisher_check_access(const struct pmc_publisher *publisher)
 {
 	struct task_struct *task;
@@ -228,9 +228,10 @@ int pmc_publisher_check_access(const struct pmc_publisher *publisher)
 	if (!task)
 		return -ESRCH;
 
-	err = pmc_access_begin(task, perfmon_capable());
-	if (!err)
-		pmc_access_end(task);
+	err = pmc_access_check(task, perfmon_capable());
+	/* An exec just before the check may have given the process other credentials. */
+	if (!err && !publishes_for(publisher, task))
+		err = -ESRCH;
 	put_task_struct(task);
 	return err;
 }

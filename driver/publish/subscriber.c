@@ -16,12 +16,14 @@
  * struct app_event - a published counter that is one of a set's events
  * @name: empty if the set's event at this index is of another kind
  * @kind: as first declared, or 0
+ * @kind_is_old: all that declared it had gone by the last reset, so the next decides anew
  * @kinds_differ: another process declared it as another kind
  * @total: a sum's growth; otherwise the last values of publishers that have gone
  */
 struct app_event {
 	char name[PMC_APP_NAME_SIZE];
 	u32 kind;
+	bool kind_is_old;
 	bool kinds_differ;
 	u64 total;
 };
@@ -134,8 +136,9 @@ static void find_source(struct source *source, struct app_event *event,
 	if (!counter)
 		return;
 
-	if (!event->kind)
+	if (!event->kind || event->kind_is_old)
 		event->kind = counter->kind;
+	event->kind_is_old = false;
 	event->kinds_differ |= event->kind != counter->kind;
 	source->kind = counter->kind;
 	source->value = &publisher->values[counter->number];
@@ -311,20 +314,20 @@ static void reset_event(struct pmc_subscriber *subscriber, unsigned int index)
 {
 	struct app_event *event = &subscriber->events[index];
 	struct subscription *subscription;
-	bool first = true;
 
 	event->total = 0;
+	event->kind_is_old = true;
 	event->kinds_differ = false;
 	list_for_each_entry(subscription, &subscriber->subscriptions, node) {
 		struct source *source = &subscription->sources[index];
 
 		if (!source->value)
 			continue;
-		if (first)
+		if (event->kind_is_old)
 			event->kind = source->kind;
 		event->kinds_differ |= event->kind != source->kind;
 		source->level = 0;
-		first = false;
+		event->kind_is_old = false;
 	}
 }
 

@@ -54,7 +54,7 @@ struct pmc_last_thread {
 };
 
 /**
- * struct pmc_sampler_cpu - one CPU's part of a sampler; all but @writer is the NMI's
+ * struct pmc_sampler_cpu - one CPU's part of a sampler, used there without a lock
  * @writer: its ring
  * @last: the thread of its last sample
  * @starving_stride: the longest stride that has kept this CPU from its interrupts

@@ -34,6 +34,23 @@ static uint64_t branches_around_loop(const struct pmc_page *page, uint64_t turns
 	return page_total(page, 1) - before;
 }
 
+TEST(starting_again_fills_a_page_that_was_mapped_late)
+{
+	int set = on_self(open_known_set(0));
+	const struct pmc_page *page;
+	uint32_t sequence;
+
+	start_set(set);
+	page = map_page(set);
+	/* A switch fills the page too, so demand that every start writes it. */
+	for (int i = 0; i < 10; i++) {
+		sequence = *(volatile uint32_t *)&page->sequence;
+		start_set(set);
+		ASSERT_NE(sequence, *(volatile uint32_t *)&page->sequence);
+	}
+	EXPECT_EQ(2, page->nr_events);
+}
+
 TEST_F(mapped, lies_between_two_reads_by_ioctl)
 {
 	for (int i = 0; i < 100; i++) {

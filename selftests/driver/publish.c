@@ -187,6 +187,20 @@ TEST(kinds_that_differ_between_processes_give_no_value)
 	expect_values(_metadata, set, 5, 5, 5);
 }
 
+TEST(a_reset_forgets_the_kind_of_a_publisher_that_has_gone)
+{
+	int set = open_app_set();
+
+	attach(set, PMC_TARGET_THREAD, 0, PMC_ATTACH_INHERIT);
+	start_set(set);
+	IN_CHILD {
+		declare(open_device(), "heap", PMC_APP_SUM);
+	}
+	reset_set(set);
+	publish(5);
+	expect_values(_metadata, set, 5, 5, 5);
+}
+
 TEST(a_process_has_one_descriptor_and_each_name_once)
 {
 	int fd = open_device();
