@@ -20,16 +20,18 @@
 #define CORE_TYPE_SHIFT	24
 #define CORE_TYPE_ATOM	0x20
 #define CORE_TYPE_CORE	0x40
+#define CRESTMONT_ID	0x20000002
+#define ARROW_LAKE_H	0xc5
 
 static const struct pmu {
 	const char *name;
 	unsigned int core_type;
-	unsigned int skip;	/* how many core types of this kind come before it */
+	bool low_power;
 } pmus[] = {
-	{ "cpu", 0, 0 },
-	{ "cpu_core", CORE_TYPE_CORE, 0 },
-	{ "cpu_atom", CORE_TYPE_ATOM, 0 },
-	{ "cpu_lowpower", CORE_TYPE_ATOM, 1 },
+	{ "cpu", 0, false },
+	{ "cpu_core", CORE_TYPE_CORE, false },
+	{ "cpu_atom", CORE_TYPE_ATOM, false },
+	{ "cpu_lowpower", CORE_TYPE_ATOM, true },
 };
 
 static const struct field {
@@ -259,10 +261,17 @@ static int build_event(const struct terms *terms, struct parsed_event *parsed)
 	return 0;
 }
 
+/* Arrow Lake H has two kinds of E-core, and Linux calls its Crestmonts cpu_lowpower. */
+static bool has_core_type(const struct pmu *pmu, const struct pmc_info *info, uint32_t id)
+{
+	bool low_power = info->family == 6 && info->model == ARROW_LAKE_H && id == CRESTMONT_ID;
+
+	return id >> CORE_TYPE_SHIFT == pmu->core_type && low_power == pmu->low_power;
+}
+
 static int set_core_type(const struct pmu *pmu, const struct terms *terms,
 			 struct pmc_event_info *event)
 {
-	unsigned int skip = pmu->skip;
 	struct pmc_info info;
 
 	if (!pmu->core_type)
@@ -276,7 +285,7 @@ static int set_core_type(const struct pmu *pmu, const struct terms *terms,
 	if (pmc_get_info(&info, sizeof(info)))
 		return -1;
 	for (unsigned int i = 0; i < info.nr_core_types; i++) {
-		if (info.core_types[i].id >> CORE_TYPE_SHIFT == pmu->core_type && !skip--) {
+		if (has_core_type(pmu, &info, info.core_types[i].id)) {
 			event->core_type = info.core_types[i].id;
 			return 0;
 		}
