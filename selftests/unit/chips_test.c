@@ -132,5 +132,7 @@ int main(void)
 						.initial_state = (void *)&known_chips[n] };
 	if (path)
 		tests[n] = (struct CMUnitTest)cmocka_unit_test_prestate(dumps_are_detected, path);
+	else
+		puts("# PMC_CPUID_DUMPS is not set, so no recorded registers are tried");
 	return run_unit_tests(tests);
 }
