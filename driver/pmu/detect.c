@@ -27,6 +27,8 @@
 #define  EDX_NR_FIXED		GENMASK(4, 0)
 #define  EDX_FIXED_WIDTH	GENMASK(12, 5)
 #define LEAF_CORE_TYPE		0x1a
+#define  EAX_CORE_TYPE		GENMASK(31, 24)
+#define   CORE_TYPE_ATOM	0x20
 #define LEAF_EXTENDED		0x80000000
 #define LEAF_AMD_FEATURES	0x80000001
 #define  ECX_PERFCTR_CORE	BIT(23)
@@ -39,14 +41,17 @@
 #define AMD_LEGACY_COUNTERS	4
 #define AMD_EXTENDED_COUNTERS	6
 #define AMD_WIDTH		48
+/* Some CPUs miss an overflow on the very first event. */
+#define MIN_PRELOAD		2
 
 struct model {
 	u16 family;
 	u8 first, last;			/* @last is 0 for a single model */
 	const char *name;
-	u8 uarch;			/* that of the P-cores, if @mixed */
+	u8 uarch;			/* of a hybrid, that of the P-cores */
 	u8 errata;			/* those that it may have */
-	bool mixed;			/* leaf 0x1A tells its cores apart */
+	bool mixed;			/* its cores are those of core_types[] */
+	u8 atom_uarch;			/* its E-cores, if their native id is not known */
 	bool unsupported;
 };
 
@@ -99,6 +104,7 @@ static const struct model intel_models[] = {
 	{ MODEL(6, 0x8f), IS("Sapphire Rapids", PMC_GOLDEN_COVE) },
 	{ MODEL(6, 0xcf), IS("Emerald Rapids", PMC_GOLDEN_COVE) },
 	{ MODELS(6, 0xad, 0xae), IS("Granite Rapids", PMC_REDWOOD_COVE) },
+	{ MODEL(0x13, 0x01), IS("Diamond Rapids", PMC_PANTHER_COVE) },
 
 	{ MODEL(6, 0x8a), IS("Lakefield", PMC_SUNNY_COVE), .mixed = true },
 	{ MODEL(6, 0x97), IS("Alder Lake", PMC_GOLDEN_COVE), .mixed = true },
@@ -113,6 +119,10 @@ static const struct model intel_models[] = {
 	{ MODELS(6, 0xc5, 0xc6), IS("Arrow Lake", PMC_LION_COVE), .mixed = true },
 	{ MODEL(6, 0xbd), IS("Lunar Lake", PMC_LION_COVE), .mixed = true },
 	{ MODEL(6, 0xcc), IS("Panther Lake", PMC_COUGAR_COVE), .mixed = true },
+	{ MODEL(6, 0xe5), IS("Panther Lake", PMC_COUGAR_COVE), .mixed = true },
+	{ MODEL(6, 0xd5), IS("Wildcat Lake", PMC_COUGAR_COVE), .mixed = true },
+	{ MODEL(0x12, 0x01), IS("Nova Lake", PMC_COYOTE_COVE), .atom_uarch = PMC_ARCTIC_WOLF },
+	{ MODEL(0x12, 0x03), IS("Nova Lake", PMC_COYOTE_COVE), .atom_uarch = PMC_ARCTIC_WOLF },
 
 	{ MODEL(6, 0x1c), IS("Bonnell", PMC_BONNELL) },
 	{ MODEL(6, 0x26), IS("Bonnell", PMC_BONNELL) },
@@ -135,7 +145,7 @@ static const struct model intel_models[] = {
 	{ MODEL(6, 0xbe), IS("Alder Lake N", PMC_GRACEMONT) },
 	{ MODEL(6, 0xaf), IS("Sierra Forest", PMC_CRESTMONT), PMC_ERRATUM_OVERCOUNT },
 	{ MODEL(6, 0xb6), IS("Grand Ridge", PMC_CRESTMONT) },
-	{ MODEL(6, 0xdd), IS("Clearwater Forest", PMC_UNKNOWN), PMC_ERRATUM_OVERCOUNT },
+	{ MODEL(6, 0xdd), IS("Clearwater Forest", PMC_DARKMONT), PMC_ERRATUM_OVERCOUNT },
 	{ .name = "unknown" }
 };
 
@@ -157,8 +167,8 @@ static const struct model amd_models[] = {
 	{ MODELS(0x1a, 0x40, 0x4f), IS("Zen 5", PMC_ZEN5) },
 	{ MODELS(0x1a, 0x60, 0x7f), IS("Zen 5", PMC_ZEN5) },
 	{ MODELS(0x1a, 0xd0, 0xd7), IS("Zen 5", PMC_ZEN5) },
-	{ MODELS(0x1a, 0x50, 0xaf), IS("Zen 6", PMC_ZEN) },
-	{ MODELS(0x1a, 0xc0, 0xef), IS("Zen 6", PMC_ZEN) },
+	{ MODELS(0x1a, 0x50, 0xaf), IS("Zen 6", PMC_ZEN6) },
+	{ MODELS(0x1a, 0xc0, 0xef), IS("Zen 6", PMC_ZEN6) },
 	{ IS("unknown", PMC_ZEN) }
 };
 
@@ -247,9 +257,15 @@ static const struct model *find_model(const struct model *model, const struct pm
 	return model;
 }
 
-static enum pmc_uarch_id find_core_type(u32 id)
+/* @id is EAX of leaf 0x1A, or 0. */
+static enum pmc_uarch_id find_uarch(const struct model *model, u32 id)
 {
 	unsigned int n;
+
+	if (model->atom_uarch && FIELD_GET(EAX_CORE_TYPE, id) == CORE_TYPE_ATOM)
+		return model->atom_uarch;
+	if (!model->mixed || !id)
+		return model->uarch;
 
 	for (n = 0; n < ARRAY_SIZE(core_types); n++)
 		if (core_types[n].id == id)
@@ -268,9 +284,10 @@ static void identify_core(struct pmc_pmu *pmu, const struct cpu *cpu, const stru
 	}
 
 	core->id = pmu->hybrid ? id : 0;
-	core->uarch = &pmc_uarchs[model->mixed && id ? find_core_type(id) : model->uarch];
+	core->uarch = &pmc_uarchs[find_uarch(model, id)];
 	core->name = core->uarch->name;
 	pmu->nr_cores = 1;
+	pmu->min_preload = core->uarch->min_preload ?: MIN_PRELOAD;
 }
 
 /* CPUID can give a count that is too large to shift by. */

@@ -11,8 +11,6 @@
 
 /* Intel's legacy addresses take 32 bits and extend the sign. */
 #define MAX_DISTANCE	S32_MAX
-/* Some CPUs miss an overflow on the very first event. */
-#define MIN_DISTANCE	2
 
 static bool has_overflowed(unsigned long counter, u64 value)
 {
@@ -21,7 +19,7 @@ static bool has_overflowed(unsigned long counter, u64 value)
 
 static u64 preload(unsigned int counter, s64 distance)
 {
-	u64 value = -clamp_t(s64, distance, MIN_DISTANCE, MAX_DISTANCE) &
+	u64 value = -clamp_t(s64, distance, pmc_pmu.min_preload, MAX_DISTANCE) &
 		    pmc_registers.mask[counter];
 
 	native_wrmsrq(pmc_registers.counter[counter], value);

@@ -121,6 +121,10 @@ static const u64 cougar_cove_presets[PMC_NR_PRESETS] = {
 	TLB(0x0e12, 0x0e11), L1D(0x81d0, 0xe124, 0x82d0), L1I(0xe424),
 };
 
+static const u64 panther_cove_presets[PMC_NR_PRESETS] = {
+	TLB(0x0e12, 0x0e11), L1D(0x81d0, 0xe124, 0x82d0), L1I(0xe424),
+};
+
 static const u64 bonnell_presets[PMC_NR_PRESETS] = {
 	TAKEN(0x0cc4, 0x08c4), NOT_TAKEN(0x03c4, 0x02c4),
 	TLB(0x0508, 0x0282), L1D(0xa140, 0, 0xa240), L1I(0x0280),
@@ -148,7 +152,7 @@ static const u64 tremont_presets[PMC_NR_PRESETS] = {
 };
 
 static const u64 gracemont_presets[PMC_NR_PRESETS] = {
-	TAKEN(0xc0c4, 0x80c5), TLB(0x0e08, 0x0e85), L1D(0x81d0, 0, 0x82d0), L1I(0x0280),
+	TAKEN(0xc0c4, 0x80c5), TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x08d1, 0x82d0), L1I(0x0280),
 };
 
 static const u64 crestmont_presets[PMC_NR_PRESETS] = {
@@ -157,12 +161,16 @@ static const u64 crestmont_presets[PMC_NR_PRESETS] = {
 
 static const u64 skymont_presets[PMC_NR_PRESETS] = {
 	TAKEN(0xc0c4, 0x80c5), NOT_TAKEN(0x7fc4, 0x7fc5),
-	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0, 0x82d0), L1I(0x0280),
+	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x40d1, 0x82d0), L1I(0x0280),
 };
 
 static const u64 darkmont_presets[PMC_NR_PRESETS] = {
 	TAKEN(0xfbc4, 0), NOT_TAKEN(0x04c4, 0x04c5),
-	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0, 0x82d0), L1I(0x0280),
+	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x40d1, 0x82d0), L1I(0x0280),
+};
+
+static const u64 arctic_wolf_presets[PMC_NR_PRESETS] = {
+	NOT_TAKEN(0x04c4, 0), TLB(0x0e08, 0), L1D(0x81d0, 0, 0x82d0), L1I(0x0280),
 };
 
 static const u64 k8_presets[PMC_NR_PRESETS] = {
@@ -202,6 +210,11 @@ static const u64 zen2_presets[PMC_NR_PRESETS] = {
 
 static const u64 zen4_presets[PMC_NR_PRESETS] = {
 	CACHE(0xff60, 0x0964), STALLS(0x00a9, 0), TAKEN(0x00c4, 0x00c5), FP(0x07cb),
+	TLB(0xf045, 0x0f85), L1D(0x0040, 0xc860, 0), L1I(0x0081), REFERENCE(0x100000120),
+};
+
+static const u64 zen6_presets[PMC_NR_PRESETS] = {
+	CACHE(0xff60, 0x0964), STALLS(0x00a9, 0), TAKEN(0x00c4, 0x00c5),
 	TLB(0xf045, 0x0f85), L1D(0x0040, 0xc860, 0), L1I(0x0081), REFERENCE(0x100000120),
 };
 
@@ -347,10 +360,40 @@ static const struct pmc_rule lion_cove_rules[] = {
 	{}
 };
 
+/* Also for Coyote Cove. */
+static const struct pmc_rule panther_cove_rules[] = {
+	{ EVENT(0x20), AMONG(0, 3) },
+	{ EVENT(0x46), UMASK(0x04), AMONG(0, 3) },
+	{ EVENTS(0x46, 0x47), UMASK(0x08), AMONG(0, 3) },
+	{ EVENT(0x48), UMASK(0x01), AMONG(0, 3) },
+	{ EVENT(0x4f), EXTRA_MSR },
+	{ EVENT(0x75), UMASK(0x02), AMONG(0, 3) },
+	{ EVENT(0x76), UMASK(0x01), AMONG(0, 3) },
+	{ EVENT(0x79), AMONG(0, 3) },
+	{ EVENT(0xa4), UMASK(0x10), ONLY(3) },
+	{ EVENT(0xb1), UMASK(0x01), ONLY(3) },
+	{ EVENT(0xb2), AMONG(0, 3) },
+	{ EVENT(0xcd), UMASK(0x02), AMONG(0, 1) },
+	{ EVENT(0xce), ONLY(0) },
+	{ EVENTS(0xd0, 0xd1), AMONG(0, 3) },
+	{ EVENT(0xd4), AMONG(0, 3) },
+	{ EVENT(0xd6), EXTRA_MSR },
+	{ EVENT(0xdf), AMONG(0, 3) },
+	{}
+};
+
 static const struct pmc_rule atom_rules[] = {
 	{ EVENT(0x27), EXTRA_MSR },
 	{ EVENT(0xb7), EXTRA_MSR },
 	{ EVENT(0xd0), UMASK(0x05), EXTRA_MSR },
+	{}
+};
+
+static const struct pmc_rule arctic_wolf_rules[] = {
+	{ EVENT(0x75), UMASK(0x01), ONLY(0) },
+	{ EVENT(0x75), UMASK(0x02), ONLY(1) },
+	{ EVENT(0xd3), UMASK(0x21), ONLY(0) },
+	{ EVENT(0xd3), UMASK(0x22), ONLY(0) },
 	{}
 };
 
@@ -393,20 +436,24 @@ static const struct pmc_rule zen_rules[] = {
 	{}
 };
 
+/*
+ * Nehalem and Haswell flood the CPU with interrupts if a counter is armed fewer than 32 events
+ * from its overflow. Haswell and Broadwell need over 100 for event C0/01 (HSW11, BDM11).
+ */
 const struct pmc_uarch pmc_uarchs[PMC_NR_UARCHS] = {
 	[PMC_UNKNOWN]		= { "unknown", NULL },
 	[PMC_YONAH]		= { "Yonah", NULL },
 	[PMC_CORE2]		= { "Core 2", core2_presets, { core2_rules } },
-	[PMC_NEHALEM]		= { "Nehalem", nehalem_presets, { nehalem_rules } },
+	[PMC_NEHALEM]		= { "Nehalem", nehalem_presets, { nehalem_rules }, .min_preload = 32 },
 	[PMC_WESTMERE]		= { "Westmere", nehalem_presets, { westmere_rules } },
 	[PMC_SANDY_BRIDGE]	= { "Sandy Bridge", sandy_bridge_presets,
 				    { bridge_rules, sandy_bridge_rules } },
 	[PMC_IVY_BRIDGE]	= { "Ivy Bridge", ivy_bridge_presets,
 				    { bridge_rules, ivy_bridge_rules } },
 	[PMC_HASWELL]		= { "Haswell", haswell_presets,
-				    { bridge_rules, ivy_bridge_rules } },
+				    { bridge_rules, ivy_bridge_rules }, .min_preload = 128 },
 	[PMC_BROADWELL]		= { "Broadwell", haswell_presets,
-				    { bridge_rules, ivy_bridge_rules } },
+				    { bridge_rules, ivy_bridge_rules }, .min_preload = 128 },
 	[PMC_SKYLAKE]		= { "Skylake", skylake_presets, { bridge_rules, skylake_rules } },
 	[PMC_SUNNY_COVE]	= { "Sunny Cove", sunny_cove_presets, { sunny_cove_rules } },
 	[PMC_GOLDEN_COVE]	= { "Golden Cove", golden_cove_presets,
@@ -417,6 +464,10 @@ const struct pmc_uarch pmc_uarchs[PMC_NR_UARCHS] = {
 				    { cove_rules, lion_cove_rules } },
 	[PMC_COUGAR_COVE]	= { "Cougar Cove", cougar_cove_presets,
 				    { cove_rules, lion_cove_rules } },
+	[PMC_PANTHER_COVE]	= { "Panther Cove", panther_cove_presets,
+				    { cove_rules, panther_cove_rules } },
+	[PMC_COYOTE_COVE]	= { "Coyote Cove", cougar_cove_presets,
+				    { cove_rules, panther_cove_rules } },
 	[PMC_BONNELL]		= { "Bonnell", bonnell_presets },
 	[PMC_SILVERMONT]	= { "Silvermont", silvermont_presets, { atom_rules } },
 	[PMC_KNIGHTS_LANDING]	= { "Knights Landing", knights_landing_presets, { atom_rules } },
@@ -427,6 +478,8 @@ const struct pmc_uarch pmc_uarchs[PMC_NR_UARCHS] = {
 	[PMC_CRESTMONT]		= { "Crestmont", crestmont_presets, { atom_rules } },
 	[PMC_SKYMONT]		= { "Skymont", skymont_presets, { atom_rules } },
 	[PMC_DARKMONT]		= { "Darkmont", darkmont_presets, { atom_rules } },
+	[PMC_ARCTIC_WOLF]	= { "Arctic Wolf", arctic_wolf_presets,
+				    { atom_rules, arctic_wolf_rules } },
 	[PMC_K8]		= { "K8", k8_presets, { northbridge_rules } },
 	[PMC_K10]		= { "K10", k10_presets, { northbridge_rules } },
 	[PMC_BOBCAT]		= { "Bobcat", bobcat_presets, { northbridge_rules } },
@@ -439,6 +492,7 @@ const struct pmc_uarch pmc_uarchs[PMC_NR_UARCHS] = {
 	[PMC_ZEN3]		= { "Zen 3", zen2_presets, { zen_rules } },
 	[PMC_ZEN4]		= { "Zen 4", zen4_presets, { zen_rules } },
 	[PMC_ZEN5]		= { "Zen 5", zen4_presets, { zen_rules } },
+	[PMC_ZEN6]		= { "Zen 6", zen6_presets, { zen_rules } },
 };
 
 u64 pmc_preset_select(u8 vendor, const struct pmc_uarch *uarch, unsigned int preset)

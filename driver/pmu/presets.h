@@ -33,6 +33,7 @@ struct pmc_uarch {
 	const char *name;
 	const u64 *presets;		/* selects beyond the vendor's own; NULL if not known */
 	const struct pmc_rule *rules[2]; /* lists or NULL; the first is shared with related cores */
+	u8 min_preload;			/* as in struct pmc_pmu; 0 for the usual */
 };
 
 enum pmc_uarch_id {
@@ -51,6 +52,8 @@ enum pmc_uarch_id {
 	PMC_REDWOOD_COVE,
 	PMC_LION_COVE,
 	PMC_COUGAR_COVE,
+	PMC_PANTHER_COVE,
+	PMC_COYOTE_COVE,
 	PMC_BONNELL,
 	PMC_SILVERMONT,
 	PMC_KNIGHTS_LANDING,
@@ -61,6 +64,7 @@ enum pmc_uarch_id {
 	PMC_CRESTMONT,
 	PMC_SKYMONT,
 	PMC_DARKMONT,
+	PMC_ARCTIC_WOLF,
 	PMC_K8,
 	PMC_K10,
 	PMC_BOBCAT,
@@ -72,6 +76,7 @@ enum pmc_uarch_id {
 	PMC_ZEN3,
 	PMC_ZEN4,
 	PMC_ZEN5,
+	PMC_ZEN6,
 	PMC_NR_UARCHS
 };
 

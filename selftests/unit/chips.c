@@ -107,6 +107,21 @@ const struct known_chip known_chips[] = {
 	{ "pantherlake-e", { INTEL, 6, 0xcc, 3, V6, E_CORE(4) },
 	  { "Panther Lake", "Darkmont", 0x7000000ff, 0x1d7f } },
 
+	/* Only the models of these are known; the rest, native ids of 0x77 too, stands in. */
+	{ "pantherlake-r-e", { INTEL, 6, 0xe5, 0, V6, E_CORE(4) },
+	  { "Panther Lake", "Darkmont", 0x7000000ff, 0x1d7f } },
+	{ "wildcatlake-p", { INTEL, 6, 0xd5, 0, V6, P_CORE(4) },
+	  { "Wildcat Lake", "Cougar Cove", 0x7000000ff, 0x1d7f } },
+	{ "clearwaterforest", { INTEL, 6, 0xdd, 0, V6 },
+	  { "Clearwater Forest", "Darkmont", 0x7000000ff, 0x1d7f, PMC_ERRATUM_OVERCOUNT } },
+	{ "diamondrapids", { INTEL, 0x13, 0x01, 0, V6 },
+	  { "Diamond Rapids", "Panther Cove", 0x7000000ff, 0x1d7f } },
+	{ "novalake-p", { INTEL, 0x12, 0x01, 0, V6, P_CORE(0x77) },
+	  { "Nova Lake", "Coyote Cove", 0x7000000ff, 0x1d7f } },
+	{ "novalake-e", { INTEL, 0x12, 0x03, 0, V6, E_CORE(0x77) },
+	  { "Nova Lake", "Arctic Wolf", 0x7000000ff, 0x1d7f } },
+	{ "zen6", { AMD, 0x1a, 0x50, 0, .version = 2, .general = 6 }, { "Zen 6", "Zen 6", 0x3f } },
+
 	{ "k8-clawhammer", { AMD, 0x0f, 0x04, 10, .highest_leaf = 1 }, { "K8", "K8", 0xf } },
 	{ "k10-deneb", { AMD, 0x10, 0x04, 2, .highest_leaf = 5 }, { "K10", "K10", 0xf } },
 	{ "bulldozer-zambezi", { AMD, 0x15, 0x01, 2, .version = 1 },

@@ -134,6 +134,15 @@ static void perfmon_v2_gives_the_count(void **state)
 	assert_int_equal(detect_chip(&chip).reason, PMC_REASON_NO_PMU);
 }
 
+static void some_cores_need_a_longer_preload(void **state)
+{
+	assert_int_equal(detect_known("nehalem-lynnfield").min_preload, 32);
+	assert_int_equal(detect_known("haswell").min_preload, 128);
+	assert_int_equal(detect_known("broadwell").min_preload, 128);
+	assert_int_equal(detect_known("skylake-tfa").min_preload, 2);
+	assert_int_equal(detect_known("zen2-matisse").min_preload, 2);
+}
+
 static int add(struct pmc_pmu *pmu, struct chip chip)
 {
 	struct pmc_pmu cpu = detect_chip(&chip);
@@ -215,6 +224,7 @@ int main(void)
 		cmocka_unit_test(counter_3_is_safe_without_tsx),
 		cmocka_unit_test(reset_sequence_needs_four_counters),
 		cmocka_unit_test(perfmon_v2_gives_the_count),
+		cmocka_unit_test(some_cores_need_a_longer_preload),
 		cmocka_unit_test(core_types_are_listed_once),
 		cmocka_unit_test(unlike_cpus_are_left_out),
 		cmocka_unit_test(any_registers_give_a_sound_description),
