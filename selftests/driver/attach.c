@@ -55,9 +55,9 @@ TEST(a_stopped_program_stays_stopped)
 
 TEST(a_program_that_is_running_on_another_cpu)
 {
-	struct spinner *spinner = start_spinner(NO_SET, 1);
+	struct spinner *spinner = start_spinner(NO_SET, SECOND_CPU);
 
-	pin(0, 0);
+	pin(0, FIRST_CPU);
 	for (int i = 0; i < 20; i++) {
 		uint64_t outer = spinner_turns(spinner), inner, branches;
 		int set = started_on(open_known_set(0), PMC_TARGET_THREAD, spinner->pid);
@@ -101,10 +101,10 @@ TEST(a_system_call_in_progress_is_not_disturbed)
 
 TEST(threads_born_during_the_attach_count_once_each)
 {
-	const unsigned int threads = 200;
+	const unsigned int threads = 200, turns = 10000;
 
 	for (unsigned int born = 2; born < 40; born *= 4) {
-		struct gated program = launch_gated(getuid(), threads, 1000);
+		struct gated program = launch_gated(getuid(), threads, turns);
 		int set = open_known_set(0);
 
 		while (list_threads(program.pid, NULL, 0) < born)
@@ -114,7 +114,7 @@ TEST(threads_born_during_the_attach_count_once_each)
 		EXPECT_EQ(threads, read_rows(set, 0).nr_rows);
 		start_set(set);
 		finish_gated(program);
-		EXPECT_EXACT(threads * GATED_INSTRUCTIONS(1000), reading_of(set, 0));
+		EXPECT_EXACT(threads * GATED_INSTRUCTIONS(turns), reading_of(set, 0));
 		close(set);
 	}
 }

@@ -10,11 +10,21 @@ static uint64_t count_with_perf(uint64_t turns)
 	return perf_finish(event);
 }
 
+/* From Intel's version 6 on, newer kernels reserve nothing for perf; see intel_v6.c. */
+static bool perf_may_bypass_reservation(void)
+{
+	return is_intel() && device_info().version >= 6;
+}
+
 TEST(the_nmi_watchdog_keeps_hardware_sets_out)
 {
+	struct answer answer;
+
 	NEED_TEST_MACHINE();
 	set_watchdog(true);
-	EXPECT_REFUSED(try_config(KNOWN_CONFIG(0)), EBUSY, PMC_REASON_PMU_RESERVED, NO_EVENT);
+	answer = try_config(KNOWN_CONFIG(0));
+	if (answer.refusal.reason != PMC_REASON_PMU_IN_USE || !perf_may_bypass_reservation())
+		EXPECT_REFUSED(answer, EBUSY, PMC_REASON_PMU_RESERVED, NO_EVENT);
 	EXPECT_STREQ("busy", read_text(PMC_SYSFS "pmu/state"));
 	EXPECT_ACCEPTED(try_config(CONFIG(0, SOFTWARE(TASK_CLOCK))));
 	EXPECT_EQ(1, read_number("/proc/sys/kernel/nmi_watchdog"));
@@ -25,18 +35,24 @@ TEST(the_nmi_watchdog_keeps_hardware_sets_out)
 TEST(a_perf_event_keeps_them_out_and_is_not_harmed)
 {
 	int event = must(perf_open_instructions());
+	struct answer answer = try_config(KNOWN_CONFIG(0));
 
-	EXPECT_REFUSED(try_config(KNOWN_CONFIG(0)), EBUSY, PMC_REASON_PMU_RESERVED, NO_EVENT);
+	if (answer.error || !perf_may_bypass_reservation())
+		EXPECT_REFUSED(answer, EBUSY, PMC_REASON_PMU_RESERVED, NO_EVENT);
 	run_loop(TURNS);
 	EXPECT_COUNT(LOOP_INSTRUCTIONS(TURNS), perf_finish(event));
 }
 
 TEST(a_hardware_set_keeps_perf_out_and_a_software_set_does_not)
 {
-	int set = on_commands(open_known_set(0));
+	int set = on_commands(open_known_set(0)), event;
 
 	on_commands(OPEN_SET(0, SOFTWARE(TASK_CLOCK)));
-	EXPECT_EQ(-EBUSY, perf_open_instructions());
+	event = perf_open_instructions();
+	if (event >= 0 && perf_may_bypass_reservation())
+		close(event);
+	else
+		EXPECT_EQ(-EBUSY, event);
 	run_loop(TURNS);
 	EXPECT_KNOWN(set, LOOP, TURNS);
 	close(set);
@@ -54,12 +70,12 @@ TEST(a_killed_holder_leaves_the_pmu_to_perf_and_the_module_free_to_go)
 
 	NEED_TEST_MACHINE();
 	holder = spawn_sleeper(count_everywhere, NULL);
-	EXPECT_EQ(2, nr_enabled_counters(1));
+	EXPECT_EQ(2, nr_enabled_counters(SECOND_CPU));
 	EXPECT_EQ(EWOULDBLOCK, try_unload_module());
 	kill_and_reap(holder);
 
-	for (int cpu = 0; cpu < nr_cpus(); cpu++)
-		EXPECT_EQ(0, nr_enabled_counters(cpu));
+	for (int n = 0; n < nr_usable_cpus(); n++)
+		EXPECT_EQ(0, nr_enabled_counters(usable_cpu(n)));
 	EXPECT_COUNT(LOOP_INSTRUCTIONS(TURNS), count_with_perf(TURNS));
 	ASSERT_EQ(0, try_unload_module());
 	load_module();

@@ -79,30 +79,31 @@ TEST(a_command_from_exec_to_exit)
 
 TEST(under_load)
 {
+	uint64_t turns = turns_lasting(100);
 	struct spinner *rivals[2];
 	int set;
 
-	pin(0, 0);
-	rivals[0] = start_spinner(NO_SET, 0);
-	rivals[1] = start_spinner(NO_SET, 0);
+	pin(0, FIRST_CPU);
+	rivals[0] = start_spinner(NO_SET, FIRST_CPU);
+	rivals[1] = start_spinner(NO_SET, FIRST_CPU);
 	set = on_commands(OPEN_SET(0, PRESET(INSTRUCTIONS), PRESET(BRANCHES),
 				   SOFTWARE(CONTEXT_SWITCHES)));
-	run_loop(MANY_TURNS);
+	run_loop(turns);
 	finish_spinner(rivals[0]);
 	finish_spinner(rivals[1]);
-	EXPECT_KNOWN(set, LOOP, MANY_TURNS);
+	EXPECT_KNOWN(set, LOOP, turns);
 	EXPECT_LT(0, exact_value(set, 2));
 }
 
 TEST(while_forced_from_cpu_to_cpu)
 {
 	int set = OPEN_SET(0, PRESET(INSTRUCTIONS), PRESET(BRANCHES), SOFTWARE(CPU_MIGRATIONS));
-	struct spinner *spinner = start_spinner(set, 0);
+	struct spinner *spinner = start_spinner(set, FIRST_CPU);
 	const int moves = 40;
 	uint64_t turns;
 
 	for (int move = 1; move <= moves; move++) {
-		pin(spinner->pid, move % nr_cpus());
+		pin(spinner->pid, usable_cpu(move));
 		let_spin(spinner, 1000);
 	}
 	turns = finish_spinner(spinner);
@@ -113,10 +114,10 @@ TEST(while_forced_from_cpu_to_cpu)
 TEST(while_read_from_another_cpu)
 {
 	int set = open_known_set(0);
-	struct spinner *spinner = start_spinner(set, 1);
+	struct spinner *spinner = start_spinner(set, SECOND_CPU);
 	uint64_t turns;
 
-	pin(0, 0);
+	pin(0, FIRST_CPU);
 	for (int i = 0; i < 100; i++) {
 		uint64_t before = spinner_turns(spinner), branches = exact_value(set, 1);
 
@@ -148,9 +149,9 @@ TEST(two_programs_with_different_events_beside_a_third)
 {
 	int instructions = OPEN_SET(0, PRESET(INSTRUCTIONS, .counters = GENERAL_COUNTER(0)));
 	int branches = OPEN_SET(0, PRESET(BRANCHES, .counters = GENERAL_COUNTER(0)));
-	struct spinner *first = start_spinner(instructions, 0);
-	struct spinner *second = start_spinner(branches, 0);
-	struct spinner *third = start_spinner(NO_SET, 0);
+	struct spinner *first = start_spinner(instructions, FIRST_CPU);
+	struct spinner *second = start_spinner(branches, FIRST_CPU);
+	struct spinner *third = start_spinner(NO_SET, FIRST_CPU);
 	uint64_t turns;
 
 	for (int round = 0; round < 5; round++) {
@@ -196,7 +197,7 @@ TEST(kernel_mode_leaves_out_the_loop_and_both_modes_hold_it)
 TEST(the_counts_of_a_killed_target_remain)
 {
 	int set = open_known_set(0);
-	struct spinner *spinner = start_spinner(set, 1);
+	struct spinner *spinner = start_spinner(set, SECOND_CPU);
 	uint64_t turns;
 
 	let_spin(spinner, TURNS);

@@ -15,14 +15,14 @@ struct sibling {
 };
 
 /*
- * Keep the address space loaded on CPU 1. The kernel updates CR4.PCE when it switches address
+ * Keep the address space loaded on that CPU. The kernel updates CR4.PCE when it switches address
  * space, so rdpmc stays disabled there unless the driver intervenes.
  */
-static void *spin_on_cpu_1(void *argument)
+static void *spin_on_second_cpu(void *argument)
 {
 	struct sibling *sibling = argument;
 
-	pin(0, 1);
+	pin(0, SECOND_CPU);
 	set_real_time(0, sibling->priority);
 	__atomic_store_n(&sibling->spinning, true, __ATOMIC_SEQ_CST);
 	while (!__atomic_load_n(&sibling->finish, __ATOMIC_SEQ_CST))
@@ -42,7 +42,7 @@ FIXTURE_VARIANT_ADD(sibling, real_time) { 1 };
 
 FIXTURE_SETUP(sibling)
 {
-	pin(0, 0);
+	pin(0, FIRST_CPU);
 }
 
 FIXTURE_TEARDOWN(sibling)
@@ -53,7 +53,7 @@ FIXTURE_TEARDOWN(sibling)
 static bool rdpmc_works_once_offered(int set, int priority)
 {
 	struct sibling sibling = { .priority = priority };
-	pthread_t thread = start_thread(spin_on_cpu_1, &sibling);
+	pthread_t thread = start_thread(spin_on_second_cpu, &sibling);
 	const struct pmc_page *page;
 	bool offered, faulted;
 
@@ -62,14 +62,14 @@ static bool rdpmc_works_once_offered(int set, int priority)
 	set_real_time(0, 2);
 	start_set(set);
 	offered = page->nr_events;
-	pin(0, 1);
+	pin(0, SECOND_CPU);
 	faulted = offered && rdpmc_faults(page->events[0].index);
 
-	pin(0, 0);
+	pin(0, FIRST_CPU);
 	__atomic_store_n(&sibling.finish, true, __ATOMIC_SEQ_CST);
 	join_thread(thread);
 	await_page(set, page);
-	pin(0, 1);
+	pin(0, SECOND_CPU);
 	return !faulted && page_total(page, 0) > 0;
 }
 
@@ -129,7 +129,7 @@ TEST(a_mapped_set_without_counters_gives_no_rdpmc)
 	start_set(set);
 
 	/* Switch address space on this CPU, which would put a wrong grant into effect. */
-	pin(0, 0);
+	pin(0, FIRST_CPU);
 	run_loop(1);
 	EXPECT_TRUE(rdpmc_faults(0));
 }

@@ -9,8 +9,9 @@
 
 #include <kselftest_harness.h>
 
-#define TURNS	1000000
-#define PERIOD	300007
+#define TURNS	10000000
+/* Long enough that the fastest CPU is not throttled. */
+#define PERIOD	3000007
 
 extern const char loop_start[], loop_end[];
 

@@ -51,10 +51,10 @@ TEST(sets_on_a_cpu)
 	struct pmc_config config = CONFIG(PMC_CONFIG_CPUS, SOFTWARE(TASK_CLOCK));
 
 	for (int i = 0; i < PMC_MAX_SETS_PER_TARGET; i++)
-		started_on(open_set(config), PMC_TARGET_CPU, 1);
+		started_on(open_set(config), PMC_TARGET_CPU, SECOND_CPU);
 	EXPECT_REFUSED(try_attach(open_set(config), PMC_TARGET_ALL_CPUS, 0, 0),
 		       E2BIG, PMC_REASON_LIMIT, NO_EVENT);
-	EXPECT_ACCEPTED(try_attach(open_set(config), PMC_TARGET_CPU, 0, 0));
+	EXPECT_ACCEPTED(try_attach(open_set(config), PMC_TARGET_CPU, FIRST_CPU, 0));
 }
 
 TEST(exit_records_even_for_a_plain_user)
@@ -184,8 +184,11 @@ TEST_F(quota, bounds_a_users_memory_over_all_processes_and_spares_other_users)
 
 TEST_F(quota, covers_the_subordinate_ids_in_a_users_namespace)
 {
-	pid_t spender = spawn_sleeper(spend_alices_quota, NULL), child = fork_child();
+	pid_t spender, child;
 
+	NEED_USER_NAMESPACES();
+	spender = spawn_sleeper(spend_alices_quota, NULL);
+	child = fork_child();
 	if (!child) {
 		become(ALICE, 0);
 		must(unshare(CLONE_NEWUSER));
@@ -237,8 +240,8 @@ TEST_F(quota, a_thread_that_does_not_fit_is_labelled)
 	must(close_range(first, ~0U, 0));
 	close(set);
 	set = on_commands(open_known_set(0));
-	run_threads(100, 1000);
-	EXPECT_KNOWN(set, THREADS, 100, 1000);
+	run_threads(100, 20000);
+	EXPECT_KNOWN(set, THREADS, 100, 20000);
 }
 
 TEST_HARNESS_MAIN

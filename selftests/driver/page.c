@@ -73,7 +73,7 @@ TEST_F(mapped, a_read_makes_no_system_call)
 	uint64_t calls, reads;
 
 	NEED_TEST_MACHINE();
-	pin(0, 1);
+	pin(0, SECOND_CPU);
 	calls = model_read(MODEL_SYSTEM_CALLS);
 	reads = model_read(MODEL_RDPMC);
 	for (int i = 0; i < 1000; i++)
@@ -93,7 +93,7 @@ TEST_F(mapped, never_falls_or_jumps_under_preemption_and_migration)
 
 	if (!mover) {
 		for (int move = 0; move < 100; move++) {
-			pin(reader, move % nr_cpus());
+			pin(reader, usable_cpu(move));
 			usleep(2000);
 		}
 		_exit(0);
@@ -116,8 +116,8 @@ TEST_F(mapped, stays_right_while_a_set_of_its_cpu_rotates)
 				   2 * nr_general_counters()));
 	uint64_t goal = driver_stat("rotations") + 20;
 
-	pin(0, 1);
-	started_on(cpu, PMC_TARGET_CPU, 1);
+	pin(0, SECOND_CPU);
+	started_on(cpu, PMC_TARGET_CPU, SECOND_CPU);
 	while (driver_stat("rotations") < goal && _metadata->passed)
 		EXPECT_BETWEEN(TURNS, TURNS + READ_COST + tolerance(TURNS),
 			       branches_around_loop(self->page, TURNS));
@@ -164,8 +164,8 @@ TEST_F(mapped, cannot_be_made_writable_or_larger_but_can_move)
 	EXPECT_EQ(MAP_FAILED, mremap(page, PAGE_BYTES, 2 * PAGE_BYTES, MREMAP_MAYMOVE));
 	ASSERT_EQ(elsewhere, mremap(page, PAGE_BYTES, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED,
 				    elsewhere));
-	pin(0, 1);
-	pin(0, 0);
+	pin(0, SECOND_CPU);
+	pin(0, FIRST_CPU);
 	EXPECT_NEAR(TURNS, branches_around_loop(elsewhere, TURNS), 1);
 }
 
@@ -197,10 +197,10 @@ static uint64_t counters_or_together(void)
 /* With its own set stopped, a thread with rdpmc rights must find nothing of its neighbour's. */
 TEST_F(mapped, another_threads_counts_never_stay_in_a_register)
 {
-	int other = open_set(fillers(0, 0, nr_general_counters() - 2));
-	struct spinner *spinner = start_spinner(other, 1);
+	int other = open_set(fillers(0, 0, nr_general_counters() - 2 ?: 1));
+	struct spinner *spinner = start_spinner(other, SECOND_CPU);
 
-	pin(0, 1);
+	pin(0, SECOND_CPU);
 	stop_set(self->set);
 	for (int round = 0; round < 5; round++) {
 		let_spin(spinner, 1000);
@@ -214,8 +214,8 @@ TEST(a_new_owner_reads_nothing_of_the_last_ones)
 	struct pmc_config config = fillers(PMC_CONFIG_CPUS, 0, nr_general_counters());
 	int keeper = OPEN_SET(0, PRESET(INSTRUCTIONS)), last = open_set(config);
 
-	pin(0, 1);
-	attach(last, PMC_TARGET_CPU, 1, 0);
+	pin(0, SECOND_CPU);
+	attach(last, PMC_TARGET_CPU, SECOND_CPU, 0);
 	count_window(last, TURNS);
 	start_set(last);
 	close(last);
@@ -276,13 +276,13 @@ TEST(perfs_clearing_of_dirty_counters_does_not_damage_a_cpu_set)
 	int cpu, own;
 
 	NEED_TEST_MACHINE();
-	pin(0, 0);
+	pin(0, FIRST_CPU);
 	set_watchdog(true);
 	set_watchdog(false);
 	cpu = OPEN_SET(PMC_CONFIG_CPUS, PRESET(CYCLES, .flags = PMC_EVENT_USER,
 					       .counters = is_intel() ? FIXED_COUNTER(1) : 1));
-	started_on(cpu, PMC_TARGET_CPU, 1);
-	pin(0, 1);
+	started_on(cpu, PMC_TARGET_CPU, SECOND_CPU);
+	pin(0, SECOND_CPU);
 	count_window(NO_SET, MANY_TURNS / 4);
 
 	own = on_self(OPEN_SET(0, PRESET(BRANCHES)));

@@ -100,6 +100,8 @@ FIXTURE_VARIANT_ADD(caller, root) {
 
 FIXTURE_SETUP(caller)
 {
+	if (variant->in_user_namespace)
+		NEED_USER_NAMESPACES();
 	use_private_dev();
 	for (uintptr_t target = 0; target < NR_TARGETS; target++)
 		self->targets[target] = spawn_sleeper(become_target, (void *)target);
@@ -158,7 +160,8 @@ TEST_F(caller, samples_itself_and_maps_its_rings)
 
 		become_caller(variant);
 		rings = open_rings(open_known_set(0),
-				   SAMPLING(PERIOD, RING_SIZE, .flags = PMC_SAMPLE_CALLERS));
+				   SAMPLING(PERIOD, PMC_MIN_RING_SIZE,
+					    .flags = PMC_SAMPLE_CALLERS));
 		count_window(on_self(rings.set), TURNS);
 		drain(&rings);
 		EXPECT_LT(0, rings.samples);
@@ -297,7 +300,8 @@ TEST(a_passed_descriptor_lends_its_counts_but_not_its_makers_rights)
 		EXPECT_VERDICT(false, KERNEL_MODE_DENIED,
 			       try_attach(kernel, PMC_TARGET_THREAD, 0, 0));
 		EXPECT_VERDICT(false, KERNEL_MODE_DENIED,
-			       try_configure(blank, CONFIG(0, RAW(1, .flags = BOTH_MODES))));
+			       try_configure(blank, CONFIG(0, PRESET(CYCLES,
+								     .flags = BOTH_MODES))));
 	}
 }
 
@@ -381,7 +385,7 @@ TEST_F(guarded_program, shows_an_unprivileged_sampler_no_sample_and_no_mapping)
 	struct rings rings;
 
 	become(ALICE, 0);
-	rings = open_rings(open_known_set(0), SAMPLING(PERIOD, RING_SIZE));
+	rings = open_rings(open_known_set(0), SAMPLING(PERIOD, PMC_MIN_RING_SIZE));
 	on_commands(rings.set);
 	run_guarded_program();
 	drain(&rings);

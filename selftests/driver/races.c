@@ -96,9 +96,9 @@ static void *race(void *argument)
 	return NULL;
 }
 
-static void *race_on_cpu_1(void *racer)
+static void *race_on_second_cpu(void *racer)
 {
-	pin(0, 1);
+	pin(0, SECOND_CPU);
 	return race(racer);
 }
 
@@ -132,7 +132,7 @@ static void race_pair(struct __test_metadata *_metadata, enum operation first,
 	int fd = open_in(state);
 	unsigned int arrived = 0;
 	struct racer one = { first, fd, 0, &arrived }, other = { second, fd, 0, &arrived };
-	pthread_t thread = start_thread(race_on_cpu_1, &other);
+	pthread_t thread = start_thread(race_on_second_cpu, &other);
 
 	race(&one);
 	join_thread(thread);
@@ -146,7 +146,7 @@ static void race_pair(struct __test_metadata *_metadata, enum operation first,
 
 TEST_F(race, every_pair_of_operations_on_one_descriptor)
 {
-	pin(0, 0);
+	pin(0, FIRST_CPU);
 	for (int second = 0; second < NR_OPERATIONS; second++) {
 		for (int first = 0; first < NR_OPERATIONS; first++) {
 			race_pair(_metadata, first, second, BLANK);

@@ -7,8 +7,8 @@
 #include "../support/rings.h"
 #include "../support/test.h"
 
-/* Long enough never to be throttled. */
-#define PERIOD		1000003
+/* Never throttled, even at 20 instructions a nanosecond. MANY_TURNS ends well inside a period. */
+#define PERIOD		2100001
 #define SHORT_PERIOD	20011
 
 static struct rings sample_instructions(uint64_t period, unsigned int ring_size, uint32_t flags)
@@ -79,9 +79,10 @@ TEST(a_sample_says_where_who_and_when)
 {
 	struct rings rings = sample_instructions(PERIOD, RING_SIZE, 0);
 	uint64_t before = clock_ns(CLOCK_MONOTONIC);
+	int last_cpu = usable_cpu(nr_usable_cpus() - 1);
 	uintptr_t loop;
 
-	pin(0, nr_cpus() - 1);
+	pin(0, last_cpu);
 	started_on(rings.set, PMC_TARGET_THREAD, 0);
 	loop = spin_on_frame(NULL, PERIOD * 3 / 4);
 	finish(&rings);
@@ -90,7 +91,7 @@ TEST(a_sample_says_where_who_and_when)
 	EXPECT_BETWEEN(before, clock_ns(CLOCK_MONOTONIC), rings.last->head.time);
 	EXPECT_EQ(getpid(), rings.last->head.pid);
 	EXPECT_EQ(gettid(), rings.last->tid);
-	EXPECT_EQ(nr_cpus() - 1, rings.last->cpu);
+	EXPECT_EQ(last_cpu, rings.last->cpu);
 	EXPECT_EQ(1, rings.last->periods);
 	EXPECT_EQ(0, rings.last->bytecode);
 	EXPECT_EQ(0, nr_callers(rings.last));
@@ -101,7 +102,7 @@ TEST(names_and_mappings_are_written_only_when_they_change)
 	struct rings rings = sample_instructions(PERIOD, RING_SIZE, 0);
 	uint64_t mappings;
 
-	pin(0, 0);
+	pin(0, FIRST_CPU);
 	count_window(on_self(rings.set), PERIOD);
 	drain(&rings);
 	mappings = rings.by_tag[PMC_TAG_MAP];
@@ -124,7 +125,7 @@ TEST(the_rest_of_a_period_follows_its_thread)
 
 	started_on(rings.set, PMC_TARGET_THREAD, 0);
 	for (int i = 0; i < 105; i++) {
-		pin(0, i % nr_cpus());
+		pin(0, usable_cpu(i));
 		spin_on_frame(NULL, PERIOD / 20);
 		usleep(1);
 	}
@@ -150,7 +151,7 @@ TEST(migrating_threads_account_for_every_period)
 {
 	enum { THREADS = 4 };
 	struct rings rings = sample_instructions(SHORT_PERIOD, PMC_MIN_RING_SIZE, 0);
-	struct gated gated = spawn_gated(THREADS, MANY_TURNS / 2);
+	struct gated gated = spawn_gated(THREADS, turns_lasting(50));
 	unsigned int nr_tids, moves = 0;
 	pid_t tids[THREADS + 1];
 	uint64_t periods;
@@ -162,7 +163,7 @@ TEST(migrating_threads_account_for_every_period)
 		cpu_set_t cpus = {};
 
 		/* The thread may have ended. */
-		CPU_SET(moves / nr_tids % nr_cpus(), &cpus);
+		CPU_SET(usable_cpu(moves / nr_tids), &cpus);
 		sched_setaffinity(tids[moves % nr_tids], sizeof(cpus), &cpus);
 		drain(&rings);
 		usleep(200);
@@ -196,8 +197,8 @@ TEST(a_cpu_accounts_for_every_period)
 	struct rings rings = open_rings(OPEN_SET(PMC_CONFIG_CPUS, PRESET(INSTRUCTIONS)),
 					SAMPLING(PERIOD, RING_SIZE));
 
-	pin(0, 0);
-	started_on(rings.set, PMC_TARGET_CPU, 0);
+	pin(0, FIRST_CPU);
+	started_on(rings.set, PMC_TARGET_CPU, FIRST_CPU);
 	run_loop(MANY_TURNS / 2);
 	finish(&rings);
 	EXPECT_LE(MANY_TURNS / PERIOD, rings.samples);
@@ -229,10 +230,10 @@ TEST(a_full_ring_loses_samples_and_says_how_many)
 {
 	struct rings rings = sample_instructions(SHORT_PERIOD, PMC_MIN_RING_SIZE, 0);
 
-	pin(0, 0);
+	pin(0, FIRST_CPU);
 	on_self(rings.set);
 	EXPECT_EQ(0, poll_now(rings.set));
-	wait_until((count_window(rings.set, TURNS), ring_of(&rings, 0)->lost > 100));
+	wait_until((count_window(rings.set, TURNS), ring_of(&rings, FIRST_CPU)->lost > 100));
 	EXPECT_EQ(POLLIN, poll_now(rings.set));
 	drain(&rings);
 	EXPECT_EQ(0, poll_now(rings.set));
@@ -243,7 +244,7 @@ TEST(a_full_ring_loses_samples_and_says_how_many)
 	 * Sampling resumes and wraps round the ring, and the new samples are flagged for the loss.
 	 */
 	rings.last = NULL;
-	count_window(rings.set, TURNS);
+	count_window(rings.set, turns_lasting(5));
 	drain(&rings);
 	ASSERT_NE(NULL, rings.last);
 	EXPECT_TRUE(rings.last->head.flags & PMC_RECORD_LOST);

@@ -26,6 +26,14 @@ static struct answer try_once(struct pmc_sampling sampling)
 	return answer;
 }
 
+static uint64_t nr_rings(void)
+{
+	struct rings rings = open_rings(new_set(), SAMPLING(PERIOD, PMC_MIN_RING_SIZE));
+
+	close_rings(&rings);
+	return rings.count;
+}
+
 static int map_error(int set, size_t length, int flags, off_t offset)
 {
 	return try_map(set, length, PROT_READ | PROT_WRITE, flags, offset);
@@ -65,7 +73,9 @@ TEST(the_longest_period_counts_exactly)
 TEST(ring_sizes_have_limits)
 {
 	EXPECT_ACCEPTED(try_once(SAMPLING(PERIOD, PMC_MIN_RING_SIZE)));
-	EXPECT_ACCEPTED(try_once(SAMPLING(PERIOD, PMC_MAX_RING_SIZE)));
+	/* The largest rings for every possible CPU could exhaust a real machine's memory. */
+	if (nr_rings() <= 8)
+		EXPECT_ACCEPTED(try_once(SAMPLING(PERIOD, PMC_MAX_RING_SIZE)));
 	EXPECT_MALFORMED(SAMPLING(PERIOD, 0));
 	EXPECT_MALFORMED(SAMPLING(PERIOD, PMC_MIN_RING_SIZE / 2));
 	EXPECT_MALFORMED(SAMPLING(PERIOD, 3 * PMC_MIN_RING_SIZE));
@@ -184,7 +194,7 @@ TEST(the_rings_last_until_both_descriptor_and_mapping_are_gone)
 	uint64_t sets = driver_stat("sets");
 	struct rings rings = open_rings(new_set(), SAMPLING(PERIOD, RING_SIZE));
 
-	pin(0, 0);
+	pin(0, FIRST_CPU);
 	close(started_on(rings.set, PMC_TARGET_THREAD, 0));
 	count_window(NO_SET, TURNS);
 	drain(&rings);
@@ -212,9 +222,9 @@ TEST(a_set_samples_on_without_its_mapping)
 TEST(a_reader_that_writes_nonsense_only_loses_samples)
 {
 	struct rings rings = open_rings(new_set(), SAMPLING(PERIOD, PMC_MIN_RING_SIZE));
-	struct pmc_ring *ring = ring_of(&rings, 0);
+	struct pmc_ring *ring = ring_of(&rings, FIRST_CPU);
 
-	pin(0, 0);
+	pin(0, FIRST_CPU);
 	memset(ring, 0x7f, sizeof(*ring));
 	count_window(on_self(rings.set), TURNS);
 	EXPECT_TRUE(is_count(WINDOW_INSTRUCTIONS(TURNS), exact_value(rings.set, 0)));
@@ -226,10 +236,13 @@ TEST(a_reader_that_writes_nonsense_only_loses_samples)
 
 TEST(rings_count_against_their_users_quota)
 {
-	struct pmc_sampling sampling = SAMPLING(PERIOD, 4 * RING_SIZE);
+	struct pmc_sampling sampling = SAMPLING(PERIOD, PMC_MIN_RING_SIZE);
 	struct answer answer;
 	int set, last = -1;
 
+	/* The rings of one set take an eighth of the quota or more, whatever the number of CPUs. */
+	for (uint64_t count = nr_rings(); count * sampling.ring_size < 8 * RING_SIZE;)
+		sampling.ring_size *= 2;
 	use_private_dev();
 	become(ALICE, 0);
 	EXPECT_REFUSED(try_once(SAMPLING(PERIOD, PMC_MAX_RING_SIZE)), EDQUOT, PMC_REASON_QUOTA,

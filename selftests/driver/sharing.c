@@ -42,10 +42,10 @@ TEST(an_identical_event_shares_its_counter_but_not_its_total)
 TEST(a_set_is_exact_while_others_come_and_go_on_its_running_thread)
 {
 	int set = OPEN_SET(0, PRESET(INSTRUCTIONS));
-	struct spinner *spinner = start_spinner(set, 1);
+	struct spinner *spinner = start_spinner(set, SECOND_CPU);
 	uint64_t turns;
 
-	pin(0, 0);
+	pin(0, FIRST_CPU);
 	for (int i = 0; i < 20; i++) {
 		int other = started_on(open_known_set(0), PMC_TARGET_THREAD, spinner->pid);
 
@@ -53,7 +53,8 @@ TEST(a_set_is_exact_while_others_come_and_go_on_its_running_thread)
 		EXPECT_LE(999, exact_value(other, 1));
 		reset_set(other);
 		close(other);
-		close(started_on(OPEN_SET(PMC_CONFIG_CPUS, PRESET(BRANCHES)), PMC_TARGET_CPU, 1));
+		close(started_on(OPEN_SET(PMC_CONFIG_CPUS, PRESET(BRANCHES)),
+				 PMC_TARGET_CPU, SECOND_CPU));
 	}
 	turns = finish_spinner(spinner);
 	EXPECT_EXACT(SPINNER_INSTRUCTIONS(turns), reading_of(set, 0));
@@ -87,13 +88,13 @@ TEST(a_thread_and_a_cpu_never_share_a_counter)
 	int cpu = open_set(on_first_counter(PMC_CONFIG_CPUS, PMC_PRESET_BRANCHES));
 	int thread = open_set(on_first_counter(0, PMC_PRESET_BRANCHES));
 
-	attach(cpu, PMC_TARGET_CPU, 1, 0);
+	attach(cpu, PMC_TARGET_CPU, SECOND_CPU, 0);
 	expect_held(_metadata, try_attach(thread, PMC_TARGET_THREAD, 0, 0), "");
 	close(cpu);
 
 	on_self(thread);
 	cpu = open_set(on_first_counter(PMC_CONFIG_CPUS, PMC_PRESET_BRANCHES));
-	expect_held(_metadata, try_attach(cpu, PMC_TARGET_CPU, 1, 0), "");
+	expect_held(_metadata, try_attach(cpu, PMC_TARGET_CPU, SECOND_CPU, 0), "");
 }
 
 TEST(sets_meet_on_one_cpu_but_not_on_two)
@@ -101,10 +102,10 @@ TEST(sets_meet_on_one_cpu_but_not_on_two)
 	int first = open_set(on_first_counter(PMC_CONFIG_CPUS, PMC_PRESET_BRANCHES));
 	int second = open_set(on_first_counter(PMC_CONFIG_CPUS, PMC_PRESET_BRANCHES));
 
-	attach(first, PMC_TARGET_CPU, 0, 0);
+	attach(first, PMC_TARGET_CPU, FIRST_CPU, 0);
 	expect_held(_metadata, try_attach(second, PMC_TARGET_ALL_CPUS, 0, 0), "");
 	EXPECT_EQ(0, read_rows(second, 0).nr_rows);
-	EXPECT_ACCEPTED(try_attach(second, PMC_TARGET_CPU, 1, 0));
+	EXPECT_ACCEPTED(try_attach(second, PMC_TARGET_CPU, SECOND_CPU, 0));
 }
 
 TEST(if_one_thread_of_a_process_is_refused_none_is_added)

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Events that need no PMU, against what the kernel says elsewhere. */
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/resource.h>
+#include <sys/vfs.h>
 
 #include "../support/test.h"
 
@@ -22,6 +24,8 @@ static void touch_new_pages(unsigned int count)
 	char *memory = mmap(NULL, count * PAGE_BYTES, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
+	/* This fails only on a kernel that has no huge pages. */
+	madvise(memory, count * PAGE_BYTES, MADV_NOHUGEPAGE);
 	for (unsigned int i = 0; i < count; i++)
 		memory[i * PAGE_BYTES] = 1;
 	munmap(memory, count * PAGE_BYTES);
@@ -79,10 +83,10 @@ TEST(cpu_migrations)
 {
 	int set = OPEN_SET(0, SOFTWARE(CPU_MIGRATIONS));
 
-	pin(0, 0);
+	pin(0, FIRST_CPU);
 	started_on(set, PMC_TARGET_THREAD, 0);
 	for (int move = 1; move <= 10; move++) {
-		pin(0, move % 2);
+		pin(0, usable_cpu(move % 2));
 		nap(1);
 	}
 	EXPECT_EXACT(10, reading_of(set, 0));
@@ -107,8 +111,14 @@ TEST(major_faults)
 	int set = open_faults_set();
 	int file = open_workload("forks");
 	const char *content = mmap(NULL, PAGE_BYTES, PROT_READ, MAP_PRIVATE, file, 0);
+	struct statfs filesystem;
 
 	ASSERT_NE(MAP_FAILED, content);
+	must(fstatfs(file, &filesystem));
+	if (filesystem.f_type == TMPFS_MAGIC)
+		SKIP(_exit(255), "needs a build on a disk");
+	/* The pages of a fresh build are dirty, and would stay in memory. */
+	must(fdatasync(file));
 	ASSERT_EQ(0, posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED));
 	started_on(set, PMC_TARGET_THREAD, 0);
 	EXPECT_EQ(0x7f, content[0]);
@@ -138,11 +148,11 @@ TEST(on_a_cpu)
 			   SOFTWARE(PAGE_FAULTS), SOFTWARE(CPU_MIGRATIONS));
 	uint64_t outer = clock_ns(CLOCK_MONOTONIC), inner;
 
-	pin(0, 0);
-	started_on(set, PMC_TARGET_CPU, 1);
+	pin(0, FIRST_CPU);
+	started_on(set, PMC_TARGET_CPU, SECOND_CPU);
 	inner = clock_ns(CLOCK_MONOTONIC);
 	touch_new_pages(4 * NR_PAGES);
-	pin(0, 1);
+	pin(0, SECOND_CPU);
 	touch_new_pages(NR_PAGES);
 	nap(NR_NAPS);
 	inner = clock_ns(CLOCK_MONOTONIC) - inner;

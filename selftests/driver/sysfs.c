@@ -14,10 +14,10 @@ static int open_named_set(void)
 TEST(a_count_grows_while_its_target_runs_and_then_agrees_with_the_ioctl)
 {
 	int set = open_named_set();
-	struct spinner *spinner = start_spinner(set, 1);
+	struct spinner *spinner = start_spinner(set, SECOND_CPU);
 	uint64_t turns, last = 0;
 
-	pin(0, 0);
+	pin(0, FIRST_CPU);
 	EXPECT_STREQ("started", read_text(SET "state"));
 	for (int i = 0; i < 5; i++) {
 		let_spin(spinner, 1000);
@@ -168,7 +168,7 @@ TEST(the_statistics_follow_the_drivers_work)
 	int set = on_commands(open_known_set(0));
 
 	run_forks(5, 1);
-	try_attach(set, PMC_TARGET_CPU, 0, 0);
+	try_attach(set, PMC_TARGET_CPU, FIRST_CPU, 0);
 	EXPECT_EQ(sets + 1, driver_stat("sets"));
 	EXPECT_EQ(forks + 6, driver_stat("forks"));
 	EXPECT_EQ(exits + 6, driver_stat("exits"));

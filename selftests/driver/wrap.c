@@ -19,8 +19,8 @@ TEST(past_32_bits_on_a_thread_and_on_its_cpu)
 	int thread = on_self(OPEN_SET(0, PRESET(INSTRUCTIONS)));
 	int cpu = OPEN_SET(PMC_CONFIG_CPUS, PRESET(INSTRUCTIONS, .flags = PMC_EVENT_USER));
 
-	pin(0, 1);
-	started_on(cpu, PMC_TARGET_CPU, 1);
+	pin(0, SECOND_CPU);
+	started_on(cpu, PMC_TARGET_CPU, SECOND_CPU);
 	count_wide_window(thread, WIDE_TURNS);
 	EXPECT_TRUE(is_count(WIDE_INSTRUCTIONS(WIDE_TURNS), exact_value(thread, 0)));
 	EXPECT_CPU_HOLDS(WIDE_INSTRUCTIONS(WIDE_TURNS), reading_of(cpu, 0));
@@ -53,10 +53,10 @@ TEST(across_the_top_of_a_counter)
 		int set = OPEN_SET(0, PRESET(INSTRUCTIONS, .counters = GENERAL_COUNTER(0)));
 		struct gated program = spawn_gated(1, TURNS);
 
-		pin(program.pid, 1);
+		pin(program.pid, SECOND_CPU);
 		started_on(set, PMC_TARGET_THREAD, program.pid);
-		write_msr(1, counter_msr(0), seeds[i] & mask);
-		ASSERT_EQ(seeds[i] & mask, read_msr(1, counter_msr(0)));
+		write_msr(SECOND_CPU, counter_msr(0), seeds[i] & mask);
+		ASSERT_EQ(seeds[i] & mask, read_msr(SECOND_CPU, counter_msr(0)));
 		finish_gated(program);
 		EXPECT_EXACT(GATED_INSTRUCTIONS(TURNS), reading_of(set, 0));
 		close(set);

@@ -23,6 +23,15 @@ void count_window(int set, uint64_t turns)
 	BETWEEN_START_AND_STOP(set, "1: dec %0; jnz 1b", "+&r" (turns));
 }
 
+uint64_t turns_lasting(unsigned int ms)
+{
+	const uint64_t turns = 1000000;
+	uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	count_window(NO_SET, turns);
+	return turns * ms * NSEC_PER_MSEC / (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start);
+}
+
 void count_wide_window(int set, uint64_t turns)
 {
 	BETWEEN_START_AND_STOP(set, "1: .rept 30; nop; .endr; dec %0; jnz 1b", "+&r" (turns));

@@ -21,7 +21,10 @@
 /* Start @set, loop, and stop it. */
 void count_window(int set, uint64_t turns);
 
-/* The same with a longer body, which an emulator runs at many more instructions a second. */
+/* How many turns of it take about @ms on this CPU. */
+uint64_t turns_lasting(unsigned int ms);
+
+/* The same as count_window() with a longer body, of which an emulator runs more a second. */
 void count_wide_window(int set, uint64_t turns);
 
 /* The same as count_window(), but it first waits, with @set started, to read an eventfd. */

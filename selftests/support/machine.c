@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,12 +13,48 @@
 #include "machine.h"
 #include "profile.h"
 #include "set.h"
+#include "task.h"
+
+#define P_CORES		"/sys/bus/event_source/devices/cpu_core/cpus"
+
+static int usable_cpus[MAX_CPUS], nr_usable;
+
+/* Asked for every CPU, the kernel grants the usable ones. Other constructors may need them. */
+static __attribute__((constructor(101))) void find_usable_cpus(void)
+{
+	cpu_set_t before[CPU_SETS], usable[CPU_SETS];
+
+	must(sched_getaffinity(0, sizeof(before), before));
+	pin(0, ANY_CPU);
+	must(sched_getaffinity(0, sizeof(usable), usable));
+	must(sched_setaffinity(0, sizeof(before), before));
+	for (int cpu = 0, count = CPU_COUNT_S(sizeof(usable), usable); nr_usable < count; cpu++)
+		if (CPU_ISSET_S(cpu, sizeof(usable), usable))
+			usable_cpus[nr_usable++] = cpu;
+}
+
+int nr_usable_cpus(void)
+{
+	return nr_usable;
+}
+
+int usable_cpu(unsigned int n)
+{
+	return usable_cpus[n % nr_usable];
+}
+
+int nr_online_cpus(void)
+{
+	return must(sysconf(_SC_NPROCESSORS_ONLN));
+}
 
 int nr_cpus(void)
 {
-	const char *last = strchr(read_text("/sys/devices/system/cpu/present"), '-');
+	const char *list = read_text("/sys/devices/system/cpu/present");
 
-	return last ? atoi(last + 1) + 1 : 1;
+	while (strpbrk(list, ",-"))
+		list++;
+	return atoi(list) + 1;
 }
 
 void set_cpu_online(int cpu, bool online)
@@ -124,8 +161,11 @@ int perf_open_instructions(void)
 		.enable_on_exec = 1,
 		.exclude_kernel = 1,
 	};
-	int event = syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	int event;
 
+	if (!try_read(P_CORES))
+		pin(0, atoi(read_text(P_CORES)));
+	event = syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 	return event < 0 ? -errno : event;
 }
 

@@ -24,6 +24,15 @@
 
 /* The number of CPUs, online or not. */
 int nr_cpus(void);
+int nr_online_cpus(void);
+
+/* The CPUs that are online and that the cpuset allows. @n goes round them, from the lowest. */
+int nr_usable_cpus(void);
+int usable_cpu(unsigned int n);
+
+#define FIRST_CPU	usable_cpu(0)
+#define SECOND_CPU	usable_cpu(1)
+
 void set_cpu_online(int cpu, bool online);
 void set_all_cpus_online(void);
 void set_watchdog(bool on);
@@ -46,7 +55,10 @@ uint32_t global_control_msr(void);
 /* How many general and fixed counters of @cpu have their own enable bits set. */
 unsigned int nr_enabled_counters(int cpu);
 
-/* A perf event for the user instructions of the programs that the caller runs, or -errno. */
+/*
+ * A perf event for the user instructions of the programs that the caller runs, or -errno.
+ * On a hybrid CPU it counts only on P-cores, so this binds the caller to one.
+ */
 int perf_open_instructions(void);
 
 /* Its count. Closes the event. */

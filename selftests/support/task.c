@@ -84,12 +84,12 @@ void join_thread(pthread_t thread)
 
 void pin(pid_t tid, int cpu)
 {
-	cpu_set_t cpus;
+	cpu_set_t cpus[CPU_SETS];
 
-	memset(&cpus, cpu == ANY_CPU ? 0xff : 0, sizeof(cpus));
+	memset(cpus, cpu == ANY_CPU ? 0xff : 0, sizeof(cpus));
 	if (cpu != ANY_CPU)
-		CPU_SET(cpu, &cpus);
-	must(sched_setaffinity(tid, sizeof(cpus), &cpus));
+		CPU_SET_S(cpu, sizeof(cpus), cpus);
+	must(sched_setaffinity(tid, sizeof(cpus), cpus));
 }
 
 void set_real_time(pid_t tid, int priority)
@@ -299,4 +299,18 @@ void become(uid_t user, uint64_t capabilities)
 	must(setresgid(user, user, user));
 	must(setresuid(user, user, user));
 	keep_capabilities(capabilities);
+}
+
+bool has_user_namespaces(void)
+{
+	pid_t pid = fork_child();
+	int status;
+
+	if (!pid) {
+		become(ALICE, 0);
+		/* AppArmor allows the first namespace, but no capability in it. */
+		_exit(unshare(CLONE_NEWUSER) || unshare(CLONE_NEWUTS));
+	}
+	must(waitpid(pid, &status, 0));
+	return !status;
 }

@@ -10,6 +10,10 @@
 
 #define ANY_CPU		(-1)
 
+/* The most that Linux allows, and how many of glibc's cpu_set_t hold them. */
+#define MAX_CPUS	8192
+#define CPU_SETS	(MAX_CPUS / CPU_SETSIZE)
+
 /* Ids that no account needs to have. */
 #define ALICE		4001
 #define BOB		4002
@@ -74,5 +78,8 @@ void use_private_dev(void);
 /* Take @user as every uid and gid, keeping only the capabilities in the mask @capabilities. */
 void become(uid_t user, uint64_t capabilities);
 void keep_capabilities(uint64_t capabilities);
+
+/* Whether a plain user can be root in a new user namespace. Some distributions forbid that. */
+bool has_user_namespaces(void);
 
 #endif /* PMC_SUPPORT_TASK_H */

@@ -23,7 +23,7 @@
 /* Enough for a loop to outweigh everything around it, yet short. */
 #define TURNS		1000000
 
-/* Enough for a loop to be preempted many times. */
+/* Enough for the emulator to preempt a loop many times. Silicon takes a few milliseconds. */
 #define MANY_TURNS	20000000
 
 #define EXPECT_STATUS(reading, expected_status, expected_reason) do {	\
@@ -93,6 +93,11 @@
 #define NEED_TEST_MACHINE() do {					\
 	if (!is_emulated())						\
 		SKIP(_exit(255), "needs the test machine");		\
+} while (0)
+
+#define NEED_USER_NAMESPACES() do {					\
+	if (!has_user_namespaces())					\
+		SKIP(_exit(255), "needs user namespaces");		\
 } while (0)
 
 #define NO_EVENT	(-1)
