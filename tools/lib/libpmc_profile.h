@@ -240,13 +240,18 @@ int pmc_writer_close(struct pmc_writer *writer);
 #define PMC_MAX_SPOOL_SIZE	(64 << 20)
 
 /* The calling thread's site. Generated code may store to it too. */
+#ifdef __GLIBC__
 extern __thread volatile uint64_t pmc_site __attribute__((tls_model("initial-exec")));
+#else
+extern __thread volatile uint64_t pmc_site;
+#endif
 
 /**
  * pmc_sites_enable() - put each thread's site into this process's samples
  *
  * It holds for later threads and forked children too. If it fails, as without
- * the module, the other functions here still work.
+ * the module, the other functions here still work. On musl it fails with
+ * ENOTSUP if dlopen() loaded libpmc.
  *
  * Return: 0 or -1.
  */

@@ -13,7 +13,9 @@
 
 #include "util.h"
 
+#ifndef PAGE_SIZE	/* musl has it */
 #define PAGE_SIZE	4096
+#endif
 
 /* This page is MADV_WIPEONFORK, so a child finds it zeroed. */
 extern union pmc__process {

@@ -18,8 +18,13 @@
 /*
  * The initial-exec model avoids a call to __tls_get_addr(). It uses static TLS, of
  * which dlopen() has only a small reserve, so keep these variables few and small.
+ * musl has no reserve, and would refuse to load the library.
  */
+#ifdef __GLIBC__
 #define __per_thread		__thread __attribute__((__tls_model__("initial-exec")))
+#else
+#define __per_thread		__thread
+#endif
 
 #define NO_EVENT		(-1)
 #define BOTH_MODES		(PMC_EVENT_USER | PMC_EVENT_KERNEL)

@@ -17,6 +17,16 @@
 #define PMC_FILE_MAGIC		"PMCPROF\n"	/* without a NUL */
 #define PMC_FILE_VERSION	1		/* changes only if old readers would be misled */
 
+/* Without this, gcc 15 and later warn when PMC_FILE_MAGIC initializes the field. */
+#if defined(__has_attribute)
+#if __has_attribute(__nonstring__)
+#define __pmc_nonstring		__attribute__((__nonstring__))
+#endif
+#endif
+#ifndef __pmc_nonstring
+#define __pmc_nonstring
+#endif
+
 /**
  * struct pmc_file_header - the start of a file; records follow, up to PMC_TAG_END
  * @magic: PMC_FILE_MAGIC
@@ -24,7 +34,7 @@
  * @size: the offset of the first record, a multiple of 8
  */
 struct pmc_file_header {
-	char magic[8];
+	__pmc_nonstring char magic[8];
 	__u32 version;
 	__u32 size;
 };

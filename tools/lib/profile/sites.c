@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A runtime's part in a profile: each thread's site, and the spool of names and records. */
 #include <fcntl.h>
+#include <link.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -18,11 +19,37 @@ __per_thread volatile uint64_t pmc_site;
 static struct tracked_fd sites = { .fd = -1 }, spool = { .fd = -1 };
 static size_t spooled;
 
+/* The driver finds every thread's pmc_site at one offset, which holds only in static TLS. */
+static bool site_is_static = true;
+
+#ifndef __GLIBC__
+static int any_dlopen(struct dl_phdr_info *info, size_t size __always_unused,
+		      void *data __always_unused)
+{
+	return info->dlpi_adds != 0;
+}
+
+/* musl gives static TLS only to the objects that it loads before the first dlopen(). */
+static void __attribute__((__constructor__)) note_how_loaded(void)
+{
+	site_is_static = !dl_iterate_phdr(any_dlopen, NULL);
+}
+#endif
+
+/* gcc has __builtin_thread_pointer() on x86 only from version 11. */
+static uintptr_t thread_pointer(void)
+{
+	uintptr_t pointer;
+
+	asm("mov %%fs:0, %0" : "=r" (pointer));
+	return pointer;
+}
+
 static int register_sites(void)
 {
 	struct pmc_sites request = {
 		.size = sizeof(request),
-		.offset = (uintptr_t)&pmc_site - (uintptr_t)__builtin_thread_pointer(),
+		.offset = (uintptr_t)&pmc_site - thread_pointer(),
 	};
 	int fd = pmc__open_device();
 
@@ -109,6 +136,9 @@ int pmc_sites_enable(void)
 {
 	int result;
 
+	if (!site_is_static)
+		return pmc__fail(ENOTSUP, PMC_REASON_SYSTEM,
+				 "cannot publish sites after dlopen() on musl; link the program with libpmc");
 	if (pmc__lock_process(&fork_handler))
 		return -1;
 	result = pmc__fd_is_ours(&sites) ? 0 : register_sites();

@@ -178,10 +178,13 @@ static void record(struct job *job)
 	recording_end(recording, &total);
 }
 
-static void end_command(int status, void *command)
+/* If the recording fails, its command is not left running. */
+static struct command *recorded_command;
+
+static void end_command(void)
 {
-	if (status)
-		command_terminate(command);
+	if (recorded_command)
+		command_terminate(recorded_command);
 }
 
 int record_main(int argc, char **argv)
@@ -205,8 +208,10 @@ int record_main(int argc, char **argv)
 			unlink(job.path);
 		return job.command.status;
 	}
-	on_exit(end_command, &job.command);
+	recorded_command = &job.command;
+	atexit(end_command);
 	record(&job);
+	recorded_command = NULL;
 	warnx("wrote %s to %s", summary_text(&job.recording.summary), job.path);
 	summary_warn(&job.recording.summary);
 	return job.command.status;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <asm/unistd.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -100,7 +101,8 @@ static int keep_only(int descriptor)
 {
 	int kept = dup2(descriptor, STDERR_FILENO + 1);
 
-	closefrom(STDERR_FILENO + 2);
+	/* musl has no function for it, nor has glibc before 2.34. */
+	syscall(__NR_close_range, STDERR_FILENO + 2, ~0U, 0);
 	return kept;
 }
 

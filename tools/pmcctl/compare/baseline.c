@@ -459,7 +459,7 @@ static mode_t permissions_for(const char *path)
 	struct stat status;
 
 	umask(mask);
-	return stat(path, &status) ? DEFFILEMODE & ~mask : status.st_mode & ACCESSPERMS;
+	return stat(path, &status) ? 0666 & ~mask : status.st_mode & 0777;
 }
 
 void baseline_save(const struct comparison *comparison, const char *path)

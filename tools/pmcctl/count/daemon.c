@@ -15,12 +15,13 @@ static int open_socket(const char *name, bool listening)
 {
 	int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	const struct sockaddr *generic = (const struct sockaddr *)&address;
 
 	if (descriptor < 0)
 		return -1;
 	snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "pmcctl/%s", name);
-	if (listening ? bind(descriptor, &address, sizeof(address)) || listen(descriptor, BACKLOG) :
-			connect(descriptor, &address, sizeof(address))) {
+	if (listening ? bind(descriptor, generic, sizeof(address)) || listen(descriptor, BACKLOG) :
+			connect(descriptor, generic, sizeof(address))) {
 		close(descriptor);
 		return -1;
 	}
