@@ -139,6 +139,49 @@ test_symbols_in_a_separate_debug_file() {
 	equal "$(rows)" "100.00% 10 [unknown] $PWD/stripped"
 }
 
+# report_lines FILE: of that copy of split.
+report_lines() {
+	split_profile "$PWD/$1" "$SPLIT" | compose
+	succeeds pmcctl report --by line
+}
+
+has_lines() {
+	seven_to_three "/split.c:$(spin_line seven) +seven " "/split.c:$(spin_line three) +three "
+	equal "$err" ''
+}
+
+test_lines_without_aranges() {
+	objcopy --remove-section .debug_aranges "$SPLIT" copy
+	report_lines copy
+	has_lines
+}
+
+# Whether there are lines depends on the version of libdw.
+test_compressed_lines_are_read_or_reported() {
+	local file
+
+	objcopy --compress-debug-sections=zlib "$SPLIT" zlib
+	report_lines zlib
+	has_lines
+	objcopy --compress-debug-sections=zstd "$SPLIT" zstd
+	objcopy --only-keep-debug --compress-debug-sections=zstd "$SPLIT" zstd.debug
+	objcopy --strip-all --add-gnu-debuglink=zstd.debug "$SPLIT" stripped
+	for file in zstd stripped; do
+		report_lines $file
+		seven_to_three
+		[[ $err ]] || has_lines
+		[[ $out == *split.c:* ]] || matches "$err" '/zstd(\.debug)?: .* cannot decompress'
+	done
+}
+
+test_damaged_lines_are_reported() {
+	echo damaged >junk
+	objcopy --update-section .debug_info=junk "$SPLIT" copy
+	report_lines copy
+	seven_to_three
+	matches "$err" '/copy: libdw cannot read its debug sections; its lines go unnamed$'
+}
+
 test_cxx_names_are_demangled() {
 	objcopy --redefine-sym seven=_ZN5Shape4areaEv "$SPLIT" renamed
 	split_profile "$PWD/renamed" "$SPLIT" | compose

@@ -17,21 +17,29 @@
  * on Zen 4 makes a whole "pmcctl stat" cost more than a tenth of "perf stat".
  */
 static struct {
+	typeof(dwarf_getsrc_die) *dwarf_getsrc_die;
+	typeof(dwarf_lineno) *dwarf_lineno;
+	typeof(dwarf_linesrc) *dwarf_linesrc;
+	typeof(dwarf_ranges) *dwarf_ranges;
 	typeof(dwelf_elf_begin) *dwelf_elf_begin;
 	typeof(dwelf_elf_gnu_build_id) *dwelf_elf_gnu_build_id;
 	typeof(dwfl_begin) *dwfl_begin;
 	typeof(dwfl_errmsg) *dwfl_errmsg;
-	typeof(dwfl_lineinfo) *dwfl_lineinfo;
 	typeof(dwfl_module_getelf) *dwfl_module_getelf;
-	typeof(dwfl_module_getsrc) *dwfl_module_getsrc;
 	typeof(dwfl_module_getsym_info) *dwfl_module_getsym_info;
 	typeof(dwfl_module_getsymtab) *dwfl_module_getsymtab;
+	typeof(dwfl_module_info) *dwfl_module_info;
+	typeof(dwfl_module_nextcu) *dwfl_module_nextcu;
 	typeof(dwfl_report_elf) *dwfl_report_elf;
 	typeof(dwfl_report_end) *dwfl_report_end;
 	typeof(dwfl_standard_find_debuginfo) *dwfl_standard_find_debuginfo;
+	typeof(elf_compress) *elf_compress;
 	typeof(elf_end) *elf_end;
 	typeof(elf_getscn) *elf_getscn;
+	typeof(elf_getshdrstrndx) *elf_getshdrstrndx;
+	typeof(elf_strptr) *elf_strptr;
 	typeof(elf_version) *elf_version;
+	typeof(gelf_getchdr) *gelf_getchdr;
 	typeof(gelf_getphdr) *gelf_getphdr;
 	typeof(gelf_getshdr) *gelf_getshdr;
 } dw;
@@ -44,6 +52,9 @@ struct binary {
 	bool loaded;
 	Dwfl_Module *module;	/* NULL if the file cannot be used */
 	struct symbols functions;
+	bool units_loaded;
+	struct index units;	/* each compilation unit's Dwarf_Die, by its ranges' start and end */
+	Dwarf_Addr units_bias;
 };
 
 static void *found(void *address)
@@ -60,21 +71,29 @@ void binary_load_libdw(void)
 	if (library)
 		return;
 	library = found(dlopen("libdw.so.1", RTLD_LAZY));
+	LOAD(dwarf_getsrc_die);
+	LOAD(dwarf_lineno);
+	LOAD(dwarf_linesrc);
+	LOAD(dwarf_ranges);
 	LOAD(dwelf_elf_begin);
 	LOAD(dwelf_elf_gnu_build_id);
 	LOAD(dwfl_begin);
 	LOAD(dwfl_errmsg);
-	LOAD(dwfl_lineinfo);
 	LOAD(dwfl_module_getelf);
-	LOAD(dwfl_module_getsrc);
 	LOAD(dwfl_module_getsym_info);
 	LOAD(dwfl_module_getsymtab);
+	LOAD(dwfl_module_info);
+	LOAD(dwfl_module_nextcu);
 	LOAD(dwfl_report_elf);
 	LOAD(dwfl_report_end);
 	LOAD(dwfl_standard_find_debuginfo);
+	LOAD(elf_compress);
 	LOAD(elf_end);
 	LOAD(elf_getscn);
+	LOAD(elf_getshdrstrndx);
+	LOAD(elf_strptr);
 	LOAD(elf_version);
+	LOAD(gelf_getchdr);
 	LOAD(gelf_getphdr);
 	LOAD(gelf_getshdr);
 	dw.elf_version(EV_CURRENT);
@@ -288,16 +307,82 @@ const char *binary_function(struct binary *binary, uint64_t offset)
 	       hash_put(&names, KEY(symbol, 0), (void *)readable_name(symbol->name));
 }
 
+/* Why libdw gives no lines from a section, or NULL if it does or if the section has none. */
+static const char *why_unreadable(const struct binary *binary, Elf *elf, Elf_Scn *section)
+{
+	GElf_Chdr compression;
+	const char *name;
+	GElf_Shdr header;
+	size_t names;
+
+	if (!dw.gelf_getshdr(section, &header) || dw.elf_getshdrstrndx(elf, &names))
+		return NULL;
+	name = dw.elf_strptr(elf, names, header.sh_name);
+	if (!name || header.sh_type == SHT_NOBITS || strncmp(name, ".debug_", strlen(".debug_")))
+		return NULL;
+	if (dw.gelf_getchdr(section, &compression) && compression.ch_type != ELFCOMPRESS_ZLIB &&
+	    dw.elf_compress(section, 0, 0) < 0)
+		return "this libdw cannot decompress its debug sections (zstd needs elfutils 0.189)";
+	if (!strcmp(name, ".debug_line") && !binary->units.count)
+		return "libdw cannot read its debug sections";
+	return NULL;
+}
+
+/* libdw passes over what it cannot read, so look at the file that it took the sections from. */
+static void warn_of_unreadable_lines(const struct binary *binary)
+{
+	const char *path = NULL, *why = NULL;
+	Elf *elf;
+	int fd;
+
+	dw.dwfl_module_info(binary->module, NULL, NULL, NULL, NULL, NULL, NULL, &path);
+	path = path ?: binary->path;
+	fd = open_regular(path);
+	if (fd < 0)
+		return;
+	elf = dw.dwelf_elf_begin(fd);
+	for (size_t i = 1; !why && dw.elf_getscn(elf, i); i++)
+		why = why_unreadable(binary, elf, dw.elf_getscn(elf, i));
+	if (why)
+		warnx("%s: %s; its lines go unnamed", printable(path), why);
+	dw.elf_end(elf);
+	close(fd);
+}
+
+/* libdw's own search needs .debug_aranges, which clang leaves out. */
+static void load_units(struct binary *binary)
+{
+	Dwarf_Addr base, start, end;
+	Dwarf_Die *unit = NULL;
+
+	binary->units_loaded = true;
+	while ((unit = dw.dwfl_module_nextcu(binary->module, unit, &binary->units_bias))) {
+		/* The linker moves the ranges of the code that it discards to 0. */
+		for (ptrdiff_t at = 0; (at = dw.dwarf_ranges(unit, at, &base, &start, &end)) > 0;)
+			if (start && start < end)
+				index_add(&binary->units, KEY(start, end), unit);
+	}
+	index_sort(&binary->units);
+	warn_of_unreadable_lines(binary);
+}
+
 const char *binary_line(struct binary *binary, uint64_t offset)
 {
+	const struct entry *range;
 	GElf_Addr address;
 	const char *file;
-	Dwfl_Line *line;
+	Dwarf_Line *line;
 	int number;
 
 	if (!address_of(binary, offset, &address))
 		return NULL;
-	line = dw.dwfl_module_getsrc(binary->module, address);
-	file = line ? dw.dwfl_lineinfo(line, NULL, &number, NULL, NULL, NULL) : NULL;
-	return file ? intern_format("%s:%d", file, number) : NULL;
+	if (!binary->units_loaded)
+		load_units(binary);
+	address -= binary->units_bias;
+	range = index_floor(&binary->units, KEY(address, UINT64_MAX));
+	if (!range || address >= range->key.minor)
+		return NULL;
+	line = dw.dwarf_getsrc_die((Dwarf_Die *)range->value, address);
+	file = line ? dw.dwarf_linesrc(line, NULL, NULL) : NULL;
+	return file && !dw.dwarf_lineno(line, &number) ? intern_format("%s:%d", file, number) : NULL;
 }
