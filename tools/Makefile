@@ -12,6 +12,9 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prot
 	    $(if $(WERROR),-Werror)
 COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -I../uapi -Ilib $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
+# Before glibc 2.34, libc itself lacks these.
+LIBC_PARTS := -pthread -ldl
+
 objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(1)))
 LIB_OBJECTS := $(call objects,lib/*.c lib/*/*.c)
 PMCCTL_OBJECTS := $(call objects,pmcctl/*.c pmcctl/*/*.c)
@@ -48,18 +51,20 @@ $(BUILD)/libpmc.a: $(LIB_OBJECTS)
 
 # Its thread destructors and fork handlers must outlive a dlclose().
 $(BUILD)/$(SONAME): $(LIB_OBJECTS) lib/libpmc.map
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(LIB_OBJECTS) \
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(LIB_OBJECTS) $(LIBC_PARTS) \
 		-Wl,-soname,$(SONAME),--version-script,lib/libpmc.map,-z,defs,-z,now,-z,nodelete
 
 $(BUILD)/libpmc.so: $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) $@
 
 $(BUILD)/pmcctl: $(PMCCTL_OBJECTS) $(BUILD)/libpmc.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(PMCCTL_PACKAGES)) -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBC_PARTS) \
+		$(shell $(PKG_CONFIG) --libs $(PMCCTL_PACKAGES)) -lm
 
 $(BUILD)/bench/bench: $(call objects,bench/*.c) $(BUILD)/libpmc.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(BENCH_PACKAGES)) -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBC_PARTS) \
+		$(shell $(PKG_CONFIG) --libs $(BENCH_PACKAGES)) -lm
 
 $(BUILD)/bench/empty: bench/empty/main.c
 	@mkdir -p $(@D)
@@ -69,6 +74,6 @@ $(BUILD)/bench/empty: bench/empty/main.c
 .SECONDEXPANSION:
 $(BUILD)/examples/%: $$(call objects,examples/$$*.c examples/$$*/*.c) $(BUILD)/libpmc.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PART_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBC_PARTS) $(PART_LIBS)
 
 -include $(patsubst %.o,%.d,$(call objects,*/*.c */*/*.c))

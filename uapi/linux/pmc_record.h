@@ -18,12 +18,9 @@
 #define PMC_FILE_VERSION	1		/* changes only if old readers would be misled */
 
 /* Without this, gcc 15 and later warn when PMC_FILE_MAGIC initializes the field. */
-#if defined(__has_attribute)
-#if __has_attribute(__nonstring__)
-#define __pmc_nonstring		__attribute__((__nonstring__))
-#endif
-#endif
-#ifndef __pmc_nonstring
+#if defined(__GNUC__) && __GNUC__ >= 15
+#define __pmc_nonstring		__extension__ [[__gnu__::__nonstring__]]
+#else
 #define __pmc_nonstring
 #endif
 

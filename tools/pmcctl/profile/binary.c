@@ -53,7 +53,7 @@ struct binary {
 	Dwfl_Module *module;	/* NULL if the file cannot be used */
 	struct symbols functions;
 	bool units_loaded;
-	struct index units;	/* each compilation unit's Dwarf_Die, by its ranges' start and end */
+	struct index units;	/* each compilation unit's Dwarf_Die, by start and end address */
 	Dwarf_Addr units_bias;
 };
 
@@ -322,7 +322,7 @@ static const char *why_unreadable(const struct binary *binary, Elf *elf, Elf_Scn
 		return NULL;
 	if (dw.gelf_getchdr(section, &compression) && compression.ch_type != ELFCOMPRESS_ZLIB &&
 	    dw.elf_compress(section, 0, 0) < 0)
-		return "this libdw cannot decompress its debug sections (zstd needs elfutils 0.189)";
+		return "libdw cannot decompress its debug sections (zstd needs elfutils 0.189)";
 	if (!strcmp(name, ".debug_line") && !binary->units.count)
 		return "libdw cannot read its debug sections";
 	return NULL;
@@ -384,5 +384,7 @@ const char *binary_line(struct binary *binary, uint64_t offset)
 		return NULL;
 	line = dw.dwarf_getsrc_die((Dwarf_Die *)range->value, address);
 	file = line ? dw.dwarf_linesrc(line, NULL, NULL) : NULL;
-	return file && !dw.dwarf_lineno(line, &number) ? intern_format("%s:%d", file, number) : NULL;
+	if (!file || dw.dwarf_lineno(line, &number))
+		return NULL;
+	return intern_format("%s:%d", file, number);
 }
