@@ -17,12 +17,6 @@
 /* perf's modifiers for sampling and scheduling. They change no count, so pmc ignores them. */
 #define IGNORED_MODIFIERS	"pPSDW"
 
-#define CORE_TYPE_SHIFT	24
-#define CORE_TYPE_ATOM	0x20
-#define CORE_TYPE_CORE	0x40
-#define CRESTMONT_ID	0x20000002
-#define ARROW_LAKE_H	0xc5
-
 static const struct pmu {
 	const char *name;
 	unsigned int core_type;
@@ -261,37 +255,15 @@ static int build_event(const struct terms *terms, struct parsed_event *parsed)
 	return 0;
 }
 
-/* Arrow Lake H has two kinds of E-core, and Linux calls its Crestmonts cpu_lowpower. */
-static bool has_core_type(const struct pmu *pmu, const struct pmc_info *info, uint32_t id)
-{
-	bool low_power = info->family == 6 && info->model == ARROW_LAKE_H && id == CRESTMONT_ID;
-
-	return id >> CORE_TYPE_SHIFT == pmu->core_type && low_power == pmu->low_power;
-}
-
 static int set_core_type(const struct pmu *pmu, const struct terms *terms,
 			 struct pmc_event_info *event)
 {
-	struct pmc_info info;
-
 	if (!pmu->core_type)
 		return 0;
 	if (!event->hardware)
 		return syntax_error("'%s' uses no counter, so it has no core type; write it alone",
 				    terms->base);
-	if (terms->base && pmc__model_is_ambiguous(terms->base))
-		return syntax_error("name libpfm4's table for the core: %s/TABLE::%s/",
-				    pmu->name, terms->base);
-	if (pmc_get_info(&info, sizeof(info)))
-		return -1;
-	for (unsigned int i = 0; i < info.nr_core_types; i++) {
-		if (has_core_type(pmu, &info, info.core_types[i].id)) {
-			event->core_type = info.core_types[i].id;
-			return 0;
-		}
-	}
-	event->absent = PMC_REASON_NO_SUCH_CORE_TYPE;
-	return 0;
+	return pmc__set_core_type(event, pmu->core_type, pmu->low_power);
 }
 
 static const struct pmu *find_pmu(const char *name)
@@ -314,6 +286,7 @@ static int parse_terms(const char *text, struct parsed_event *parsed)
 	if (!pmu)
 		return syntax_error("'%s' is not an event of cpu, cpu_core or cpu_atom",
 				    text);
+	parsed->core_type = pmu->core_type;
 	do {
 		char *term = at;
 
@@ -335,6 +308,7 @@ int pmc__parse_event(const char *text, struct parsed_event *parsed)
 	struct pmc_event_info *info = &parsed->info;
 
 	parsed->label[0] = '\0';
+	parsed->core_type = 0;
 	if (strchr(text, '/') ? parse_terms(text, parsed) : parse_plain(text, parsed))
 		return -1;
 	info->name = parsed->label[0] ? parsed->label : text;

@@ -15,6 +15,11 @@
 #define APP_PREFIX	"app:"
 #define APP_PREFIX_LENGTH	(sizeof(APP_PREFIX) - 1)
 
+/* The top byte of a core type's id, as CPUID gives it. */
+#define CORE_TYPE_SHIFT	24
+#define CORE_TYPE_ATOM	0x20
+#define CORE_TYPE_CORE	0x40
+
 #define SELECT_BITS	(PMC_SELECT_EVENT | PMC_SELECT_UMASK | PMC_SELECT_EDGE | \
 			 PMC_SELECT_INVERT | PMC_SELECT_CMASK | PMC_SELECT_EVENT_HIGH)
 #define SELECT_USER		(1ULL << 16)
@@ -48,6 +53,7 @@ struct parsed_event {
 	struct pmc_event_info info;
 	char canonical[EVENT_TEXT_SIZE];
 	char label[EVENT_TEXT_SIZE];
+	unsigned int core_type;		/* the CORE_TYPE_* of the PMU that was named, or 0 */
 };
 
 /* tolower(), whatever the locale. */
@@ -77,13 +83,13 @@ const struct pmc_event_info *pmc__preset(unsigned int preset);
 size_t pmc__next_alias(const char **alias, size_t previous_length);
 /* @text is the event as typed, for the error message. */
 int pmc__make_raw(uint64_t select, const char *text, struct parsed_event *parsed);
+/* Count only on the cores of that CORE_TYPE_*. The event is absent if there are none. */
+int pmc__set_core_type(struct pmc_event_info *event, unsigned int type, bool low_power);
 
 /* model.c */
 
 /* Returns 1 if libpfm4 has the event, 0 if it does not or is not installed, or -1. */
 int pmc__find_model_event(const char *name, struct parsed_event *parsed);
-/* Whether @name is in the tables of several core types, and does not say which it means. */
-bool pmc__model_is_ambiguous(const char *name);
 /* Append every event that libpfm4 has for this processor's cores; none without libpfm4. */
 int pmc__list_model_events(struct pmc_events *events);
 

@@ -6,12 +6,17 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "events.h"
 #include "libpfm.h"
 
 /* Not PFM_PMU_MAX: the libpfm4 that is loaded may be newer than this header, with more tables. */
 #define MAX_TABLE_ID	4096
 
 #define ZEN4_TABLE	"amd64_fam19h_zen4"
+
+#define LEAF_FEATURES	0x07
+#define  EDX_HYBRID	(1U << 15)
+#define LEAF_CORE_TYPE	0x1a
 
 struct libpfm pmc__libpfm;
 static bool loaded;
@@ -72,6 +77,51 @@ static void find_core_tables(const char *name)
 	}
 }
 
+unsigned int pmc__table_core_type(const pfm_pmu_info_t *table)
+{
+	if (!strcmp(table->name, "adl_glc"))
+		return CORE_TYPE_CORE;
+	return !strcmp(table->name, "adl_grt") ? CORE_TYPE_ATOM : 0;
+}
+
+/* The CORE_TYPE_* of every core, or 0 on a hybrid. A P-core alone may not give its type. */
+static unsigned int only_core_type(void)
+{
+	unsigned int id = 0, features = 0, unused;
+
+	__get_cpuid_count(LEAF_FEATURES, 0, &unused, &unused, &unused, &features);
+	__get_cpuid_count(LEAF_CORE_TYPE, 0, &id, &unused, &unused, &unused);
+	if (id && features & EDX_HYBRID)
+		return 0;
+	return id >> CORE_TYPE_SHIFT ?: CORE_TYPE_CORE;
+}
+
+/*
+ * libpfm4 offers the tables of both core types on a hybrid's model number, even if the
+ * processor has only one type. Drop each table that is not known to be for a core here.
+ */
+static void drop_foreign_tables(void)
+{
+	struct libpfm *pfm = &pmc__libpfm;
+	size_t nr_models = 0, kept = 0;
+	unsigned int only;
+
+	for (size_t i = 0; i < pfm->nr_tables; i++)
+		nr_models += !!strcmp(pfm->tables[i].name, ARCHITECTURAL_TABLE);
+	if (nr_models < 2)
+		return;
+	only = only_core_type();
+	for (size_t i = 0; i < pfm->nr_tables; i++) {
+		unsigned int type = pmc__table_core_type(&pfm->tables[i]);
+
+		if ((type && (!only || type == only)) ||
+		    !strcmp(pfm->tables[i].name, ARCHITECTURAL_TABLE))
+			pfm->tables[kept++] = pfm->tables[i];
+	}
+	pfm->nr_tables = kept;
+	pfm->hybrid = !only;
+}
+
 #define RESOLVE(library, function)	(pmc__libpfm.function = dlsym(library, "pfm_" #function))
 
 static void load(void)
@@ -84,8 +134,10 @@ static void load(void)
 		 RESOLVE(library, get_event_info) && RESOLVE(library, get_event_attr_info) &&
 		 RESOLVE(library, get_os_event_encoding) &&
 		 !(zen4 ? initialize_with_all_tables() : pmc__libpfm.initialize());
-	if (loaded)
-		find_core_tables(zen4 ? ZEN4_TABLE : NULL);
+	if (!loaded)
+		return;
+	find_core_tables(zen4 ? ZEN4_TABLE : NULL);
+	drop_foreign_tables();
 }
 
 bool pmc__have_libpfm(void)

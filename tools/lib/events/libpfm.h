@@ -7,7 +7,8 @@
 
 #include "../util.h"
 
-#define MAX_CORE_TABLES	8
+#define MAX_CORE_TABLES		8
+#define ARCHITECTURAL_TABLE	"ix86arch"
 
 struct libpfm {
 	typeof(pfm_initialize) *initialize;
@@ -21,11 +22,14 @@ struct libpfm {
 	pfm_pmu_info_t tables[MAX_CORE_TABLES];	/* of this processor's cores */
 	size_t nr_tables;
 	bool intel;
+	bool hybrid;	/* there is a table for each core type */
 };
 
 /* Valid once pmc__have_libpfm() has returned true. */
 extern struct libpfm pmc__libpfm;
 
 bool pmc__have_libpfm(void);
+/* The CORE_TYPE_* that a hybrid's table is for, or 0 if it is for every core. */
+unsigned int pmc__table_core_type(const pfm_pmu_info_t *table);
 
 #endif /* LIBPMC_LIBPFM_H */

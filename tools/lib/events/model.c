@@ -14,8 +14,6 @@
 #define MAX_CODES	8
 #define CODE_BITS	(PMC_SELECT_EVENT | PMC_SELECT_UMASK)
 
-#define ARCHITECTURAL_TABLE	"ix86arch"
-
 static const struct libpfm *const pfm = &pmc__libpfm;
 
 /* libpfm4's encoding of a name. */
@@ -171,17 +169,56 @@ static int encode_in(const pfm_pmu_info_t *table, const char *name, struct encod
 	return error;
 }
 
+/* On a hybrid, a table is only for its own core type. With @core_type 0, any table will do. */
+static bool suits(const pfm_pmu_info_t *table, unsigned int core_type)
+{
+	unsigned int its_type = pmc__table_core_type(table);
+
+	return !pfm->hybrid || !core_type || !its_type || its_type == core_type;
+}
+
+static bool is_unknown(int error)
+{
+	return error == PFM_ERR_NOTFOUND || error == PFM_ERR_ATTR;
+}
+
 /* Search the model's own tables first, then the architectural one. */
-static int encode(const char *name, struct encoding *encoding)
+static int encode(const char *name, unsigned int core_type, struct encoding *encoding)
 {
 	int error = PFM_ERR_NOTFOUND;
 
 	for (size_t i = pfm->nr_tables; i-- && error == PFM_ERR_NOTFOUND;)
-		if (strcmp(pfm->tables[i].name, ARCHITECTURAL_TABLE))
+		if (strcmp(pfm->tables[i].name, ARCHITECTURAL_TABLE) &&
+		    suits(&pfm->tables[i], core_type))
 			error = encode_in(&pfm->tables[i], name, encoding);
 	for (size_t i = 0; i < pfm->nr_tables && error == PFM_ERR_NOTFOUND; i++)
-		error = encode_in(&pfm->tables[i], name, encoding);
+		if (!strcmp(pfm->tables[i].name, ARCHITECTURAL_TABLE))
+			error = encode_in(&pfm->tables[i], name, encoding);
 	return error;
+}
+
+static const char *pmu_name(unsigned int core_type)
+{
+	return core_type == CORE_TYPE_CORE ? "cpu_core" : "cpu_atom";
+}
+
+/* Refuse a name that only the other core type has, or that needs a core type and has none. */
+static int check_core_type(const char *name, unsigned int core_type)
+{
+	struct encoding on_core = {}, on_atom = {};
+	bool core = !is_unknown(encode(name, CORE_TYPE_CORE, &on_core));
+	bool atom = !is_unknown(encode(name, CORE_TYPE_ATOM, &on_atom));
+	unsigned int owner = core ? CORE_TYPE_CORE : CORE_TYPE_ATOM;
+
+	if (core != atom && core_type != owner)
+		return pmc__fail(EINVAL, PMC_REASON_NEEDS_CORE_TYPE,
+				 "only one core type has '%s'; write %s/%s/", name, pmu_name(owner),
+				 name);
+	if (core && atom && !core_type && on_core.select != on_atom.select)
+		return pmc__fail(EINVAL, PMC_REASON_NEEDS_CORE_TYPE,
+				 "'%s' differs by core type; write cpu_core/%s/ or cpu_atom/%s/",
+				 name, name, name);
+	return 0;
 }
 
 static uint32_t mode_of(uint64_t select)
@@ -229,8 +266,10 @@ int pmc__find_model_event(const char *name, struct parsed_event *parsed)
 		return 0;
 	if (take_fixed_event(name, parsed))
 		return 1;
-	error = encode(name, &encoding);
-	if (error == PFM_ERR_NOTFOUND || error == PFM_ERR_ATTR)
+	if (pfm->hybrid && check_core_type(name, parsed->core_type))
+		return -1;
+	error = encode(name, parsed->core_type, &encoding);
+	if (is_unknown(error))
 		return 0;
 	if (error)
 		return syntax_error("'%s': %s; 'pmcctl list %.*s' shows its forms", name,
@@ -241,33 +280,25 @@ int pmc__find_model_event(const char *name, struct parsed_event *parsed)
 	return 1;
 }
 
-bool pmc__model_is_ambiguous(const char *name)
-{
-	size_t nr_models = 0;
-
-	if (pmc__find_known(name, strcspn(name, ":")) || strstr(name, "::") || !pmc__have_libpfm())
-		return false;
-	for (size_t i = 0; i < pfm->nr_tables; i++) {
-		struct encoding encoding;
-
-		nr_models += strcmp(pfm->tables[i].name, ARCHITECTURAL_TABLE) &&
-			     !encode_in(&pfm->tables[i], name, &encoding);
-	}
-	return nr_models > 1;
-}
-
 static int list_name(struct pmc_events *events, const pfm_pmu_info_t *table, const char *name)
 {
+	unsigned int core_type = pfm->hybrid ? pmc__table_core_type(table) : 0;
 	struct encoding encoding;
 	struct parsed_event parsed;
 
 	/* Some unit masks are valid only beside others, and some names are in an earlier table. */
-	if (encode(name, &encoding) || encoding.event.pmu != table->pmu)
+	if (encode(name, core_type, &encoding) || encoding.event.pmu != table->pmu)
 		return 0;
 	if (!take_fixed_event(name, &parsed))
 		translate(&encoding, &parsed);
 	parsed.info.name = name;
 	parsed.info.aliases = "";
+	if (core_type) {
+		snprintf(parsed.label, sizeof(parsed.label), "%s/%s/", pmu_name(core_type), name);
+		parsed.info.name = parsed.label;
+		/* This fails without the driver, when the event can still be listed. */
+		pmc__set_core_type(&parsed.info, core_type, false);
+	}
 	return pmc__append(events, &parsed.info);
 }
 

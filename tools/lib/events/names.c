@@ -7,6 +7,9 @@
 #include "../error.h"
 #include "events.h"
 
+#define ARROW_LAKE_H	0xc5
+#define CRESTMONT_ID	0x20000002
+
 #define ALIAS_SEPARATOR	", "
 
 #define EVENT(event_name, other_names, text, ...) \
@@ -174,5 +177,29 @@ int pmc__make_raw(uint64_t select, const char *text, struct parsed_event *parsed
 		.hardware = 1,
 		.absent = select & SELECT_ANY_THREAD ? PMC_REASON_NOT_PER_CORE : 0,
 	};
+	return 0;
+}
+
+/* Arrow Lake H has two kinds of E-core, and Linux calls its Crestmonts cpu_lowpower. */
+static bool is_low_power(const struct pmc_info *info, uint32_t id)
+{
+	return info->family == 6 && info->model == ARROW_LAKE_H && id == CRESTMONT_ID;
+}
+
+int pmc__set_core_type(struct pmc_event_info *event, unsigned int type, bool low_power)
+{
+	struct pmc_info info;
+
+	if (pmc_get_info(&info, sizeof(info)))
+		return -1;
+	for (unsigned int i = 0; i < info.nr_core_types; i++) {
+		uint32_t id = info.core_types[i].id;
+
+		if (id >> CORE_TYPE_SHIFT == type && is_low_power(&info, id) == low_power) {
+			event->core_type = id;
+			return 0;
+		}
+	}
+	event->absent = PMC_REASON_NO_SUCH_CORE_TYPE;
 	return 0;
 }
