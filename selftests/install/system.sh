@@ -16,7 +16,7 @@ WATCHDOG=/proc/sys/kernel/nmi_watchdog
 WATCHED=(/etc /usr /var)
 CHANGES=/run/changes
 MODULES=/lib/modules/$(uname -r)
-OLD_KERNEL=5.10.0-1-amd64
+OLD_KERNEL=4.19.0-1-amd64
 
 # What dpkg, debconf, depmod, ldconfig and groupadd keep for themselves.
 BOOKKEEPING='^/(var/(log|cache/debconf|cache/ldconfig)/|usr/lib/modules/[^/]*/modules\.'
