@@ -8,6 +8,10 @@
 # make install     install under PREFIX (/usr/local), staged in DESTDIR if that is set
 # make uninstall   remove that again
 # make deb         Debian packages, in build/deb/
+# make clean       remove build/
+#
+# Those only name what is missing. These install the Debian packages that they need:
+#
 # make run         count CMD: here if the module is loaded, otherwise in the test machine on CPU
 # make shell       a shell in the test machine, on CPU
 # make test        the unit tests, then the tests in the test machine
@@ -19,7 +23,6 @@
 # make fuzz        fuzz each parser for FUZZ_SECONDS (ONLY=PATTERN picks some)
 # make coverage    the share of the driver's lines that the tests on the debug kernel reach
 # make lint        style and static checks
-# make clean       remove build/
 
 BUILD ?= build
 override BUILD := $(abspath $(BUILD))
@@ -39,8 +42,10 @@ PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SUBMAKE = $(MAKE) --silent $(PARALLEL) BUILD=$(BUILD)
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
-RUNNING_KDIR := /lib/modules/$(shell uname -r)/build
-KDIR ?= $(RUNNING_KDIR)
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+# Like kbuild itself, take these from the command line and not from the environment.
+KBUILD_SETTINGS = $(foreach name,CC LD,$(if $(filter command,$(origin $(name))),$(name)="$$$(name)"))
 
 .PHONY: all tools module load unload run shell guest-programs unit-programs test test-unit \
 	test-all bench fuzz coverage lint clean man install uninstall deb install-inputs released-programs
@@ -48,16 +53,15 @@ KDIR ?= $(RUNNING_KDIR)
 all: tools module
 
 tools:
-	@scripts/need tools
+	@scripts/require tools
 	@+$(SUBMAKE) -C tools lib pmcctl
 
 module:
-	@test -d $(KDIR) -o $(KDIR) != $(RUNNING_KDIR) || scripts/need module || true
-	@scripts/build-module $(KDIR) $(BUILD)/module/host
+	@scripts/build-module $(KDIR) $(BUILD)/module/host $(KBUILD_SETTINGS)
 	@cp $(BUILD)/module/host/pmc.ko $(BUILD)
 
 load: all
-	$(SUDO) insmod $(BUILD)/pmc.ko
+	@$(SUDO) insmod $(BUILD)/pmc.ko || $(SUDO) dist/pmc-setup explain
 	@$(SUDO) env PMC_KEEP_WATCHDOG=$(PMC_KEEP_WATCHDOG) dist/pmc-watchdog pause
 
 unload:
@@ -70,7 +74,7 @@ $(BUILD)/man/pmcctl.1: Documentation/pmcctl.rst
 $(BUILD)/man/libpmc.3: Documentation/library.rst
 $(BUILD)/man/pmc.4: Documentation/ioctl.rst
 $(BUILD)/man/%: version.h
-	@scripts/need man
+	@scripts/require man
 	@mkdir -p $(@D)
 	@sed '/^:Manual section:/i :Version: $(VERSION)' $(filter %.rst,$^) | \
 		rst2man --halt warning --syntax-highlight none - $@
@@ -88,17 +92,17 @@ uninstall:
 	@scripts/install remove
 
 deb:
-	@scripts/need tools man deb
+	@scripts/require tools man deb
 	@scripts/build-packages
 
-run: tools
-	@scripts/count
+run:
+	@+scripts/count
 
 shell:
 	@selftests/vm/run --cpu "$${CPU:-skylake}" --timeout 0 --terminal -- bash
 
 guest-programs:
-	@scripts/need tools tests
+	@scripts/need machine tools tests
 	@+$(SUBMAKE) -C tools all
 	@+harness=$$(scripts/linux-tools) && $(SUBMAKE) -C selftests KSELFTEST="$$harness" && \
 		$(SUBMAKE) -C selftests/vm KSELFTEST="$$harness"
@@ -136,7 +140,7 @@ coverage: guest-programs
 	@selftests/vm/debug/coverage "$$ONLY"
 
 lint:
-	@scripts/need tools tests bench lint
+	@scripts/need machine tools tests bench lint
 	@scripts/lint
 
 clean:

@@ -7,7 +7,7 @@ shopt -s inherit_errexit
 
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 BUILD=${BUILD:-$TOP/build}
-CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/pmc
+CACHE=${XDG_CACHE_HOME:-~/.cache}/pmc # the tilde works without HOME too
 
 say() {
 	echo "pmc: $*" >&2
@@ -28,9 +28,9 @@ module_sources() (
 	find Kbuild version.h driver uapi -name Kbuild -o -name '*.[ch]'
 )
 
-# is_picked DIR PATTERN: does PATTERN, as run-suites reads it, pick a test in selftests/DIR?
+# is_picked REGEX PATTERN: does PATTERN, as run-suites reads it, pick a test in selftests/REGEX?
 is_picked() {
-	grep -qF "selftests/$1/" < <("$TOP/selftests/vm/run-suites" --list test-all "$2")
+	grep -qE "selftests/$1" < <("$TOP/selftests/vm/run-suites" --list test-all "$2")
 }
 
 # Print a short digest of standard input.
@@ -75,10 +75,23 @@ quietly() {
 	}
 }
 
-# install_packages PACKAGE...: install those that this machine lacks.
+# The test machine is made of Debian's packages, and its programs need Debian 12's C library.
+can_host_test_machine() {
+	[[ $(uname -m) == x86_64 ]] && grep -qsx ID=debian /etc/os-release &&
+		! grep -qE '^VERSION_ID="([0-9]|1[01])"' /etc/os-release
+}
+
+require_test_machine_host() {
+	can_host_test_machine ||
+		die "the test machine needs Debian 12 or later on x86-64: run this in a container" \
+		    "of that, or count on this machine's own CPU with 'make load run'"
+}
+
+# install_packages PACKAGE...: install those that this machine lacks, and remove none.
 install_packages() {
 	local installed missing
 
+	require_test_machine_host
 	installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
 	mapfile -t missing < <(printf '%s\n' "$@" |
 		grep -vxFf <(sed -n 's/^installed //p' <<<"$installed"))
@@ -90,8 +103,9 @@ install_packages() {
 
 apt_install() {
 	quietly as_root apt-get update --quiet || say "some package lists could not be refreshed"
-	quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get install --yes \
-		--no-install-recommends -o DPkg::Lock::Timeout=600 "$@"
+	quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-remove \
+		--no-install-recommends -o DPkg::Lock::Timeout=600 "$@" ||
+		die "apt did not install $*; settle what it reports above, and try again"
 }
 
 # The address of the Debian archive, or of its security archive, as this machine's apt knows it.

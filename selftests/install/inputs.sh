@@ -5,6 +5,7 @@
 
 INPUTS=${PMC_BUILD:-$BUILD}/install
 DOWNLOADED=$INPUTS/downloaded
+ROOTS=$INPUTS/roots
 DKMS_TREE=$INPUTS/dkms
 
 # Compiling the module under emulation is very slow. So prepare compiles it where DKMS will and as
