@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "cmd/commands.h"
+#include "machine/advisories.h"
 #include "machine/machine.h"
 #include "machine/probes.h"
 #include "output/table.h"
@@ -29,6 +31,7 @@ static const struct verdict untested = {
 struct report {
 	json_object *machine;		/* NULL without the module */
 	struct findings findings;
+	struct findings advisories;	/* these do not bear on the verdict */
 	struct probes probes;
 	const struct verdict *verdict;
 };
@@ -48,7 +51,7 @@ static const char *const result_names[] = {
 
 static const struct syntax syntax = {
 	.help = "Usage: pmcctl check [OPTION]...\n"
-		"Test every counter with loops of known length.\n\n"
+		"Test every counter with loops of known length, then other events and sampling.\n\n"
 		"  -j, --json                 write JSON, as for a bug report\n"
 		"  -o, --output FILE          write to FILE\n"
 		"\nExit status: 1 if counts are wrong, 4 if they could not be tested.\n",
@@ -82,7 +85,7 @@ static const struct verdict *judge(struct report *report, const struct pmc_info 
 	size_t successes = count_results(probes, PROBE_CORRECT);
 
 	for (size_t i = 0; i < info->nr_core_types; i++)
-		if (probes->missed_core_types >> i & 1)
+		if (probes->cpus[i] < 0)
 			findings_add(&report->findings, "counters", SEVERITY_NOTE,
 				     "run check where it may use every CPU",
 				     "no %s core could be tested", info->core_types[i].name);
@@ -99,6 +102,16 @@ static const struct verdict *judge(struct report *report, const struct pmc_info 
 	findings_add(&report->findings, "counters", SEVERITY_OK, NULL,
 		     "all %zu counts are within %g%%", successes, PROBE_TOLERANCE_PERCENT);
 	return &correct;
+}
+
+static void advise(struct report *report, const struct pmc_info *info)
+{
+	for (size_t i = 0; i < info->nr_core_types; i++) {
+		if (report->probes.cpus[i] < 0)
+			continue;
+		move_to_cpu(report->probes.cpus[i]);
+		advisories_collect(&report->advisories, info, info->core_types[i].name);
+	}
 }
 
 static const struct verdict *examine(struct report *report, struct pmc_info *info)
@@ -205,20 +218,69 @@ static void add_finding(struct table *table, const struct finding *finding)
 	}
 }
 
+static bool has_topic(const struct findings *findings, const char *topic)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (!strcmp(findings->list[i].topic, topic))
+			return true;
+	return false;
+}
+
+static bool has_problem(const struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->list[i].severity == SEVERITY_PROBLEM)
+			return true;
+	return false;
+}
+
+static void put_findings(const struct findings *findings, struct output *output, json_object *array)
+{
+	struct table *table;
+
+	table = table_new(output, finding_columns, ARRAY_SIZE(finding_columns), array);
+	for (size_t i = 0; i < findings->count; i++)
+		add_finding(table, &findings->list[i]);
+	table_end(table);
+}
+
+/* People get one list, which does not call a topic ok if there is an advisory about it. */
+static struct findings merge_findings(const struct report *report)
+{
+	struct findings all = {};
+
+	for (size_t i = 0; i < report->findings.count; i++) {
+		const struct finding *finding = &report->findings.list[i];
+
+		if (finding->severity != SEVERITY_OK ||
+		    !has_topic(&report->advisories, finding->topic))
+			*APPEND(all.list, all.count) = *finding;
+	}
+	for (size_t i = 0; i < report->advisories.count; i++)
+		*APPEND(all.list, all.count) = report->advisories.list[i];
+	return all;
+}
+
 static void print_report(const struct report *report, struct output *output)
 {
 	json_object *document = output_document(output), *findings;
-	struct table *table;
 
 	json_put_text(document, "verdict", report->verdict->name);
 	json_put(document, "machine", report->machine);
 	findings = json_put_array(document, "findings");
 	print_probes(&report->probes, output, json_put_array(document, "probes"));
-	table = table_new(output, finding_columns, ARRAY_SIZE(finding_columns), findings);
-	for (size_t i = 0; i < report->findings.count; i++)
-		add_finding(table, &report->findings.list[i]);
-	table_end(table);
+	if (output->form == FORM_JSON) {
+		put_findings(&report->findings, output, findings);
+		put_findings(&report->advisories, output, json_put_array(document, "advisories"));
+	} else {
+		struct findings all = merge_findings(report);
+
+		put_findings(&all, output, NULL);
+		free(all.list);
+	}
 	output_prose(output, "\n%s\n", report->verdict->sentence);
+	if (has_problem(&report->advisories))
+		output_prose(output, "Not everything else works: see the problems above.\n");
 }
 
 int check_main(int argc, char **argv)
@@ -233,6 +295,8 @@ int check_main(int argc, char **argv)
 	limit_operands(argc, argv, 0);
 	output_open(&output, STDOUT_FILENO);
 	report.verdict = examine(&report, &info);
+	if (report.verdict == &correct)
+		advise(&report, &info);
 	print_report(&report, &output);
 	output_flush(&output);
 	return report.verdict->status;

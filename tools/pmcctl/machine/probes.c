@@ -212,9 +212,8 @@ void probes_run(struct probes *probes, const struct pmc_info *info)
 			.cpu = move_to_core_type(&allowed, info->core_types[i].id),
 		};
 
-		if (probe.cpu < 0)
-			probes->missed_core_types |= 1U << i;
-		else
+		probes->cpus[i] = probe.cpu;
+		if (probe.cpu >= 0)
 			probe_core(probes, probe, info->counters);
 	}
 }

@@ -31,7 +31,7 @@ struct probes {
 	size_t count;
 	unsigned int refusal;	/* why the driver ended the probing, or PMC_REASON_NONE */
 	char *refusal_text;
-	unsigned int missed_core_types;	/* a bit for each that this process may not run on */
+	int cpus[PMC_MAX_CORE_TYPES];	/* where each type was tested; -1 if none is allowed */
 };
 
 void probes_run(struct probes *probes, const struct pmc_info *info);
