@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Threads that run a KVM guest. KVM adds a preempt notifier of its own to such a thread on each
+ * call and removes it again, so the driver shares that unlocked list with it.
+ */
+#include <fcntl.h>
+#include <linux/kvm.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+
+#include "../support/rings.h"
+#include "../support/test.h"
+
+#define NR_ATTACHES	1000
+#define PERIOD		1000003
+
+#define CR0_PROTECTED	0x1
+#define FLAGS_IOPL_3	0x3002
+#define USER_RING	3
+
+/* Instructions in each turn of the guest's loop, which has one branch. */
+#define TURN_LENGTH	3
+
+/* The guest's memory, from its address 0. */
+struct guest {
+	uint8_t code[PAGE_BYTES];
+	uint32_t turns_per_exit;	/* 0 for 2^32 */
+	uint32_t turns;
+};
+
+extern const char guest_code[], guest_code_end[];
+
+asm(".pushsection .rodata\n"
+    ".code32\n"
+    "guest_code:\n"
+    "1:	mov 4096, %ecx\n"
+    "2:	incl 4100\n"
+    "	dec %ecx\n"
+    "	jnz 2b\n"
+    "	out %al, $0x80\n"
+    "	jmp 1b\n"
+    "guest_code_end:\n"
+    ".code64\n"
+    ".popsection");
+
+static struct kvm_segment flat_segment(uint8_t type, uint8_t ring)
+{
+	return (struct kvm_segment){
+		.limit = ~0U, .selector = 8 | ring, .type = type, .dpl = ring,
+		.present = 1, .db = 1, .s = 1, .g = 1,
+	};
+}
+
+/* Returns the descriptor of a vCPU that will run @guest in 32-bit protected mode, in @ring. */
+static int create_vcpu(struct guest *guest, int ring)
+{
+	struct kvm_userspace_memory_region memory = {
+		.memory_size = 2 * PAGE_BYTES,
+		.userspace_addr = ADDRESS(guest),
+	};
+	int vm = must(ioctl(must(open("/dev/kvm", O_RDWR)), KVM_CREATE_VM, 0)), vcpu;
+	struct kvm_sregs sregs;
+
+	memcpy(guest->code, guest_code, guest_code_end - guest_code);
+	must(ioctl(vm, KVM_SET_USER_MEMORY_REGION, &memory));
+	vcpu = must(ioctl(vm, KVM_CREATE_VCPU, 0));
+	must(ioctl(vcpu, KVM_GET_SREGS, &sregs));
+	sregs.cr0 |= CR0_PROTECTED;
+	sregs.cs = flat_segment(0xb, ring);
+	sregs.ds = flat_segment(0x3, ring);
+	sregs.ss = sregs.ds;
+	must(ioctl(vcpu, KVM_SET_SREGS, &sregs));
+	must(ioctl(vcpu, KVM_SET_REGS, &(struct kvm_regs){ .rflags = FLAGS_IOPL_3 }));
+	return vcpu;
+}
+
+static uint32_t guest_turns(const struct guest *guest)
+{
+	return __atomic_load_n(&guest->turns, __ATOMIC_SEQ_CST);
+}
+
+FIXTURE(kvm)
+{
+	struct guest *guest;
+	struct spinner *spinner;
+	int bystander;
+};
+
+/* The bystander counts from before KVM switches SVM on, which rewrites the global control. */
+FIXTURE_SETUP(kvm)
+{
+	NEED_TEST_MACHINE();
+	pin(0, FIRST_CPU);
+	self->bystander = open_known_set(0);
+	self->spinner = start_spinner(self->bystander, SECOND_CPU);
+	must(setpriority(PRIO_PROCESS, self->spinner->pid, 10));
+	self->guest = shared_memory(sizeof(*self->guest));
+	if (access("/dev/kvm", F_OK))
+		ASSERT_EQ(0, system("modprobe -d \"$PMC_KERNEL_DIR\" kvm_amd"));
+}
+
+FIXTURE_TEARDOWN(kvm)
+{
+	uint64_t turns = finish_spinner(self->spinner);
+
+	EXPECT_KNOWN(self->bystander, SPINNER, turns);
+}
+
+/* Not inlined, so that every call runs the same instructions around the guest's. */
+static __attribute__((noipa)) void count_guest(int set, int vcpu, struct guest *guest,
+					       uint32_t turns)
+{
+	guest->turns_per_exit = turns;
+	guest->turns = 0;
+	reset_set(set);
+	start_set(set);
+	must(ioctl(vcpu, KVM_RUN, 0));
+	stop_set(set);
+	check(guest->turns == turns);
+}
+
+/* What TURNS more of the guest's loop in @ring add to the user and kernel instructions. */
+static void count_longer_loop(struct guest *guest, int ring, int64_t added[2])
+{
+	int vcpu = create_vcpu(guest, ring);
+	int set = on_self(OPEN_SET(0, PRESET(INSTRUCTIONS, .flags = PMC_EVENT_USER),
+				   PRESET(INSTRUCTIONS, .flags = PMC_EVENT_KERNEL)));
+
+	/* The first run starts at another instruction, and faults the guest's memory in. */
+	count_guest(set, vcpu, guest, 1);
+	count_guest(set, vcpu, guest, 1);
+	for (int i = 0; i < 2; i++)
+		added[i] = -exact_value(set, i);
+	count_guest(set, vcpu, guest, 1 + TURNS);
+	for (int i = 0; i < 2; i++)
+		added[i] += exact_value(set, i);
+}
+
+TEST_F(kvm, a_guests_user_mode_counts_as_the_threads)
+{
+	int64_t added[2];
+
+	count_longer_loop(self->guest, USER_RING, added);
+	EXPECT_EQ(TURN_LENGTH * TURNS, added[0]);
+}
+
+/* The host's interrupts count as kernel mode too, so that sum is not exact. */
+TEST_F(kvm, a_guests_kernel_counts_as_the_threads_kernel_mode)
+{
+	int64_t added[2];
+
+	count_longer_loop(self->guest, 0, added);
+	EXPECT_EQ(0, added[0]);
+	EXPECT_LT(TURN_LENGTH * TURNS * 9 / 10, added[1]);
+}
+
+TEST_F(kvm, a_guests_samples_fall_on_the_call_that_runs_it)
+{
+	struct rings rings = open_rings(open_known_set(0), SAMPLING(PERIOD, RING_SIZE));
+
+	count_guest(on_self(rings.set), create_vcpu(self->guest, USER_RING), self->guest,
+		    7 * TURNS / 2);
+	drain(&rings);
+	ASSERT_EQ(10, rings.samples);
+	EXPECT_EQ(0, rings.kernel_addresses);
+	EXPECT_BETWEEN(ADDRESS(ioctl), ADDRESS(ioctl) + 128, rings.last->head.site);
+}
+
+static pid_t spawn_guest(struct guest *guest, uint32_t turns_per_exit, int cpu)
+{
+	pid_t pid = fork_child();
+
+	if (!pid) {
+		int vcpu = create_vcpu(guest, USER_RING);
+
+		pin(0, cpu);
+		guest->turns_per_exit = turns_per_exit;
+		for (;;)
+			must(ioctl(vcpu, KVM_RUN, 0));
+	}
+	wait_until(guest_turns(guest));
+	return pid;
+}
+
+/* Each set is the thread's only one, so the driver adds its notifier and removes it again. */
+static void attach_and_detach(struct __test_metadata *_metadata, struct guest *guest, pid_t pid)
+{
+	uint64_t threads = driver_stat("threads");
+
+	for (int i = 0; i < NR_ATTACHES && _metadata->passed; i++) {
+		int set = started_on(open_known_set(0), PMC_TARGET_THREAD, pid);
+
+		/* Now and then, wait to see that the notifier works. */
+		if (!(i % 50)) {
+			uint32_t start = guest_turns(guest);
+
+			wait_until(guest_turns(guest) - start > 100);
+			EXPECT_LE(100, exact_value(set, 1));
+		}
+		close(set);
+	}
+	EXPECT_EQ(threads, driver_stat("threads"));
+	kill_and_reap(pid);
+}
+
+/* The thread spends its time in KVM's entry and exit, or preempted there by the bystander. */
+TEST_F(kvm, attaching_while_a_guest_exits_all_the_time)
+{
+	attach_and_detach(_metadata, self->guest, spawn_guest(self->guest, 10, SECOND_CPU));
+}
+
+TEST_F(kvm, attaching_on_the_cpu_that_the_guest_runs_on)
+{
+	attach_and_detach(_metadata, self->guest, spawn_guest(self->guest, 10, FIRST_CPU));
+}
+
+/* With a CPU to itself the thread is never switched out, and no IPI finds it preemptible. */
+TEST_F(kvm, attaching_while_a_guest_never_exits)
+{
+	pin(self->spinner->pid, FIRST_CPU);
+	attach_and_detach(_metadata, self->guest, spawn_guest(self->guest, 0, SECOND_CPU));
+}
+
+TEST_HARNESS_MAIN
