@@ -79,7 +79,9 @@ static int __init add_device(void)
 {
 	int err;
 
+	/* List the presets first, since a counter that is withheld now may come back. */
 	pmc_sysfs_list_presets();
+	pmc_claim_init();
 	err = misc_register(&pmc_device);
 	if (err)
 		return err;

@@ -75,7 +75,7 @@ static void describe_pmu(struct pmc_info *info)
 		.flags = (pmc_pmu.hybrid ? PMC_INFO_HYBRID : 0) |
 			 (pmc_pmu.hypervisor ? PMC_INFO_HYPERVISOR : 0),
 		.features = FEATURES,
-		.counters = pmc_counters_to_abi(pmc_pmu.counters),
+		.counters = pmc_counters_to_abi(pmc_usable_counters(&pmc_pmu)),
 		.reason = pmc_pmu.reason,
 		.vendor = pmc_pmu.vendor,
 		.family = pmc_pmu.family,
@@ -88,6 +88,8 @@ static void describe_pmu(struct pmc_info *info)
 		.nr_presets = PMC_NR_PRESETS,
 		.nr_software = PMC_NR_SOFTWARE,
 		.nr_core_types = pmc_pmu_nr_core_types(),
+		.firmware_counters = pmc_counters_to_abi(pmc_pmu.firmware),
+		.failed_counters = pmc_counters_to_abi(pmc_pmu.failed),
 	};
 
 	strscpy(info->name, pmc_pmu.name, sizeof(info->name));

@@ -51,6 +51,7 @@ static const struct {
 	{ PMC_REASON_EXTRA_MSR,		"extra-msr" },
 	{ PMC_REASON_NOT_PER_CORE,	"not-per-core" },
 	{ PMC_REASON_NO_SUCH_CORE_TYPE,	"no-such-core-type" },
+	{ PMC_REASON_FIRMWARE,		"firmware" },
 	{ PMC_REASON_QUOTA,		"quota" },
 	{ PMC_REASON_NO_MEMORY,		"no-memory" },
 	{ PMC_REASON_ROTATED,		"rotated" },
@@ -74,12 +75,12 @@ const char *pmc_reason_name(u32 reason)
 
 static unsigned int general_mask(void)
 {
-	return pmc_pmu.counters & PMC_GENERAL_MASK;
+	return pmc_usable_counters(&pmc_pmu) & PMC_GENERAL_MASK;
 }
 
 static unsigned int fixed_mask(void)
 {
-	return pmc_pmu.counters >> PMC_MAX_GENERAL;
+	return pmc_usable_counters(&pmc_pmu) >> PMC_MAX_GENERAL;
 }
 
 #define VALUE_FILE(name, format, value)						\
@@ -102,6 +103,8 @@ VALUE_FILE(general_width, "%u", pmc_pmu.general_width);
 VALUE_FILE(fixed_counters, "%u", hweight32(fixed_mask()));
 VALUE_FILE(fixed_mask, "0x%x", fixed_mask());
 VALUE_FILE(fixed_width, "%u", pmc_pmu.fixed_width);
+VALUE_FILE(firmware_mask, "0x%llx", pmc_counters_to_abi(pmc_pmu.firmware));
+VALUE_FILE(failed_mask, "0x%llx", pmc_counters_to_abi(pmc_pmu.failed));
 VALUE_FILE(reason, "%s", pmc_reason_name(pmc_pmu.reason));
 VALUE_FILE(state, "%s", pmc_claim_state());
 VALUE_FILE(holder, "%d", pmc_pmu_holder());
@@ -146,6 +149,8 @@ static struct attribute *pmu_attributes[] = {
 	&dev_attr_fixed_counters.attr,
 	&dev_attr_fixed_mask.attr,
 	&dev_attr_fixed_width.attr,
+	&dev_attr_firmware_mask.attr,
+	&dev_attr_failed_mask.attr,
 	&dev_attr_core_types.attr,
 	&dev_attr_errata.attr,
 	&dev_attr_reason.attr,

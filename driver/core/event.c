@@ -161,21 +161,27 @@ static int check_labels(struct pmc_config *config, const struct pmc_event *event
 }
 
 /*
- * Fill in the events and groups of a new set. A wrong request is reported before
- * an absent event, that before a lack of counters, and a bad label last.
+ * A wrong request is reported before an absent event, that before a lack of
+ * counters, and a bad label last.
  */
-int pmc_events_init(struct pmc_set *set, struct pmc_config *config, const struct pmc_event *events)
+static int init_events(struct pmc_set *set, struct pmc_config *config,
+		       const struct pmc_event *events, u32 absent)
 {
 	struct pmc_refusal *refusal = &config->refusal;
 	int i, err;
 
 	set->plain = !set->rotates;
 	for (i = 0; i < set->nr_events; i++) {
-		u32 reason = init_event(&set->events[i], &events[i], set->scope);
+		struct pmc_set_event *event = &set->events[i];
+		u32 reason = init_event(event, &events[i], set->scope);
 
 		if (reason)
 			return pmc_refuse_event(refusal, i, reason, -EINVAL);
-		set->plain &= set->events[i].encoding.nr_terms == 1;
+		if (absent && event->encoding.nr_terms) {
+			event->encoding = (struct pmc_encoding) {};
+			event->absent = absent;
+		}
+		set->plain &= event->encoding.nr_terms == 1;
 	}
 
 	err = find_groups(set, events, refusal);
@@ -190,6 +196,21 @@ int pmc_events_init(struct pmc_set *set, struct pmc_config *config, const struct
 	if (i >= 0)
 		return pmc_refuse_event(refusal, i, PMC_REASON_TOO_MANY_EVENTS, -ENOSPC);
 	return config->name[0] ? check_labels(config, events) : 0;
+}
+
+/* Fill in the events and groups of a new set. */
+int pmc_events_init(struct pmc_set *set, struct pmc_config *config, const struct pmc_event *events)
+{
+	return init_events(set, config, events, PMC_REASON_NONE);
+}
+
+/* Fill them in afresh. If @absent is a reason, every hardware event is absent for it. */
+int pmc_events_redo(struct pmc_set *set, struct pmc_config *config, const struct pmc_event *events,
+		    u32 absent)
+{
+	memset(set->events, 0, flex_array_size(set, events, set->nr_events));
+	set->nr_groups = 0;
+	return init_events(set, config, events, absent);
 }
 
 /* Say how @event would be counted on a thread, in the output fields of @query. */

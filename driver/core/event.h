@@ -89,6 +89,8 @@ static inline void pmc_reading_mark(struct pmc_reading *reading, u32 status, u32
 }
 
 int pmc_events_init(struct pmc_set *set, struct pmc_config *config, const struct pmc_event *events);
+int pmc_events_redo(struct pmc_set *set, struct pmc_config *config, const struct pmc_event *events,
+		    u32 absent);
 int pmc_event_query(const struct pmc_event *event, struct pmc_query *query);
 bool pmc_name_valid(const char *name, size_t size);
 

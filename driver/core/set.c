@@ -122,33 +122,54 @@ static bool needs_cpu_software(const struct pmc_set *set)
 	return false;
 }
 
-/* Take what the set shares with the rest of the system: its name, the PMU and the probes. */
-static int register_set(struct pmc_set *set, struct pmc_refusal *refusal)
+/*
+ * Only the claim finds out which counters are usable, so events that were encoded
+ * in an earlier @generation are encoded again. On success the set holds the claim
+ * if it still has a hardware event.
+ */
+static int claim_pmu(struct pmc_set *set, struct pmc_config *config,
+		     const struct pmc_event *events, unsigned int generation)
 {
 	u32 reason;
 	int err;
 
+	if (!set->nr_groups)
+		return 0;
+
+	reason = pmc_claim_get();
+	if (pmc_reason_absent(reason))
+		return pmc_events_redo(set, config, events, reason);
+	if (reason)
+		return pmc_refuse(&config->refusal, reason, -EBUSY);
+	if (generation == pmc_pmu_generation)
+		return 0;
+
+	err = pmc_events_redo(set, config, events, PMC_REASON_NONE);
+	if (err || !set->nr_groups)
+		pmc_claim_put();
+	return err;
+}
+
+/* Take the set's name and the probes, or else give up its claim. */
+static int register_set(struct pmc_set *set, struct pmc_refusal *refusal)
+{
+	int err;
+
 	err = pmc_sharing_add(set, refusal);
 	if (err)
-		return err;
-
-	reason = set->nr_groups ? pmc_claim_get() : PMC_REASON_NONE;
-	if (reason) {
-		err = pmc_refuse(refusal, reason, -EBUSY);
-		goto remove_from_sharing;
-	}
+		goto put_claim;
 
 	set->cpu_software = needs_cpu_software(set);
 	err = set->cpu_software ? pmc_software_get() : 0;
 	if (err)
-		goto put_claim;
+		goto remove_from_sharing;
 	return 0;
 
+remove_from_sharing:
+	pmc_sharing_remove(set);
 put_claim:
 	if (set->nr_groups)
 		pmc_claim_put();
-remove_from_sharing:
-	pmc_sharing_remove(set);
 	return err;
 }
 
@@ -165,6 +186,7 @@ static void unregister_set(struct pmc_set *set)
 struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event *events,
 			       wait_queue_head_t *wait)
 {
+	unsigned int generation = READ_ONCE(pmc_pmu_generation);
 	struct pmc_set *set = alloc_set(config);
 	int err;
 
@@ -175,6 +197,7 @@ struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event
 	/* Only a caller with CAP_PERFMON has no quota. */
 	err = pmc_events_init(set, config, events) ?:
 	      pmc_check_rights(set, !set->quota, &config->refusal) ?:
+	      claim_pmu(set, config, events, generation) ?:
 	      register_set(set, &config->refusal);
 	if (err) {
 		free_set(set);

@@ -5,6 +5,9 @@
 
 #include "pmu.h"
 
+/* Retired instructions have this code on Intel and on AMD. */
+#define PMC_SELECT_INSTRUCTIONS	0xc0
+
 /* The registers' addresses. They are worked out at load, so a switch makes no indirect call. */
 struct pmc_registers {
 	u32 select[PMC_MAX_GENERAL];	/* MSRs */
@@ -24,19 +27,20 @@ struct pmc_registers {
  * struct pmc_backend - a vendor's PMU
  * @locate: fill in the addresses of @pmu's counters
  * @flush: the sequence that PMC_ERRATUM_AAK100 asks for before new events
- *	count. It leaves every counter disabled, and selects 0-3 zero.
+ *	count. It leaves selects 0-3 zero, and every counter disabled but those
+ *	whose bits of global control are in @keep.
  */
 struct pmc_backend {
 	void (*locate)(const struct pmc_pmu *pmu, struct pmc_registers *registers);
-	void (*flush)(const struct pmc_registers *registers);
+	void (*flush)(const struct pmc_registers *registers, u64 keep);
 };
 
 /**
  * struct pmc_cpu_counters - what this driver has put in one CPU's registers
  * @baseline: each loaded counter's value when its count was last taken
- * @global_control: the counters of the loaded programs
+ * @global_control: the counters of the loaded programs, and @firmware_global_control
  * @fixed_control: as last written
- * @loaded_fixed_control: the fields of the loaded programs
+ * @loaded_fixed_control: the fields of the loaded programs, and the firmware's
  * @unchecked: counters that have been loaded since the last check, and keep their selects
  * @loaded: counters that are loaded now
  * @interrupting: counters that are armed to overflow
@@ -44,6 +48,7 @@ struct pmc_backend {
  * @keep_selects: selects may stay enabled while their counters are not loaded
  * @halted: the machine is going down; load nothing more
  * @found_global_control: what the claim found, to be put back
+ * @firmware_global_control: its bits for the firmware's counters, which every write keeps
  * @written: the last program to be loaded, unless a select has been written since;
  *	only ever compared
  * @select: as last written
@@ -60,6 +65,7 @@ struct pmc_cpu_counters {
 	bool keep_selects;
 	bool halted;
 	u64 found_global_control;
+	u64 firmware_global_control;
 	const struct pmc_program *written;
 	u64 select[PMC_MAX_GENERAL];
 };
@@ -90,9 +96,11 @@ static inline bool pmc_cpu_usable(void)
 	return __this_cpu_read(pmc_core_type) != PMC_NO_CORE_TYPE;
 }
 
-bool pmc_counters_in_use(void);
+void pmc_pmu_withhold(pmc_counters_t firmware, pmc_counters_t failed);
+bool pmc_counters_in_use(pmc_counters_t *firmware);
 void pmc_counters_take(void);
 void pmc_counters_return(void);
 bool pmc_claim_probe(void);
+pmc_counters_t pmc_probe_counters(pmc_counters_t counters);
 
 #endif /* PMC_PMU_BACKEND_H */

@@ -5,7 +5,8 @@
  * perf reserves every general counter in a bitmap while it has a hardware event,
  * the NMI watchdog's included, and fails with EBUSY if it cannot. On Intel v6 it
  * names addresses that the bitmap does not cover, and firmware never asks; so
- * the registers themselves are inspected too.
+ * the registers themselves are inspected too. Fixed counters that firmware has
+ * enabled are left to it, and any other enabled counter refuses the claim.
  */
 #include <linux/capability.h>
 #include <linux/cpu.h>
@@ -66,27 +67,42 @@ static bool reserve_counters(void)
 	return true;
 }
 
-static void inspect_cpu(void *in_use)
+struct inspection {
+	atomic_t firmware;	/* the counters that it has on any CPU */
+	bool in_use;
+};
+
+static void inspect_cpu(void *data)
 {
-	if (pmc_cpu_usable() && pmc_counters_in_use())
-		WRITE_ONCE(*(bool *)in_use, true);
+	struct inspection *inspection = data;
+	pmc_counters_t firmware;
+
+	if (!pmc_cpu_usable())
+		return;
+
+	if (pmc_counters_in_use(&firmware))
+		WRITE_ONCE(inspection->in_use, true);
+	else
+		atomic_or(firmware, &inspection->firmware);
 }
 
 /* On success the caller holds the reservation. */
 static u32 reserve_idle_pmu(void)
 {
-	bool in_use = false;
+	struct inspection inspection = {};
 
 	lockdep_assert_held(&claim_mutex);
 
 	if (!reserve_counters())
 		return PMC_REASON_PMU_RESERVED;
 
-	on_each_cpu(inspect_cpu, &in_use, true);
-	if (in_use) {
+	on_each_cpu(inspect_cpu, &inspection, true);
+	if (inspection.in_use) {
 		release_counters(PMC_GENERAL_MASK);
 		return PMC_REASON_PMU_IN_USE;
 	}
+
+	pmc_pmu_withhold(atomic_read(&inspection.firmware), pmc_pmu.failed);
 	return PMC_REASON_NONE;
 }
 
@@ -100,23 +116,6 @@ static void return_cpu(void *unused)
 	pmc_counters_return();
 }
 
-static u32 claim(void)
-{
-	u32 reason;
-
-	cpus_read_lock();
-	reason = reserve_idle_pmu();
-	if (!reason) {
-		on_each_cpu(take_cpu, NULL, true);
-		claimed = true;
-	}
-	cpus_read_unlock();
-
-	if (reason)
-		pr_info_ratelimited("the PMU is busy: stop perf, or set kernel.nmi_watchdog=0\n");
-	return reason;
-}
-
 static void unclaim(void)
 {
 	lockdep_assert_held(&claim_mutex);
@@ -126,6 +125,43 @@ static void unclaim(void)
 	on_each_cpu(return_cpu, NULL, true);
 	cpus_read_unlock();
 	release_counters(PMC_GENERAL_MASK);
+}
+
+static bool any_counter_works(void)
+{
+	pmc_counters_t counters = pmc_pmu.counters & ~pmc_pmu.firmware;
+	pmc_counters_t working = pmc_probe_counters(counters);
+
+	pmc_pmu_withhold(pmc_pmu.firmware, counters & ~working);
+	return working;
+}
+
+static u32 claim(void)
+{
+	u32 reason;
+
+	cpus_read_lock();
+	reason = reserve_idle_pmu();
+	if (!reason) {
+		on_each_cpu(take_cpu, NULL, true);
+		claimed = true;
+		if (!any_counter_works())
+			reason = PMC_REASON_PMU_UNRESPONSIVE;
+	}
+	cpus_read_unlock();
+
+	if (reason == PMC_REASON_PMU_UNRESPONSIVE)
+		unclaim();
+	return reason;
+}
+
+/* Claim the PMU for a moment if it is free, so that the first caller learns what is usable. */
+void __init pmc_claim_init(void)
+{
+	mutex_lock(&claim_mutex);
+	if (!pmc_pmu.reason && !claim())
+		unclaim();
+	mutex_unlock(&claim_mutex);
 }
 
 u32 pmc_claim_get(void)
@@ -138,6 +174,11 @@ u32 pmc_claim_get(void)
 	if (!reason)
 		users++;
 	mutex_unlock(&claim_mutex);
+
+	if (reason == PMC_REASON_PMU_UNRESPONSIVE)
+		pr_info_ratelimited("the counters failed a test; pmc.probe=0 skips it\n");
+	else if (reason)
+		pr_info_ratelimited("the PMU is busy: stop perf, or set kernel.nmi_watchdog=0\n");
 	return reason;
 }
 
@@ -245,6 +286,7 @@ static bool registers_exist(void)
  */
 bool __init pmc_claim_probe(void)
 {
+	pmc_counters_t firmware;
 	unsigned int first;
 	bool works;
 
@@ -255,8 +297,9 @@ bool __init pmc_claim_probe(void)
 
 	first = __ffs(pmc_pmu.counters);
 	preempt_disable();
-	works = pmc_counters_in_use() ||
-		(holds_value(pmc_registers.select[first], PMC_SELECT_USER | 0xc0) &&
+	works = pmc_counters_in_use(&firmware) ||
+		(holds_value(pmc_registers.select[first],
+			     PMC_SELECT_USER | PMC_SELECT_INSTRUCTIONS) &&
 		 holds_value(pmc_registers.counter[first], 0xabcd));
 	preempt_enable();
 

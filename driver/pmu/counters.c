@@ -6,6 +6,9 @@
  * selects therefore stay in the registers between threads, and only those that
  * differ are written. Totals never go to the hardware: a counter starts from
  * whatever it holds, and is zeroed when its thread leaves.
+ *
+ * Fixed counters that firmware has enabled are treated as a program that is always
+ * loaded, so that every write of a control register keeps their bits.
  */
 #include <linux/irqflags.h>
 
@@ -33,13 +36,29 @@ void pmc_program_clear(struct pmc_program *program)
 	program->global_control = 0;
 }
 
+static unsigned int fixed_shift(unsigned int counter)
+{
+	return (counter - PMC_FIXED(0)) * FIXED_FIELD_BITS;
+}
+
+/* All the bits of the fixed control register that belong to @counters. */
+static u32 fixed_fields(pmc_counters_t counters)
+{
+	unsigned int counter;
+	u32 fields = 0;
+
+	pmc_for_each_counter(counter, counters & ~PMC_GENERAL_MASK)
+		fields |= GENMASK(FIXED_FIELD_BITS - 1, 0) << fixed_shift(counter);
+	return fields;
+}
+
 static u32 fixed_field(unsigned int counter, u64 select)
 {
 	u32 field = (select & PMC_SELECT_USER ? FIXED_USER : 0) |
 		    (select & PMC_SELECT_KERNEL ? FIXED_KERNEL : 0) |
 		    (select & PMC_SELECT_INTERRUPT ? FIXED_INTERRUPT : 0);
 
-	return field << (counter - PMC_FIXED(0)) * FIXED_FIELD_BITS;
+	return field << fixed_shift(counter);
 }
 
 void pmc_program_add(struct pmc_program *program, unsigned int counter,
@@ -103,13 +122,13 @@ static noinline void flush_pmu(struct pmc_cpu_counters *cpu)
 	u64 values[PMC_MAX_GENERAL];
 	unsigned int counter;
 
-	write_global_control(0);
+	write_global_control(cpu->firmware_global_control);
 	WRITE_ONCE(cpu->interrupting, 0);
 	barrier();
 	for_each_general_counter(counter)
 		values[counter] = pmc_read_counter(counter);
 
-	pmc_backend->flush(&pmc_registers);
+	pmc_backend->flush(&pmc_registers, cpu->firmware_global_control);
 
 	for_each_general_counter(counter) {
 		write_select(cpu, counter, cpu->select[counter]);
@@ -302,14 +321,40 @@ void pmc_counters_describe(unsigned int counter, struct pmc_page_event *event)
 	event->index = pmc_registers.rdpmc[counter];
 }
 
-bool pmc_counters_in_use(void)
+/*
+ * Fixed counters that are enabled without an interrupt are taken to be the firmware's.
+ * From version 6 they may be perf's, which the reservation does not keep out.
+ */
+static pmc_counters_t firmware_counters(u64 fixed_control)
 {
+	pmc_counters_t counters = 0;
+	unsigned int counter;
+
+	if (!fixed_control || pmc_pmu.version >= 6)
+		return 0;
+
+	for (counter = PMC_FIXED(0); counter < PMC_MAX_COUNTERS; counter++) {
+		u64 field = fixed_control >> fixed_shift(counter);
+
+		if (field & (FIXED_KERNEL | FIXED_USER) && !(field & FIXED_INTERRUPT))
+			counters |= BIT(counter);
+	}
+	return counters;
+}
+
+/* Whether anyone but firmware has enabled a counter. If not, @firmware gets the firmware's. */
+bool pmc_counters_in_use(pmc_counters_t *firmware)
+{
+	u64 fixed_control;
 	unsigned int counter;
 
 	for_each_general_counter(counter)
 		if (__rdmsr(pmc_registers.select[counter]) & PMC_SELECT_ENABLE)
 			return true;
-	return pmc_registers.fixed_control && __rdmsr(pmc_registers.fixed_control);
+
+	fixed_control = pmc_registers.fixed_control ? __rdmsr(pmc_registers.fixed_control) : 0;
+	*firmware = firmware_counters(fixed_control);
+	return fixed_control & ~(u64)fixed_fields(*firmware);
 }
 
 static void clear_registers(struct pmc_cpu_counters *cpu)
@@ -317,13 +362,13 @@ static void clear_registers(struct pmc_cpu_counters *cpu)
 	unsigned int counter;
 
 	memset(cpu->select, 0, sizeof(cpu->select));
-	cpu->fixed_control = 0;
-	cpu->global_control = 0;
+	cpu->fixed_control = cpu->loaded_fixed_control;
+	cpu->global_control = cpu->firmware_global_control;
 	cpu->unchecked = 0;
 	cpu->vector_ready = false;
 	write_all_controls(cpu);
 
-	pmc_for_each_counter(counter, pmc_pmu.counters)
+	pmc_for_each_counter(counter, pmc_pmu.counters & ~pmc_pmu.firmware)
 		zero_counter(counter);
 }
 
@@ -341,6 +386,13 @@ void pmc_counters_take(void)
 		cpu->found_global_control = __rdmsr(pmc_registers.global_control);
 		cpu->keep_selects = true;
 	}
+
+	/* The firmware's bits may differ from CPU to CPU, and after a wake-up. */
+	cpu->firmware_global_control = cpu->found_global_control &
+				       pmc_counters_to_abi(pmc_pmu.firmware);
+	cpu->loaded_fixed_control = fixed_fields(pmc_pmu.firmware);
+	if (pmc_pmu.firmware)
+		cpu->loaded_fixed_control &= __rdmsr(pmc_registers.fixed_control);
 	clear_registers(cpu);
 }
 

@@ -27,7 +27,9 @@ struct pmc_pmu {
 	u8 version;
 	u8 general_width;
 	u8 fixed_width;
-	pmc_counters_t counters;	/* usable on every core type; 0 if @reason is set */
+	pmc_counters_t counters;	/* present on every core type; 0 if @reason is set */
+	pmc_counters_t firmware;	/* not from CPUID: those that firmware has enabled */
+	pmc_counters_t failed;		/* not from CPUID: those that failed the last probe */
 	bool hybrid;
 	bool hypervisor;
 	bool global_control;
@@ -35,6 +37,14 @@ struct pmc_pmu {
 	u8 nr_cores;
 	struct pmc_core cores[PMC_MAX_CORE_TYPES];
 };
+
+/* If all have failed, all stay on offer, so that the next set's claim probes them again. */
+static inline pmc_counters_t pmc_usable_counters(const struct pmc_pmu *pmu)
+{
+	pmc_counters_t counters = pmu->counters & ~pmu->firmware;
+
+	return counters & ~pmu->failed ?: counters;
+}
 
 struct pmc_cpuid_regs {
 	u32 eax, ebx, ecx, edx;

@@ -252,6 +252,23 @@ static u32 restrict_counters(struct pmc_encoding *encoding, u64 wanted)
 	return PMC_REASON_NONE;
 }
 
+/* Leave out the counters that are the firmware's, or have failed the probe. */
+static u32 withhold_counters(const struct pmc_pmu *pmu, struct pmc_encoding *encoding)
+{
+	pmc_counters_t usable = pmc_usable_counters(pmu);
+	struct pmc_term *term;
+
+	for (term = encoding->terms; term < encoding->terms + encoding->nr_terms; term++) {
+		pmc_counters_t counters = term->counters & usable & (usable >> term->paired);
+
+		if (!counters)
+			return term->counters & pmu->firmware ? PMC_REASON_FIRMWARE :
+								PMC_REASON_PMU_UNRESPONSIVE;
+		term->counters = counters;
+	}
+	return PMC_REASON_NONE;
+}
+
 static u32 encode(struct request *request, struct pmc_encoding *encoding)
 {
 	unsigned int n;
@@ -263,7 +280,8 @@ static u32 encode(struct request *request, struct pmc_encoding *encoding)
 		encoding->terms[n].counters = request->pmu->counters;
 
 	return encode_cores(request, encoding) ?:
-	       restrict_counters(encoding, request->event->counters ?: ~0ULL);
+	       restrict_counters(encoding, request->event->counters ?: ~0ULL) ?:
+	       withhold_counters(request->pmu, encoding);
 }
 
 u32 pmc_encode(const struct pmc_pmu *pmu, const struct pmc_event *event, u32 mode, bool smt,

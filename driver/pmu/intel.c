@@ -38,19 +38,19 @@ static void intel_locate(const struct pmc_pmu *pmu, struct pmc_registers *regist
 }
 
 /* Nehalem and Westmere may miscount new events unless these four have run first. */
-static void intel_flush(const struct pmc_registers *registers)
+static void intel_flush(const struct pmc_registers *registers, u64 keep)
 {
 	static const u32 selects[] = { 0x4300b5, 0x4300d2, 0x4300b1, 0x4300b1 };
 	unsigned int n;
 
-	native_wrmsrq(registers->global_control, 0);
+	native_wrmsrq(registers->global_control, keep);
 	for (n = 0; n < ARRAY_SIZE(selects); n++) {
 		native_wrmsrq(registers->select[n], selects[n]);
 		native_wrmsrq(registers->counter[n], 0);
 	}
 
-	native_wrmsrq(registers->global_control, GENMASK(ARRAY_SIZE(selects) - 1, 0));
-	native_wrmsrq(registers->global_control, 0);
+	native_wrmsrq(registers->global_control, keep | GENMASK(ARRAY_SIZE(selects) - 1, 0));
+	native_wrmsrq(registers->global_control, keep);
 
 	for (n = 0; n < ARRAY_SIZE(selects); n++) {
 		native_wrmsrq(registers->select[n], 0);

@@ -78,7 +78,8 @@ pmc_counters_t pmc_overflow_pending(void)
 void pmc_overflow_acknowledge(void)
 {
 	if (__this_cpu_read(pmc_cpu_counters.keep_selects))
-		native_wrmsrq(pmc_registers.status_clear, pmc_counters_to_abi(pmc_pmu.counters));
+		native_wrmsrq(pmc_registers.status_clear,
+			      pmc_counters_to_abi(pmc_pmu.counters & ~pmc_pmu.firmware));
 }
 
 /* Events since @counter was armed. */

@@ -8,13 +8,14 @@
 #include "backend.h"
 
 struct pmc_pmu pmc_pmu __read_mostly;
+unsigned int pmc_pmu_generation;
 struct pmc_registers pmc_registers __ro_after_init;
 const struct pmc_backend *pmc_backend __ro_after_init;
 
 DEFINE_PER_CPU(u8, pmc_core_type) = PMC_NO_CORE_TYPE;
 DEFINE_PER_CPU(struct pmc_cpu_counters, pmc_cpu_counters);
 
-/* Keeps a new core type from appearing in the middle of an encoding. */
+/* Keeps the core types and the usable counters from changing in the middle of an encoding. */
 static DEFINE_MUTEX(core_types_mutex);
 
 /* A cache of the presets as most sets ask for them: in user mode, on any counter and core. */
@@ -74,6 +75,20 @@ void pmc_pmu_identify_cpu(void)
 	this_cpu_write(pmc_core_type, type < 0 ? PMC_NO_CORE_TYPE : type);
 }
 
+/* Keep these counters out of new encodings. Call it under claim_mutex, before any set claims. */
+void pmc_pmu_withhold(pmc_counters_t firmware, pmc_counters_t failed)
+{
+	if (firmware == pmc_pmu.firmware && failed == pmc_pmu.failed)
+		return;
+
+	mutex_lock(&core_types_mutex);
+	pmc_pmu.firmware = firmware;
+	pmc_pmu.failed = failed;
+	encode_presets();
+	WRITE_ONCE(pmc_pmu_generation, pmc_pmu_generation + 1);
+	mutex_unlock(&core_types_mutex);
+}
+
 /* How many entries of pmc_pmu.cores are filled in. Those never change again. */
 unsigned int pmc_pmu_nr_core_types(void)
 {
@@ -117,13 +132,20 @@ static void __init locate_registers(void)
 	}
 }
 
+/* CPUID cannot deny AMD's legacy counters, so a guest without a PMU appears to have them. */
+static u32 __init why_unresponsive(void)
+{
+	return pmc_pmu.hypervisor && pmc_backend == &pmc_amd_backend && !pmc_pmu.version ?
+	       PMC_REASON_NO_PMU : PMC_REASON_PMU_UNRESPONSIVE;
+}
+
 void __init pmc_pmu_init(void)
 {
 	detect_here(&pmc_pmu);
 	if (!pmc_pmu.reason) {
 		locate_registers();
 		if (!pmc_claim_probe()) {
-			pmc_pmu.reason = PMC_REASON_PMU_UNRESPONSIVE;
+			pmc_pmu.reason = why_unresponsive();
 			pmc_pmu.counters = 0;
 		}
 	}

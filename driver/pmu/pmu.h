@@ -28,8 +28,14 @@ struct pmc_program {
 	u64 select[PMC_MAX_GENERAL];
 };
 
-/* Constant after load, except that hotplug may append a core type. */
+/*
+ * Constant after load, except that hotplug may append a core type, and that
+ * @firmware and @failed may change while no set holds the claim.
+ */
 extern struct pmc_pmu pmc_pmu;
+
+/* Incremented when those two change. Older encodings may then name the wrong counters. */
+extern unsigned int pmc_pmu_generation;
 
 DECLARE_PER_CPU(u8, pmc_core_type);
 
@@ -41,7 +47,8 @@ void pmc_pmu_identify_cpu(void);
 unsigned int pmc_pmu_nr_core_types(void);
 u32 pmc_pmu_encode(const struct pmc_event *event, u32 mode, struct pmc_encoding *encoding);
 
-/* The claim against perf_events. These sleep; the first returns a PMC_REASON_*. */
+/* The claim against perf_events. These sleep; pmc_claim_get() returns a PMC_REASON_*. */
+void pmc_claim_init(void);
 u32 pmc_claim_get(void);
 void pmc_claim_put(void);
 const char *pmc_claim_state(void);

@@ -55,6 +55,7 @@ static const struct fact facts[] = {
 	VALUE(PMC_REASON_EXTRA_MSR, 9),
 	VALUE(PMC_REASON_NOT_PER_CORE, 10),
 	VALUE(PMC_REASON_NO_SUCH_CORE_TYPE, 11),
+	VALUE(PMC_REASON_FIRMWARE, 12),
 	VALUE(PMC_REASON_MALFORMED, 32),
 	VALUE(PMC_REASON_SELECT_BITS, 33),
 	VALUE(PMC_REASON_NEEDS_CORE_TYPE, 34),
@@ -306,6 +307,8 @@ static const struct fact facts[] = {
 	OFFSET(pmc_info, nr_core_types, 68), WIDTH(pmc_info, nr_core_types, 4),
 	OFFSET(pmc_info, name, 72), WIDTH(pmc_info, name, 32),
 	OFFSET(pmc_info, core_types, 104), WIDTH(pmc_info, core_types, 160),
+	OFFSET(pmc_info, firmware_counters, 264), WIDTH(pmc_info, firmware_counters, 8),
+	OFFSET(pmc_info, failed_counters, 272), WIDTH(pmc_info, failed_counters, 8),
 
 	FIRST_SIZE(pmc_query, 112),
 	OFFSET(pmc_query, size, 0), WIDTH(pmc_query, size, 4),

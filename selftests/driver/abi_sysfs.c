@@ -8,7 +8,7 @@ static const char * const public_files[] = {
 	"pmu/vendor", "pmu/family", "pmu/model", "pmu/stepping", "pmu/name", "pmu/version",
 	"pmu/general_counters", "pmu/general_mask", "pmu/general_width", "pmu/fixed_counters",
 	"pmu/fixed_mask", "pmu/fixed_width", "pmu/core_types", "pmu/errata", "pmu/reason",
-	"pmu/state", "pmu/holder",
+	"pmu/state", "pmu/holder", "pmu/firmware_mask", "pmu/failed_mask",
 
 	"stats/sets", "stats/threads", "stats/forks", "stats/exits", "stats/ipis",
 	"stats/rotations", "stats/foreign_writes", "stats/lost_children",

@@ -62,10 +62,11 @@ TEST_F(argument, bad_sizes_change_nothing)
 {
 	static const uint32_t huge[] = { PMC_MAX_STRUCT_SIZE + 8, 1U << 16, 1U << 31, ~7U };
 	struct request *request = &self->request;
+	uint32_t first_size = variant->command == PMC_IOC_INFO ? PMC_INFO_SIZE_VER0 : request->size;
 
 	for (uint32_t size = 0; size < PMC_MAX_STRUCT_SIZE; size++) {
 		request->stated_size = size;
-		if (error_for_size(size, request->size))
+		if (error_for_size(size, first_size))
 			ASSERT_EQ(EINVAL, try_request(request)) TH_LOG("size %u", size);
 	}
 	for (int i = 0; i < ARRAY_SIZE(huge); i++) {

@@ -2,13 +2,6 @@
 /* Suspend to RAM, which resets the PMU. */
 #include "../support/test.h"
 
-static void suspend_to_ram(void)
-{
-	write_text("deep", "/sys/power/mem_sleep");
-	write_text("+5", "/sys/class/rtc/rtc0/wakealarm");
-	write_text("mem", "/sys/power/state");
-}
-
 /* The thread that asks for the suspend is the only one that is not frozen. */
 TEST(a_frozen_thread_the_suspending_thread_and_the_cpus_count_on)
 {

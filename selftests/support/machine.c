@@ -68,6 +68,13 @@ void set_all_cpus_online(void)
 		set_cpu_online(cpu, true);
 }
 
+void suspend_to_ram(void)
+{
+	write_text("deep", "/sys/power/mem_sleep");
+	write_text("+5", "/sys/class/rtc/rtc0/wakealarm");
+	write_text("mem", "/sys/power/state");
+}
+
 void set_watchdog(bool on)
 {
 	write_text(on ? "1" : "0", "/proc/sys/kernel/nmi_watchdog");

@@ -35,6 +35,7 @@ int usable_cpu(unsigned int n);
 
 void set_cpu_online(int cpu, bool online);
 void set_all_cpus_online(void);
+void suspend_to_ram(void);
 void set_watchdog(bool on);
 void set_user_rdpmc(bool allowed);
 

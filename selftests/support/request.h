@@ -10,7 +10,7 @@
 struct request {
 	int fd;
 	unsigned long command;
-	uint32_t size;			/* of the argument in the first release */
+	uint32_t size;			/* of the argument in today's header */
 	struct pmc_refusal *refusal;	/* NULL if the argument has none */
 	union {
 		uint32_t stated_size;

@@ -31,8 +31,11 @@ static const char *cure_for(unsigned int reason)
 {
 	switch (reason) {
 	case PMC_REASON_NO_PMU:
-	case PMC_REASON_PMU_UNRESPONSIVE:
 		return "turn on the hypervisor's virtual PMU, or count software events";
+	case PMC_REASON_PMU_UNRESPONSIVE:
+		return "use a hypervisor whose virtual PMU works, or count software events";
+	case PMC_REASON_FIRMWARE:
+		return "turn off processor monitoring in the firmware's setup";
 	case PMC_REASON_UNSUPPORTED_CPU:
 		return "count software events such as task-clock";
 	case PMC_REASON_CPUID_BIT ... PMC_REASON_NO_SUCH_CORE_TYPE:

@@ -66,9 +66,9 @@
 /* Why a request was refused, or a reading is not exact. Later releases add reasons. */
 #define PMC_REASON_NONE			0
 /* 1 to 31: the event is absent from this CPU: EOPNOTSUPP, or PMC_STATUS_NOT_SUPPORTED. */
-#define PMC_REASON_NO_PMU		1	/* CPUID shows no counters */
+#define PMC_REASON_NO_PMU		1	/* the machine has no counters */
 #define PMC_REASON_UNSUPPORTED_CPU	2	/* a PMU that pmc does not drive */
-#define PMC_REASON_PMU_UNRESPONSIVE	3	/* the registers fault or ignore writes */
+#define PMC_REASON_PMU_UNRESPONSIVE	3	/* the counters ignore writes or do not count */
 #define PMC_REASON_CPUID_BIT		4	/* CPUID marks the event unavailable */
 #define PMC_REASON_VECTOR_LENGTH	5	/* it lies past CPUID's vector of events */
 #define PMC_REASON_ERRATUM		6
@@ -77,6 +77,7 @@
 #define PMC_REASON_EXTRA_MSR		9	/* it needs a second register */
 #define PMC_REASON_NOT_PER_CORE		10	/* it counts a unit that cores share */
 #define PMC_REASON_NO_SUCH_CORE_TYPE	11
+#define PMC_REASON_FIRMWARE		12	/* firmware has the counter that it needs */
 /* The request is wrong: EINVAL unless stated. */
 #define PMC_REASON_MALFORMED		32	/* a size, flag, kind, number or padding */
 #define PMC_REASON_SELECT_BITS		33	/* outside PMC_SELECT_*, or a reserved code */
@@ -284,6 +285,12 @@ struct pmc_core_type {
  * @nr_core_types: used entries of @core_types, at least 1
  * @name: the processor's code name, or "unknown"
  * @core_types: the kinds of core seen so far
+ * @firmware_counters: those that firmware has enabled, and that are left to it
+ * @failed_counters: under a hypervisor, those that did not count a known loop
+ *
+ * The last two are as the driver found them when it last took the PMU, and are
+ * left out of @counters. But if all have failed, they stay in @counters, and
+ * each new set has them tried again.
  */
 struct pmc_info {
 	__u32 size;
@@ -304,6 +311,8 @@ struct pmc_info {
 	__u32 nr_core_types;
 	char name[32];
 	struct pmc_core_type core_types[PMC_MAX_CORE_TYPES];
+	__aligned_u64 firmware_counters;
+	__aligned_u64 failed_counters;
 };
 
 #define PMC_QUERY_SUBTRACT	(1U << 0)	/* first term minus second, not plus */

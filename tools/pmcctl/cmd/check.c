@@ -148,14 +148,6 @@ static const struct column probe_columns[] = {
 	[COL_MARKS] = { .key = "marks", .type = COLUMN_JSON, .flags = JSON_ONLY | OPTIONAL },
 };
 
-static char *counter_name(int counter)
-{
-	if (counter < 0)
-		return NULL;
-	return format("%s%d", counter < PMC_FIRST_FIXED_BIT ? "general" : "fixed",
-		      counter % PMC_FIRST_FIXED_BIT);
-}
-
 static void add_probe(struct table *table, const struct probe *probe)
 {
 	char *counter = counter_name(probe->counter);

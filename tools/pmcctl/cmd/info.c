@@ -52,6 +52,35 @@ static void print_facts(json_object *facts, struct output *output)
 	table_end(table);
 }
 
+/* These facts appear only on the machines that have such counters. */
+static void put_withheld(json_object *facts, const char *key, uint64_t counters)
+{
+	json_object *list = counters ? json_put_array(facts, key) : NULL;
+
+	for (; counters; counters &= counters - 1) {
+		char *name = counter_name(__builtin_ctzll(counters));
+
+		json_put_text(list, NULL, name);
+		free(name);
+	}
+}
+
+static void explain(struct output *output, const struct pmc_info *info)
+{
+	unsigned int reason = info->reason;
+
+	if (info->failed_counters & info->counters)
+		reason = PMC_REASON_PMU_UNRESPONSIVE;
+	else if (info->failed_counters)
+		output_prose(output,
+			     "\nThe hypervisor does not run all counters at once; pmc uses those that count.\n");
+	if (info->firmware_counters)
+		output_prose(output, "\nFirmware has some counters; pmc counts on the rest.\n");
+	if (reason)
+		output_prose(output, "\nOnly software events count here: %s.\n",
+			     reason_text(reason));
+}
+
 int info_main(int argc, char **argv)
 {
 	struct output output = {};
@@ -63,19 +92,20 @@ int info_main(int argc, char **argv)
 	while ((option = next_option(argc, argv, &syntax)) != -1)
 		output_option(&output, option, optarg);
 	limit_operands(argc, argv, 0);
+	/* Reading the state makes the driver look for the firmware's counters again. */
+	state = read_line(SYSFS "/pmu/state");
 	checked(pmc_get_info(&info, sizeof(info)));
 	facts = machine_describe(&info);
-	state = read_line(SYSFS "/pmu/state");
 	json_put_text(facts, "state", state);
 	json_put_text(facts, "reason", reason_or_null(info.reason));
+	put_withheld(facts, "firmware-counters", info.firmware_counters);
+	put_withheld(facts, "failed-counters", info.failed_counters);
 	free(state);
 
 	output_open(&output, STDOUT_FILENO);
 	print_facts(facts, &output);
 	json_object_put(facts);
-	if (info.reason)
-		output_prose(&output, "\nOnly software events count here: %s.\n",
-			     reason_text(info.reason));
+	explain(&output, &info);
 	output_flush(&output);
 	return EXIT_SUCCESS;
 }

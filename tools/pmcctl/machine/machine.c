@@ -67,6 +67,14 @@ static void put_processor(json_object *machine, const struct pmc_info *info)
 	json_put_bool(machine, "hypervisor", info->flags & PMC_INFO_HYPERVISOR);
 }
 
+char *counter_name(int counter)
+{
+	if (counter < 0)
+		return NULL;
+	return format("%s%d", counter < PMC_FIRST_FIXED_BIT ? "general" : "fixed",
+		      counter % PMC_FIRST_FIXED_BIT);
+}
+
 static void put_counters(json_object *machine, const struct pmc_info *info)
 {
 	json_object *list;

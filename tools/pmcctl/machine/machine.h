@@ -9,6 +9,9 @@
 /* The facts that results depend on: the processor, its counters and the kernel. */
 struct json_object *machine_describe(const struct pmc_info *info);
 
+/* The name of a bit of &pmc_info.counters, to be freed; NULL for -1. */
+char *counter_name(int counter);
+
 enum severity { SEVERITY_OK, SEVERITY_NOTE, SEVERITY_PROBLEM };
 
 struct finding {

@@ -133,7 +133,8 @@ static enum probe_result judge(const struct probe *probe)
 	double error = percent_of((double)probe->reading.value - probe->expected, probe->expected);
 
 	if (probe->reading.status == PMC_STATUS_NOT_SUPPORTED)
-		return PROBE_ABSENT;
+		return probe->reading.reason == PMC_REASON_PMU_UNRESPONSIVE ? PROBE_WRONG :
+									      PROBE_ABSENT;
 	if (!probe->expected)
 		return PROBE_NOT_JUDGED;
 	return is_exact(&probe->reading) && fabs(error) <= PROBE_TOLERANCE_PERCENT ? PROBE_CORRECT :
