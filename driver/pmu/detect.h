@@ -33,7 +33,7 @@ struct pmc_pmu {
 	bool hybrid;
 	bool hypervisor;
 	bool global_control;
-	u8 min_preload;			/* the fewest events from arming a counter to its overflow */
+	u8 min_preload;			/* the fewest events from arming to overflow */
 	u8 nr_cores;
 	struct pmc_core cores[PMC_MAX_CORE_TYPES];
 };
