@@ -17,6 +17,8 @@
 /* The device can be opened a moment before its directories exist, and loading may yet fail. */
 static bool ready;
 
+static atomic64_t last_file_id;
+
 static int pmc_open(struct inode *inode, struct file *filp)
 {
 	struct pmc_file *file;
@@ -31,6 +33,7 @@ static int pmc_open(struct inode *inode, struct file *filp)
 
 	mutex_init(&file->mutex);
 	init_waitqueue_head(&file->wait);
+	file->id = atomic64_inc_return(&last_file_id);
 	filp->private_data = file;
 	return nonseekable_open(inode, filp);
 }

@@ -15,6 +15,8 @@
  * @mutex: serialises CONFIGURE, DECLARE and SITES; the first to succeed fixes what it holds
  * @wait: for poll(). It is not in the set, because epoll joins a queue only once, and
  *	may do so before there is a set.
+ * @id: for PMC_IOC_FILE_ID
+ * @publish_only: it came from PMC_IOC_REOPEN, so it may not hold a set
  * @set: set once, with release ordering
  * @subscriber: for the published counters among the set's events, or NULL; set before @set
  * @publisher: set once, with release ordering
@@ -24,6 +26,8 @@
 struct pmc_file {
 	struct mutex mutex;	/* outside every other lock of the driver */
 	wait_queue_head_t wait;
+	u64 id;
+	bool publish_only;
 	struct pmc_set *set;
 	struct pmc_subscriber *subscriber;
 	struct pmc_publisher *publisher;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ioctls of /dev/pmc: copy in, check, call. */
+#include <linux/cred.h>
+#include <linux/file.h>
 #include <linux/nospec.h>
 #include <linux/slab.h>
 #include <linux/string.h>
@@ -14,7 +16,8 @@
 
 #define FEATURES	(PMC_FEATURE_CPUS | PMC_FEATURE_ROTATION | PMC_FEATURE_NAMED_SETS | \
 			 PMC_FEATURE_ROWS | PMC_FEATURE_PAGE | PMC_FEATURE_APP | \
-			 PMC_FEATURE_SAMPLING | PMC_FEATURE_MARKS | PMC_FEATURE_ABSENT)
+			 PMC_FEATURE_SAMPLING | PMC_FEATURE_MARKS | PMC_FEATURE_ABSENT | \
+			 PMC_FEATURE_CHILDREN | PMC_FEATURE_FILE_ID)
 
 union request {
 	u32 size;
@@ -130,7 +133,7 @@ static int configure(struct pmc_file *file, struct pmc_config *config,
 	struct pmc_set *set;
 	int err;
 
-	if (in_use(file))
+	if (in_use(file) || file->publish_only)
 		return pmc_refuse(&config->refusal, PMC_REASON_CONFIGURED, -EBADFD);
 
 	set = pmc_set_create(config, events, &file->wait);
@@ -378,6 +381,39 @@ static int serve_sites(struct pmc_file *file, union request *request)
 	return PTR_ERR_OR_ZERO(word);
 }
 
+/*
+ * The device's permissions are not checked again. So the new descriptor can do only
+ * what @filp was opened for: tell others about the caller's own process.
+ */
+static noinline int serve_reopen(struct file *filp)
+{
+	struct pmc_file *file = filp->private_data;
+	struct file *reopened;
+	bool publishes;
+	int fd;
+
+	mutex_lock(&file->mutex);
+	publishes = file->publisher || file->site_word;
+	mutex_unlock(&file->mutex);
+	if (!publishes)
+		return -EBADFD;
+
+	fd = get_unused_fd_flags(O_CLOEXEC);
+	if (fd < 0)
+		return fd;
+
+	reopened = dentry_open(&filp->f_path, filp->f_flags & O_ACCMODE, current_cred());
+	if (IS_ERR(reopened)) {
+		put_unused_fd(fd);
+		return PTR_ERR(reopened);
+	}
+
+	file = reopened->private_data;
+	file->publish_only = true;
+	fd_install(fd, reopened);
+	return fd;
+}
+
 #define REQUEST(command, type, first_size, function, ...)	\
 	[_IOC_NR(command)] = {					\
 		.size = sizeof(struct type),			\
@@ -498,6 +534,10 @@ long pmc_ioctl(struct file *filp, unsigned int command, unsigned long arg)
 		return arg ? -EINVAL : serve_reset(file);
 	case PMC_IOC_INFO:
 		return serve_info(pointer);
+	case PMC_IOC_REOPEN:
+		return arg ? -EINVAL : serve_reopen(filp);
+	case PMC_IOC_FILE_ID:
+		return put_user(file->id, (u64 __user *)pointer);
 	default:
 		return dispatch(file, command, pointer);
 	}

@@ -108,7 +108,11 @@ static int map_app_page(struct pmc_publisher *publisher, struct vm_area_struct *
 		return -EBADFD;
 	if (!pmc_publisher_is_caller(publisher))
 		return -EACCES;
-	return insert_page(vma, publisher->values, &page_ops);
+	if (vma->vm_pgoff == PMC_MMAP_APP >> PAGE_SHIFT)
+		return insert_page(vma, publisher->values, &page_ops);
+
+	vm_flags_clear(vma, VM_DONTCOPY);
+	return insert_page(vma, publisher->loss, &page_ops);
 }
 
 static int map_rings(struct pmc_set *set, struct vm_area_struct *vma)
@@ -139,6 +143,7 @@ int pmc_mmap(struct file *filp, struct vm_area_struct *vma)
 	case PMC_MMAP_PAGE >> PAGE_SHIFT:
 		return map_set_page(pmc_file_set(file), vma);
 	case PMC_MMAP_APP >> PAGE_SHIFT:
+	case PMC_MMAP_APP_LOSS >> PAGE_SHIFT:
 		return map_app_page(pmc_file_publisher(file), vma);
 	case PMC_MMAP_RINGS >> PAGE_SHIFT:
 		return map_rings(pmc_file_set(file), vma);

@@ -61,6 +61,7 @@ static const struct {
 	{ PMC_REASON_NO_TARGET,		"no-target" },
 	{ PMC_REASON_UNDECLARED,	"undeclared" },
 	{ PMC_REASON_KINDS_DIFFER,	"kinds-differ" },
+	{ PMC_REASON_UNPUBLISHED_CHILD,	"unpublished-child" },
 };
 
 const char *pmc_reason_name(u32 reason)

@@ -4,13 +4,11 @@
 #include <linux/cred.h>
 #include <linux/list.h>
 #include <linux/mutex.h>
-#include <linux/sizes.h>
+#include <linux/pmc.h>
 #include <linux/slab.h>
 #include <linux/user_namespace.h>
 
 #include "quota.h"
-
-#define USER_QUOTA	SZ_64M
 
 struct pmc_quota {
 	struct list_head node;
@@ -102,7 +100,7 @@ bool pmc_quota_charge(struct pmc_quota *quota, size_t bytes)
 
 	used = atomic_long_read(&quota->bytes);
 	do {
-		if (bytes > USER_QUOTA - used)
+		if (bytes > PMC_MAX_USER_MEMORY - used)
 			return false;
 	} while (!atomic_long_try_cmpxchg(&quota->bytes, &used, used + bytes));
 	return true;

@@ -14,7 +14,7 @@
 #include "publisher.h"
 #include "subscriber.h"
 
-/* The publisher, its page and its directory in sysfs. */
+/* The publisher, its pages and its directory in sysfs. */
 #define PUBLISHER_CHARGE	SZ_32K
 
 static const char * const standard_names[] = {
@@ -85,6 +85,7 @@ static void free_publisher(struct pmc_publisher *publisher)
 {
 	put_pid(publisher->process);
 	free_page((unsigned long)publisher->values);
+	free_page((unsigned long)publisher->loss);
 	pmc_quota_put(publisher->quota, PUBLISHER_CHARGE);
 	kfree(publisher);
 }
@@ -107,7 +108,8 @@ static struct pmc_publisher *alloc_publisher(void)
 	publisher->process = get_pid(task_tgid(current));
 	publisher->exec_id = current->self_exec_id;
 	publisher->values = (u64 *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
-	if (!publisher->values) {
+	publisher->loss = (u64 *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+	if (!publisher->values || !publisher->loss) {
 		free_publisher(publisher);
 		return ERR_PTR(-ENOMEM);
 	}

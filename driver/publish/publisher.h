@@ -13,6 +13,7 @@
  * @exec_id: tells the program that publishes from those that the process runs later
  * @quota: pays for it
  * @values: by number; the process can write anything here at any time
+ * @loss: a page whose first word a child sets if it cannot publish its own counters
  * @nr_custom: how many counters have no standard name
  * @count: of @counters; changed under pmc_publish_mutex and the descriptor's mutex
  * @counters: as declared; their own value fields are unused
@@ -23,6 +24,7 @@ struct pmc_publisher {
 	u64 exec_id;
 	struct pmc_quota *quota;
 	u64 *values;
+	u64 *loss;
 	unsigned int nr_custom;
 	unsigned int count;
 	struct pmc_app_value counters[PMC_MAX_APP_COUNTERS];

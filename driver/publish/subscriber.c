@@ -18,6 +18,7 @@
  * @kind: as first declared, or 0
  * @kind_is_old: all that declared it had gone by the last reset, so the next decides anew
  * @kinds_differ: another process declared it as another kind
+ * @child_lost: a child of a process that declared it could not publish
  * @total: a sum's growth; otherwise the last values of publishers that have gone
  */
 struct app_event {
@@ -25,6 +26,7 @@ struct app_event {
 	u32 kind;
 	bool kind_is_old;
 	bool kinds_differ;
+	bool child_lost;
 	u64 total;
 };
 
@@ -182,8 +184,10 @@ static void poll_values(struct pmc_subscriber *subscriber, struct subscription *
 		value = READ_ONCE(*source->value);
 		if (credit && event->kind == PMC_APP_SUM && value > source->seen)
 			event->total += value - source->seen;
-		if (credit)
+		if (credit) {
 			source->level = value;
+			event->child_lost |= !!READ_ONCE(*subscription->publisher->loss);
+		}
 		source->seen = value;
 	}
 }
@@ -356,6 +360,8 @@ static void read_event(const struct pmc_subscriber *subscriber, unsigned int ind
 	reading->counted = reading->value;
 	reading->app_kind = event->kind;
 
+	if (event->child_lost)
+		pmc_reading_mark(reading, PMC_STATUS_INCOMPLETE, PMC_REASON_UNPUBLISHED_CHILD);
 	if (subscriber->incomplete)
 		pmc_reading_mark(reading, PMC_STATUS_INCOMPLETE, subscriber->incomplete);
 	if (event->kinds_differ)

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A process's own counters: by ioctl, in sysfs, and as the events of a set. */
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
 #include "../support/test.h"
 
 #define SUM	PMC_APP_GC_RUNS
@@ -240,6 +244,64 @@ TEST(garbage_in_the_page_harms_only_its_own_process)
 	values = publish(0);
 	for (int i = 0; i < PAGE_BYTES / sizeof(*values); i++)
 		ASSERT_EQ(0, values[i]);
+}
+
+TEST(a_reopened_descriptor_can_publish_and_cannot_count)
+{
+	struct pmc_event event = SOFTWARE(TASK_CLOCK);
+	struct pmc_config config = {
+		.size = sizeof(config), .events = (uintptr_t)&event,
+		.nr_events = 1, .event_size = sizeof(event),
+	};
+	int set = open_app_set(), fd = open_device();
+
+	attach(set, PMC_TARGET_PROCESS, 0, PMC_ATTACH_INHERIT);
+	must(ioctl(set, PMC_IOC_START, 0));
+	EXPECT_EQ(EBADFD, try_ioctl(fd, PMC_IOC_REOPEN, NULL));
+	EXPECT_EQ(EBADFD, try_ioctl(set, PMC_IOC_REOPEN, NULL));
+	declare(fd, "gc-runs", PMC_APP_SUM);
+	EXPECT_EQ(EINVAL, try_ioctl(fd, PMC_IOC_REOPEN, &fd));
+	IN_CHILD {
+		int own;
+
+		become(ALICE, 0);
+		own = must(ioctl(fd, PMC_IOC_REOPEN, 0));
+		EXPECT_EQ(FD_CLOEXEC, fcntl(own, F_GETFD));
+		EXPECT_EQ(EBADFD, try_ioctl(own, PMC_IOC_CONFIGURE, &config));
+		declare(own, "gc-runs", PMC_APP_SUM);
+		map_values(own)[SUM] = 3;
+	}
+	EXPECT_EQ(3, exact_value(set, 0));
+	EXPECT_EQ(0, try_ioctl(open_device(), PMC_IOC_CONFIGURE, &config));
+}
+
+TEST(a_childs_loss_marks_the_counters_that_its_parent_declared)
+{
+	int set = on_self(open_app_set()), fd = open_device();
+	uint64_t *loss;
+
+	declare(fd, "gc-runs", PMC_APP_SUM);
+	loss = mmap(NULL, getpagesize(), PROT_WRITE, MAP_SHARED, fd, PMC_MMAP_APP_LOSS);
+	ASSERT_NE(MAP_FAILED, loss);
+	must(ioctl(set, PMC_IOC_START, 0));
+	EXPECT_EQ(0, exact_value(set, 0));
+	IN_CHILD
+		*loss = 1;
+	EXPECT_STATUS(reading_of(set, 0), PMC_STATUS_INCOMPLETE, PMC_REASON_UNPUBLISHED_CHILD);
+	EXPECT_EQ(PMC_MARK_NOT_COUNTED, reading_of(set, 1).marks);
+}
+
+TEST(each_open_has_its_own_id)
+{
+	int fd = open_device();
+	uint64_t first, copy, second;
+
+	must(ioctl(fd, PMC_IOC_FILE_ID, &first));
+	must(ioctl(must(dup(fd)), PMC_IOC_FILE_ID, &copy));
+	must(ioctl(open_device(), PMC_IOC_FILE_ID, &second));
+	EXPECT_EQ(first, copy);
+	EXPECT_NE(first, second);
+	EXPECT_EQ(EFAULT, try_ioctl(fd, PMC_IOC_FILE_ID, NULL));
 }
 
 TEST_HARNESS_MAIN

@@ -75,6 +75,7 @@ static const struct wording reasons[] = {
 	REASON(UNDECLARED, "undeclared", "no process published the counter"),
 	REASON(KINDS_DIFFER, "kinds-differ", "processes published the counter as different kinds"),
 	REASON(PER_PROCESS, "per-process", "a published counter belongs to a whole process"),
+	REASON(UNPUBLISHED_CHILD, "unpublished-child", "a forked child could not publish"),
 	REASON(SYSTEM, "system", "a system call failed"),
 	REASON(NO_MODULE, "no-module", "the pmc module is not loaded"),
 	REASON(NO_ACCESS, "no-access", "this user may not open /dev/pmc"),

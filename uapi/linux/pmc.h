@@ -32,6 +32,7 @@
 #define PMC_MAX_EXIT_RECORDS	65536
 #define PMC_MAX_CORE_TYPES	4
 #define PMC_MAX_APP_COUNTERS	64	/* that one process declares */
+#define PMC_MAX_USER_MEMORY	0x4000000	/* bytes for each user without CAP_PERFMON */
 #define PMC_MIN_PERIOD		1000	/* events from one sample to the next */
 #define PMC_MAX_PERIOD		0x7fffffff
 #define PMC_MIN_RING_SIZE	0x2000
@@ -118,6 +119,7 @@
 #define PMC_REASON_UNDECLARED		133	/* nobody published it; ENOENT from READ_APP */
 #define PMC_REASON_KINDS_DIFFER		134	/* processes published it as different kinds */
 #define PMC_REASON_PER_PROCESS		135	/* a published counter has no value in a row */
+#define PMC_REASON_UNPUBLISHED_CHILD	136	/* a publisher's child could not publish */
 
 /**
  * struct pmc_refusal - why an ioctl failed
@@ -250,6 +252,8 @@ struct pmc_event {
 #define PMC_FEATURE_SAMPLING	(1ULL << 6)
 #define PMC_FEATURE_MARKS	(1ULL << 7)	/* pmc_reading.marks */
 #define PMC_FEATURE_ABSENT	(1ULL << 8)	/* PMC_KIND_ABSENT */
+#define PMC_FEATURE_CHILDREN	(1ULL << 9)	/* PMC_IOC_REOPEN and PMC_MMAP_APP_LOSS */
+#define PMC_FEATURE_FILE_ID	(1ULL << 10)	/* PMC_IOC_FILE_ID */
 
 /**
  * struct pmc_core_type - one kind of core
@@ -527,6 +531,13 @@ struct pmc_rows {
 #define PMC_MMAP_PAGE		0x000000	/* struct pmc_page, read-only */
 #define PMC_MMAP_APP		0x100000	/* __u64 values[], indexed by number */
 
+/*
+ * A publisher's other page, which a forked child does inherit. A child that cannot
+ * publish its own counters stores 1 to its first __u64. The sets that count the
+ * parent's counters then mark them incomplete.
+ */
+#define PMC_MMAP_APP_LOSS	0x180000
+
 /**
  * struct pmc_page_event - an event's total is offset + ((rdpmc(index) - base) & mask)
  * @offset: the total when the counter read @base
@@ -730,6 +741,12 @@ struct pmc_sites {
  * stopping a stopped one do nothing. RESET zeroes the totals and the times,
  * drops the exit records, and clears PMC_STATUS_INVALID.
  *
+ * REOPEN takes the argument 0, on a descriptor that holds published counters or
+ * sites. It returns a new one, close-on-exec, that can hold either but no set.
+ * It is for a child that may no longer open /dev/pmc.
+ *
+ * FILE_ID writes a __u64, never 0, that no other open of /dev/pmc gets.
+ *
  * poll() gives POLLIN while there are exit records or a ring is a quarter full,
  * and POLLHUP once the last thread of a set has exited.
  */
@@ -745,6 +762,8 @@ struct pmc_sites {
 #define PMC_IOC_READ_ROWS	_IO(PMC_IOC_MAGIC, 0x08)
 #define PMC_IOC_DECLARE		_IO(PMC_IOC_MAGIC, 0x09)
 #define PMC_IOC_READ_APP	_IO(PMC_IOC_MAGIC, 0x0a)
+#define PMC_IOC_REOPEN		_IO(PMC_IOC_MAGIC, 0x0b)
+#define PMC_IOC_FILE_ID		_IO(PMC_IOC_MAGIC, 0x0c)
 #define PMC_IOC_SAMPLE		_IO(PMC_IOC_MAGIC, 0x10)
 #define PMC_IOC_SITES		_IO(PMC_IOC_MAGIC, 0x11)
 
