@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* pmc_read(): by rdpmc where it can be, and with the same answers where it cannot. */
 #include <sched.h>
+#include <sys/ptrace.h>
 
 #include "test.h"
 
@@ -246,6 +247,26 @@ TEST(a_set_opened_after_fork_is_exact_and_outlives_the_inherited_one)
 		check_differences(set);
 	}
 	check_differences(inherited);
+}
+
+TEST(a_read_ends_under_a_debugger_that_steps_it)
+{
+	pid_t child = fork_child();
+	int status, steps = 0;
+
+	if (!child) {
+		struct pmc_set *set = started("instructions");
+		struct pmc_clock *clock = given(pmc_clock_open_event(set, 0));
+		uint64_t before = first_value(set), ticks;
+
+		check(pmc_uses_rdpmc(set));
+		must(ptrace(PTRACE_TRACEME, 0, NULL, NULL));
+		raise(SIGSTOP);
+		_exit(first_value(set) <= before || pmc_clock_read(clock, &ticks));
+	}
+	while (must(waitpid(child, &status, 0)) && WIFSTOPPED(status) && steps++ < 5000)
+		must(ptrace(PTRACE_SINGLESTEP, child, NULL, NULL));
+	EXPECT_EQ(0, status);
 }
 
 TEST(a_software_event_takes_the_ioctl)
