@@ -397,4 +397,30 @@ TEST(threads_keep_their_own_errors_and_leave_nothing_behind)
 	wait_until(!driver_stat("sets"));
 }
 
+static void *call_while_cancelled(void *finished)
+{
+	struct pmc_info info;
+
+	pthread_cancel(pthread_self());
+	pmc_close(started("instructions"));
+	must(pmc_get_info(&info, sizeof(info)));
+	check(!pmc_open("@/dev/null"));
+	check(!pmc_reader_open("/dev/null"));
+	must(pmc_writer_close(given(pmc_writer_open("/dev/null"))));
+	*(bool *)finished = true;
+	pthread_testcancel();
+	*(bool *)finished = false;
+	return NULL;
+}
+
+TEST(a_cancelled_thread_finishes_its_call_and_leaks_nothing)
+{
+	int fd = next_descriptor();
+	bool finished = false;
+
+	in_threads(1, call_while_cancelled, &finished);
+	EXPECT_TRUE(finished);
+	EXPECT_EQ(fd, next_descriptor());
+}
+
 TEST_HARNESS_MAIN

@@ -3,7 +3,7 @@
 #ifndef PMC_LIB_TEST_H
 #define PMC_LIB_TEST_H
 
-#include <libpmc.h>
+#include <libpmc_profile.h>
 #include <pthread.h>
 
 #include "../support/test.h"

@@ -31,13 +31,21 @@ void pmc__close_tracked(struct tracked_fd *tracked)
 	int error = errno;
 
 	if (pmc__fd_is_ours(tracked))
-		close(tracked->fd);
+		pmc__close(tracked->fd);
 	tracked->fd = -1;
 	errno = error;
 }
 
+int pmc__open(const char *path, int flags)
+{
+	defer_cancellation();
+
+	return open(path, flags | O_CLOEXEC, 0600);
+}
+
 void pmc__close(int fd)
 {
+	defer_cancellation();
 	int error = errno;
 
 	close(fd);
@@ -50,5 +58,5 @@ int pmc__open_link(const char *path, const char *target, int flags)
 
 	if (readlink(path, found, sizeof(found) - 1) < 0 || strcmp(found, target))
 		return -1;
-	return open(path, flags | O_CLOEXEC);
+	return pmc__open(path, flags);
 }

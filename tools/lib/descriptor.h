@@ -22,6 +22,9 @@ bool pmc__fd_is_ours(const struct tracked_fd *tracked);
 
 /* Close it, if it is still ours. Like pmc__close(), this leaves errno alone. */
 void pmc__close_tracked(struct tracked_fd *tracked);
+
+/* These are not cancellation points. A file is close-on-exec, and if new, its owner's alone. */
+int pmc__open(const char *path, int flags);
 void pmc__close(int fd);
 
 /*

@@ -16,7 +16,8 @@
 
 static bool watchdog_is_on(void)
 {
-	int fd = open("/proc/sys/kernel/nmi_watchdog", O_RDONLY | O_CLOEXEC);
+	defer_cancellation();
+	int fd = pmc__open("/proc/sys/kernel/nmi_watchdog", O_RDONLY);
 	char state;
 	bool on;
 
@@ -171,7 +172,7 @@ static __cold int explain_open(int error)
 
 int pmc__open_device(void)
 {
-	int fd = open(DEVICE, O_RDWR | O_CLOEXEC);
+	int fd = pmc__open(DEVICE, O_RDWR);
 
 	return fd < 0 ? explain_open(errno) : fd;
 }

@@ -54,9 +54,8 @@ bool pmc__is_of_this_process(uint64_t self)
 
 static void take_lock(void)
 {
-	int state;
+	int state = pmc__disable_cancel();
 
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
 	pthread_mutex_lock(&lock);
 	holders_cancel_state = state;
 }

@@ -3,6 +3,7 @@
 #ifndef LIBPMC_UTIL_H
 #define LIBPMC_UTIL_H
 
+#include <pthread.h>
 #include <stdbool.h>
 
 #include "libpmc.h"
@@ -25,6 +26,27 @@
 #else
 #define __per_thread		__thread
 #endif
+
+static inline int pmc__disable_cancel(void)
+{
+	int state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	return state;
+}
+
+static inline void pmc__restore_cancel(const int *state)
+{
+	pthread_setcancelstate(*state, NULL);
+}
+
+/*
+ * Keep the thread from being cancelled until the end of the scope. open(), read() and
+ * close() are cancellation points, and ending there would leak what the caller holds.
+ */
+#define defer_cancellation() \
+	int cancel_state __attribute__((__cleanup__(pmc__restore_cancel), __unused__)) = \
+		pmc__disable_cancel()
 
 #define NO_EVENT		(-1)
 #define BOTH_MODES		(PMC_EVENT_USER | PMC_EVENT_KERNEL)

@@ -126,6 +126,7 @@ static void drop_foreign_tables(void)
 
 static void load(void)
 {
+	defer_cancellation();
 	void *library = dlopen("libpfm.so.4", RTLD_LAZY | RTLD_LOCAL);
 	bool zen4 = !getenv("LIBPFM_FORCE_PMU") && is_zen4();
 

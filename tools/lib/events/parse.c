@@ -188,6 +188,7 @@ static int close_group(struct parser *parser)
 
 static int read_text(const char *path, char *text)
 {
+	defer_cancellation();
 	FILE *file = fopen(path, "re");
 	size_t size = file ? fread(text, 1, MAX_FILE_SIZE + 1, file) : 0;
 	int error = !file || ferror(file) ? errno : 0;

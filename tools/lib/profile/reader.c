@@ -84,6 +84,7 @@ static int read_header(struct pmc_reader *reader)
 
 struct pmc_reader *pmc_reader_open(const char *path)
 {
+	defer_cancellation();
 	struct pmc_reader *reader = calloc(1, sizeof(*reader) + strlen(path) + 1);
 
 	if (!reader) {
@@ -164,6 +165,7 @@ int pmc_reader_rewind(struct pmc_reader *reader)
 
 void pmc_reader_close(struct pmc_reader *reader)
 {
+	defer_cancellation();
 	int error = errno;
 
 	if (reader)

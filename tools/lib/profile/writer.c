@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../descriptor.h"
 #include "../error.h"
 #include "record.h"
 
@@ -38,7 +39,7 @@ struct pmc_writer *pmc_writer_open(const char *path)
 	}
 	memcpy(writer->path, path, strlen(path));
 	/* Only the owner may read it: a profile reveals addresses, including the kernel's. */
-	writer->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	writer->fd = pmc__open(path, O_WRONLY | O_CREAT | O_TRUNC);
 	if (writer->fd < 0) {
 		writer->error = errno;
 		check_error(writer);
@@ -99,6 +100,7 @@ int pmc_writer_add_text(struct pmc_writer *writer, const struct pmc_record *reco
 
 int pmc_writer_close(struct pmc_writer *writer)
 {
+	defer_cancellation();
 	struct pmc_record_end end = { .head = { .tag = PMC_TAG_END, .size = sizeof(end) } };
 	int result;
 

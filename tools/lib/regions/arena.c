@@ -53,7 +53,7 @@ static struct arena *map_arena(const char *address)
 		return NULL;
 	if (fcntl(fd, F_GET_SEALS) == ARENA_SEALS && !fstat(fd, &status))
 		memory = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	close(fd);
+	pmc__close(fd);
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
