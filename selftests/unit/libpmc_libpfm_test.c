@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "events/events.h"
+#include "events/libpfm.h"
 #include "parsed.h"
 
 #define THIS_MACHINE	NULL
@@ -201,6 +203,78 @@ static void every_listed_name_parses_to_itself(void **state)
 	assert_string_equal("", ask(ZEN4, first_bad_name, "amd"));
 }
 
+static const char *parsed_after_terminate(const char *list)
+{
+	parsed(list);
+	((void (*)(void))dlsym(dlopen("libpfm.so.4", RTLD_LAZY), "pfm_terminate"))();
+	return parsed(list);
+}
+
+static void the_program_may_terminate_libpfm(void **state)
+{
+	assert_string_equal("r10e", ask("skl", parsed_after_terminate, "UOPS_ISSUED.ANY"));
+}
+
+static bool encoders_agree(const char *name)
+{
+	uint64_t ours = 0, theirs = 0;
+	char *full;
+	pfm_pmu_encode_arg_t result = {
+		.codes = &ours, .count = 1, .fstr = &full, .size = sizeof(result),
+	};
+	int error = pmc__encode_zen4(&pmc__libpfm.tables[0], name, &result);
+
+	result.codes = &theirs;
+	result.fstr = NULL;
+	if (error != pmc__libpfm.get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE,
+						       &result))
+		return false;
+	return error || !((ours ^ theirs) & (ALLOWED_BITS | SELECT_USER | SELECT_KERNEL));
+}
+
+/* Try each name bare, with modifiers, and with each other unit mask of its event. */
+static const char *first_disagreement(const char *unused)
+{
+	static const char *const endings[] = {
+		"", ":u", ":K", ":k=0", ":u=y:k=n", ":c=0x10:i:e", ":c=256", ":c", ":e=2", ":u:u=0",
+		":c=1:c=1", ":g", ":nonsense",
+	};
+	struct pmc_events *all = pmc_events_find(NULL, PMC_FIND_MODEL);
+	const struct pmc_event_info *info, *other;
+	static char name[PARSED_SIZE];
+	size_t tried = 0;
+
+	for (size_t i = 0; (info = pmc_events_get(all, i)); i++) {
+		int length = strcspn(info->name, ".");
+
+		if (info->kind != PMC_KIND_RAW)
+			continue;
+		tried++;
+		snprintf(name, sizeof(name), "%.*s", length, info->name);
+		if (!encoders_agree(name))
+			return name;
+		for (size_t j = 0; j < ARRAY_SIZE(endings); j++) {
+			snprintf(name, sizeof(name), "%s%s", info->name, endings[j]);
+			if (!encoders_agree(name))
+				return name;
+		}
+		for (size_t j = 0; j < i; j++) {
+			other = pmc_events_get(all, j);
+			if (strncmp(info->name, other->name, length + 1))
+				continue;
+			snprintf(name, sizeof(name), "%s%s", info->name, other->name + length);
+			if (!encoders_agree(name))
+				return name;
+		}
+	}
+	return tried > 100 ? "" : "too few";
+}
+
+static void zen4s_names_encode_as_in_libpfm(void **state)
+{
+	assert_string_equal("", ask(ZEN4, first_disagreement, NULL));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -218,6 +292,8 @@ int main(void)
 		cmocka_unit_test(mistakes_get_a_way_on),
 		cmocka_unit_test(libpfm_is_loaded_only_for_its_names),
 		cmocka_unit_test(every_listed_name_parses_to_itself),
+		cmocka_unit_test(the_program_may_terminate_libpfm),
+		cmocka_unit_test(zen4s_names_encode_as_in_libpfm),
 	};
 
 	unsetenv("LIBPFM_FORCE_PMU");

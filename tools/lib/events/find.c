@@ -168,5 +168,5 @@ int pmc__unknown_event(const char *name)
 				   nearest->items[i]->name);
 	pmc_events_free(nearest);
 	return pmc__fail(EINVAL, PMC_REASON_UNKNOWN_EVENT, "unknown event '%s'; %s%s", name, advice,
-			 pmc__have_libpfm() ? "" : ", or install libpfm4 for model-specific names");
+			 pmc__libpfm_advice());
 }

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <cpuid.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "events.h"
 #include "libpfm.h"
@@ -20,8 +21,9 @@
 
 struct libpfm pmc__libpfm;
 static bool loaded;
+static char advice[256] = ", or install libpfm4 for model-specific names";
 
-/* libpfm4 4.13 has a table for Zen 4, but detects that core in only one server model. */
+/* libpfm4 detects few of these; see zen4.c. */
 static bool is_zen4(void)
 {
 	unsigned int eax, ebx, ecx, edx, family, model;
@@ -33,32 +35,6 @@ static bool is_zen4(void)
 	family = (eax >> 8 & 0xf) + (eax >> 20 & 0xff);
 	model = (eax >> 4 & 0xf) | (eax >> 12 & 0xf0);
 	return family == 0x19 && (model >> 4 == 1 || (model >= 0x60 && model <= 0xaf));
-}
-
-/*
- * libpfm4 encodes from a table that it did not detect only if LIBPFM_ENCODE_INACTIVE
- * is set. setenv() could free the environment while another thread reads it. So point
- * environ at an extended copy during initialization, and never free that copy.
- */
-static int initialize_with_all_tables(void)
-{
-	char **usual = environ;
-	static char **copy;
-	size_t count = 0;
-	int error;
-
-	while (usual && usual[count])
-		count++;
-	copy = calloc(count + 2, sizeof(*copy));
-	if (!copy)
-		return PFM_ERR_NOMEM;
-	copy[count] = "LIBPFM_ENCODE_INACTIVE=1";
-	while (count--)
-		copy[count] = usual[count];
-	__atomic_store_n(&environ, copy, __ATOMIC_RELEASE);
-	error = pmc__libpfm.initialize();
-	__atomic_store_n(&environ, usual, __ATOMIC_RELEASE);
-	return error;
 }
 
 /* With a @name, that table; otherwise those that libpfm4 picked. */
@@ -122,6 +98,13 @@ static void drop_foreign_tables(void)
 	pfm->hybrid = !only;
 }
 
+/* The library may be installed, and the process out of memory or descriptors. */
+static void explain_dlopen(const char *error)
+{
+	if (error && !strstr(error, strerror(ENOENT)))
+		snprintf(advice, sizeof(advice), "; libpfm4 failed to load: %s", error);
+}
+
 #define RESOLVE(library, function)	(pmc__libpfm.function = dlsym(library, "pfm_" #function))
 
 static void load(void)
@@ -130,15 +113,33 @@ static void load(void)
 	void *library = dlopen("libpfm.so.4", RTLD_LAZY | RTLD_LOCAL);
 	bool zen4 = !getenv("LIBPFM_FORCE_PMU") && is_zen4();
 
+	if (!library)
+		explain_dlopen(dlerror());
 	loaded = library && RESOLVE(library, initialize) && RESOLVE(library, strerror) &&
 		 RESOLVE(library, get_pmu_info) && RESOLVE(library, get_event_next) &&
 		 RESOLVE(library, get_event_info) && RESOLVE(library, get_event_attr_info) &&
 		 RESOLVE(library, get_os_event_encoding) &&
-		 !(zen4 ? initialize_with_all_tables() : pmc__libpfm.initialize());
+		 !pmc__libpfm.initialize();
 	if (!loaded)
 		return;
 	find_core_tables(zen4 ? ZEN4_TABLE : NULL);
 	drop_foreign_tables();
+}
+
+/* The program may use libpfm4 too, and call pfm_terminate() when it has finished. */
+static bool keep_initialized(void)
+{
+	defer_cancellation();
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	pfm_pmu_info_t table = { .size = sizeof(table) };
+	int error;
+
+	if (pmc__libpfm.get_pmu_info(PFM_PMU_NONE, &table) != PFM_ERR_NOINIT)
+		return true;
+	pthread_mutex_lock(&lock);
+	error = pmc__libpfm.initialize();
+	pthread_mutex_unlock(&lock);
+	return !error;
 }
 
 bool pmc__have_libpfm(void)
@@ -146,5 +147,10 @@ bool pmc__have_libpfm(void)
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, load);
-	return loaded;
+	return loaded && keep_initialized();
+}
+
+const char *pmc__libpfm_advice(void)
+{
+	return pmc__have_libpfm() ? "" : advice;
 }

@@ -32,4 +32,10 @@ bool pmc__have_libpfm(void);
 /* The CORE_TYPE_* that a hybrid's table is for, or 0 if it is for every core. */
 unsigned int pmc__table_core_type(const pfm_pmu_info_t *table);
 
+/* What to add to the message for an unknown name: nothing, or why libpfm4 did not help. */
+const char *pmc__libpfm_advice(void);
+
+/* Like pfm_get_os_event_encoding(), for the one table that is used though it is not present. */
+int pmc__encode_zen4(const pfm_pmu_info_t *table, const char *name, pfm_pmu_encode_arg_t *result);
+
 #endif /* LIBPMC_LIBPFM_H */

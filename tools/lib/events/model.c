@@ -157,7 +157,11 @@ static int encode_in(const pfm_pmu_info_t *table, const char *name, struct encod
 		 qualifier ? qualifier + 2 : name);
 	if (qualifier && strcasecmp(qualified, name))
 		return PFM_ERR_NOTFOUND;
-	error = pfm->get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &argument);
+	if (table->is_present)
+		error = pfm->get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE,
+						   &argument);
+	else
+		error = pmc__encode_zen4(table, strstr(qualified, "::") + 2, &argument);
 	encoding->event = (pfm_event_info_t){ .size = sizeof(encoding->event) };
 	error = error ?: pfm->get_event_info(argument.idx, PFM_OS_NONE, &encoding->event);
 	if (!error) {
@@ -271,6 +275,8 @@ int pmc__find_model_event(const char *name, struct parsed_event *parsed)
 	error = encode(name, parsed->core_type, &encoding);
 	if (is_unknown(error))
 		return 0;
+	if (error == PFM_ERR_NOMEM)
+		return no_memory();
 	if (error)
 		return syntax_error("'%s': %s; 'pmcctl list %.*s' shows its forms", name,
 				    pfm->strerror(error), (int)strcspn(name, ".:"), name);
