@@ -34,7 +34,15 @@ $(SUPPORT): $(OUT)/%.o: %.c
 $(DRIVER_TESTS): $(OUT)/%: driver/%.c $(SUPPORT)
 	$(CC) $(ALL_CFLAGS) -pthread -static $(LDFLAGS) -o $@ $< $(SUPPORT) $(LDLIBS)
 
-$(LIB_TESTS): $(OUT)/lib_%: lib/%.c $(SUPPORT) $(BUILD)/libpmc.a
+$(OUT)/plugin.so: $(BUILD)/libpmc.a
+	@mkdir -p $(@D)
+	$(CC) -shared -pthread -Wl,-z,lazy,-Bsymbolic,--whole-archive $< -Wl,--no-whole-archive -o $@
+
+$(OUT)/lib_linking: lib/linking.c $(SUPPORT) $(BUILD)/libpmc.so $(OUT)/plugin.so
+	$(CC) $(ALL_CFLAGS) -I../tools/lib -pthread $(LDFLAGS) -o $@ $< $(SUPPORT) \
+		-Wl,-z,lazy,-rpath,'$$ORIGIN:$$ORIGIN/..' -L$(BUILD) -lpmc -ldl $(LDLIBS)
+
+$(filter-out %/lib_linking,$(LIB_TESTS)): $(OUT)/lib_%: lib/%.c $(SUPPORT) $(BUILD)/libpmc.a
 	$(CC) $(ALL_CFLAGS) -I../tools/lib -pthread $(LDFLAGS) -o $@ $< $(filter %.o %.a,$^) $(LDLIBS)
 
 $(TESTS_32): $(OUT)/%32: driver/%.c

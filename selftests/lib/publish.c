@@ -58,13 +58,20 @@ TEST(mistakes_are_errors_and_never_zero)
 	EXPECT_STREQ("own-63", values[63].name);
 }
 
-TEST(a_child_counts_its_own_at_the_same_address)
+static struct pmc_set *count_jobs(void)
 {
 	struct pmc_set *set = given(pmc_open_events(list_of("app:jobs"), 0, NULL, 0));
-	uint64_t *jobs = given(pmc_publish("jobs", PMC_APP_SUM)), total;
 
 	must(pmc_add_target(set, PMC_TARGET_PROCESS, 0, PMC_ATTACH_INHERIT));
 	must(pmc_start(set));
+	return set;
+}
+
+TEST(a_child_counts_its_own_at_the_same_address)
+{
+	struct pmc_set *set = count_jobs();
+	uint64_t *jobs = given(pmc_publish("jobs", PMC_APP_SUM)), total;
+
 	pmc_sum_add(jobs, 5);
 	IN_CHILD {
 		pmc_sum_add(jobs, 20);
@@ -78,10 +85,45 @@ TEST(a_child_counts_its_own_at_the_same_address)
 	EXPECT_EQ(125, total);
 }
 
-TEST(a_child_that_may_not_publish_counts_in_private)
+TEST(workers_publish_after_their_server_gives_up_root)
 {
-	uint64_t *jobs = given(pmc_publish("jobs", PMC_APP_SUM));
+	struct pmc_set *set = count_jobs();
+	uint64_t *jobs = given(pmc_publish("jobs", PMC_APP_SUM)), total;
 
+	become(ALICE, 0);
+	IN_CHILD {
+		pmc_sum_add(jobs, 20);
+		EXPECT_NE(NULL, pmc_publish("more", PMC_APP_SUM));
+		EXPECT_FAILURE(!pmc_open("task-clock"), EACCES, PMC_REASON_NO_ACCESS, "group");
+		IN_CHILD
+			pmc_sum_add(jobs, 100);
+	}
+	EXPECT_EQ(0, pmc_read(set, &total, 1));
+	EXPECT_EQ(120, total);
+}
+
+TEST(a_child_spares_the_set_that_took_the_descriptors_number)
+{
+	int fd = next_descriptor();
+	struct pmc_set *set;
+	uint64_t value;
+
+	given(pmc_publish("jobs", PMC_APP_SUM));
+	must(close(fd));
+	set = started("task-clock");
+	ASSERT_EQ(fd, pmc_get_fd(set));
+	IN_CHILD
+		EXPECT_EQ(0, pmc_read(set, &value, 1));
+}
+
+TEST(a_child_that_cannot_publish_counts_in_private_and_marks_the_total)
+{
+	struct pmc_set *set = count_jobs();
+	int fd = next_descriptor();
+	uint64_t *jobs = given(pmc_publish("jobs", PMC_APP_SUM));
+	struct pmc_reading total;
+
+	must(close(fd));
 	become(ALICE, 0);
 	IN_CHILD {
 		pmc_sum_add(jobs, 20);
@@ -90,6 +132,20 @@ TEST(a_child_that_may_not_publish_counts_in_private)
 			       "forked");
 	}
 	EXPECT_EQ(0, *jobs);
+	EXPECT_EQ(1, pmc_read_full(set, &total, 1, sizeof(total)));
+	EXPECT_STATUS(total, PMC_STATUS_INCOMPLETE, PMC_REASON_UNPUBLISHED_CHILD);
+}
+
+/* The driver refuses a second descriptor for a process that has its sites. */
+TEST(a_child_has_sites_after_its_parent_gives_up_root)
+{
+	struct pmc_sites sites = { .size = sizeof(sites) };
+	int probe = open_device();
+
+	must(pmc_sites_enable());
+	become(ALICE, 0);
+	IN_CHILD
+		EXPECT_EQ(EEXIST, try_ioctl(probe, PMC_IOC_SITES, &sites));
 }
 
 TEST(a_daemon_keeps_the_file_that_took_the_descriptors_number)

@@ -39,14 +39,6 @@
 	}										\
 } while (0)
 
-static struct pmc_regions *collect(const char *events)
-{
-	struct pmc_regions *regions = given(pmc_regions_open(list_of(events)));
-
-	must(setenv(PMC_REGIONS_VARIABLE, pmc_regions_address(regions), true));
-	return regions;
-}
-
 static struct pmc_region_list *tree_of(struct pmc_regions *regions)
 {
 	return given(pmc_regions_read(regions, 0));
@@ -294,6 +286,93 @@ TEST(a_thread_that_cannot_count_makes_the_others_incomplete)
 	list = tree_of(regions);
 	EXPECT_EQ(PMC_STATUS_INCOMPLETE, pmc_region_list_reading(list, 0, 0)->status);
 	EXPECT_EQ(1, pmc_region_list_errors(list, &first));
+}
+
+TEST(a_set_that_took_the_descriptors_number_is_neither_read_nor_closed)
+{
+	struct pmc_regions *regions = collect("task-clock");
+	int fd = next_descriptor();
+
+	marked_loop("work", 1);
+	must(close(fd));
+	ASSERT_EQ(fd, pmc_get_fd(started("task-clock")));
+	marked_loop("work", 1);
+	EXPECT_EQ(PMC_STATUS_INVALID, pmc_region_list_reading(tree_of(regions), 0, 0)->status);
+	IN_CHILD {
+		marked_loop("work", 1);
+		EXPECT_LT(fd + 1, next_descriptor());
+	}
+}
+
+#define FILE_LIMIT	32
+#define NR_CROWDED	40
+
+static void *mark_and_wait(void *barrier)
+{
+	pmc_region_begin("work");
+	pmc_region_end("work");
+	pthread_barrier_wait(barrier);
+	pthread_barrier_wait(barrier);
+	return NULL;
+}
+
+/* Run more threads in regions than there may be descriptors. Returns how many stayed free. */
+static int crowd(void)
+{
+	pthread_t threads[NR_CROWDED];
+	pthread_barrier_t barrier;
+	int nr_free = 0;
+
+	must(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ FILE_LIMIT, FILE_LIMIT }));
+	pthread_barrier_init(&barrier, NULL, NR_CROWDED + 1);
+	for (int i = 0; i < NR_CROWDED; i++)
+		threads[i] = start_thread(mark_and_wait, &barrier);
+	pthread_barrier_wait(&barrier);
+	for (int fd = 0; fd < FILE_LIMIT; fd++)
+		nr_free += fcntl(fd, F_GETFD) < 0;
+	pthread_barrier_wait(&barrier);
+	for (int i = 0; i < NR_CROWDED; i++)
+		join_thread(threads[i]);
+	return nr_free;
+}
+
+TEST(threads_that_use_rdpmc_count_without_descriptors)
+{
+	struct pmc_regions *regions = collect(FOUR_EVENTS);
+	int half = (FILE_LIMIT - next_descriptor()) / 2;
+
+	EXPECT_LE(half, crowd());
+	EXPECT_REGION(tree_of(regions), 0, "work", 0, NR_CROWDED);
+	EXPECT_EQ(PMC_STATUS_EXACT, pmc_region_list_reading(tree_of(regions), 0, 0)->status);
+}
+
+TEST(other_threads_leave_the_program_half_its_descriptors)
+{
+	struct pmc_regions *regions = collect("task-clock");
+	int nr_free = FILE_LIMIT - next_descriptor();
+	const char *first;
+
+	/* The second round has the descriptors that the first gave back. */
+	for (int round = 1; round <= 2; round++) {
+		EXPECT_EQ(nr_free - nr_free / 2, crowd());
+		EXPECT_REGION(tree_of(regions), 0, "work", 0, round * (nr_free / 2));
+	}
+	EXPECT_EQ(PMC_STATUS_INCOMPLETE, pmc_region_list_reading(tree_of(regions), 0, 0)->status);
+	pmc_region_list_errors(tree_of(regions), &first);
+	EXPECT_NE(NULL, strstr(first, "limit of 32"));
+}
+
+TEST(no_room_for_the_shared_memory_is_not_a_stale_address)
+{
+	struct pmc_regions *regions = collect(FOUR_EVENTS);
+
+	/* The collector's own mapping takes 256 MiB of this. */
+	IN_CHILD {
+		must(setrlimit(RLIMIT_AS, &(struct rlimit){ 400 << 20, 400 << 20 }));
+		EXPECT_FAILURE(pmc_region_begin("work"), ENOMEM, PMC_REASON_NO_MEMORY, "256 MiB");
+	}
+	marked_loop("work", 1);
+	EXPECT_EQ(PMC_REASON_NO_MEMORY, pmc_region_list_reading(tree_of(regions), 0, 0)->reason);
 }
 
 TEST(a_stale_address_is_an_error_and_opens_nothing)

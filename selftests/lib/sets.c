@@ -397,6 +397,45 @@ TEST(threads_keep_their_own_errors_and_leave_nothing_behind)
 	wait_until(!driver_stat("sets"));
 }
 
+static char **usual_environ;
+static bool environ_changed;
+
+/* This takes libc's place, also for libpfm4, which reads its settings while libpmc loads it. */
+char *getenv(const char *name)
+{
+	environ_changed |= usual_environ && environ != usual_environ;
+	return secure_getenv(name);
+}
+
+/* The profile zen4 is a model that libpfm4 does not detect. */
+TEST(a_vendors_name_is_found_without_a_change_to_the_environment)
+{
+	bool amd = device_info().vendor == PMC_VENDOR_AMD;
+	const char *name = amd ? "RETIRED_TAKEN_BRANCH_INSTRUCTIONS" : "BR_INST_RETIRED.NEAR_TAKEN";
+
+	NEED_TEST_MACHINE();
+	usual_environ = environ;
+	EXPECT_NE(NULL, pmc_events_find(NULL, PMC_FIND_MODEL));
+	EXPECT_FALSE(environ_changed);
+	if (!(device_info().flags & PMC_INFO_HYBRID))
+		EXPECT_EQ(amd ? 0xc4 : 0x20c4, pmc_events_get(list_of(name), 0)->config);
+}
+
+TEST(a_refusal_names_the_limit)
+{
+	struct pmc_set *sampled;
+
+	for (int i = 0; i < PMC_MAX_SETS_PER_TARGET; i++)
+		given(pmc_open("task-clock"));
+	EXPECT_FAILURE(!pmc_open("task-clock"), E2BIG, PMC_REASON_LIMIT, "32 sets");
+
+	use_private_dev();
+	become(ALICE, 0);
+	sampled = given(pmc_open_events(list_of("cycles"), 0, NULL, 0));
+	EXPECT_FAILURE(!pmc_rings_open(sampled, 0, PMC_MIN_PERIOD, PMC_MAX_RING_SIZE, 0), EDQUOT,
+		       PMC_REASON_QUOTA, "64 MiB");
+}
+
 static void *call_while_cancelled(void *finished)
 {
 	struct pmc_info info;

@@ -87,6 +87,15 @@ static inline int next_descriptor(void)
 	return fd;
 }
 
+/* Collect the regions of this process and its children. */
+static inline struct pmc_regions *collect(const char *events)
+{
+	struct pmc_regions *regions = given(pmc_regions_open(list_of(events)));
+
+	must(setenv(PMC_REGIONS_VARIABLE, pmc_regions_address(regions), true));
+	return regions;
+}
+
 static inline void in_threads(unsigned int count, void *(*work)(void *), void *argument)
 {
 	pthread_t threads[count];

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,13 +10,23 @@
 
 #define TARGET_SIZE	64
 
+uint64_t pmc__file_id(int fd)
+{
+	uint64_t id = 0;
+
+	ioctl(fd, PMC_IOC_FILE_ID, &id);
+	return id;
+}
+
 void pmc__track_fd(struct tracked_fd *tracked, int fd)
 {
 	struct stat status = {};
 
 	if (fd >= 0)
 		fstat(fd, &status);
-	*tracked = (struct tracked_fd){ fd, status.st_dev, status.st_ino };
+	*tracked = (struct tracked_fd){
+		fd, status.st_dev, status.st_ino, S_ISCHR(status.st_mode) ? pmc__file_id(fd) : 0
+	};
 }
 
 bool pmc__fd_is_ours(const struct tracked_fd *tracked)
@@ -23,7 +34,8 @@ bool pmc__fd_is_ours(const struct tracked_fd *tracked)
 	struct stat status;
 
 	return tracked->fd >= 0 && !fstat(tracked->fd, &status) &&
-	       status.st_dev == tracked->device && status.st_ino == tracked->inode;
+	       status.st_dev == tracked->device && status.st_ino == tracked->inode &&
+	       (!tracked->id || pmc__file_id(tracked->fd) == tracked->id);
 }
 
 void pmc__close_tracked(struct tracked_fd *tracked)
@@ -56,7 +68,11 @@ int pmc__open_link(const char *path, const char *target, int flags)
 {
 	char found[TARGET_SIZE] = "";
 
-	if (readlink(path, found, sizeof(found) - 1) < 0 || strcmp(found, target))
+	if (readlink(path, found, sizeof(found) - 1) < 0)
 		return -1;
+	if (strcmp(found, target)) {
+		errno = ENOENT;
+		return -1;
+	}
 	return pmc__open(path, flags);
 }

@@ -9,13 +9,17 @@
 
 /*
  * A descriptor that the program does not know of. A daemon may close it with all the
- * others and reuse its number, so the inode is recorded and checked before each use.
+ * others and reuse its number, so the file is identified and checked before each use.
  */
 struct tracked_fd {
 	int fd;		/* or -1 */
 	dev_t device;
 	ino_t inode;
+	uint64_t id;	/* for /dev/pmc, whose every open has the same inode; otherwise 0 */
 };
+
+/* The PMC_IOC_FILE_ID of a descriptor of /dev/pmc, or 0. */
+uint64_t pmc__file_id(int fd);
 
 void pmc__track_fd(struct tracked_fd *tracked, int fd);
 bool pmc__fd_is_ours(const struct tracked_fd *tracked);

@@ -74,6 +74,8 @@ static const char *cure_for(unsigned int reason)
 		return "choose another";
 	case PMC_REASON_CPU_STARVED:
 		return "leave that CPU out, or attach before the task starts";
+	case PMC_REASON_LIMIT:
+		return "close some sets";
 	case PMC_REASON_QUOTA:
 		return "close some sets, or count fewer threads";
 	case PMC_REASON_KERNEL_MODE_DENIED:
@@ -136,9 +138,26 @@ static void describe_holder(char *text, const struct pmc_refusal *refusal)
 		*text = '\0';
 }
 
+/* libpmc checks the driver's other limits before it asks. */
+static void describe_detail(char *text, const struct pmc_refusal *refusal,
+			    const struct request *request)
+{
+	if (refusal->reason == PMC_REASON_QUOTA)
+		snprintf(text, TEXT_SIZE, " (%d MiB without CAP_PERFMON)",
+			 PMC_MAX_USER_MEMORY >> 20);
+	else if (refusal->reason == PMC_REASON_LIMIT && request->target)
+		snprintf(text, TEXT_SIZE, " (%d sets on one thread or CPU)",
+			 PMC_MAX_SETS_PER_TARGET);
+	else if (refusal->reason == PMC_REASON_ALREADY_ATTACHED && !request->target)
+		snprintf(text, TEXT_SIZE,
+			 " (by another copy of libpmc in this process); link all its parts with libpmc.so");
+	else
+		describe_holder(text, refusal);
+}
+
 int pmc__refused(const struct pmc_refusal *refusal, const struct request *request)
 {
-	char action[TEXT_SIZE], holder[TEXT_SIZE];
+	char action[TEXT_SIZE], detail[TEXT_SIZE];
 	int error = errno;
 	const char *cure;
 
@@ -147,10 +166,10 @@ int pmc__refused(const struct pmc_refusal *refusal, const struct request *reques
 		errno = error;
 		return pmc__fail_system(action);
 	}
-	describe_holder(holder, refusal);
+	describe_detail(detail, refusal, request);
 	cure = cure_for(refusal->reason);
 	pmc__fail(error, refusal->reason, "cannot %s: %s%s%s%s", action,
-		  pmc_reason_text(refusal->reason), holder, cure ? "; " : "", cure ?: "");
+		  pmc_reason_text(refusal->reason), detail, cure ? "; " : "", cure ?: "");
 	return pmc__set_error_event(refusal->event);
 }
 
@@ -175,6 +194,15 @@ int pmc__open_device(void)
 	int fd = pmc__open(DEVICE, O_RDWR);
 
 	return fd < 0 ? explain_open(errno) : fd;
+}
+
+int pmc__reopen_device(struct tracked_fd *device)
+{
+	int fd = pmc__fd_is_ours(device) ? ioctl(device->fd, PMC_IOC_REOPEN, 0) : -1;
+
+	pmc__close_tracked(device);
+	pmc__track_fd(device, fd < 0 ? pmc__open_device() : fd);
+	return device->fd < 0 ? -1 : 0;
 }
 
 int pmc__ioctl_once(unsigned long command, void *argument, const struct pmc_refusal *refusal,

@@ -18,6 +18,12 @@ int pmc__check_size(size_t size, size_t least);
 
 int pmc__open_device(void);
 
+/*
+ * Make @device a blank descriptor for published counters or sites. If it is still the one
+ * that a child inherited, this needs no right to open the device. Returns 0 or -1.
+ */
+int pmc__reopen_device(struct tracked_fd *device);
+
 /* Open the device, make one ioctl and close it again. */
 int pmc__ioctl_once(unsigned long command, void *argument, const struct pmc_refusal *refusal,
 		    const struct request *request);

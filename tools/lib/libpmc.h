@@ -24,6 +24,13 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
+/* Bind a function when the program loads, so that its first call does not count the lookup. */
+#if defined(__GNUC__) && __GNUC__ >= 6 && !defined(__clang__)
+#define PMC_NOPLT	__attribute__((__noplt__))
+#else
+#define PMC_NOPLT
+#endif
+
 struct pmc_clock;
 struct pmc_events;
 struct pmc_region_list;
@@ -139,7 +146,7 @@ struct pmc_set *pmc_open(const char *events);
  *
  * Return: 0 or -1.
  */
-int pmc_start(struct pmc_set *set);
+PMC_NOPLT int pmc_start(struct pmc_set *set);
 
 /**
  * pmc_stop() - stop counting and keep the totals
@@ -147,7 +154,7 @@ int pmc_start(struct pmc_set *set);
  *
  * Return: 0 or -1.
  */
-int pmc_stop(struct pmc_set *set);
+PMC_NOPLT int pmc_stop(struct pmc_set *set);
 
 /**
  * pmc_reset() - zero the totals; a started set goes on counting
@@ -155,7 +162,7 @@ int pmc_stop(struct pmc_set *set);
  *
  * Return: 0 or -1.
  */
-int pmc_reset(struct pmc_set *set);
+PMC_NOPLT int pmc_reset(struct pmc_set *set);
 
 /**
  * pmc_read() - get the totals, without a system call where that is possible
@@ -165,7 +172,7 @@ int pmc_reset(struct pmc_set *set);
  *
  * Return: 0 if all are exact, 1 if some are not (see pmc_read_full()), or -1.
  */
-int pmc_read(struct pmc_set *set, uint64_t *values, size_t count);
+PMC_NOPLT int pmc_read(struct pmc_set *set, uint64_t *values, size_t count);
 
 /**
  * pmc_uses_rdpmc() - tell whether pmc_read() would now stay out of the kernel
@@ -417,7 +424,8 @@ int pmc_get_fd(const struct pmc_set *set);
  *
  * Return: 0 if all are exact, 1 if some are not, or -1.
  */
-int pmc_read_full(struct pmc_set *set, struct pmc_reading *readings, size_t count, size_t size);
+PMC_NOPLT int pmc_read_full(struct pmc_set *set, struct pmc_reading *readings, size_t count,
+			    size_t size);
 
 /**
  * pmc_read_rows() - get the totals of each thread or CPU
@@ -512,7 +520,7 @@ uint64_t pmc_clock_rate(const struct pmc_clock *clock);
  *
  * Return: 0, or -1 with ENODATA if an event's count is not exact or may fall.
  */
-int pmc_clock_read(struct pmc_clock *clock, uint64_t *ticks);
+PMC_NOPLT int pmc_clock_read(struct pmc_clock *clock, uint64_t *ticks);
 
 /**
  * pmc_clock_differences() - read a clock in a loop, to see its steps and cost
@@ -522,7 +530,7 @@ int pmc_clock_read(struct pmc_clock *clock, uint64_t *ticks);
  *
  * Return: as pmc_clock_read().
  */
-int pmc_clock_differences(struct pmc_clock *clock, uint64_t *differences, size_t count);
+PMC_NOPLT int pmc_clock_differences(struct pmc_clock *clock, uint64_t *differences, size_t count);
 
 /**
  * pmc_clock_burst() - read a clock five times, with no loop or store between
@@ -531,7 +539,7 @@ int pmc_clock_differences(struct pmc_clock *clock, uint64_t *differences, size_t
  *
  * Return: as pmc_clock_read().
  */
-int pmc_clock_burst(struct pmc_clock *clock, uint64_t ticks[PMC_CLOCK_BURST]);
+PMC_NOPLT int pmc_clock_burst(struct pmc_clock *clock, uint64_t ticks[PMC_CLOCK_BURST]);
 
 /**
  * pmc_clock_close() - free a clock
@@ -553,7 +561,7 @@ void pmc_clock_close(struct pmc_clock *clock);
  *
  * Return: 0 or -1. Either way, the matching pmc_region_end() may follow.
  */
-int pmc_region_begin(const char *name);
+PMC_NOPLT int pmc_region_begin(const char *name);
 
 /**
  * pmc_region_end() - leave the calling thread's present region
@@ -561,7 +569,7 @@ int pmc_region_begin(const char *name);
  *
  * Return: 0, or -1 with the thread still in the same region.
  */
-int pmc_region_end(const char *name);
+PMC_NOPLT int pmc_region_end(const char *name);
 
 /* Collecting regions */
 

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include <dlfcn.h>
+#include <link.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -89,10 +91,43 @@ static void register_atfork(void)
 	atfork_registered = !pthread_atfork(before_fork, pmc__unlock_process, after_fork_in_child);
 }
 
+/* For dl_iterate_phdr(): find the name of the object that holds this copy of libpmc. */
+static int find_own_object(struct dl_phdr_info *object, size_t size __always_unused, void *name)
+{
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		const Elf64_Phdr *segment = &object->dlpi_phdr[i];
+
+		if (segment->p_type == PT_LOAD &&
+		    (uintptr_t)&lock - object->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
+			*(const char **)name = object->dlpi_name;
+			return 1;
+		}
+	}
+	return 0;
+}
+
+/*
+ * Process-wide state has thread destructors and fork handlers, which must outlive a
+ * dlclose() of a plugin that links libpmc.a. This takes the dynamic loader's lock, which
+ * a plugin's constructor holds when it calls libpmc, so call it with no lock of ours.
+ */
+static void stay_loaded(void)
+{
+	static bool done;
+	const char *name = "";
+
+	if (__atomic_exchange_n(&done, true, __ATOMIC_RELAXED))
+		return;
+	dl_iterate_phdr(find_own_object, &name);
+	if (*name)
+		dlopen(name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
 int pmc__lock_process(struct fork_handler *handler)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
+	stay_loaded();
 	pthread_once(&once, register_atfork);
 	if (!atfork_registered)
 		return no_memory();

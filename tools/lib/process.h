@@ -56,7 +56,8 @@ struct fork_handler {
 /*
  * Take the lock that guards process-wide state, and register that state's @handler
  * if this is its first use. fork() waits for the lock, so a child never inherits the
- * state half changed. The holder cannot be cancelled. Returns 0, or -1 without the lock.
+ * state half changed. The holder cannot be cancelled, and from now on dlclose() does not
+ * unload libpmc. Returns 0, or -1 without the lock.
  */
 int pmc__lock_process(struct fork_handler *handler);
 void pmc__unlock_process(void);

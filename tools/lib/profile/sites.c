@@ -17,6 +17,7 @@ __per_thread volatile uint64_t pmc_site;
 
 /* These are guarded by the process lock. */
 static struct tracked_fd sites = { .fd = -1 }, spool = { .fd = -1 };
+static bool sites_enabled;
 static size_t spooled;
 
 /* The driver finds every thread's pmc_site at one offset, which holds only in static TLS. */
@@ -51,16 +52,15 @@ static int register_sites(void)
 		.size = sizeof(request),
 		.offset = (uintptr_t)&pmc_site - thread_pointer(),
 	};
-	int fd = pmc__open_device();
 
-	if (fd < 0)
+	if (pmc__reopen_device(&sites))
 		return -1;
-	if (ioctl(fd, PMC_IOC_SITES, &request)) {
+	if (ioctl(sites.fd, PMC_IOC_SITES, &request)) {
 		pmc__refused(&request.refusal, &(struct request){ .action = "publish sites" });
-		pmc__close(fd);
+		pmc__close_tracked(&sites);
 		return -1;
 	}
-	pmc__track_fd(&sites, fd);
+	sites_enabled = true;
 	return 0;
 }
 
@@ -121,10 +121,8 @@ static void renew_in_child(pid_t parent)
 		.parent = parent,
 	};
 
-	if (pmc__fd_is_ours(&sites)) {
-		pmc__close_tracked(&sites);
+	if (sites_enabled)
 		register_sites();
-	}
 	/* A profiler that attaches later needs this to apply the parent's names to the child. */
 	if (pmc__fd_is_ours(&spool))
 		append(&record.head);

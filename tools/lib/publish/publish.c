@@ -16,11 +16,13 @@ struct counter {
 
 /*
  * What this process has published, guarded by the process lock. A forked child that
- * could not publish has no @device, and its @values are private memory.
+ * could not publish has no @device, its @values are private memory, and its @loss is
+ * still its parent's.
  */
 static struct {
 	struct tracked_fd device;
 	uint64_t *values;
+	uint64_t *loss;
 	size_t count;
 	struct counter counters[PMC_MAX_APP_COUNTERS];
 } own = { .device.fd = -1 };
@@ -41,28 +43,44 @@ static int declare(struct counter *counter)
 			    &(struct request){ .action = "publish", .name = counter->name });
 }
 
-static int map_values(void)
+static void *map_page(void *address, off_t offset)
 {
-	void *values = mmap(own.values, PAGE_SIZE, PROT_READ | PROT_WRITE,
-			    MAP_SHARED | (own.values ? MAP_FIXED : 0), own.device.fd,
-			    PMC_MMAP_APP);
+	void *page = mmap(address, PAGE_SIZE, PROT_READ | PROT_WRITE,
+			  MAP_SHARED | (address ? MAP_FIXED : 0), own.device.fd, offset);
 
-	if (values == MAP_FAILED)
-		return pmc__fail_system("map the published counters");
-	own.values = values;
-	return 0;
+	if (page != MAP_FAILED)
+		return page;
+	pmc__fail_system("map the published counters");
+	return NULL;
 }
 
-static int open_device(void)
+static void unmap_page(void *page)
 {
-	pmc__track_fd(&own.device, pmc__open_device());
-	return own.device.fd < 0 ? -1 : 0;
+	if (page)
+		munmap(page, PAGE_SIZE);
+}
+
+/* The values go first: in a child their address is free, and the other page could take it. */
+static int map_values(void)
+{
+	void *values = map_page(own.values, PMC_MMAP_APP);
+	void *loss = values ? map_page(NULL, PMC_MMAP_APP_LOSS) : NULL;
+
+	if (!loss) {
+		if (!own.values)
+			unmap_page(values);
+		return -1;
+	}
+	unmap_page(own.loss);
+	own.loss = loss;
+	own.values = values;
+	return 0;
 }
 
 /* Declaring the counters in the same order gives each the same number, and so the same address. */
 static int publish_again(void)
 {
-	if (open_device())
+	if (pmc__reopen_device(&own.device))
 		return -1;
 	for (size_t i = 0; i < own.count; i++)
 		if (declare(&own.counters[i]))
@@ -72,12 +90,13 @@ static int publish_again(void)
 
 /*
  * A child does not inherit the page of values, but the program still has pointers
- * into it. Map the child's own page at the same address, or failing that, plain memory.
+ * into it. Map the child's own page at the same address. Failing that, map plain
+ * memory, and have the totals that lack this child marked.
  */
 static void renew_in_child(pid_t parent __always_unused)
 {
-	pmc__close_tracked(&own.device);
 	if (own.values && publish_again()) {
+		__atomic_store_n(own.loss, 1, __ATOMIC_RELAXED);
 		pmc__close_tracked(&own.device);
 		mmap(own.values, PAGE_SIZE, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
@@ -102,7 +121,7 @@ static int add_counter(const char *name, unsigned int kind)
 		return pmc__fail(EBADF, PMC_REASON_SYSTEM,
 				 "cannot publish '%s': the program has closed libpmc's descriptor; declare all counters before that",
 				 name);
-	if (!own.values && open_device())
+	if (!own.values && pmc__reopen_device(&own.device))
 		return -1;
 	*counter = (struct counter){ .kind = kind };
 	memccpy(counter->name, name, '\0', sizeof(counter->name));

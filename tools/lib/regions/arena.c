@@ -43,41 +43,67 @@ int pmc__report_loss(void)
 	return pmc__report_failure();
 }
 
-static struct arena *map_arena(const char *address)
+static bool map_first(int fd, size_t size)
 {
-	int fd = pmc__open_link(address, "/memfd:" ARENA_NAME " (deleted)", O_RDWR);
-	void *memory = MAP_FAILED;
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	arena = memory == MAP_FAILED ? NULL : memory;
+	return arena;
+}
+
+static int fail_to_reach(const char *address)
+{
+	return pmc__fail(ENOENT, PMC_REASON_SYSTEM,
+			 "cannot reach a collector of regions at '%.80s'; unset %s, or run as its user and with its /proc",
+			 address, PMC_REGIONS_VARIABLE);
+}
+
+static int map_arena(int fd, const char *address)
+{
 	struct stat status;
 
+	if (fcntl(fd, F_GET_SEALS) != ARENA_SEALS || fstat(fd, &status))
+		return fail_to_reach(address);
+	if (map_first(fd, status.st_size))
+		return 0;
+	pmc__fail(errno, PMC_REASON_SYSTEM, "cannot map %lu MiB for regions: %m; see 'ulimit -v'",
+		  ARENA_SIZE >> 20);
+
+	/* The header alone is enough to tell the collector. */
+	return map_first(fd, sizeof(*arena)) ? pmc__report_loss() : -1;
+}
+
+static int open_arena(const char *address)
+{
+	int fd = pmc__open_link(address, "/memfd:" ARENA_NAME " (deleted)", O_RDWR);
+	int result;
+
+	if (fd < 0 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
+		return pmc__fail_system("reach the collector of regions");
 	if (fd < 0)
-		return NULL;
-	if (fcntl(fd, F_GET_SEALS) == ARENA_SEALS && !fstat(fd, &status))
-		memory = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+		return fail_to_reach(address);
+	result = map_arena(fd, address);
 	pmc__close(fd);
-	return memory == MAP_FAILED ? NULL : memory;
+	return result;
+}
+
+static int check_layout(void)
+{
+	nr_events = arena->nr_events;
+	if (arena->magic == ARENA_MAGIC && nr_events <= PMC_MAX_EVENTS)
+		return 0;
+	pmc__fail(EPROTO, PMC_REASON_MALFORMED,
+		  "%s keeps regions in another form than its collector; link it with the same libpmc",
+		  program_invocation_short_name);
+	return pmc__report_loss();
 }
 
 static void join(void)
 {
 	const char *address = secure_getenv(PMC_REGIONS_VARIABLE);
 
-	if (!address || !*address)
-		return;
-	arena = map_arena(address);
-	if (!arena) {
-		pmc__fail(ENOENT, PMC_REASON_SYSTEM,
-			  "cannot reach a collector of regions at '%.80s'; unset %s, or run as its user and with its /proc",
-			  address, PMC_REGIONS_VARIABLE);
-	} else if (arena->magic != ARENA_MAGIC || arena->nr_events > PMC_MAX_EVENTS) {
-		pmc__fail(EPROTO, PMC_REASON_MALFORMED,
-			  "%s keeps regions in another form than its collector; link it with the same libpmc",
-			  program_invocation_short_name);
-		pmc__report_loss();
-	} else {
-		nr_events = arena->nr_events;
-		return;
-	}
-	pmc__save_error(&join_failure);
+	if (address && *address && (open_arena(address) || check_layout()))
+		pmc__save_error(&join_failure);
 }
 
 int pmc__join_arena(void)

@@ -7,6 +7,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "../descriptor.h"
 #include "../error.h"
@@ -43,6 +44,16 @@ static bool nothing_collects;
 static pthread_key_t exit_key;
 static bool have_exit_key;
 
+/* How many of this process's threads hold a descriptor. It rises only under the process lock. */
+static unsigned int nr_descriptors;
+
+static void forget_descriptors(pid_t parent __always_unused)
+{
+	nr_descriptors = 0;
+}
+
+static struct fork_handler fork_handler = { .in_child = forget_descriptors };
+
 /* For tdestroy(). Slots stay in the arena, where the collector reads them. */
 static void keep_slot(void *slot __always_unused)
 {
@@ -54,13 +65,12 @@ static void end_thread(void *state)
 
 	this_thread = &no_thread;
 
-	/*
-	 * Close the descriptor only if it is still this set's. The program may have reused
-	 * its number, and a child may have reused it for a set, which has the same inode.
-	 */
-	if (thread->set &&
-	    !(pmc__is_of_this_process(thread->self) && pmc__fd_is_ours(&thread->set_fd)))
+	if (thread->set && thread->set->fd >= 0) {
+		if (pmc__is_of_this_process(thread->self))
+			__atomic_fetch_sub(&nr_descriptors, 1, __ATOMIC_RELAXED);
+		pmc__close_tracked(&thread->set_fd);
 		thread->set->fd = -1;
+	}
 	pmc_close(thread->set);
 	tdestroy(thread->regions, keep_slot);
 	free(thread);
@@ -71,13 +81,52 @@ static void create_exit_key(void)
 	have_exit_key = !pthread_key_create(&exit_key, end_thread);
 }
 
+/*
+ * Leave the program as many free descriptors as its threads' sets take. A new descriptor
+ * is the lowest free one, so its number tells how many are in use. Past that share, a
+ * set lives on through its mapping if rdpmc can read it.
+ */
+static int limit_descriptors(struct thread *thread)
+{
+	struct pmc_set *set = thread->set;
+	rlim_t held = __atomic_load_n(&nr_descriptors, __ATOMIC_RELAXED) + 1;
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	if (set->fd + held < limit.rlim_cur) {
+		__atomic_fetch_add(&nr_descriptors, 1, __ATOMIC_RELAXED);
+		pmc__track_fd(&thread->set_fd, set->fd);
+		return 0;
+	}
+	pmc__close(set->fd);
+	set->fd = -1;
+	if (pmc_uses_rdpmc(set))
+		return 0;
+	return pmc__fail(EMFILE, PMC_REASON_LIMIT,
+			 "threads in regions have taken their half of the program's free descriptors; raise the limit of %llu with 'ulimit -n', or count only hardware events",
+			 (unsigned long long)limit.rlim_cur);
+}
+
+/* Under the lock, so that many threads that start at once cannot pass the limit together. */
+static int open_set(struct thread *thread)
+{
+	int result;
+
+	if (pmc__lock_process(&fork_handler))
+		return -1;
+	result = pmc__open_arena_set(&thread->set);
+	if (thread->set)
+		result = limit_descriptors(thread);
+	pmc__unlock_process();
+	return result;
+}
+
 static int start_counting(struct thread *thread)
 {
 	if (thread->self == NOBODY)
 		return pmc__fail_system("tell this process from its children");
-	if (pmc__open_arena_set(&thread->set))
+	if (open_set(thread))
 		return -1;
-	pmc__track_fd(&thread->set_fd, thread->set ? thread->set->fd : -1);
 	thread->root = pmc__new_slot(NULL, NULL);
 	if (!thread->root)
 		return -1;
@@ -141,14 +190,20 @@ static void note_status(struct thread *thread, size_t event, const struct pmc_re
 	pmc__store_status(thread->root, thread->nr_events, event, &status);
 }
 
+/* The program may have closed the descriptor, and another set may have its number by now. */
+static bool read_own_set(struct thread *thread, struct pmc_reading *readings)
+{
+	return pmc_read_full(thread->set, readings, PMC_MAX_EVENTS, sizeof(*readings)) >= 0 &&
+	       pmc__file_id(thread->set->fd) == thread->set_fd.id;
+}
+
 static void read_by_ioctl(struct thread *thread, uint64_t *values)
 {
 	static const struct pmc_reading unread = {
 		.status = PMC_STATUS_INVALID, .reason = PMC_REASON_SYSTEM,
 	};
 	struct pmc_reading readings[PMC_MAX_EVENTS];
-	bool failed = thread->set && pmc_read_full(thread->set, readings, ARRAY_SIZE(readings),
-						   sizeof(readings[0])) < 0;
+	bool failed = thread->set && !read_own_set(thread, readings);
 
 	for (size_t i = 0; i < thread->nr_events; i++) {
 		const struct pmc_reading *reading = failed ? &unread : &readings[i];
