@@ -149,6 +149,8 @@ test_gate_is_not_bound_to_a_lookalike() {
 	matches "$err" 'has no exact count'
 	compare 4 -e r1b7 --fail-if "$OFFCORE>1%" "$BASE" "$BASE"
 	matches "$err" 'has no exact count'
+	compare 1 -x, -e '{instructions}:k' --fail-if 'instructions>0.05%' "$BASE" "$SLOWER"
+	matches "$out" $',instructions,,user,[^\n]*,failed,'
 }
 
 test_baseline_tells_lookalikes_apart() {

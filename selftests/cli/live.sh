@@ -43,6 +43,31 @@ test_per_thread() {
 	matches "$err" '^forks-[0-9]+,'
 }
 
+# Idle recordings leave a user under 512 KiB of the 64 MiB, on two CPUs.
+spend_quota() {
+	local kib
+
+	share_device
+	for kib in 16384 8192 4096 2048 1024 512 256; do
+		"${NOBODY[@]}" sleep 600 &
+		await holds /proc/$!/comm sleep
+		"${NOBODY[@]}" pmcctl record -o $kib.data --ring-size $kib -p $! &
+		await test -e $kib.data
+	done
+}
+
+test_rows_when_the_quota_runs_out() {
+	local clocks
+
+	printf -v clocks 'task-clock,%.0s' {1..64}
+	spend_quota
+	# shellcheck disable=SC2016 # for the inner shell
+	succeeds "${NOBODY[@]}" pmcctl stat -x, -o rows --per-thread -e "$clocks" \
+		sh -c 'kill -STOP $PPID; "$0" 300 1; kill -CONT $PPID' "$THREADS"
+	between $(($(grep -c ^threads- rows) / 64)) 1 299
+	matches "$err" '^pmcctl: the rows do not show .*incomplete: .*share of kernel memory[^:]*$'
+}
+
 test_cpus() {
 	local loop turns=20000000
 

@@ -55,6 +55,29 @@ test_differing_passes() {
 	matches "$err" 'the passes differed by .*different exit statuses'
 }
 
+# The first pass runs ten times as many instructions as the others.
+# shellcheck disable=SC2016 # for the inner shell
+UNEVEN=(sh -c '[ -e ran ] && exec "$0" 1000; : >ran; exec "$0" 1000000' "$LOOP")
+
+test_metrics_in_passes() {
+	local sum events
+
+	sum=$(raw_events 12 +)
+	succeeds pmcctl stat -x, --passes -e "$MANY" -M "ends=r1a8/rca8,all=$sum" "${UNEVEN[@]}"
+	# The model counts 9 and 4 of those events for each instruction.
+	equal "$(modelled r1a8 0) $(modelled rca8 0)" "$((9 * 91)) $((4 * 91))"
+	matches "$err" $'\n,,,,,2\\.250000,ends\n,,,,,[0-9.]+,all: estimated: different-passes$'
+	succeeds pmcctl stat -x, -r 2 --passes -e "$MANY" -M "all=$sum" "$LOOP" 1000
+	matches "$err" ',[0-9]+\.0+,all$'
+
+	# Nor is there a figure beside an event whose divisor was counted in another pass.
+	rm ran
+	events="{branches,$(raw_events 2)},{rda8,rea8,rfa8,r10a8,branch-misses}"
+	[[ $PMC_PROFILE == zen4 ]] || events=${events/r10a8,/}
+	succeeds pmcctl stat -x, --passes -e "$events" "${UNEVEN[@]}"
+	matches "$err" 'passes differed.*,branch-misses,[0-9]+,100\.00,,$'
+}
+
 test_group_too_large() {
 	refuses 125 'group of .* split it' pmcctl stat --passes -e "{$MANY}" true
 }
@@ -78,6 +101,13 @@ test_only_rotation_is_close() {
 	# The loop takes just over 400 ms, and the last interval must give every event a turn.
 	succeeds pmcctl stat -x, --rotate -I 150 -e "$(raw_events $count)" "$LOOP" 200000000
 	near "$(total "$event")" "$(modelled "$event" 200000000)" 20000
+}
+
+# With --icount. The last event has had no turn when the first interval ends.
+test_only_first_turn_of_a_rotated_event() {
+	succeeds pmcctl stat -x, --rotate -I 3 -e "$(raw_events 40)" "$LOOP" 100000000
+	grep -v ',0,,r28a8,0,' err >busy	# leave out intervals in which the loop did not run
+	matches "$(values r28a8 busy)" $'^(<not counted>\n)+[1-9]'
 }
 
 test_repeats() {
@@ -109,6 +139,12 @@ test_metrics() {
 	matches "$err" $'^2091,,TOT_INS:u,.*\n3092,,cycles,.*\n1001,,branches,'
 	matches "$err" $'\n,,,,,0\\.676261,IPC\n,,,,,1000\\.000000,most$'
 	lacks "$err" ',instructions,'
+}
+
+test_metric_is_not_misled_by_a_name() {
+	succeeds pmcctl stat -x, -e '{instructions}:k,cpu/branches,name=jumps/' -M ipc,j=jumps \
+		"$LOOP" 1000
+	matches "$err" $'\n,,,,,0\\.676261,ipc\n,,,,,1001\\.000000,j$'
 }
 
 test_metric_of_published_counters() {

@@ -6,9 +6,11 @@
 enum precedence { SUM, PRODUCT, FACTOR };
 
 /* A name stands for its length, so a test sees where the name ended. */
-static double length_of(const char *name, void *context)
+static struct count length_of(const char *name, void *context)
 {
-	return strcmp(name, "missing") ? (double)strlen(name) : NAN;
+	if (!strcmp(name, "missing"))
+		return count_absent(PMC_REASON_NO_TARGET);
+	return count_exact(strlen(name));
 }
 
 static struct evaluation try(const char *text)
@@ -21,8 +23,8 @@ static void assert_value(const char *text, double expected)
 	struct evaluation result = try(text);
 
 	if (result.expected ||
-	    (result.value != expected && !(isnan(result.value) && isnan(expected))))
-		fail_msg("'%s' gave %g, expected %g", text, result.value, expected);
+	    (result.count.value != expected && !(isnan(result.count.value) && isnan(expected))))
+		fail_msg("'%s' gave %Lg, expected %g", text, result.count.value, expected);
 }
 
 static void assert_error(const char *text, const char *expected, const char *rest)
@@ -59,13 +61,14 @@ static void a_missing_input_spreads(void **state)
 	assert_value("0 * missing", NAN);
 	assert_value("max(1, missing)", NAN);
 	assert_value("min(missing, 1)", NAN);
-	assert_false(try("1 / missing").divided_by_zero);
+	assert_int_equal(try("1 / missing").count.reason, PMC_REASON_NO_TARGET);
 }
 
 static void division_by_zero_has_no_value(void **state)
 {
 	assert_value("1 / (1 / 0)", NAN);
-	assert_true(try("min(1, 0 / 0)").divided_by_zero);
+	assert_int_equal(try("min(1, 0 / 0)").count.reason, REASON_DIVISION_BY_ZERO);
+	assert_int_equal(try("1e308 * 10").count.reason, REASON_OVERFLOW);
 }
 
 static void errors_say_what_and_where(void **state)
@@ -95,9 +98,9 @@ static const char *error_at_depth(size_t depth, char opener)
 static void nesting_is_limited(void **state)
 {
 	assert_string_equal(error_at_depth(MAX_DEPTH - 1, '('), "none");
-	assert_string_equal(error_at_depth(MAX_DEPTH, '('), "less nesting");
-	assert_string_equal(error_at_depth(1000000, '('), "less nesting");
-	assert_string_equal(error_at_depth(1000000, '-'), "less nesting");
+	assert_string_equal(error_at_depth(MAX_DEPTH, '('), "at most 63 levels of nesting");
+	assert_string_equal(error_at_depth(1000000, '('), "at most 63 levels of nesting");
+	assert_string_equal(error_at_depth(1000000, '-'), "at most 63 levels of nesting");
 }
 
 static double apply(char symbol, double left, double right)

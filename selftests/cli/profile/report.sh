@@ -320,6 +320,19 @@ test_losses_are_told_and_throttled_samples_weigh_more() {
 	matches "$err" '1,234 samples lost.*6 samples throttled.*1 record of mappings'
 }
 
+test_json_has_the_status_of_the_total() {
+	split_profile | compose
+	succeeds pmcctl report -j
+	json out '.[0] | has("status") and .status == null'
+	{
+		split_profile
+		echo "total 0 4 0 10000 2 $(sed -En 's/^#define PMC_REASON_OTHER_CORE_TYPE\s+([0-9]+).*/\1/p' \
+			"$HERE/../../uapi/linux/pmc.h")"
+	} | compose
+	succeeds pmcctl report -j
+	json out '.[0] | .status == "partial" and .reason == "other-core-type"'
+}
+
 test_names_stay_text() {
 	local name=$'</text><script>alert("&x;")</script>^\e[2J\xff\xef\xbf\xbe]]> \xc3\xa9'
 	local safe=$'</text><script>alert("&x;")</script>??[2J????]]> \xc3\xa9'

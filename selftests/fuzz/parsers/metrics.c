@@ -15,11 +15,11 @@ void parse(const char *input, size_t size)
 	metrics_bind(&metrics, events, size % 2);
 	counts = new_array(pmc_events_count(events), sizeof(*counts));
 	for (size_t i = 0; i < pmc_events_count(events); i++)
-		counts[i].value = i;
+		counts[i] = count_exact(i);
 
 	for (size_t i = 0; i < metrics.count; i++) {
-		struct count count = metric_evaluate(&metrics.list[i], counts, 1e9);
+		struct count count = metric_evaluate(&metrics.list[i], counts, count_exact(1e9));
 
-		assert(isfinite(count.value) == is_exact(&count.reading));
+		assert(isfinite(count.value) == is_exact(&count));
 	}
 }

@@ -11,16 +11,23 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "../count.h"
 #include "../descriptor.h"
 #include "../error.h"
 #include "../events/events.h"
 #include "arena.h"
 
+/* One event in one region. */
+struct tally {
+	struct count inclusive;
+	struct pmc_region_count result;
+};
+
 struct node {
 	struct pmc_region region;
 	char name[PMC_REGION_NAME_SIZE];
 	struct node *parent, *first_child, *last_child, *next;
-	struct pmc_region_count counts[];
+	struct tally counts[];
 };
 
 struct pmc_region_list {
@@ -167,13 +174,6 @@ static struct node *find_node(struct pmc_region_list *list, struct node *parent,
 	return node;
 }
 
-static void add_mark(struct pmc_region_count *count, uint32_t status, uint32_t reason)
-{
-	struct status mark = { .status = status, .reason = reason };
-
-	PMC_MERGE_STATUS(count, &mark);
-}
-
 static void add_counts(const struct pmc_regions *regions, const struct slot *slot,
 		       const struct position *position)
 {
@@ -185,12 +185,14 @@ static void add_counts(const struct pmc_regions *regions, const struct slot *slo
 	node->region.threads++;
 	for (size_t i = 0; i < regions->nr_events; i++) {
 		struct status status;
+		struct count count;
 
 		if (regions->uncounted[i])
 			continue;
-		node->counts[i].inclusive += slot->counts[counted];
+		count = count_exact(slot->counts[counted]);
 		status = pmc__load_status(position->root, regions->nr_counted, counted);
-		PMC_MERGE_STATUS(&node->counts[i], &status);
+		PMC_MERGE_STATUS(&count, &status);
+		node->counts[i].inclusive = count_add(node->counts[i].inclusive, count);
 		counted++;
 	}
 }
@@ -238,60 +240,52 @@ static int read_slot(struct reader *reader, size_t index)
 	return 0;
 }
 
-/* A call that never ended adds nothing, so a region's children can add up to more than it does. */
-static void find_self_count(struct node *node, size_t event)
-{
-	struct pmc_region_count *count = &node->counts[event];
-	uint64_t within = 0;
-
-	for (const struct node *child = node->first_child; child; child = child->next)
-		within += child->counts[event].inclusive;
-	if (count->inclusive < within)
-		count->inclusive = within;
-	count->self = count->inclusive - within;
-	if (!node->region.calls)
-		add_mark(count, PMC_STATUS_NOT_COUNTED, PMC_REASON_UNBALANCED);
-	else if (node->region.unfinished)
-		add_mark(count, PMC_STATUS_INCOMPLETE, PMC_REASON_UNBALANCED);
-}
-
-static void label_count(const struct pmc_regions *regions, struct node *node, size_t event)
+static struct count label_count(const struct pmc_regions *regions, const struct node *node,
+				size_t event)
 {
 	uint32_t loss = regions->arena->failures.loss, uncounted = regions->uncounted[event];
-	struct pmc_region_count *count = &node->counts[event];
+	struct count count = node->counts[event].inclusive;
 
-	if (uncounted) {
-		/* Nothing else matters about an event that no thread counted. */
-		*count = (struct pmc_region_count){};
-		add_mark(count, uncounted == PMC_REASON_PER_PROCESS ?
-			 PMC_STATUS_NOT_COUNTED : PMC_STATUS_NOT_SUPPORTED, uncounted);
-	} else if (loss) {
-		add_mark(count, PMC_STATUS_INCOMPLETE, loss);
-	}
-	if (count->status >= PMC_STATUS_INVALID) {
-		count->inclusive = PMC_NO_VALUE;
-		count->self = PMC_NO_VALUE;
-	}
+	/* Nothing else matters about an event that no thread counted. */
+	if (uncounted == PMC_REASON_PER_PROCESS)
+		return count_absent(uncounted);
+	if (uncounted)
+		return count_mark(count_exact(0), PMC_STATUS_NOT_SUPPORTED, uncounted);
+	if (!node->region.calls)
+		count = count_mark(count, PMC_STATUS_NOT_COUNTED, PMC_REASON_UNBALANCED);
+	else if (node->region.unfinished)
+		count = count_mark(count, PMC_STATUS_INCOMPLETE, PMC_REASON_UNBALANCED);
+	if (count.value >= PMC_NO_VALUE)
+		count = count_mark(count, PMC_STATUS_INVALID, PMC_REASON_MALFORMED);
+	return loss ? count_mark(count, PMC_STATUS_INCOMPLETE, loss) : count;
 }
 
-/*
- * List the regions below @parent in pre-order. Label the children last: labelling can
- * replace their counts with PMC_NO_VALUE, and @parent's self count needs them.
- */
+/* A call that never ended adds nothing, so a region's children can add up to more than it does. */
+static void finish_count(const struct pmc_regions *regions, struct node *node, size_t event)
+{
+	struct tally *tally = &node->counts[event];
+	struct count within = {}, inclusive;
+
+	for (const struct node *child = node->first_child; child; child = child->next)
+		within = count_add(within, child->counts[event].inclusive);
+	tally->inclusive = count_add(count_subtract(tally->inclusive, within), within);
+	inclusive = label_count(regions, node, event);
+	tally->result.inclusive = count_integer(inclusive);
+	tally->result.self = count_integer(count_subtract(inclusive, within));
+	PMC_MERGE_STATUS(&tally->result, &inclusive);
+}
+
+/* List the regions below @parent in pre-order, and finish each after those within it. */
 static void finish(struct reader *reader, struct node *parent)
 {
 	struct pmc_region_list *list = reader->list;
-	struct node *node;
 
-	for (node = parent->first_child; node; node = node->next) {
+	for (struct node *node = parent->first_child; node; node = node->next) {
 		if (node->region.threads)
 			list->order[list->count++] = node;
 		finish(reader, node);
-	}
-	for (size_t event = 0; event < list->nr_events; event++) {
-		find_self_count(parent, event);
-		for (node = parent->first_child; node; node = node->next)
-			label_count(reader->regions, node, event);
+		for (size_t event = 0; event < list->nr_events; event++)
+			finish_count(reader->regions, node, event);
 	}
 }
 
@@ -348,7 +342,7 @@ const struct pmc_region_count *pmc_region_list_reading(const struct pmc_region_l
 {
 	if (region >= list->count || event >= list->nr_events)
 		return NULL;
-	return &list->order[region]->counts[event];
+	return &list->order[region]->counts[event].result;
 }
 
 uint64_t pmc_region_list_errors(const struct pmc_region_list *list, const char **first)

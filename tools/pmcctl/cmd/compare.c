@@ -252,7 +252,7 @@ static void set_outcome(struct table *table, enum outcome outcome)
 	table_colour(table, COL_GATE, outcome == GATE_PASSED ? "green" : "red");
 }
 
-static void set_status(struct table *table, const struct pmc_reading *worst)
+static void set_status(struct table *table, const struct count *worst)
 {
 	char *remark = describe_marks(worst);
 

@@ -329,6 +329,9 @@ static void print_heading(struct job *job)
 	json_put_count(document, "lost", summary->lost);
 	json_put_count(document, "throttled", summary->throttled);
 	json_put_bool(document, "truncated", summary->truncation);
+	json_put_text(document, "status",
+		      summary->has_total ? pmc_status_name(summary->status) : NULL);
+	json_put_text(document, "reason", reason_or_null(summary->reason));
 	json_put_text(document, "by", grouping_names[job->by]);
 	output_prose(&job->output, "%s\n%s", heading, job->nr_rows ? "\n" : "");
 	free(heading);

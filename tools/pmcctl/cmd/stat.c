@@ -164,7 +164,8 @@ static void check_options(const struct job *job)
 
 static void plan_passes(struct job *job)
 {
-	job->passes = passes_plan(job->request.events, true);
+	job->passes = passes_plan(job->request.events, &job->request.metrics, true);
+	passes_bind(&job->passes, job->request.events, &job->request.metrics);
 	if (job->passes.count == 1)
 		return;
 	job->command.no_input = !command_replay_input(&job->command);

@@ -154,7 +154,7 @@ static double load_value(const struct baseline *baseline, json_object *value)
 static void load_series(const struct baseline *baseline, json_object *values, struct series *series)
 {
 	if (!values) {
-		series->worst = not_counted(REASON_NOT_IN_BASELINE);
+		series->worst = count_absent(REASON_NOT_IN_BASELINE);
 	} else {
 		if (!json_object_is_type(values, json_type_array) ||
 		    json_object_array_length(values) < MIN_RUNS)
@@ -312,7 +312,7 @@ static const struct subject *find_reference(const struct baseline *baseline,
 static struct series find_series(const struct baseline *baseline, const struct subject *subject,
 				 const struct pmc_event_info *event)
 {
-	struct series missing = { .worst = not_counted(REASON_NOT_IN_BASELINE) };
+	struct series missing = { .worst = count_absent(REASON_NOT_IN_BASELINE) };
 	const char *identity = event_identity(event, false);
 
 	for (size_t i = 0; i < baseline->nr_events; i++)

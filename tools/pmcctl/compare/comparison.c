@@ -22,10 +22,10 @@ void comparison_set_events(struct comparison *comparison, const struct pmc_event
 							   sizeof(struct series));
 }
 
-void series_add(struct series *series, const struct pmc_reading *reading)
+void series_add(struct series *series, struct count count)
 {
-	PMC_MERGE_STATUS(&series->worst, reading);
-	*APPEND(series->values, series->count) = reading->value;
+	series->worst = count_merge_marks(series->worst, count);
+	*APPEND(series->values, series->count) = count.value;
 }
 
 void series_finish(struct series *series)

@@ -15,7 +15,7 @@
 struct series {
 	double *values;
 	size_t count;
-	struct pmc_reading worst;	/* only its status, reason and marks */
+	struct count worst;		/* only its status, reason and marks */
 	struct summary summary;		/* only if every run was exact */
 };
 
@@ -57,7 +57,7 @@ struct change {
 enum outcome { GATE_NONE, GATE_PASSED, GATE_INCONCLUSIVE, GATE_MISSING, GATE_FAILED };
 
 void comparison_set_events(struct comparison *comparison, const struct pmc_events *events);
-void series_add(struct series *series, const struct pmc_reading *reading);
+void series_add(struct series *series, struct count count);
 void series_finish(struct series *series);
 struct change subject_change(const struct subject *subject, size_t event);
 

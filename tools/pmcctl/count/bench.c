@@ -110,9 +110,9 @@ static void measure(const struct bench *bench, const struct passes *passes, stru
 		struct snapshot totals = run_pass(bench, pass, subject);
 
 		for (size_t i = 0; i < pass->nr_members; i++)
-			series_add(&subject->series[pass->members[i]], &totals.rows->readings[i]);
+			series_add(&subject->series[pass->members[i]], totals.rows->counts[i]);
 		if (pass == passes->list)
-			series_add(wall_time, &(struct pmc_reading){ .value = totals.elapsed_ns });
+			series_add(wall_time, count_exact(totals.elapsed_ns));
 		snapshot_free(&totals);
 	}
 }
@@ -120,7 +120,7 @@ static void measure(const struct bench *bench, const struct passes *passes, stru
 void bench_run(const struct bench *bench, struct comparison *comparison)
 {
 	struct subject *end = comparison->subjects + comparison->nr_subjects;
-	struct passes passes = passes_plan(bench->events, false);
+	struct passes passes = passes_plan(bench->events, &(struct metrics){}, false);
 
 	if (passes.count > 1)
 		warnx("the events need %zu passes, so each run starts its command %zu times",

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +9,7 @@ static struct row *add_target(struct snapshot *snapshot, const struct pmc_row *t
 	struct row *row = APPEND(snapshot->rows, snapshot->nr_rows);
 
 	row->target = *target;
-	row->readings = new_array(snapshot->nr_events, sizeof(*row->readings));
+	row->counts = new_array(snapshot->nr_counts, sizeof(*row->counts));
 	return row;
 }
 
@@ -44,7 +43,7 @@ static void drop_live_rows(struct snapshot *snapshot)
 		if (snapshot->rows[i].target.flags & PMC_ROW_EXITED)
 			snapshot->rows[kept++] = snapshot->rows[i];
 		else
-			free(snapshot->rows[i].readings);
+			free(snapshot->rows[i].counts);
 	}
 	snapshot->nr_rows = kept;
 }
@@ -56,8 +55,8 @@ static void take_rows(struct snapshot *snapshot, struct pmc_set *set)
 	for (size_t i = 0; i < pmc_rows_count(list); i++) {
 		struct row *row = add_target(snapshot, pmc_rows_get(list, i));
 
-		for (size_t event = 0; event < snapshot->nr_events; event++)
-			row->readings[event] = *pmc_rows_reading(list, i, event);
+		for (size_t event = 0; event < snapshot->nr_counts; event++)
+			row->counts[event] = count_from_reading(pmc_rows_reading(list, i, event));
 	}
 	snapshot->lost_rows = pmc_rows_lost(list);
 	pmc_rows_free(list);
@@ -65,66 +64,43 @@ static void take_rows(struct snapshot *snapshot, struct pmc_set *set)
 		qsort(snapshot->rows, snapshot->nr_rows, sizeof(*snapshot->rows), by_target);
 }
 
+static void take_totals(struct snapshot *snapshot, struct pmc_set *set)
+{
+	struct count *counts = snapshot_add_row(snapshot)->counts;
+	struct pmc_reading readings[PMC_MAX_EVENTS];
+
+	checked(pmc_read_full(set, readings, ARRAY_SIZE(readings), sizeof(*readings)));
+	for (size_t i = 0; i < snapshot->nr_counts; i++)
+		counts[i] = count_from_reading(&readings[i]);
+}
+
 void snapshot_take(struct snapshot *snapshot, struct pmc_set *set, enum split split)
 {
-	snapshot->nr_events = pmc_events_count(pmc_get_events(set));
+	snapshot->nr_counts = pmc_events_count(pmc_get_events(set));
 	drop_live_rows(snapshot);
 	if (split != SPLIT_NONE)
 		take_rows(snapshot, set);
 	else
-		checked(pmc_read_full(set, snapshot_add_row(snapshot)->readings,
-				      snapshot->nr_events, sizeof(struct pmc_reading)));
-}
-
-/* An event that is one counter minus another can go down, as the two are not read at once. */
-static uint64_t growth(uint64_t now, uint64_t before)
-{
-	return now > before ? now - before : 0;
-}
-
-static struct pmc_reading reading_since(struct pmc_reading now, const struct pmc_reading *before)
-{
-	now.enabled_ns = growth(now.enabled_ns, before->enabled_ns);
-	now.running_ns = growth(now.running_ns, before->running_ns);
-	if (!has_value(&now) || is_level(&now))
-		return now;
-	now.counted = growth(now.counted, before->counted);
-	if (now.status != PMC_STATUS_ESTIMATED) {
-		/*
-		 * A value that is both partial and estimated comes here too. Its times include
-		 * those on other core types, so they cannot give the interval a scale of its own.
-		 */
-		now.value = growth(now.value, has_value(before) ? before->value : 0);
-	} else if (now.running_ns) {
-		/* The event's share of the time differs between intervals, so scale each one. */
-		now.value = (long double)now.counted * now.enabled_ns / now.running_ns;
-	} else if (now.enabled_ns) {
-		now.value = PMC_NO_VALUE;
-		now.status = PMC_STATUS_NOT_COUNTED;
-		now.marks = PMC_MARK_NOT_COUNTED;
-	} else {
-		now.value = 0;
-	}
-	return now;
+		take_totals(snapshot, set);
 }
 
 struct snapshot snapshot_since(const struct snapshot *now, const struct snapshot *before)
 {
 	struct snapshot since = {
-		.nr_events = now->nr_events,
+		.nr_counts = now->nr_counts,
 		.elapsed_ns = now->elapsed_ns - before->elapsed_ns,
 	};
 
 	for (const struct row *row = now->rows; row < now->rows + now->nr_rows; row++) {
 		const struct row *old = find_row(before, row);
-		struct pmc_reading *readings;
+		struct count *counts;
 
 		if (old && (old->target.flags & PMC_ROW_EXITED))
 			continue;
-		readings = add_target(&since, &row->target)->readings;
-		for (size_t i = 0; i < now->nr_events; i++)
-			readings[i] = old ? reading_since(row->readings[i], &old->readings[i]) :
-					    row->readings[i];
+		counts = add_target(&since, &row->target)->counts;
+		for (size_t i = 0; i < now->nr_counts; i++)
+			counts[i] = old ? count_since(row->counts[i], old->counts[i]) :
+					  row->counts[i];
 	}
 	return since;
 }
@@ -137,43 +113,70 @@ struct snapshot snapshot_copy(const struct snapshot *snapshot)
 void snapshot_mark_disabled(struct snapshot *snapshot)
 {
 	for (size_t row = 0; row < snapshot->nr_rows; row++)
-		for (size_t i = 0; i < snapshot->nr_events; i++)
-			if (snapshot->rows[row].readings[i].status != PMC_STATUS_NOT_SUPPORTED)
-				snapshot->rows[row].readings[i] = not_counted(REASON_DISABLED);
+		for (size_t i = 0; i < snapshot->nr_counts; i++)
+			if (snapshot->rows[row].counts[i].status != PMC_STATUS_NOT_SUPPORTED)
+				snapshot->rows[row].counts[i] = count_absent(REASON_DISABLED);
+}
+
+/* A thread that could not be counted has no row, so only the total knows of it. */
+static bool rows_show_marks(const struct snapshot *snapshot, size_t event, struct count total)
+{
+	uint32_t unseen = total.marks;
+	bool any_value = false;
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		struct count count = snapshot->rows[i].counts[event];
+
+		/* A row may be incomplete for a reason of its own. */
+		if (total.status == PMC_STATUS_INCOMPLETE && count.reason != total.reason)
+			count.marks &= ~PMC_MARK_INCOMPLETE;
+		unseen &= ~count.marks;
+		any_value |= has_value(&count);
+	}
+	return !unseen || (snapshot->nr_rows && !any_value);
+}
+
+void snapshot_warn_of_totals(const struct snapshot *snapshot, struct pmc_set *set)
+{
+	struct count unshown = {};
+	struct snapshot totals = {};
+	char *remark;
+
+	snapshot_take(&totals, set, SPLIT_NONE);
+	for (size_t i = 0; i < totals.nr_counts; i++)
+		if (!rows_show_marks(snapshot, i, totals.rows->counts[i]))
+			unshown = count_merge_marks(unshown, totals.rows->counts[i]);
+	remark = describe_marks(&unshown);
+	if (remark)
+		warnx("the rows do not show that their total is not exact (%s)", remark);
+	free(remark);
+	snapshot_free(&totals);
 }
 
 void snapshot_free(struct snapshot *snapshot)
 {
 	for (size_t i = 0; i < snapshot->nr_rows; i++)
-		free(snapshot->rows[i].readings);
+		free(snapshot->rows[i].counts);
 	free(snapshot->rows);
 	*snapshot = (struct snapshot){};
 }
 
 struct count combine_runs(const struct snapshot *runs, size_t nr_runs, const struct row *row,
-			  size_t event)
+			  size_t index, struct summary *spread)
 {
-	struct count count = { .reading.app_kind = row->readings[event].app_kind };
-	const struct pmc_reading offline = not_counted(PMC_REASON_NO_SUCH_TARGET);
 	double *values = new_array(nr_runs, sizeof(*values));
+	struct count sum = {};
 
 	for (size_t i = 0; i < nr_runs; i++) {
 		const struct row *found = find_row(&runs[i], row);
-		const struct pmc_reading *reading = found ? &found->readings[event] : &offline;
+		struct count count = found ? found->counts[index] :
+					     count_absent(PMC_REASON_NO_SUCH_TARGET);
 
-		PMC_MERGE_STATUS(&count.reading, reading);
-		count.reading.enabled_ns += reading->enabled_ns;
-		count.reading.running_ns += reading->running_ns;
-		values[i] = reading->value;
-		count.value += reading->value;
+		sum = count_add(sum, count);
+		values[i] = count.value;
 	}
-	count.reading.enabled_ns /= nr_runs;
-	count.reading.running_ns /= nr_runs;
-	count.value /= nr_runs;
-	if (has_value(&count.reading))
-		count.spread = summarize(values, nr_runs);
-	else
-		count.value = NAN;
+	if (has_value(&sum))
+		*spread = summarize(values, nr_runs);
 	free(values);
-	return count;
+	return count_mean(sum, nr_runs);
 }

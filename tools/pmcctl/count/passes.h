@@ -9,16 +9,30 @@ struct pass {
 	size_t *members;		/* indices in the whole list */
 	size_t nr_members;
 	struct pmc_events *events;	/* the members, and any event added for the cross-check */
-	int check_index;			/* of user-mode instructions in 'events', or -1 */
+	int check_index;		/* of user-mode instructions in 'events', or -1 */
+};
+
+/* Where one input of a metric is counted. */
+struct source {
+	size_t pass;
+	size_t event;		/* in the whole list, or INPUT_ELAPSED */
 };
 
 struct passes {
 	struct pass *list;
 	size_t count;
+	struct source *sources;	/* of each input of each metric, in order */
+	size_t nr_sources;
 };
 
-/* With 'cross_check', every pass counts instructions too if a counter can be spared. */
-struct passes passes_plan(const struct pmc_events *events, bool cross_check);
+/*
+ * A metric's inputs share a pass if they fit one, so an event may be in several. With
+ * @cross_check, every pass counts instructions too if a counter can be spared.
+ */
+struct passes passes_plan(const struct pmc_events *events, const struct metrics *metrics,
+			  bool cross_check);
+/* Points the metrics at their own inputs, which passes_run() puts after the events' counts. */
+void passes_bind(struct passes *passes, const struct pmc_events *events, struct metrics *metrics);
 void passes_free(struct passes *passes);
 /* As run_counted(), once for each pass. The command's status is the first that is not 0. */
 bool passes_run(const struct passes *passes, const struct request *request, struct timing *timing,

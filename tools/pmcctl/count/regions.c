@@ -111,7 +111,7 @@ static void set_value(struct table *table, size_t column, uint64_t value, unsign
 static void set_count(struct table *table, const struct pmc_region_count *count)
 {
 	const char *status = pmc_status_name(count->status);
-	struct pmc_reading reading = {};
+	struct count label = {};
 	char *remark;
 
 	set_value(table, COL_INCLUSIVE, count->inclusive, count->status);
@@ -121,9 +121,9 @@ static void set_count(struct table *table, const struct pmc_region_count *count)
 	if (count->status == PMC_STATUS_EXACT)
 		return;
 	table_printf(table, COL_CSV_REMARK, "%s: %s", status, reason_name(count->reason));
-	PMC_MERGE_STATUS(&reading, count);
-	remark = describe_marks(&reading);
-	table_marks(table, COL_MARKS, reading.marks);
+	PMC_MERGE_STATUS(&label, count);
+	remark = describe_marks(&label);
+	table_marks(table, COL_MARKS, label.marks);
 	table_text(table, COL_REMARK, remark);
 	free(remark);
 }

@@ -3,6 +3,7 @@
  * The lines of stat and stop: one for each event and each metric of each target. People and JSON
  * get a table. CSV does not, because perf's has further lines that fit no set of columns.
  */
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,7 @@ struct printer {
 	const struct results *results;
 	struct output *output;
 	struct summary elapsed;		/* in ns */
+	struct count mean_elapsed;
 	struct table *table;		/* NULL for CSV */
 	char *target;			/* "CPU0" or "comm-tid"; NULL if the counts are not split */
 };
@@ -57,13 +59,13 @@ static void csv_prefix(const struct printer *printer)
 
 /* perf has no column for a status, so an inexact value's follows the unit in the last column. */
 static void csv_last_column(struct output *output, const char *unit,
-			    const struct pmc_reading *reading)
+			    const struct count *count)
 {
 	char *text = unit ? format("%s", unit) : NULL;
 
-	if (!is_exact(reading)) {
-		append_item(&text, ": ", pmc_status_name(reading->status));
-		append_item(&text, ": ", reason_name(reading->reason));
+	if (!is_exact(count)) {
+		append_item(&text, ": ", pmc_status_name(count->status));
+		append_item(&text, ": ", reason_name(count->reason));
 	}
 	csv_text(output, text);
 	csv_end(output);
@@ -72,7 +74,7 @@ static void csv_last_column(struct output *output, const char *unit,
 
 /* As in perf, a figure of its own gets a line on which the event's columns are empty. */
 static void csv_figure(const struct printer *printer, struct figure figure, int decimals,
-		       const struct pmc_reading *reading)
+		       const struct count *count)
 {
 	int columns = printer->results->repeated ? 6 : 5;
 
@@ -80,12 +82,12 @@ static void csv_figure(const struct printer *printer, struct figure figure, int 
 	while (columns--)
 		csv_text(printer->output, NULL);
 	csv_real(printer->output, figure.value, decimals);
-	csv_last_column(printer->output, figure.unit, reading);
+	csv_last_column(printer->output, figure.unit, count);
 }
 
 static void csv_spread(const struct printer *printer, const struct summary *spread, int decimals)
 {
-	static const struct pmc_reading unlabelled;
+	static const struct count unlabelled;
 
 	csv_figure(printer, (struct figure){ spread->median, "median" }, decimals, &unlabelled);
 	csv_figure(printer, (struct figure){ spread->min, "min" }, decimals, &unlabelled);
@@ -93,29 +95,29 @@ static void csv_spread(const struct printer *printer, const struct summary *spre
 }
 
 static void csv_event(const struct printer *printer, const struct pmc_event_info *event,
-		      const struct count *count, struct figure figure)
+		      const struct count *count, const struct summary *spread, struct figure figure)
 {
-	double error = percent_error(&count->spread);
+	double error = percent_error(spread);
 	bool repeated = printer->results->repeated;
 	struct output *output = printer->output;
 
 	csv_prefix(printer);
-	if (has_value(&count->reading))
+	if (has_value(count))
 		csv_real(output, count->value, decimals_of(event));
 	else
-		csv_text(output, missing_value(count->reading.status));
+		csv_text(output, missing_value(count->status));
 	csv_text(output, unit_of(event));
 	csv_text(output, event->name);
 	if (repeated && isfinite(error))
 		csv_number(output, "%.2f%%", error);
 	else if (repeated)
 		csv_text(output, NULL);
-	csv_number(output, "%llu", count->reading.running_ns);
-	csv_real(output, percent_running(&count->reading), 2);
+	csv_number(output, "%" PRIu64, count->running_ns);
+	csv_real(output, percent_running(count), 2);
 	csv_real(output, figure.value, 3);
-	csv_last_column(output, figure.unit, &count->reading);
-	if (repeated && count->spread.count)
-		csv_spread(printer, &count->spread, decimals_of(event));
+	csv_last_column(output, figure.unit, count);
+	if (repeated && spread->count)
+		csv_spread(printer, spread, decimals_of(event));
 }
 
 /* The table, whose JSON has perf's keys and then pmcctl's */
@@ -171,13 +173,13 @@ static void set_time_and_target(const struct printer *printer)
 	table_text(table, COL_SHOWN_TARGET, printer->target);
 }
 
-static void set_status(struct table *table, const struct pmc_reading *reading)
+static void set_status(struct table *table, const struct count *count)
 {
-	char *remark = describe_marks(reading);
+	char *remark = describe_marks(count);
 
-	table_text(table, COL_STATUS, pmc_status_name(reading->status));
-	table_text(table, COL_REASON, reason_or_null(reading->reason));
-	table_marks(table, COL_MARKS, reading->marks);
+	table_text(table, COL_STATUS, pmc_status_name(count->status));
+	table_text(table, COL_REASON, reason_or_null(count->reason));
+	table_marks(table, COL_MARKS, count->marks);
 	if (remark) {
 		table_printf(table, COL_REMARK, "# %s", remark);
 		table_colour(table, COL_REMARK, "brown");
@@ -192,14 +194,14 @@ static void end_row(const struct printer *printer, const char *name, const struc
 	struct table *table = printer->table;
 
 	set_time_and_target(printer);
-	if (has_value(&count->reading))
+	if (has_value(count))
 		table_number(table, COL_SHOWN_VALUE, count->value, decimals);
 	else
-		table_placeholder(table, COL_SHOWN_VALUE, missing_value(count->reading.status));
+		table_placeholder(table, COL_SHOWN_VALUE, missing_value(count->status));
 	table_text(table, COL_SHOWN_NAME, name);
 	table_number(table, COL_METRIC_VALUE, figure.value, 6);
 	table_text(table, COL_METRIC_UNIT, figure.unit ? figure.unit : "");
-	set_status(table, &count->reading);
+	set_status(table, count);
 	table_end_row(table);
 }
 
@@ -224,22 +226,22 @@ static void set_spread(struct table *table, const struct summary *spread, int de
 }
 
 static void event_row(const struct printer *printer, const struct pmc_event_info *event,
-		      const struct count *count, struct figure figure)
+		      const struct count *count, const struct summary *spread, struct figure figure)
 {
 	bool on_cpus = printer->results->request->targets.on_cpus;
 	struct table *table = printer->table;
 
-	if (has_value(&count->reading))
+	if (has_value(count))
 		table_printf(table, COL_VALUE, "%.6Lf", count->value);
 	else
-		table_text(table, COL_VALUE, missing_value(count->reading.status));
+		table_text(table, COL_VALUE, missing_value(count->status));
 	table_text(table, COL_UNIT, unit_of(event));
 	table_text(table, COL_EVENT, event->name);
-	table_number(table, COL_RUNTIME, count->reading.running_ns, 0);
-	table_number(table, COL_RUNNING, percent_running(&count->reading), 2);
+	table_number(table, COL_RUNTIME, count->running_ns, 0);
+	table_number(table, COL_RUNNING, percent_running(count), 2);
 	table_text(table, COL_MODE, mode_name(event_mode(event, on_cpus)));
 	if (printer->results->repeated)
-		set_spread(table, &count->spread, decimals_of(event));
+		set_spread(table, spread, decimals_of(event));
 	if (figure.unit)
 		table_printf(table, COL_REMARK, "# %8.3f %s", figure.value, figure.unit);
 	end_row(printer, event->name, count, decimals_of(event), figure);
@@ -296,11 +298,9 @@ static void print_elapsed(struct output *output, const struct summary *elapsed)
 
 /* From the runs' snapshots to the lines */
 
-static void convert_to_msec(struct count *count)
+static void convert_to_msec(struct count *count, struct summary *spread)
 {
-	struct summary *spread = &count->spread;
-
-	count->value /= NSEC_PER_MSEC;
+	*count = count_scale(*count, 1, NSEC_PER_MSEC);
 	spread->mean /= NSEC_PER_MSEC;
 	spread->deviation /= NSEC_PER_MSEC;
 	spread->median /= NSEC_PER_MSEC;
@@ -308,32 +308,33 @@ static void convert_to_msec(struct count *count)
 	spread->max /= NSEC_PER_MSEC;
 }
 
-static void print_event(const struct printer *printer, const struct count *counts, size_t index)
+static void print_event(const struct printer *printer, const struct count *counts, size_t index,
+			struct summary *spread)
 {
 	const struct request *request = printer->results->request;
 	const struct pmc_event_info *event = pmc_events_get(request->events, index);
 	struct figure figure = derived_figure(request->events, request->targets.on_cpus, counts,
-					      index, printer->elapsed.mean);
+					      index, printer->mean_elapsed);
 	struct count count = counts[index];
 
 	if (event_is_time(event))
-		convert_to_msec(&count);
+		convert_to_msec(&count, spread);
 	if (printer->table)
-		event_row(printer, event, &count, figure);
+		event_row(printer, event, &count, spread, figure);
 	else
-		csv_event(printer, event, &count, figure);
+		csv_event(printer, event, &count, spread, figure);
 }
 
 static void print_metric(const struct printer *printer, const struct count *counts,
 			 const struct metric *metric)
 {
-	struct count count = metric_evaluate(metric, counts, printer->elapsed.mean);
+	struct count count = metric_evaluate(metric, counts, printer->mean_elapsed);
 	struct figure figure = { count.value, metric->name };
 
 	if (printer->table)
 		end_row(printer, metric->name, &count, 3, figure);
 	else
-		csv_figure(printer, figure, 6, &count.reading);
+		csv_figure(printer, figure, 6, &count);
 }
 
 static char *name_target(enum split split, const struct pmc_row *target)
@@ -348,16 +349,19 @@ static void print_target(struct printer *printer, const struct row *row)
 	const struct results *results = printer->results;
 	const struct request *request = results->request;
 	size_t nr_events = pmc_events_count(request->events);
-	struct count *counts = new_array(nr_events, sizeof(*counts));
+	size_t nr_counts = results->runs->nr_counts;
+	struct count *counts = new_array(nr_counts, sizeof(*counts));
+	struct summary *spreads = new_array(nr_counts, sizeof(*spreads));
 
 	printer->target = name_target(request->split, &row->target);
+	for (size_t i = 0; i < nr_counts; i++)
+		counts[i] = combine_runs(results->runs, results->nr_runs, row, i, &spreads[i]);
 	for (size_t i = 0; i < nr_events; i++)
-		counts[i] = combine_runs(results->runs, results->nr_runs, row, i);
-	for (size_t i = 0; i < nr_events; i++)
-		print_event(printer, counts, i);
+		print_event(printer, counts, i, &spreads[i]);
 	for (size_t i = 0; i < request->metrics.count; i++)
 		print_metric(printer, counts, &request->metrics.list[i]);
 	free(printer->target);
+	free(spreads);
 	free(counts);
 }
 
@@ -381,6 +385,7 @@ void results_print(const struct results *results, struct output *output)
 		.elapsed = summarize_elapsed(results),
 	};
 
+	printer.mean_elapsed = count_exact(printer.elapsed.mean);
 	if (results->period != PERIOD_INTERVAL)
 		print_title(output, results);
 	if (output->form != FORM_CSV)

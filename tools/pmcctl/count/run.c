@@ -166,6 +166,8 @@ static void finish(struct run *run)
 	snapshot_free(&run->printed);
 	if (!run->ever_enabled)
 		snapshot_mark_disabled(run->totals);
+	else if (run->request->split != SPLIT_NONE)
+		snapshot_warn_of_totals(run->totals, run->set);
 	if (run->totals->lost_rows)
 		warnx("the rows leave out %lu thread%s, because too many exited at once",
 		      run->totals->lost_rows, plural(run->totals->lost_rows));

@@ -11,24 +11,24 @@
 
 struct parser {
 	const char *next;
-	double (*lookup)(const char *name, void *context);
+	struct count (*lookup)(const char *name, void *context);
 	void *context;
 	int depth;
 	struct evaluation result;
 };
 
-static double parse_sum(struct parser *parser);
-static double parse_factor(struct parser *parser);
+static struct count parse_sum(struct parser *parser);
+static struct count parse_factor(struct parser *parser);
 
 /* Keeps the first error, and empties the input so that the recursion unwinds. */
-static double syntax_error(struct parser *parser, const char *expected)
+static struct count syntax_error(struct parser *parser, const char *expected)
 {
 	if (!parser->result.expected) {
 		parser->result.expected = expected;
 		parser->result.position = parser->next;
 	}
 	parser->next = "";
-	return NAN;
+	return count_absent(PMC_REASON_SYNTAX);
 }
 
 static unsigned char peek(struct parser *parser)
@@ -46,22 +46,21 @@ static bool take(struct parser *parser, char symbol)
 	return true;
 }
 
-static double parse_bracketed(struct parser *parser)
+static struct count parse_bracketed(struct parser *parser)
 {
-	double value = parse_sum(parser);
+	struct count value = parse_sum(parser);
 
 	return take(parser, ')') ? value : syntax_error(parser, "')'");
 }
 
-static double parse_extreme(struct parser *parser, double (*choose)(double, double))
+static struct count parse_extreme(struct parser *parser, enum count_operator operator)
 {
-	double first = parse_sum(parser), second;
+	struct count first = parse_sum(parser), second;
 
 	if (!take(parser, ','))
 		return syntax_error(parser, "','");
 	second = parse_bracketed(parser);
-	/* fmin() and fmax() ignore a NAN, which would hide a missing input. */
-	return isnan(first) || isnan(second) ? NAN : choose(first, second);
+	return count_derive(first, operator, second);
 }
 
 static size_t name_length(const char *text)
@@ -73,23 +72,23 @@ static size_t name_length(const char *text)
 	return (const char *)end - text;
 }
 
-static double parse_name(struct parser *parser, size_t length, bool quoted)
+static struct count parse_name(struct parser *parser, size_t length, bool quoted)
 {
 	char *name = allocated(strndup(parser->next + quoted, length));
-	double value;
+	struct count value;
 
 	parser->next += length + 2 * quoted;
 	if (!strcasecmp(name, "min") && take(parser, '('))
-		value = parse_extreme(parser, fmin);
+		value = parse_extreme(parser, COUNT_MIN);
 	else if (!strcasecmp(name, "max") && take(parser, '('))
-		value = parse_extreme(parser, fmax);
+		value = parse_extreme(parser, COUNT_MAX);
 	else
 		value = parser->lookup(name, parser->context);
 	free(name);
 	return value;
 }
 
-static double parse_quoted_name(struct parser *parser)
+static struct count parse_quoted_name(struct parser *parser)
 {
 	const char *end = strchr(parser->next + 1, *parser->next);
 
@@ -98,14 +97,14 @@ static double parse_quoted_name(struct parser *parser)
 	return parse_name(parser, end - parser->next - 1, true);
 }
 
-static double parse_operand(struct parser *parser)
+static struct count parse_operand(struct parser *parser)
 {
 	unsigned char first = peek(parser);
 	double value;
 	char *end;
 
 	if (take(parser, '-'))
-		return 0 - parse_factor(parser);
+		return count_derive(count_exact(0), COUNT_MINUS, parse_factor(parser));
 	if (take(parser, '('))
 		return parse_bracketed(parser);
 	if (first == '"' || first == '\'')
@@ -116,63 +115,55 @@ static double parse_operand(struct parser *parser)
 	if (end == parser->next || !isfinite(value))
 		return syntax_error(parser, "a number, an event or '('");
 	parser->next = end;
-	return value;
+	return count_exact(value);
 }
 
-static double parse_factor(struct parser *parser)
+static struct count parse_factor(struct parser *parser)
 {
-	double value;
+	struct count value;
 
 	if (parser->depth == MAX_DEPTH)
-		return syntax_error(parser, "less nesting");
+		return syntax_error(parser, "at most 63 levels of nesting");
 	parser->depth++;
 	value = parse_operand(parser);
 	parser->depth--;
 	return value;
 }
 
-static double divide(struct parser *parser, double dividend, double divisor)
+static struct count parse_product(struct parser *parser)
 {
-	if (divisor != 0)
-		return dividend / divisor;
-	parser->result.divided_by_zero = true;
-	return NAN;
-}
-
-static double parse_product(struct parser *parser)
-{
-	double value = parse_factor(parser);
+	struct count value = parse_factor(parser);
 
 	for (;;) {
 		if (take(parser, '*'))
-			value *= parse_factor(parser);
+			value = count_derive(value, COUNT_TIMES, parse_factor(parser));
 		else if (take(parser, '/'))
-			value = divide(parser, value, parse_factor(parser));
+			value = count_derive(value, COUNT_DIVIDED_BY, parse_factor(parser));
 		else
 			return value;
 	}
 }
 
-static double parse_sum(struct parser *parser)
+static struct count parse_sum(struct parser *parser)
 {
-	double value = parse_product(parser);
+	struct count value = parse_product(parser);
 
 	for (;;) {
 		if (take(parser, '+'))
-			value += parse_product(parser);
+			value = count_derive(value, COUNT_PLUS, parse_product(parser));
 		else if (take(parser, '-'))
-			value -= parse_product(parser);
+			value = count_derive(value, COUNT_MINUS, parse_product(parser));
 		else
 			return value;
 	}
 }
 
-struct evaluation evaluate(const char *text, double (*lookup)(const char *name, void *context),
-			   void *context)
+struct evaluation evaluate(const char *text,
+			   struct count (*lookup)(const char *name, void *context), void *context)
 {
 	struct parser parser = { .next = text, .lookup = lookup, .context = context };
-	double value = parse_sum(&parser);
+	struct count value = parse_sum(&parser);
 
-	parser.result.value = peek(&parser) ? syntax_error(&parser, "an operator") : value;
+	parser.result.count = peek(&parser) ? syntax_error(&parser, "an operator") : value;
 	return parser.result;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Arithmetic over named values:
+ * Arithmetic over named counts:
  *
  *	sum     = product { ("+" | "-") product }
  *	product = factor { ("*" | "/") factor }
@@ -12,17 +12,16 @@
 #ifndef PMCCTL_EXPRESSION_H
 #define PMCCTL_EXPRESSION_H
 
-#include <stdbool.h>
+#include <count.h>
 
 struct evaluation {
-	double value;		/* NAN if an input was, or after a division by zero */
-	bool divided_by_zero;
+	struct count count;
 	const char *expected;	/* after a syntax error, what should have stood... */
 	const char *position;	/* ...here */
 };
 
 /* Calls lookup() for every name, from left to right. */
-struct evaluation evaluate(const char *text, double (*lookup)(const char *name, void *context),
-			   void *context);
+struct evaluation evaluate(const char *text,
+			   struct count (*lookup)(const char *name, void *context), void *context);
 
 #endif

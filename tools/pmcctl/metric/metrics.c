@@ -45,8 +45,8 @@ struct binding {
 struct inputs {
 	const size_t *next;
 	const struct count *counts;
-	double elapsed_ns;
-	struct pmc_reading worst;
+	struct count elapsed_ns;
+	bool missing;
 };
 
 struct metric ratio_metric(const struct ratio *ratio)
@@ -75,9 +75,9 @@ static struct metric find_builtin(const char *name)
 	     name);
 }
 
-static double any_value(const char *name __always_unused, void *context __always_unused)
+static struct count any_value(const char *name __always_unused, void *context __always_unused)
 {
-	return 1;
+	return count_exact(1);
 }
 
 static struct metric define(const char *name, const char *expression)
@@ -125,15 +125,16 @@ void metrics_parse(struct metrics *metrics, const char *text)
 	} while (*text++);
 }
 
-static double bind_name(const char *name, void *context)
+static struct count bind_name(const char *name, void *context)
 {
 	struct binding *binding = context;
 	struct metric *metric = binding->metric;
+	size_t input = INPUT_ELAPSED;
 
 	if (strcasecmp(name, ELAPSED_NAME))
-		*APPEND(metric->inputs, metric->nr_inputs) =
-			events_need(binding->events, name, binding->on_cpus);
-	return 1;
+		input = events_need(binding->events, name, binding->on_cpus);
+	*APPEND(metric->inputs, metric->nr_inputs) = input;
+	return count_exact(1);
 }
 
 void metrics_bind(struct metrics *metrics, struct pmc_events *events, bool on_cpus)
@@ -145,25 +146,18 @@ void metrics_bind(struct metrics *metrics, struct pmc_events *events, bool on_cp
 	}
 }
 
-static double next_input(const char *name, void *context)
+static struct count next_input(const char *name __always_unused, void *context)
 {
 	struct inputs *inputs = context;
-	const struct count *count;
+	size_t index = *inputs->next++;
+	struct count count = index == INPUT_ELAPSED ? inputs->elapsed_ns : inputs->counts[index];
 
-	if (!strcasecmp(name, ELAPSED_NAME))
-		return inputs->elapsed_ns;
-	count = &inputs->counts[*inputs->next++];
-	PMC_MERGE_STATUS(&inputs->worst, &count->reading);
-	return count->value;
-}
-
-static struct count no_value(unsigned int reason)
-{
-	return (struct count){ .value = NAN, .reading = not_counted(reason) };
+	inputs->missing |= !has_value(&count);
+	return count;
 }
 
 struct count metric_evaluate(const struct metric *metric, const struct count *counts,
-			     double elapsed_ns)
+			     struct count elapsed_ns)
 {
 	struct inputs inputs = {
 		.next = metric->inputs,
@@ -172,64 +166,67 @@ struct count metric_evaluate(const struct metric *metric, const struct count *co
 	};
 	struct evaluation result = evaluate(metric->expression, next_input, &inputs);
 
-	if (!has_value(&inputs.worst))
-		return no_value(REASON_MISSING_INPUT);
-	if (result.divided_by_zero)
-		return no_value(REASON_DIVISION_BY_ZERO);
-	if (!isfinite(result.value))
-		return no_value(REASON_OVERFLOW);
-	return (struct count){ .value = result.value, .reading = inputs.worst };
+	return inputs.missing ? count_absent(REASON_MISSING_INPUT) : result.count;
 }
 
-/* The exact count of the event that differs from @like only in its canonical name, or NAN. */
-static double exact_count(const struct pmc_events *events, bool on_cpus, const struct count *counts,
-			  const struct pmc_event_info *like, const char *canonical)
+/* The exact count of the event that differs from @like only in its canonical name, or none. */
+static struct count exact_count(const struct pmc_events *events, bool on_cpus,
+				const struct count *counts, const struct pmc_event_info *like,
+				const char *canonical)
 {
 	struct pmc_event_info wanted = *like;
 
 	wanted.canonical = canonical;
 	for (size_t i = 0; i < pmc_events_count(events); i++)
-		if (same_event(pmc_events_get(events, i), &wanted, on_cpus) &&
-		    is_exact(&counts[i].reading))
-			return counts[i].value;
-	return NAN;
+		if (same_event(pmc_events_get(events, i), &wanted, on_cpus) && is_exact(&counts[i]))
+			return counts[i];
+	return count_absent(REASON_MISSING_INPUT);
 }
 
-static struct figure figure(double value, const char *unit)
+/* perf's columns leave no room for a figure's label, so one that would need it is left out. */
+static struct figure figure(struct count count, const char *unit)
 {
-	if (!isfinite(value))
+	if (!is_exact(&count))
 		return (struct figure){ .value = NAN };
-	return (struct figure){ .value = value, .unit = unit };
+	return (struct figure){ .value = count.value, .unit = unit };
 }
 
-static struct figure rate(double per_ns)
+static struct count multiple(struct count count, double factor)
 {
-	if (per_ns >= 1)
-		return figure(per_ns, "G/sec");
-	if (per_ns * 1e3 >= 1)
-		return figure(per_ns * 1e3, "M/sec");
-	if (per_ns * 1e6 >= 1)
-		return figure(per_ns * 1e6, "K/sec");
-	return figure(per_ns * 1e9, "/sec");
+	return count_derive(count, COUNT_TIMES, count_exact(factor));
+}
+
+static struct figure rate(struct count per_ns)
+{
+	static const char *const units[] = { "G/sec", "M/sec", "K/sec", "/sec" };
+	double factor = 1;
+	size_t unit = 0;
+
+	for (; unit < ARRAY_SIZE(units) - 1 && multiple(per_ns, factor).value < 1; unit++)
+		factor *= 1000;
+	return figure(multiple(per_ns, factor), units[unit]);
 }
 
 struct figure derived_figure(const struct pmc_events *events, bool on_cpus,
-			     const struct count *counts, size_t index, double elapsed_ns)
+			     const struct count *counts, size_t index, struct count elapsed_ns)
 {
 	static const struct pmc_event_info software;
 	const struct pmc_event_info *event = pmc_events_get(events, index);
-	double value = counts[index].value, per_ns;
+	struct count count = counts[index], divisor, per_ns;
 
-	if (!is_exact(&counts[index].reading) || is_level(&counts[index].reading))
-		return figure(NAN, NULL);
+	if (count.is_level)
+		return (struct figure){ .value = NAN };
 	if (!strcmp(event->canonical, "task-clock"))
-		return figure(value / elapsed_ns, "CPUs utilized");
-	for (const struct ratio *ratio = ratios; ratio->scale; ratio++)
-		if (ratio->perf_unit && !strcmp(event->canonical, ratio->dividend))
-			return figure(ratio->scale * value /
-				      exact_count(events, on_cpus, counts, event, ratio->divisor),
-				      ratio->perf_unit);
-	per_ns = value / exact_count(events, on_cpus, counts, &software, "task-clock");
+		return figure(count_derive(count, COUNT_DIVIDED_BY, elapsed_ns), "CPUs utilized");
+	for (const struct ratio *ratio = ratios; ratio->scale; ratio++) {
+		if (!ratio->perf_unit || strcmp(event->canonical, ratio->dividend))
+			continue;
+		divisor = exact_count(events, on_cpus, counts, event, ratio->divisor);
+		count = multiple(count, ratio->scale);
+		return figure(count_derive(count, COUNT_DIVIDED_BY, divisor), ratio->perf_unit);
+	}
+	divisor = exact_count(events, on_cpus, counts, &software, "task-clock");
+	per_ns = count_derive(count, COUNT_DIVIDED_BY, divisor);
 	/* The task clock runs in both modes, so one mode's cycles do not give the frequency. */
 	if (!strcmp(event->canonical, "cycles") && event_mode(event, on_cpus) == MODE_BOTH)
 		return figure(per_ns, "GHz");

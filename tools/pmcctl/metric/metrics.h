@@ -4,14 +4,6 @@
 #define PMCCTL_METRICS_H
 
 #include "util/events.h"
-#include "util/statistics.h"
-
-/* The value of an event or a metric for one target, over one or more runs. */
-struct count {
-	long double value;		/* the mean, or NAN */
-	struct pmc_reading reading;	/* the worst status, and the mean times */
-	struct summary spread;		/* only if there is a value */
-};
 
 /*
  * scale * dividend / divisor. With a name it is a built-in metric for -M. With a perf_unit it is
@@ -29,10 +21,13 @@ struct ratio {
 /* Ends with a scale of 0. */
 extern const struct ratio ratios[];
 
+/* Among a metric's inputs, the elapsed time. */
+#define INPUT_ELAPSED SIZE_MAX
+
 struct metric {
 	const char *name;
 	const char *expression;
-	size_t *inputs;		/* the event behind each name in the expression, in order */
+	size_t *inputs;		/* for each name in the expression, the index of its count */
 	size_t nr_inputs;
 };
 
@@ -52,9 +47,9 @@ void metrics_parse(struct metrics *metrics, const char *text);
 /* Finds the metrics' events in the list, and appends those that it lacks. */
 void metrics_bind(struct metrics *metrics, struct pmc_events *events, bool on_cpus);
 struct count metric_evaluate(const struct metric *metric, const struct count *counts,
-			     double elapsed_ns);
+			     struct count elapsed_ns);
 /* The figure that perf would print beside an event; with a NULL unit if there is none. */
 struct figure derived_figure(const struct pmc_events *events, bool on_cpus,
-			     const struct count *counts, size_t index, double elapsed_ns);
+			     const struct count *counts, size_t index, struct count elapsed_ns);
 
 #endif

@@ -71,6 +71,7 @@ void summary_add(struct profile_summary *summary, const struct pmc_record *recor
 		add_up(&summary->lost_others, loss->lost_others);
 		break;
 	case PMC_TAG_TOTAL:
+		summary->has_total = true;
 		summary->status = total->status;
 		summary->reason = total->reason;
 		break;

@@ -17,6 +17,7 @@ struct profile_summary {
 	uint64_t samples, periods;
 	uint64_t lost, throttled, lost_others;
 	unsigned int status, reason;	/* of the event's total */
+	bool has_total;
 	unsigned int quality;
 	char *truncation;	/* the message, if the file stops early */
 };

@@ -93,26 +93,44 @@ bool same_event(const struct pmc_event_info *a, const struct pmc_event_info *b, 
 	       !strcmp(event_identity(a, on_cpus), event_identity(b, on_cpus));
 }
 
-static int find_equal(const struct pmc_events *events, const char *name, bool on_cpus)
-{
-	struct pmc_events *wanted = events_new();
-	int found = -1;
+/*
+ * An event's name leaves out its group's modifier, so "instructions" may be the name of one that
+ * counts the kernel. A name is therefore enough only if it is a label, from a name= term.
+ */
+enum match { MATCH_NONE, MATCH_LABEL, MATCH_IDENTITY, MATCH_BOTH };
 
-	if (!pmc_events_add(wanted, name) && pmc_events_count(wanted) == 1)
-		for (size_t i = pmc_events_count(events); i--;)
-			if (same_event(pmc_events_get(events, i), pmc_events_get(wanted, 0),
-				       on_cpus))
-				found = i;
-	pmc_events_free(wanted);
-	return found;
+/* @wanted is what @name means as an event, or NULL if it means none. */
+static enum match match_event(const struct pmc_event_info *event, const char *name,
+			      const struct pmc_event_info *wanted, bool on_cpus)
+{
+	bool named = !strcasecmp(event->name, name);
+
+	if (wanted && same_event(event, wanted, on_cpus))
+		return named ? MATCH_BOTH : MATCH_IDENTITY;
+	if (named && (!wanted || strcmp(event->canonical, wanted->canonical)))
+		return MATCH_LABEL;
+	return MATCH_NONE;
 }
 
 static int find_event(const struct pmc_events *events, const char *name, bool on_cpus)
 {
-	for (size_t i = 0; i < pmc_events_count(events); i++)
-		if (!strcasecmp(pmc_events_get(events, i)->name, name))
-			return i;
-	return find_equal(events, name, on_cpus);
+	struct pmc_events *parsed = events_new();
+	const struct pmc_event_info *wanted = NULL;
+	enum match best = MATCH_NONE;
+	int found = -1;
+
+	if (!pmc_events_add(parsed, name) && pmc_events_count(parsed) == 1)
+		wanted = pmc_events_get(parsed, 0);
+	for (size_t i = 0; i < pmc_events_count(events); i++) {
+		enum match match = match_event(pmc_events_get(events, i), name, wanted, on_cpus);
+
+		if (match > best) {
+			best = match;
+			found = i;
+		}
+	}
+	pmc_events_free(parsed);
+	return found;
 }
 
 size_t events_need(struct pmc_events *events, const char *name, bool on_cpus)

@@ -16,7 +16,7 @@ void *checked_object(void *object);
 struct pmc_events *events_new(void);
 /* Perf's default events, less those that this CPU lacks or has no room for. */
 void events_add_defaults(struct pmc_events *events);
-/* The index of the event with this name, or of one that counts the same; appended if need be. */
+/* The index of an event that counts what @name does, or has that label; appended if need be. */
 size_t events_need(struct pmc_events *events, const char *name, bool on_cpus);
 
 /* Interned text that is equal for two events only if they count the same thing. */
