@@ -59,6 +59,53 @@ test_exit_statuses() {
 	matches "$err" 'no exact count .* no such core type'
 }
 
+test_what_needs_a_shell() {
+	local command
+
+	for command in 'true a<in' 'true a; false' 'true a|false' 'true "a"&' 'true 12>x' 'A=1 true'; do
+		refuses 2 'need a shell' pmcctl compare "$command"
+	done
+	compare 0 -e cs -o table --show-output "printf %s 'a<' \"b;\" c\\| D=1"
+	equal "$out" 'a<b;c|D=1a<b;c|D=1'
+}
+
+test_clean_environment() {
+	local show=(pmcctl compare -r 2 -w 0 -e cs -o table --show-output)
+
+	succeeds env HOME=/h A=1 B=2 "${show[@]}" --clean-env --env A --env C=3 --env 'C=x= y' \
+		--env UNSET env
+	equal "$(sort -u out)" $'A=1\nC=x= y\nHOME=/h\nPATH='"$PATH"
+	succeeds env A=1 B=2 "${show[@]}" --env B=3 'printenv A B'
+	equal "$out" $'1\n3\n1\n3'
+	refuses 2 'takes one NAME' pmcctl compare --env A,B true
+}
+
+test_baseline_of_another_environment() {
+	SETTING=secret1 compare 0 -e cs --save file "$BASE"
+	lacks "$(<file)" secret
+	SETTING=secret2 compare 0 -j --baseline file "$BASE"
+	matches "$err" '^pmcctl: the environment differs: .*--clean-env'
+	matches "$out" '"the environment differs: it had [0-9]+ variables'
+	compare 0 -e cs --clean-env --save file "$BASE"
+	SETTING=1 compare 0 --clean-env --baseline file "$BASE"
+	equal "$err" ''
+}
+
+test_baseline_of_another_command() {
+	compare 0 --baseline "$KEPT" --fail-if 'instructions>0%' "$LOOP 5"
+	matches "$err" "'$LOOP 5' is compared with another command, the baseline's '"
+}
+
+test_only_baseline_of_another_core_type() {
+	local stable=(pmcctl compare -r 2 -w 0 -e cs --stable)
+
+	succeeds taskset -c 0 "${stable[@]}" --save file "$BASE"
+	succeeds taskset -c 0 "${stable[@]}" --baseline file "$BASE"
+	equal "$err" ''
+	succeeds taskset -c 1 "${stable[@]}" --baseline file "$BASE"
+	matches "$err" 'core type was [^ ]+ \(0x40[0-9a-f]+\) and is now [^ ]+ \(0x20'
+}
+
 test_order_of_runs() {
 	succeeds pmcctl compare -r 2 -o table --show-output --prepare 'printf p' 'printf A' 'printf B'
 	equal "$out" pApBpApBpApB
@@ -195,6 +242,18 @@ test_bad_baselines() {
 	bad_baseline 'damaged: "values"' "${text/200091/-1}"
 	bad_baseline 'damaged: "commands"' "${text/\"commands\"/\"other\"}"
 	refuses 4 'No such file' pmcctl compare --baseline missing true
+}
+
+# Each empty object takes json-c hundreds of bytes.
+test_baseline_too_large_for_memory() {
+	{
+		printf '{"unknown": ['
+		yes '{},' | head -n 100000
+		echo '{}],'
+		tail -n +2 "$KEPT"
+	} >file
+	refuses 4 'baseline file: out of memory' prlimit --as=$((90 << 20)) \
+		pmcctl compare --baseline file true
 }
 
 test_only_largest_baseline() {

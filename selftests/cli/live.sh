@@ -61,6 +61,8 @@ test_rows_when_the_quota_runs_out() {
 
 	printf -v clocks 'task-clock,%.0s' {1..64}
 	spend_quota
+	refuses 125 'share of kernel memory; give a smaller --ring-size' \
+		"${NOBODY[@]}" pmcctl record --ring-size 1024 true
 	# shellcheck disable=SC2016 # for the inner shell
 	succeeds "${NOBODY[@]}" pmcctl stat -x, -o rows --per-thread -e "$clocks" \
 		sh -c 'kill -STOP $PPID; "$0" 300 1; kill -CONT $PPID' "$THREADS"
@@ -100,6 +102,47 @@ test_intervals_of_threads_add_up() {
 test_interval_count() {
 	succeeds pmcctl stat -j -I 20 --interval-count 3 -e cs
 	matches "$err" $'^(\\{"interval":[0-9]+\\.[0-9]{9},"counter-value"[^\n]*\n?){3}$'
+}
+
+# shellcheck disable=SC2016 # for the inner shell
+SLEEPER=(sh -c 'echo $$ >pid; exec sleep 600')
+
+has_ended() {
+	! holds "/proc/$1/stat" '\) [^Z]'
+}
+
+# stalled_stat: start pmcctl stat -I with a reader, on descriptor 7, that takes nothing.
+stalled_stat() {
+	local clocks
+
+	printf -v clocks 'task-clock,%.0s' {1..64}
+	mkfifo pipe
+	exec 7<>pipe
+	pmcctl stat -j -I 1 -o pipe -e "$clocks" "${SLEEPER[@]}" >out 2>err 7<&- &
+	job=$!
+	await holds pid '[0-9]'
+	await holds /proc/$job/wchan pipe_write
+}
+
+test_stalled_reader() {
+	stalled_stat
+	kill -TERM "$job"
+	await has_ended "$job"
+	finish 143
+	await has_ended "$(<pid)"
+}
+
+test_reader_that_goes_away() {
+	stalled_stat
+	exec 7<&-
+	finish 141
+	await has_ended "$(<pid)"
+}
+
+test_full_disk_ends_the_command() {
+	exits 125 pmcctl stat -j -I 2000 -e cs -o /dev/full "${SLEEPER[@]}"
+	matches "$err" 'No space left'
+	await has_ended "$(<pid)"
 }
 
 test_timeout() {

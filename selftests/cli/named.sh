@@ -86,6 +86,28 @@ test_killed_holder() {
 	succeeds pmcctl start doomed -e instructions
 }
 
+test_stopped_holder() {
+	local holder
+
+	start paused -e cs
+	holder=$(<$SYSFS/sets/paused/pid)
+	at_exit kill -CONT "$holder"
+	kill -STOP "$holder"
+	await holds "/proc/$holder/stat" '\) T'
+	refuses 4 "is stopped; run 'kill -CONT $holder'" timeout 30 pmcctl stop paused
+	kill -CONT "$holder"
+	succeeds pmcctl stop paused
+}
+
+test_only_too_many_sets() {
+	local i
+
+	for i in {1..32}; do
+		start "set$i" -C 0 -e cs
+	done
+	refuses 4 'at most 32 sets' pmcctl start more -C 0 -e cs
+}
+
 test_stop_leaves_stat_alone() {
 	background_stat -a -e cs
 	pmcctl stop test 2>refusal && fail "stop took the set of a stat"

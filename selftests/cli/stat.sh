@@ -55,6 +55,7 @@ test_exit_statuses() {
 	matches "$err" 'sh: Killed.* cs'
 	refuses 127 'No such file' pmcctl stat ./missing
 	refuses 126 'Permission denied' pmcctl stat /etc/passwd
+	refuses 127 'variables need a shell' pmcctl stat A=1 true
 }
 
 test_command_is_undisturbed() {
@@ -64,6 +65,18 @@ test_command_is_undisturbed() {
 	succeeds pmcctl stat -o result sh -c "$probe" <<<input
 	equal "$out" "$(<expected)"
 	equal "$err" ''
+}
+
+test_closed_descriptors() {
+	# shellcheck disable=SC2016 # for the inner shell
+	pmcctl stat -x, -o counts -e cs sh -c '[ ! -e /proc/$$/fd/2 ] && kill $$' >&- 2>&- ||
+		equal $? 143
+	matches "$(<counts)" $'^# started[^\n]*\n\n[0-9]+,,cs,[^\n]*$'
+	pmcctl record "$LOOP" 1000 <&- >&- 2>&-
+	succeeds pmcctl dump
+	equal "$err" ''
+	pmcctl record -o - true >&- 2>err && fail "a profile went nowhere"
+	refuses 125 'descriptor 3 of --log-fd is not open' pmcctl stat --regions --log-fd 3 true 3>&-
 }
 
 test_bad_options() {
@@ -121,6 +134,8 @@ test_only_no_pmu() {
 	succeeds pmcctl stat -x, "$LOOP" 100000
 	between "$(values page-faults)" 1 20
 	matches "$err" '<not supported>,,instructions,0,100\.00,,not-supported: no-pmu'
+	refuses 125 'no performance counters.*perf record' pmcctl record true
+	refuses 125 'no performance counters.*perf record' pmcctl record -e task-clock true
 	succeeds pmcctl stat -e cycles -M ipc true
 	matches "$err" '<not supported> +cycles.*no performance counters.*<not counted> +ipc'
 	exits 4 pmcctl compare -r 2 --fail-if 'instructions>1%' true true

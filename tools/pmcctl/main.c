@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "../../version.h"
 #include "cmd/commands.h"
@@ -43,8 +45,20 @@ static int run(int argc, char **argv)
 	fail(EXIT_USAGE, "there is no command '%s'; 'pmcctl --help' lists them", argv[0]);
 }
 
+/*
+ * If a standard descriptor is closed, the next file to be opened gets its number, and messages
+ * land in that file. The stand-ins can be neither read nor written, and no command inherits them.
+ */
+static void reserve_standard_descriptors(void)
+{
+	for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
+		if (fcntl(descriptor, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) < 0)
+			fail(EXIT_TROUBLE, "cannot reserve descriptor %d: %m", descriptor);
+}
+
 int main(int argc, char **argv)
 {
+	reserve_standard_descriptors();
 	if (argc < 2)
 		return usage(stderr, EXIT_USAGE);
 	if (!strcmp(argv[1], "--version")) {

@@ -219,6 +219,19 @@ test_a_profile_through_a_pipe() {
 	matches "$(tail -n 1 records)" ' end '
 }
 
+test_no_sample_is_called_precise() {
+	local event
+
+	for event in '{cycles}:P' cpu/cycles,name=c/upp cycles:p; do
+		succeeds pmcctl record -e "$event" "$LOOP" 1000
+		matches "$err" 'are not precise'
+	done
+	succeeds pmcctl report
+	matches "$err" "'cycles:p' are not precise"
+	succeeds pmcctl record -e cpu/cycles,name=up/u "$LOOP" 1000
+	lacks "$err" precise
+}
+
 test_statuses_and_mistakes() {
 	exits 127 pmcctl record ./absent
 	[[ ! -e pmc.data ]]

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Loads a baseline and compares it with itself. */
 #include "compare/baseline.h"
+#include "compare/environment.h"
 #include "harness.h"
 
 void parse(const char *input, size_t size)
@@ -16,6 +17,8 @@ void parse(const char *input, size_t size)
 
 	comparison_set_events(&today, events);
 	today.machine = baseline.machine;
+	today.core_type = "any";
+	today.environment = environment_describe(command);
 	baseline_apply(&baseline, &today);
 	subject.series = subject.reference->series;
 	for (size_t i = 0; i < today.nr_events; i++)

@@ -5,9 +5,11 @@
 
 #include "cmd/commands.h"
 #include "compare/baseline.h"
+#include "compare/environment.h"
 #include "count/bench.h"
 #include "machine/machine.h"
 #include "output/table.h"
+#include "util/command.h"
 #include "util/options.h"
 #include "util/text.h"
 
@@ -18,12 +20,15 @@ struct job {
 	struct comparison comparison;
 	struct bench bench;
 	struct baseline baseline;
+	struct environment_options environment;
 	struct output output;
 	const char *save_path;
 };
 
 enum {
 	OPTION_BASELINE = OPTION_OWN,
+	OPTION_CLEAN_ENV,
+	OPTION_ENV,
 	OPTION_FAIL_IF,
 	OPTION_PREPARE,
 	OPTION_SAVE,
@@ -33,6 +38,8 @@ enum {
 
 static const struct option options[] = {
 	{ "baseline", required_argument, NULL, OPTION_BASELINE },
+	{ "clean-env", no_argument, NULL, OPTION_CLEAN_ENV },
+	{ "env", required_argument, NULL, OPTION_ENV },
 	{ "event", required_argument, NULL, 'e' },
 	{ "fail-if", required_argument, NULL, OPTION_FAIL_IF },
 	{ "prepare", required_argument, NULL, OPTION_PREPARE },
@@ -53,6 +60,8 @@ static const struct syntax syntax = {
 		"  -w, --warmup N             after N that are not measured (1)\n"
 		"      --prepare COMMAND      run this, uncounted, before every run\n"
 		"      --stable               use one CPU and no address randomisation\n"
+		"      --clean-env            pass on only PATH, HOME and those of --env\n"
+		"      --env NAME[=VALUE]     pass on or set a variable\n"
 		"      --show-output          let the commands print\n"
 		"      --save FILE            store the runs as a baseline\n"
 		"      --baseline FILE        compare with a baseline\n"
@@ -68,7 +77,9 @@ static char **split_command(const char *line)
 	const char *problem;
 	char **words = split_words(line, &problem);
 
-	if (!words)
+	if (words)
+		problem = assignment_hint(words[0]);
+	if (problem)
 		fail(EXIT_USAGE, "cannot run '%s': %s", line, problem);
 	return words;
 }
@@ -87,6 +98,12 @@ static void take_option(struct job *job, int option, const char *argument)
 		break;
 	case OPTION_BASELINE:
 		baseline_load(&job->baseline, argument);
+		break;
+	case OPTION_CLEAN_ENV:
+		job->environment.clean = true;
+		break;
+	case OPTION_ENV:
+		environment_add(&job->environment, argument);
 		break;
 	case OPTION_FAIL_IF:
 		*APPEND(job->comparison.gates, job->comparison.nr_gates) = gate_parse(argument);
@@ -142,6 +159,20 @@ static void choose_events(struct job *job)
 		events_add_defaults(events);
 	gates_bind(&job->comparison, events);
 	comparison_set_events(&job->comparison, events);
+}
+
+/* Sets up what the commands run in, and notes it for a baseline. */
+static void set_conditions(struct job *job)
+{
+	struct comparison *comparison = &job->comparison;
+	struct pmc_info info;
+
+	checked(pmc_get_info(&info, sizeof(info)));
+	comparison->machine = machine_describe(&info);
+	if (comparison->stable)
+		comparison->core_type = bench_stabilize(&info);
+	job->bench.environment = environment_make(&job->environment);
+	comparison->environment = environment_describe(job->bench.environment);
 }
 
 enum {
@@ -326,15 +357,13 @@ int compare_main(int argc, char **argv)
 		.bench.runs = DEFAULT_RUNS,
 		.bench.warmups = DEFAULT_WARMUPS,
 	};
-	struct pmc_info info;
 	int option, status;
 
 	while ((option = next_option(argc, argv, &syntax)) != -1)
 		take_option(&job, option, optarg);
 	take_commands(&job, argv + optind, argc - optind);
 	choose_events(&job);
-	checked(pmc_get_info(&info, sizeof(info)));
-	job.comparison.machine = machine_describe(&info);
+	set_conditions(&job);
 	if (job.baseline.path)
 		baseline_apply(&job.baseline, &job.comparison);
 	output_open(&job.output, STDOUT_FILENO);

@@ -46,6 +46,8 @@ struct job {
 	struct pmc_events *events;
 	struct pmc_options options;
 	const char *path;
+	const char *typed_event;
+	int output;		/* a descriptor for @path, which is not written to */
 	bool created;		/* the file is there only because of try_output() */
 	struct targets targets;
 	struct command command;
@@ -69,6 +71,7 @@ static void take_option(struct job *job, int option)
 	switch (option) {
 	case 'e':
 		checked(pmc_events_add(job->events, optarg));
+		job->typed_event = optarg;
 		break;
 	case 'c':
 		job->options.sample_period = parse_number("-c", optarg, PMC_MIN_PERIOD,
@@ -114,15 +117,33 @@ static void open_rings(struct job *job)
 	if (!size_given)
 		options->ring_size = DEFAULT_RING_SIZE;
 	while (!(job->rings = pmc_rings_open_with(job->set, options, sizeof(*options)))) {
-		options->ring_size /= 2;
-		if (size_given || options->ring_size < PMC_MIN_RING_SIZE ||
-		    pmc_error_reason() != PMC_REASON_QUOTA)
+		if (pmc_error_reason() != PMC_REASON_QUOTA)
 			fail_pmc();
+		if (size_given || options->ring_size == PMC_MIN_RING_SIZE)
+			fail(EXIT_TROUBLE,
+			     "rings of %zu KiB for each CPU are past this user's share of kernel memory; %s",
+			     options->ring_size >> 10,
+			     size_given ? "give a smaller --ring-size" : "close some sets");
+		options->ring_size /= 2;
 	}
+}
+
+/* libpmc would advise a software event here, and then a hardware event in place of that. */
+static void demand_counters(void)
+{
+	struct pmc_info info;
+
+	checked(pmc_get_info(&info, sizeof(info)));
+	if (info.reason)
+		fail(EXIT_TROUBLE,
+		     "cannot sample: %s; %ssample on a timer with 'perf record -e cpu-clock'",
+		     reason_text(info.reason), info.reason == PMC_REASON_UNSUPPORTED_CPU ? "" :
+		     "turn on the hypervisor's virtual PMU, or ");
 }
 
 static void open_set(struct job *job)
 {
+	demand_counters();
 	job->options.flags = job->targets.on_cpus ? PMC_CONFIG_CPUS : 0;
 	job->set = checked_object(pmc_open_with(job->events, &job->options, sizeof(job->options)));
 	open_rings(job);
@@ -150,8 +171,11 @@ static void try_output(struct job *job)
 {
 	if (!strcmp(job->path, "-"))
 		job->path = take_standard_output();
-	job->created = open(job->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) >= 0;
-	if (!job->created && open(job->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) < 0)
+	job->output = open(job->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	job->created = job->output >= 0;
+	if (!job->created)
+		job->output = open(job->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	if (job->output < 0)
 		fail(EXIT_TROUBLE, "cannot write %s: %m", job->path);
 }
 
@@ -164,6 +188,7 @@ static void record(struct job *job)
 	/* Get errors from write(), not signals. The command has started, so it is unaffected. */
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
+	watch_output(job->output);
 	raise_file_limit();
 	recording_begin(recording, job->path, pmc_events_get(job->events, 0)->name,
 			job->options.sample_period);
@@ -178,15 +203,6 @@ static void record(struct job *job)
 	recording_end(recording, &total);
 }
 
-/* If the recording fails, its command is not left running. */
-static struct command *recorded_command;
-
-static void end_command(void)
-{
-	if (recorded_command)
-		command_terminate(recorded_command);
-}
-
 int record_main(int argc, char **argv)
 {
 	static struct job job = {
@@ -199,6 +215,9 @@ int record_main(int argc, char **argv)
 	binary_load_libdw();
 	open_set(&job);
 	try_output(&job);
+	/* An event's name lacks the modifier if that is its group's, or if it has a name= term. */
+	if (!warn_if_precise(job.typed_event))
+		warn_if_precise(pmc_events_get(job.events, 0)->name);
 	signal_descriptor();
 	recording_offer_spool(&job.recording);
 	job.recording.start_ns = now_ns();
@@ -208,10 +227,7 @@ int record_main(int argc, char **argv)
 			unlink(job.path);
 		return job.command.status;
 	}
-	recorded_command = &job.command;
-	atexit(end_command);
 	record(&job);
-	recorded_command = NULL;
 	warnx("wrote %s to %s", summary_text(&job.recording.summary), job.path);
 	summary_warn(&job.recording.summary);
 	return job.command.status;

@@ -390,5 +390,6 @@ int report_main(int argc, char **argv)
 	print_report(&job);
 	output_flush(&job.output);
 	summary_warn(&job.summary);
+	warn_if_precise(job.summary.event);
 	return EXIT_SUCCESS;
 }

@@ -64,30 +64,14 @@ static bool serve(const struct daemon *daemon, int client)
 }
 
 /*
- * Also fills whichever of descriptors 0 to 2 are closed. If the set got one of those numbers,
- * detach_from_caller() would close it.
- */
-static int open_null(void)
-{
-	int null;
-
-	do {
-		null = open("/dev/null", O_RDWR);
-		if (null < 0)
-			fail(EXIT_TROUBLE, "cannot open /dev/null: %m");
-	} while (null <= STDERR_FILENO);
-	return null;
-}
-
-/*
  * Releases the caller's pipes and working directory, so that the daemon blocks neither a reader
  * that waits for EOF nor an unmount. Then tells the parent that the set is counting.
  */
 static void detach_from_caller(int ready)
 {
-	int null = open_null();
+	int null = open("/dev/null", O_RDWR);
 
-	if (chdir("/"))
+	if (null < 0 || chdir("/"))
 		fail(EXIT_TROUBLE, "cannot go into the background: %m");
 	for (int standard = 0; standard <= STDERR_FILENO; standard++)
 		dup2(null, standard);
@@ -138,7 +122,6 @@ static int start_daemon(struct daemon *daemon)
 	char *reply;
 	pid_t pid;
 
-	close(open_null());
 	pid = socketpair(AF_UNIX, SOCK_STREAM, 0, ready) ? -1 : fork();
 	if (pid < 0)
 		fail(EXIT_TROUBLE, "cannot start a process: %m");

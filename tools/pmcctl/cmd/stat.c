@@ -97,7 +97,7 @@ static void take_option(struct job *job, int option, const char *argument)
 		job->timing.nr_intervals = parse_number("--interval-count", argument, 1, INT_MAX);
 		break;
 	case OPTION_LOG_FD:
-		job->log_descriptor = parse_number("--log-fd", argument, 0, INT_MAX);
+		job->log_descriptor = parse_descriptor("--log-fd", argument);
 		break;
 	case OPTION_NAME:
 		job->request.name = argument;
@@ -211,6 +211,7 @@ static bool run_series(struct job *job, size_t wanted, int *status)
 		if (!*status)
 			*status = job->command.status;
 	} while (started && done < wanted && !interruption());
+	watch_output(fileno(job->output.file));
 	if (job->command.signal)
 		warnx("%s: %s", job->command.argv[0], strsignal(job->command.signal));
 	job->has_run = done;
@@ -248,6 +249,8 @@ int stat_main(int argc, char **argv)
 	output_open(&job.output, job.log_descriptor);
 	output_start_time(&job.output);
 	output_flush(&job.output);
+	if (job.timing.interval_ms)
+		watch_output(fileno(job.output.file));
 	if (job.repeats)
 		run_series(&job, job.repeats, &status);
 	else

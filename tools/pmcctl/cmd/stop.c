@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,6 +9,8 @@
 #include "count/daemon.h"
 #include "output/output.h"
 #include "util/options.h"
+
+#define PATIENCE_SECONDS 3
 
 static const struct syntax syntax = {
 	.help = "Usage: pmcctl stop NAME [OPTION]...\n"
@@ -33,11 +36,37 @@ static pid_t find_owner(const char *name)
 	return pid;
 }
 
-static int connect_to_daemon(const char *name)
+static void refuse_if_stopped(const char *name, pid_t owner)
 {
-	pid_t owner = find_owner(name);
-	int socket = daemon_connect(name);
+	char *status = read_line("/proc/%d/stat", owner);
+	const char *after_comm = status ? strrchr(status, ')') : NULL;
 
+	if (after_comm && !strncmp(after_comm, ") T", strlen(") T")))
+		fail(EXIT_TROUBLE,
+		     "process %d, which holds the set '%s', is stopped; run 'kill -CONT %d' first",
+		     owner, name, owner);
+	free(status);
+}
+
+/* The daemon may also be frozen, traced or busy with another stop, all of which can end. */
+static char *await_reply(int socket, const char *name, pid_t owner)
+{
+	struct pollfd reply = { .fd = socket, .events = POLLIN };
+
+	for (int seconds = 1; !poll(&reply, 1, 1000); seconds++) {
+		refuse_if_stopped(name, owner);
+		if (seconds == PATIENCE_SECONDS)
+			warnx("waiting for process %d, which holds the set '%s'", owner, name);
+	}
+	return daemon_receive(socket);
+}
+
+static int connect_to_daemon(const char *name, pid_t owner)
+{
+	int socket;
+
+	refuse_if_stopped(name, owner);
+	socket = daemon_connect(name);
 	/* Any process can bind an abstract address, so check that the peer owns the set. */
 	if (socket < 0 || daemon_peer(socket).pid != owner)
 		fail(EXIT_TROUBLE,
@@ -51,25 +80,28 @@ int stop_main(int argc, char **argv)
 	struct output output = { .separator = "" };
 	char *query, *totals = NULL;
 	int option, socket;
+	const char *name;
+	pid_t owner;
 
 	while ((option = next_option(argc, argv, &syntax)) != -1)
 		output_option(&output, option, optarg);
 	if (optind == argc)
 		fail(EXIT_USAGE, "stop needs the name of a set; see 'pmcctl stop --help'");
 	limit_operands(argc, argv, 1);
-	socket = connect_to_daemon(argv[optind]);
+	name = argv[optind];
+	owner = find_owner(name);
+	socket = connect_to_daemon(name, owner);
 	output_open(&output, STDOUT_FILENO);
 
 	query = format("%d%s", output.form, output.separator);
 	if (daemon_send(socket, query))
-		totals = daemon_receive(socket);
+		totals = await_reply(socket, name, owner);
 	if (!totals)
-		fail(EXIT_TROUBLE, "the daemon of '%s' ended without giving its totals",
-		     argv[optind]);
+		fail(EXIT_TROUBLE, "the daemon of '%s' ended without giving its totals", name);
 	fputs(totals, output.file);
 	output_flush(&output);
 	daemon_send(socket, "");
-	free(daemon_receive(socket));
+	free(await_reply(socket, name, owner));
 	free(totals);
 	free(query);
 	return EXIT_SUCCESS;

@@ -50,7 +50,11 @@ static json_object *parse_file(const char *path)
 	json_object *document;
 
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+	errno = 0;
 	document = json_tokener_parse_ex(tokener, text + skip, length - skip);
+	/* Before 0.17, json-c has no error for this, and gives another or a part of the text. */
+	if (errno == ENOMEM)
+		fail(EXIT_TROUBLE, "cannot read the baseline %s: out of memory", path);
 	error = json_tokener_get_error(tokener);
 	if (error == json_tokener_continue)
 		fail(EXIT_TROUBLE, "the baseline %s is truncated; save it again", path);
@@ -184,6 +188,21 @@ static struct subject load_subject(const struct baseline *baseline, json_object 
 	return subject;
 }
 
+/* The first release wrote neither of these. */
+static void load_conditions(struct baseline *baseline)
+{
+	json_object *document = baseline->document;
+
+	if (json_object_object_get(document, "core-type"))
+		baseline->core_type = text_member(baseline, document, "core-type");
+	if (json_object_object_get(document, "environment")) {
+		baseline->environment = member(baseline, document, "environment", json_type_object);
+		member(baseline, baseline->environment, "variables", json_type_int);
+		member(baseline, baseline->environment, "bytes", json_type_int);
+		text_member(baseline, baseline->environment, "digest");
+	}
+}
+
 void baseline_load(struct baseline *baseline, const char *path)
 {
 	json_object *document = parse_file(path), *commands;
@@ -193,6 +212,7 @@ void baseline_load(struct baseline *baseline, const char *path)
 	baseline->machine = member(baseline, document, "machine", json_type_object);
 	baseline->stable = json_object_get_boolean(member(baseline, document, "stable",
 							  json_type_boolean));
+	load_conditions(baseline);
 	baseline->events = member(baseline, document, "events", json_type_array);
 	for (size_t i = 0; i < json_object_array_length(baseline->events); i++) {
 		json_object *event = json_object_array_get_idx(baseline->events, i);
@@ -296,10 +316,12 @@ static const struct subject *find_reference(const struct baseline *baseline,
 
 	if (found)
 		return found;
-	if (baseline->nr_subjects == 1)
-		return baseline->subjects;
-	if (positions_agree(baseline, comparison))
-		return &baseline->subjects[index];
+	if (baseline->nr_subjects == 1 || positions_agree(baseline, comparison)) {
+		found = &baseline->subjects[baseline->nr_subjects == 1 ? 0 : index];
+		warnx("'%s' is compared with another command, the baseline's '%s'",
+		      printable(comparison->subjects[index].command), printable(found->command));
+		return found;
+	}
 	fail(EXIT_USAGE,
 	     "none of the %zu commands in %s is '%s'; give them as saved, or as many in the same order",
 	     baseline->nr_subjects, baseline->path, comparison->subjects[index].command);
@@ -360,6 +382,31 @@ static void compare_machines(const struct baseline *baseline, struct comparison 
 	if (baseline->stable != comparison->stable)
 		note_difference(comparison, "--stable", baseline->stable ? "on" : "off",
 				comparison->stable ? "on" : "off");
+	if (baseline->core_type && comparison->core_type &&
+	    strcmp(baseline->core_type, comparison->core_type))
+		note_difference(comparison, "the core type", baseline->core_type,
+				comparison->core_type);
+}
+
+static const char *member_as_text(json_object *object, const char *key)
+{
+	return json_object_get_string(json_object_object_get(object, key));
+}
+
+static void compare_environments(json_object *then, struct comparison *comparison)
+{
+	json_object *now = comparison->environment;
+	char *sentence;
+
+	if (!then || !now || !strcmp(member_as_text(then, "digest"), member_as_text(now, "digest")))
+		return;
+	sentence = format("the environment differs: it had %s variables in %s bytes, now %s in %s",
+			  member_as_text(then, "variables"), member_as_text(then, "bytes"),
+			  member_as_text(now, "variables"), member_as_text(now, "bytes"));
+	warnx("%s; that changes counts, so save and compare with --clean-env and the same --env",
+	      sentence);
+	json_put_text(comparison->differences, NULL, sentence);
+	free(sentence);
 }
 
 void baseline_apply(const struct baseline *baseline, struct comparison *comparison)
@@ -370,6 +417,7 @@ void baseline_apply(const struct baseline *baseline, struct comparison *comparis
 		comparison->subjects[i].reference =
 			&aligned[find_reference(baseline, comparison, i) - baseline->subjects];
 	compare_machines(baseline, comparison);
+	compare_environments(baseline->environment, comparison);
 }
 
 /* Saving */
@@ -418,6 +466,8 @@ static json_object *describe(const struct comparison *comparison)
 	json_put_count(document, "version", BASELINE_VERSION);
 	json_put(document, "machine", json_object_get(comparison->machine));
 	json_put_bool(document, "stable", comparison->stable);
+	json_put_text(document, "core-type", comparison->core_type);
+	json_put(document, "environment", json_object_get(comparison->environment));
 	list = json_put_array(document, "events");
 	for (size_t i = 0; i < comparison->nr_events; i++)
 		put_event(json_put_object(list, NULL), comparison->events[i]);

@@ -13,6 +13,8 @@ struct baseline {
 	json_object *document;
 	json_object *machine;
 	bool stable;
+	const char *core_type;		/* NULL if the file does not say */
+	json_object *environment;	/* likewise */
 	json_object *events;
 	const char **identities;	/* of each of the events; see event_identity() */
 	size_t nr_events;
@@ -22,7 +24,7 @@ struct baseline {
 
 void baseline_load(struct baseline *baseline, const char *path);
 void baseline_add_events(const struct baseline *baseline, struct pmc_events *events);
-/* Gives each command its reference, and warns of differences between the machines. */
+/* Gives each command its reference, and warns of whatever differs from when it was saved. */
 void baseline_apply(const struct baseline *baseline, struct comparison *comparison);
 
 /* Fails now if saving is sure to fail after the runs. */

@@ -42,6 +42,8 @@ struct comparison {
 	size_t nr_gates;
 	json_object *machine;
 	bool stable;
+	const char *core_type;		/* that the commands are pinned to, or NULL */
+	json_object *environment;	/* see environment_describe() */
 	json_object *differences;	/* sentences on how the baseline's machine differs */
 };
 

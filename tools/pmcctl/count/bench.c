@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <cpuid.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,12 +8,28 @@
 
 #include "count/bench.h"
 #include "count/passes.h"
+#include "util/lookup.h"
 
 #define CLEAR_LINE		"\r\033[K"
 #define QUERY_PERSONALITY	0xffffffff
+#define CPUID_CORE_TYPE		0x1a
+
+/* The types of a hybrid CPU may share a name, so there the id is part of the text. */
+static const char *present_core_type(const struct pmc_info *info)
+{
+	unsigned int id = 0, unused;
+
+	if (info->nr_core_types <= 1)
+		return intern(info->core_types[0].name);
+	__get_cpuid_count(CPUID_CORE_TYPE, 0, &id, &unused, &unused, &unused);
+	for (size_t i = 0; i < info->nr_core_types; i++)
+		if (info->core_types[i].id == id)
+			return intern_format("%s (%#x)", info->core_types[i].name, id);
+	return intern_format("unknown (%#x)", id);
+}
 
 /* Sets pmcctl's own personality and affinity, which the commands inherit. */
-static void stabilize(void)
+const char *bench_stabilize(const struct pmc_info *info)
 {
 	cpu_set_t allowed;
 	int cpu = 0;
@@ -23,6 +40,7 @@ static void stabilize(void)
 	while (!CPU_ISSET(cpu, &allowed))
 		cpu++;
 	move_to_cpu(cpu);
+	return present_core_type(info);
 }
 
 static bool shows_progress(const struct bench *bench)
@@ -121,12 +139,13 @@ void bench_run(const struct bench *bench, struct comparison *comparison)
 {
 	struct subject *end = comparison->subjects + comparison->nr_subjects;
 	struct passes passes = passes_plan(bench->events, &(struct metrics){}, false);
+	char **own_environment = environ;
 
 	if (passes.count > 1)
 		warnx("the events need %zu passes, so each run starts its command %zu times",
 		      passes.count, passes.count);
-	if (comparison->stable)
-		stabilize();
+	/* Not execvpe(), which would search pmcctl's own PATH. */
+	environ = bench->environment;
 	/* Interleave the commands, so that drift in the machine affects them all alike. */
 	for (long round = -bench->warmups; round < bench->runs; round++) {
 		show_progress(bench, round);
@@ -137,6 +156,7 @@ void bench_run(const struct bench *bench, struct comparison *comparison)
 				measure(bench, &passes, subject);
 		}
 	}
+	environ = own_environment;
 	clear_progress(bench);
 	passes_free(&passes);
 	for (struct subject *subject = comparison->subjects; subject < end; subject++)

@@ -11,9 +11,12 @@ struct bench {
 	long warmups;
 	const char *prepare;
 	char **prepare_argv;
+	char **environment;
 	bool show_output;
 };
 
+/* For --stable. Returns the name of the core type that the commands will run on. */
+const char *bench_stabilize(const struct pmc_info *info);
 /* Fills the subjects' series. Ends pmcctl if a command fails or it is interrupted. */
 void bench_run(const struct bench *bench, struct comparison *comparison);
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <ctype.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,11 +26,7 @@ static int open_fifo(const char *path)
 
 static int take_descriptor(const char *text)
 {
-	int descriptor = parse_number("--control fd:", text, 0, INT_MAX);
-
-	if (fcntl(descriptor, F_GETFD) < 0)
-		fail(EXIT_USAGE, "descriptor %d of --control is not open", descriptor);
-	return descriptor;
+	return parse_descriptor("--control", text);
 }
 
 void control_open(struct control *control, const char *text)

@@ -84,6 +84,15 @@ static unsigned int attach_flags(const struct targets *targets)
 	return targets->on_cpus || targets->no_inherit ? 0 : PMC_ATTACH_INHERIT;
 }
 
+/* The driver does not say which limit, but attaching has only one. */
+static _Noreturn void fail_to_attach(void)
+{
+	if (pmc_error_reason() == PMC_REASON_LIMIT)
+		fail(EXIT_TROUBLE, "%s: at most %d sets can count one thread or CPU; stop one",
+		     pmc_error(), PMC_MAX_SETS_PER_TARGET);
+	fail_pmc();
+}
+
 void targets_attach(const struct targets *targets, struct pmc_set *set)
 {
 	for (size_t i = 0; i < targets->count; i++) {
@@ -91,7 +100,7 @@ void targets_attach(const struct targets *targets, struct pmc_set *set)
 
 		if (pmc_add_target(set, target->kind, target->id, attach_flags(targets)) &&
 		    pmc_error_reason() != PMC_REASON_ALREADY_ATTACHED)
-			fail_pmc();
+			fail_to_attach();
 	}
 }
 
@@ -118,6 +127,7 @@ bool targets_launch(const struct targets *targets, struct pmc_set *set, struct c
 	started = command_start(command);
 	command->before_exec = NULL;
 	command->context = NULL;
-	checked(launch.result);
+	if (launch.result)
+		fail_to_attach();
 	return started;
 }

@@ -118,3 +118,19 @@ void summary_warn(const struct profile_summary *summary)
 		warnx("the event's count is %s: %s", pmc_status_name(summary->status),
 		      pmc_reason_text(summary->reason));
 }
+
+bool warn_if_precise(const char *event)
+{
+	const char *modifiers;
+
+	if (!event || *event == '@')
+		return false;
+	modifiers = event + strlen(event);
+	while (modifiers > event && strchr("ukhUKpPSDW \t\r\n,", modifiers[-1]))
+		modifiers--;
+	if (modifiers == event || !strchr(":/", modifiers[-1]) || !strpbrk(modifiers, "pP"))
+		return false;
+	warnx("the samples of '%s' are not precise: pmc has no PEBS or IBS, so they have skid",
+	      printable(event));
+	return true;
+}

@@ -35,6 +35,8 @@ void summary_add(struct profile_summary *summary, const struct pmc_record *recor
 char *summary_text(const struct profile_summary *summary);
 /* Says on standard error whatever makes the profile less than exact. */
 void summary_warn(const struct profile_summary *summary);
+/* Warns and returns true if @event, which may be NULL, ends with perf's modifier p or P. */
+bool warn_if_precise(const char *event);
 
 static inline bool is_kernel_address(uint64_t address)
 {

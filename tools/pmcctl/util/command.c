@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,11 +20,46 @@
 static int signals = -1;
 static sigset_t inherited_mask;
 static int interrupted_by;
+/* Signal handlers read these. */
+static atomic_int running_pid, watched_output;
+static atomic_bool terminated;
 /*
  * The errno of a vfork() child that failed to exec. It is atomic because the compiler would drop
  * a plain store that comes just before _exit().
  */
 static atomic_int exec_error;
+
+static void terminate(pid_t pid)
+{
+	if (!pid)
+		return;
+	kill(pid, SIGTERM);
+	/* A stopped process would keep that signal pending for ever. */
+	kill(pid, SIGCONT);
+}
+
+static void terminate_running(void)
+{
+	terminate(running_pid);
+}
+
+static void die_of_signal(int number)
+{
+	terminate_running();
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+/* A write may fail with an error or with a signal. Neither must leave the command running. */
+static void terminate_on_failure(void)
+{
+	static const int fatal[] = { SIGPIPE, SIGXFSZ };
+
+	atexit(terminate_running);
+	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++)
+		if (signal(fatal[i], die_of_signal) == SIG_IGN)
+			signal(fatal[i], SIG_IGN);
+}
 
 int signal_descriptor(void)
 {
@@ -40,12 +78,42 @@ int signal_descriptor(void)
 	signals = signalfd(-1, &mask, SFD_CLOEXEC);
 	if (signals < 0)
 		fail(EXIT_TROUBLE, "cannot catch signals: %m");
+	terminate_on_failure();
 	return signals;
 }
 
 int interruption(void)
 {
 	return interrupted_by;
+}
+
+static bool is_stalled(int descriptor)
+{
+	return !poll(&(struct pollfd){ .fd = descriptor, .events = POLLOUT }, 1, 0);
+}
+
+static void exit_if_stalled(int number __always_unused)
+{
+	int error = errno;
+	sigset_t pending;
+
+	sigpending(&pending);
+	if ((terminated || sigismember(&pending, SIGTERM)) &&
+	    (is_stalled(watched_output) || is_stalled(STDERR_FILENO))) {
+		terminate_running();
+		_exit(STATUS_SIGNALLED + SIGTERM);
+	}
+	errno = error;
+}
+
+void watch_output(int descriptor)
+{
+	const struct sigaction action = { .sa_handler = exit_if_stalled, .sa_flags = SA_RESTART };
+	const struct itimerval every_second = { .it_interval.tv_sec = 1, .it_value.tv_sec = 1 };
+
+	watched_output = descriptor;
+	sigaction(SIGALRM, &action, NULL);
+	setitimer(ITIMER_REAL, &every_second, NULL);
 }
 
 static void reap(struct command *command, int options)
@@ -55,6 +123,7 @@ static void reap(struct command *command, int options)
 	if (waitpid(command->pid, &status, options) != command->pid)
 		return;
 	command->pid = 0;
+	running_pid = 0;
 	command->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	command->status = WIFEXITED(status) ? WEXITSTATUS(status) :
 					      STATUS_SIGNALLED + command->signal;
@@ -69,6 +138,8 @@ static void take_signal(struct command *command)
 		return;
 	if (info.ssi_signo != SIGCHLD)
 		interrupted_by = info.ssi_signo;
+	if (info.ssi_signo == SIGTERM)
+		terminated = true;
 	if (!command->pid)
 		return;
 	if (info.ssi_signo == SIGCHLD)
@@ -120,6 +191,17 @@ bool command_replay_input(struct command *command)
 	return command->replay_input;
 }
 
+const char *assignment_hint(const char *word)
+{
+	const char *end = word;
+
+	while (isalnum((unsigned char)*end) || *end == '_')
+		end++;
+	if (end == word || *end != '=' || !access(word, X_OK))
+		return NULL;
+	return "variables need a shell: write sh -c '...', or put env before them";
+}
+
 bool command_start(struct command *command)
 {
 	signal_descriptor();
@@ -129,11 +211,13 @@ bool command_start(struct command *command)
 	command->pid = spawn(command);
 	if (command->pid < 0)
 		fail(EXIT_TROUBLE, "cannot start a process: %m");
+	running_pid = command->pid;
 	if (!exec_error)
 		return true;
 	reap(command, 0);
 	if (exec_error != ECANCELED) {
-		warnx("cannot run '%s': %s", command->argv[0], strerror(exec_error));
+		warnx("cannot run '%s': %s", command->argv[0],
+		      assignment_hint(command->argv[0]) ?: strerror(exec_error));
 		command->status = exec_error == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
 	}
 	return false;
@@ -174,9 +258,5 @@ void command_wait(struct command *command)
 
 void command_terminate(struct command *command)
 {
-	if (!command->pid)
-		return;
-	kill(command->pid, SIGTERM);
-	/* A stopped process would keep that signal pending for ever. */
-	kill(command->pid, SIGCONT);
+	terminate(command->pid);
 }

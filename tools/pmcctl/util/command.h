@@ -27,9 +27,13 @@ struct command {
 	int signal;		/* the signal that killed it, or 0 */
 };
 
+/* What to say of a program's name that is really NAME=VALUE, as a shell takes it; else NULL. */
+const char *assignment_hint(const char *word);
+
 /*
  * Returns false if the command did not start: with a message and a status of
- * 126 or 127, or with a status of 0 if before_exec() cancelled it.
+ * 126 or 127, or with a status of 0 if before_exec() cancelled it. If pmcctl
+ * fails while the command runs, the command gets SIGTERM.
  */
 bool command_start(struct command *command);
 /* Makes every start read standard input from where it is now; false unless it is a file. */
@@ -52,5 +56,10 @@ void command_terminate(struct command *command);
 int signal_descriptor(void);
 /* The signal that asked pmcctl to finish, or 0. */
 int interruption(void);
+/*
+ * A write that blocks keeps pmcctl from reading its signals. From this call on, SIGTERM ends
+ * pmcctl and its command within a second if @descriptor or standard error takes no more.
+ */
+void watch_output(int descriptor);
 
 #endif

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,4 +56,15 @@ long parse_number(const char *option, const char *text, long least, long most)
 		fail(EXIT_USAGE, "%s takes a whole number from %ld to %ld, not '%s'", option, least,
 		     most, text);
 	return number;
+}
+
+int parse_descriptor(const char *option, const char *text)
+{
+	int descriptor = parse_number(option, text, 0, INT_MAX);
+	int flags = fcntl(descriptor, F_GETFD);
+
+	/* One that closes on exec was not inherited, so it is pmcctl's own. */
+	if (flags < 0 || flags & FD_CLOEXEC)
+		fail(EXIT_USAGE, "descriptor %d of %s is not open", descriptor, option);
+	return descriptor;
 }

@@ -19,5 +19,7 @@ int next_option(int argc, char **argv, const struct syntax *syntax);
 void limit_operands(int argc, char **argv, int most);
 /* A whole decimal number; 'option' names it in the error. */
 long parse_number(const char *option, const char *text, long least, long most);
+/* The number of a descriptor, which must be open. */
+int parse_descriptor(const char *option, const char *text);
 
 #endif

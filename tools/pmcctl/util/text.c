@@ -66,12 +66,22 @@ static bool is_escape(const char *text, char quote)
 	return !quote || strchr("\"\\$`", text[1]);
 }
 
+static bool is_shell_operator(char character)
+{
+	return character && strchr("|&;<>", character);
+}
+
+static bool ends_word(char character)
+{
+	return isspace((unsigned char)character) || is_shell_operator(character);
+}
+
 /* Copies one word without its quoting. Returns its end, or NULL inside a quote. */
 static const char *copy_word(const char *from, char *to)
 {
 	char quote = 0;
 
-	for (; *from && (quote || !isspace((unsigned char)*from)); from++) {
+	for (; *from && (quote || !ends_word(*from)); from++) {
 		if (is_escape(from, quote))
 			*to++ = *++from;
 		else if (*from == quote)
@@ -84,11 +94,6 @@ static const char *copy_word(const char *from, char *to)
 	return quote ? NULL : from;
 }
 
-static bool is_shell_operator(const char *word)
-{
-	return strchr("|&;<>", word[0]) || (isdigit((unsigned char)word[0]) && word[1] == '>');
-}
-
 static const char *copy_words(const char *line, char **words, char *text)
 {
 	for (size_t count = 0;; count++) {
@@ -96,7 +101,7 @@ static const char *copy_words(const char *line, char **words, char *text)
 			line++;
 		if (!*line)
 			return count ? NULL : "it is empty";
-		if (is_shell_operator(line))
+		if (is_shell_operator(*line))
 			return "pipes, lists and redirections need a shell: write sh -c '...'";
 		line = copy_word(line, text);
 		if (!line)
