@@ -84,7 +84,7 @@ can_host_test_machine() {
 require_test_machine_host() {
 	can_host_test_machine ||
 		die "the test machine needs Debian 12 or later on x86-64: run this in a container" \
-		    "of that, or count on this machine's own CPU with 'make load run'"
+		    "of that, or count on this CPU with 'make load' and 'sudo build/pmcctl stat'"
 }
 
 # install_packages PACKAGE...: install those that this machine lacks, and remove none.
