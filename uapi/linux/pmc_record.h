@@ -17,13 +17,6 @@
 #define PMC_FILE_MAGIC		"PMCPROF\n"	/* without a NUL */
 #define PMC_FILE_VERSION	1		/* changes only if old readers would be misled */
 
-/* Without this, gcc 15 and later warn when PMC_FILE_MAGIC initializes the field. */
-#if defined(__GNUC__) && __GNUC__ >= 15
-#define __pmc_nonstring		__extension__ [[__gnu__::__nonstring__]]
-#else
-#define __pmc_nonstring
-#endif
-
 /**
  * struct pmc_file_header - the start of a file; records follow, up to PMC_TAG_END
  * @magic: PMC_FILE_MAGIC
@@ -31,7 +24,12 @@
  * @size: the offset of the first record, a multiple of 8
  */
 struct pmc_file_header {
-	__pmc_nonstring char magic[8];
+#if defined(__GNUC__) && __GNUC__ >= 15
+	/* These compilers would warn when PMC_FILE_MAGIC initializes the field. */
+	__extension__
+	[[__gnu__::__nonstring__]]
+#endif
+	char magic[8];
 	__u32 version;
 	__u32 size;
 };
