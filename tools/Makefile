@@ -35,7 +35,7 @@ pmcctl: $(if $(PMCCTL_OBJECTS),$(BUILD)/pmcctl)
 examples: $(addprefix $(BUILD)/examples/,$(EXAMPLES))
 bench: $(BUILD)/bench/bench $(BUILD)/bench/empty pmcctl
 
-$(OBJ)/lib/%.o: PART_CFLAGS = -fPIC -fno-plt -fvisibility=hidden -fno-semantic-interposition
+$(OBJ)/lib/%.o: PART_CFLAGS = -fPIC -fvisibility=hidden -fno-semantic-interposition
 $(OBJ)/pmcctl/%.o: PART_CFLAGS = -iquote pmcctl $(shell $(PKG_CONFIG) --cflags $(PMCCTL_PACKAGES))
 $(OBJ)/bench/%.o: PART_CFLAGS = -Wno-unused-parameter $(shell $(PKG_CONFIG) --cflags $(BENCH_PACKAGES))
 $(OBJ)/examples/lua-host.o: PART_CFLAGS = $(shell $(PKG_CONFIG) --cflags lua5.4)

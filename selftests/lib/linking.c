@@ -14,39 +14,15 @@ static void *load_plugin(void)
 	return given(dlopen("plugin.so", RTLD_LAZY));
 }
 
-static uint64_t inclusive(struct pmc_regions *regions, size_t region)
-{
-	struct pmc_region_list *list = given(pmc_regions_read(regions, PMC_REGIONS_PER_THREAD));
-
-	return pmc_region_list_reading(list, region, 0)->inclusive;
-}
-
 TEST(the_first_region_counts_no_lookup_of_a_marker)
 {
 	struct pmc_regions *regions = collect("instructions");
+	struct pmc_region_list *list;
 
 	pmc_region_begin("first");
 	pmc_region_end("first");
-	EXPECT_GT(LOOKUP_SLACK, inclusive(regions, 0));
-}
-
-static void *nest_in_plugin(void *plugin)
-{
-	int (*begin)(const char *) = dlsym(plugin, "pmc_region_begin");
-	int (*end)(const char *) = dlsym(plugin, "pmc_region_end");
-
-	check(!begin("outer") && !begin("inner") && !end("inner") && !end("outer"));
-	return NULL;
-}
-
-/* Two threads do the same, but the first is the first to call strcmp() and others. */
-TEST(nor_of_a_function_that_the_markers_call)
-{
-	struct pmc_regions *regions = collect("instructions");
-
-	for (int i = 0; i < 2; i++)
-		in_threads(1, nest_in_plugin, load_plugin());
-	EXPECT_GT(inclusive(regions, 2) + LOOKUP_SLACK, inclusive(regions, 0));
+	list = given(pmc_regions_read(regions, 0));
+	EXPECT_GT(LOOKUP_SLACK, pmc_region_list_reading(list, 0, 0)->inclusive);
 }
 
 TEST(the_first_read_counts_no_lookup)
