@@ -103,7 +103,7 @@ test_only_baseline_of_another_core_type() {
 	succeeds taskset -c 0 "${stable[@]}" --baseline file "$BASE"
 	equal "$err" ''
 	succeeds taskset -c 1 "${stable[@]}" --baseline file "$BASE"
-	matches "$err" 'core type was [^ ]+ \(0x40[0-9a-f]+\) and is now [^ ]+ \(0x20'
+	matches "$err" 'core type was [^(]+ \(0x40[0-9a-f]+\) and is now [^(]+ \(0x20'
 }
 
 test_order_of_runs() {
