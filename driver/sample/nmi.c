@@ -40,20 +40,26 @@
  * struct cpu_periods - the sampling state of one CPU
  * @armed: the counters that belong to the NMI
  * @last_nmi_ns: when the last overflow had been served
+ * @free_ns: the rate limit's clock, which stands still while overflows are served
+ * @paid_until: by that clock, when the samples so far will have been within the budget
  * @late_until: until then, claim an NMI even if no counter has overflowed
  * @late_work: starts that wait
  * @kernel_samples: how many samples have been taken of events that count kernel mode
  * @livelock_work: does nothing, but stays pending until an interrupt gets to run
  * @contexts: the context of each armed counter
+ * @last_sample: @free_ns at each counter's last sample
  */
 struct cpu_periods {
 	pmc_counters_t armed;
 	u64 last_nmi_ns;
+	u64 free_ns;
+	u64 paid_until;
 	u64 late_until;
 	struct irq_work late_work;
 	unsigned int kernel_samples;
 	struct irq_work livelock_work;
 	struct pmc_context *contexts[PMC_MAX_COUNTERS];
+	u64 last_sample[PMC_MAX_COUNTERS];
 };
 
 static DEFINE_PER_CPU(struct cpu_periods, cpu_periods);
@@ -186,19 +192,37 @@ static s64 least_stride(struct cpu_periods *cpu, struct pmc_context *context, s6
 }
 
 /*
- * The rate limit needs no timer: double the stride if this sample came too soon,
- * @gap_ns after the CPU's last, and halve it again once there is ample room.
+ * Charge a sample to this CPU's budget of one in PMC_MIN_SAMPLE_GAP_NS, and return
+ * how far apart its counter's samples must be. While the CPU keeps to the budget,
+ * any counter may use all of it. Otherwise each armed counter gets an equal share,
+ * so that one which takes less is never throttled for another's sake.
  */
-static void throttle(struct pmc_context *context, u64 gap_ns, s64 least)
+static u64 least_gap(struct cpu_periods *cpu)
 {
+	u64 share = hweight32(cpu->armed) * PMC_MIN_SAMPLE_GAP_NS;
+
+	/* The debt is capped, so that a burst is soon forgotten. */
+	cpu->paid_until = clamp(cpu->paid_until, cpu->free_ns, cpu->free_ns + share) +
+			  PMC_MIN_SAMPLE_GAP_NS;
+	return cpu->paid_until > cpu->free_ns + share ? share : PMC_MIN_SAMPLE_GAP_NS;
+}
+
+/*
+ * The rate limit needs no timer: double the stride if this sample came too soon after
+ * its counter's last, or is below @least, and halve it again once there is ample room.
+ */
+static void throttle(struct cpu_periods *cpu, unsigned int counter, s64 least)
+{
+	struct pmc_context *context = cpu->contexts[counter];
 	struct pmc_period *period = pmc_context_period(context);
+	u64 gap = cpu->free_ns - cpu->last_sample[counter], limit = least_gap(cpu);
 	s64 events = stride(context);
 
-	if (gap_ns < PMC_MIN_SAMPLE_GAP_NS || events < least) {
+	cpu->last_sample[counter] = cpu->free_ns;
+	if (gap < limit || events < least) {
 		if (events < MAX_STRIDE)
 			period->throttle_shift++;
-	} else if (period->throttle_shift && gap_ns > 4 * PMC_MIN_SAMPLE_GAP_NS &&
-		   events > 4 * least) {
+	} else if (period->throttle_shift && gap > 4 * limit && events > 4 * least) {
 		period->throttle_shift--;
 	}
 }
@@ -218,7 +242,7 @@ static void serve_counter(struct cpu_periods *cpu, unsigned int counter, struct 
 		if (sampler->kernel_mode)
 			least = least_stride(cpu, context, (pmc_overflow_elapsed(counter) - due) *
 							   hweight32(cpu->armed));
-		throttle(context, now - cpu->last_nmi_ns, least);
+		throttle(cpu, counter, least);
 	}
 	pmc_overflow_rearm(counter, distance(context));
 }
@@ -228,6 +252,7 @@ static void serve(struct cpu_periods *cpu, pmc_counters_t pending, struct pt_reg
 	u64 now = ktime_get_mono_fast_ns();
 	unsigned int counter;
 
+	cpu->free_ns += now - cpu->last_nmi_ns;
 	pmc_overflow_acknowledge();
 	pmc_for_each_counter(counter, pending & cpu->armed)
 		serve_counter(cpu, counter, regs, now);

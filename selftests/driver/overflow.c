@@ -135,4 +135,38 @@ TEST(an_overflow_inside_the_handler_is_served_and_its_nmi_claimed)
 	EXPECT_TRUE(accounts_for_every_period(&outer, PERIOD));
 }
 
+/* Under --icount a turn takes 2 ns. Returns the samples that @period was denied beside @other. */
+static uint64_t throttled_beside(uint64_t period, uint64_t other, struct rings *others)
+{
+	struct rings rings = sample_branches(PMC_EVENT_USER, period);
+
+	*others = sample_branches(PMC_EVENT_USER, other);
+	start_set(others->set);
+	count_window(rings.set, 200 * period);
+	stop_set(others->set);
+	drain(others);
+	drain(&rings);
+	check(accounted_periods(&rings) == 200);
+	close_rings(&rings);
+	return rings.throttled;
+}
+
+TEST(two_samplers_within_the_budget_keep_every_sample)
+{
+	struct rings others;
+
+	NEED_TEST_MACHINE();
+	EXPECT_EQ(0, throttled_beside(166667, 50000, &others));
+	EXPECT_EQ(0, others.throttled);
+}
+
+TEST(a_greedy_sampler_is_throttled_alone)
+{
+	struct rings others;
+
+	NEED_TEST_MACHINE();
+	EXPECT_EQ(0, throttled_beside(166667, PMC_MIN_PERIOD, &others));
+	EXPECT_LE(others.samples + others.lost, 2 * 200 * 166667 / PMC_MIN_SAMPLE_GAP_NS);
+}
+
 TEST_HARNESS_MAIN
