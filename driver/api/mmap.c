@@ -23,7 +23,10 @@ static vm_fault_t fault_ring(struct vm_fault *fault)
 {
 	pgoff_t page = fault->pgoff - (PMC_MMAP_RINGS >> PAGE_SHIFT);
 
-	fault->page = vmalloc_to_page(fault->vma->vm_private_data + (page << PAGE_SHIFT));
+	fault->page = pmc_sampler_page(fault->vma->vm_private_data, page << PAGE_SHIFT);
+	if (!fault->page)
+		return VM_FAULT_SIGBUS;
+
 	get_page(fault->page);
 	return 0;
 }
@@ -117,14 +120,14 @@ static int map_app_page(struct pmc_publisher *publisher, struct vm_area_struct *
 
 static int map_rings(struct pmc_set *set, struct vm_area_struct *vma)
 {
-	const struct pmc_sampler *sampler = set ? pmc_set_sampler(set) : NULL;
+	struct pmc_sampler *sampler = set ? pmc_set_sampler(set) : NULL;
 
 	if (!sampler)
 		return -EBADFD;
 	if (vma->vm_end - vma->vm_start != sampler->rings_size)
 		return -EINVAL;
 
-	vma->vm_private_data = sampler->rings;
+	vma->vm_private_data = sampler;
 	vma->vm_ops = &rings_ops;
 	return 0;
 }

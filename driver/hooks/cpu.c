@@ -14,6 +14,7 @@
 #include "core/context.h"
 #include "cpu.h"
 #include "rdpmc.h"
+#include "sample/sampler.h"
 #include "tracepoint.h"
 
 /* Longer than the scheduler lets a real-time task starve a worker by default. */
@@ -163,6 +164,7 @@ static void load_cpu_target(struct pmc_target *target)
 static int cpu_online_callback(unsigned int cpu)
 {
 	pmc_pmu_identify_cpu();
+	pmc_samplers_add_cpu(cpu);
 	pmc_timer_enable();
 	if (pmc_claimed())
 		pmc_clear_dirty_counters();

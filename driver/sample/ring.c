@@ -33,7 +33,7 @@ static bool reserve(struct pmc_ring_writer *writer, u32 size, u64 *position)
 	u64 tail = smp_load_acquire(&writer->ring->tail);
 	u64 head;
 
-	if (size > writer->size)
+	if (size > writer->size || !READ_ONCE(writer->data))
 		return false;
 
 	do {
@@ -48,7 +48,7 @@ static bool reserve(struct pmc_ring_writer *writer, u32 size, u64 *position)
 
 static void copy_in(struct pmc_ring_writer *writer, u64 position, const void *from, u32 size)
 {
-	void *data = (void *)writer->ring + PMC_RING_DATA;
+	void *data = writer->data;
 	u32 offset = position & (writer->size - 1);
 	u32 first = min(size, writer->size - offset);
 

@@ -11,6 +11,7 @@ enum pmc_loss { PMC_LOSS_SAMPLES, PMC_LOSS_THROTTLED, PMC_LOSS_OTHERS, PMC_NR_LO
 /**
  * struct pmc_ring_writer - the driver's side of one CPU's ring
  * @ring: shared with user space, so only its tail is used to write, and is not trusted
+ * @data: the records' space, or NULL until the CPU has been online; set once
  * @size: of the records' space, a power of two
  * @writers: how many writes are in progress; an NMI can interrupt a task's
  * @head: bytes reserved
@@ -20,6 +21,7 @@ enum pmc_loss { PMC_LOSS_SAMPLES, PMC_LOSS_THROTTLED, PMC_LOSS_OTHERS, PMC_NR_LO
  */
 struct pmc_ring_writer {
 	struct pmc_ring *ring;
+	void *data;
 	u32 size;
 	unsigned int writers;
 	local_t head;

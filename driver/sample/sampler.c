@@ -14,6 +14,14 @@
 #include "maps.h"
 #include "sampler.h"
 
+/* Rings are large, so fail instead of calling the OOM killer on the program that is profiled. */
+#define RING_GFP	(GFP_KERNEL | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+
+static_assert(PMC_RING_DATA == PAGE_SIZE);
+
+static DEFINE_MUTEX(samplers_mutex);
+static LIST_HEAD(samplers);
+
 static int check_request(const struct pmc_set *set, struct pmc_sampling *request)
 {
 	struct pmc_refusal *refusal = &request->refusal;
@@ -71,8 +79,16 @@ static int make_interrupt(struct pmc_set *set, unsigned int index, struct pmc_re
 static void free_sampler(struct kref *kref)
 {
 	struct pmc_sampler *sampler = container_of(kref, struct pmc_sampler, refcount);
+	int cpu;
 
-	vfree(sampler->rings);
+	mutex_lock(&samplers_mutex);
+	list_del(&sampler->node);
+	mutex_unlock(&samplers_mutex);
+
+	if (sampler->cpus)
+		for_each_possible_cpu(cpu)
+			vfree(per_cpu_ptr(sampler->cpus, cpu)->writer.data);
+	vfree(sampler->headers);
 	free_percpu(sampler->cpus);
 	put_pid_ns(sampler->pid_ns);
 	kvfree(sampler);
@@ -95,32 +111,91 @@ static size_t charge(size_t rings)
 	       nr_cpu_ids * sizeof(struct pmc_sampler_cpu);
 }
 
-static struct pmc_sampler *alloc_sampler(struct pmc_set *set, u32 ring_size)
+/* Returns the space for @cpu's records, which is allocated if need be; or NULL. */
+static void *get_ring_data(struct pmc_sampler *sampler, int cpu, gfp_t gfp)
 {
-	struct pmc_sampler *sampler = kvzalloc(sizeof(*sampler), GFP_KERNEL_ACCOUNT);
+	struct pmc_ring_writer *writer = &per_cpu_ptr(sampler->cpus, cpu)->writer;
+	void *data = READ_ONCE(writer->data);
+
+	if (data)
+		return data;
+
+	data = __vmalloc(writer->size, gfp);
+	if (data && cmpxchg(&writer->data, NULL, data))
+		vfree(data);
+	return READ_ONCE(writer->data);
+}
+
+/* The page at @offset in the mapping of all the rings, or NULL if there is none to be had. */
+struct page *pmc_sampler_page(struct pmc_sampler *sampler, size_t offset)
+{
+	size_t each = sampler->rings_size / nr_cpu_ids;
+	int cpu = offset / each;
+	void *data;
+
+	offset %= each;
+	if (offset < PMC_RING_DATA)
+		return vmalloc_to_page(sampler->headers + cpu * PMC_RING_DATA);
+
+	data = cpu_possible(cpu) ? get_ring_data(sampler, cpu, RING_GFP | __GFP_ACCOUNT) : NULL;
+	return data ? vmalloc_to_page(data + offset - PMC_RING_DATA) : NULL;
+}
+
+/* For hotplug. The quotas have paid already. If memory is short, the CPU's samples are lost. */
+void pmc_samplers_add_cpu(int cpu)
+{
+	struct pmc_sampler *sampler;
+
+	mutex_lock(&samplers_mutex);
+	list_for_each_entry(sampler, &samplers, node)
+		get_ring_data(sampler, cpu, RING_GFP);
+	mutex_unlock(&samplers_mutex);
+}
+
+static bool alloc_rings(struct pmc_sampler *sampler, u32 ring_size)
+{
 	int cpu;
 
-	if (!sampler)
-		return NULL;
-
-	kref_init(&sampler->refcount);
-	RCU_INIT_POINTER(sampler->set, set);
-	sampler->pid_ns = get_pid_ns(set->pid_ns);
-	sampler->rings_size = rings_size(ring_size);
-	sampler->rings = __vmalloc(sampler->rings_size, GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+	sampler->headers = __vmalloc(nr_cpu_ids * PMC_RING_DATA, RING_GFP | __GFP_ACCOUNT);
 	sampler->cpus = alloc_percpu_gfp(struct pmc_sampler_cpu, GFP_KERNEL_ACCOUNT);
-	if (!sampler->rings || !sampler->cpus) {
-		pmc_sampler_put(sampler);
-		return NULL;
-	}
+	if (!sampler->headers || !sampler->cpus)
+		return false;
 
 	for_each_possible_cpu(cpu) {
 		struct pmc_sampler_cpu *part = per_cpu_ptr(sampler->cpus, cpu);
 
 		part->sampler = sampler;
-		part->writer.ring = sampler->rings + (size_t)cpu * (PMC_RING_DATA + ring_size);
+		part->writer.ring = sampler->headers + cpu * PMC_RING_DATA;
 		part->writer.size = ring_size;
 		part->map_work = IRQ_WORK_INIT_HARD(pmc_maps_work);
+	}
+
+	/* A CPU that the loop below does not see online will find the sampler in the list. */
+	mutex_lock(&samplers_mutex);
+	list_add(&sampler->node, &samplers);
+	mutex_unlock(&samplers_mutex);
+
+	for_each_online_cpu(cpu)
+		if (!get_ring_data(sampler, cpu, RING_GFP | __GFP_ACCOUNT))
+			return false;
+	return true;
+}
+
+static struct pmc_sampler *alloc_sampler(struct pmc_set *set, u32 ring_size)
+{
+	struct pmc_sampler *sampler = kvzalloc(sizeof(*sampler), GFP_KERNEL_ACCOUNT);
+
+	if (!sampler)
+		return NULL;
+
+	kref_init(&sampler->refcount);
+	INIT_LIST_HEAD(&sampler->node);
+	RCU_INIT_POINTER(sampler->set, set);
+	sampler->pid_ns = get_pid_ns(set->pid_ns);
+	sampler->rings_size = rings_size(ring_size);
+	if (!alloc_rings(sampler, ring_size)) {
+		pmc_sampler_put(sampler);
+		return NULL;
 	}
 	return sampler;
 }

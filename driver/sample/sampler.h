@@ -80,27 +80,29 @@ struct pmc_sampler_cpu {
 /**
  * struct pmc_sampler - where a set's samples go
  * @refcount: the set's, and one for each map request
+ * @node: in the list of all samplers, for hotplug
  * @set: whose pollers to wake; NULL once it is closed
  * @pid_ns: in which records give their ids
  * @period: events from one sample to the next
  * @event: the sampled event's index
  * @callers: samples carry call chains
  * @kernel_mode: they may hold kernel addresses
- * @rings: all the CPUs' rings, as mapped
- * @rings_size: in bytes
+ * @headers: a page for each CPU's struct pmc_ring
+ * @rings_size: of the mapping of all the rings, in bytes
  * @cpus: the writers
  * @map_epoch: incremented to have every process's mappings recorded again
  * @processes: by process id; two that share a slot are recorded more often
  */
 struct pmc_sampler {
 	struct kref refcount;
+	struct list_head node;
 	struct pmc_set __rcu *set;
 	struct pid_namespace *pid_ns;
 	u64 period;
 	unsigned int event;
 	bool callers;
 	bool kernel_mode;
-	void *rings;
+	void *headers;
 	size_t rings_size;
 	struct pmc_sampler_cpu __percpu *cpus;
 	atomic_t map_epoch;
@@ -110,6 +112,8 @@ struct pmc_sampler {
 int pmc_sampler_add(struct pmc_set *set, struct pmc_sampling *request);
 void pmc_sampler_close(struct pmc_set *set);
 void pmc_sampler_put(struct pmc_sampler *sampler);
+struct page *pmc_sampler_page(struct pmc_sampler *sampler, size_t offset);
+void pmc_samplers_add_cpu(int cpu);
 bool pmc_sampler_wants_reader(const struct pmc_sampler *sampler);
 
 /* These use this CPU's ring, so preemption is off. */

@@ -103,6 +103,53 @@ TEST(there_is_a_ring_for_each_cpu)
 	EXPECT_LE(nr_cpus(), sampling.nr_rings);
 }
 
+#define CGROUPS		"/run/cgroups"
+
+/* Move the caller into a new cgroup with this limit. */
+static void limit_memory(const char *limit)
+{
+	char path[64];
+
+	must(unshare(CLONE_NEWNS));
+	must(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+	mkdir(CGROUPS, 0755);
+	must(mount("none", CGROUPS, "cgroup2", 0, NULL));
+	write_text("+memory", CGROUPS "/cgroup.subtree_control");
+	snprintf(path, sizeof(path), CGROUPS "/%d", getpid());
+	must(mkdir(path, 0755));
+	write_text(limit, "%s/memory.max", path);
+	write_text("0", "%s/cgroup.procs", path);
+}
+
+TEST(rings_that_exceed_the_memory_cgroup_are_refused_and_kill_nobody)
+{
+	NEED_TEST_MACHINE();
+	limit_memory("32M");
+	EXPECT_REFUSED(try_sample(new_set(), SAMPLING(PERIOD, PMC_MAX_RING_SIZE)),
+		       ENOMEM, PMC_REASON_NO_MEMORY, NO_EVENT);
+	EXPECT_NE(NULL, strstr(read_text(CGROUPS "/%d/memory.events", getpid()), "oom 0"));
+}
+
+TEST(an_offline_cpu_gets_its_ring_when_it_comes_online)
+{
+	uint32_t size = 16 << 20;
+	struct rings rings;
+
+	NEED_TEST_MACHINE();
+	for (int cpu = 1; cpu < nr_cpus(); cpu++)
+		set_cpu_online(cpu, false);
+	limit_memory("24M");
+	rings = open_rings(new_set(), SAMPLING(1000000, size));
+	set_all_cpus_online();
+
+	pin(0, 1);
+	count_window(on_self(rings.set), 5 * TURNS);
+	drain(&rings);
+	EXPECT_LE(5, rings.samples);
+	EXPECT_EQ(0, rings.lost);
+	EXPECT_EQ(1, rings.last->cpu);
+}
+
 TEST(sites_take_no_flags)
 {
 	struct pmc_sites sites = { .size = sizeof(sites), .flags = 1 };

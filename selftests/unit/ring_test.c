@@ -12,15 +12,18 @@ static int open_ring(void **state)
 	static struct pmc_ring_writer writer;
 
 	writer = (struct pmc_ring_writer){
-		.ring = calloc(1, PMC_RING_DATA + RING_SIZE), .size = RING_SIZE,
+		.ring = calloc(1, PMC_RING_DATA), .data = malloc(RING_SIZE), .size = RING_SIZE,
 	};
 	*state = &writer;
-	return !writer.ring;
+	return !writer.ring || !writer.data;
 }
 
 static int close_ring(void **state)
 {
-	free(((struct pmc_ring_writer *)*state)->ring);
+	struct pmc_ring_writer *writer = *state;
+
+	free(writer->ring);
+	free(writer->data);
 	return 0;
 }
 
