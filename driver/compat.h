@@ -21,6 +21,12 @@
 #include <asm/cpuid/api.h>
 #endif
 
+#ifdef HAVE_GENERIC_EXCEPTIONS
+#include <trace/events/exceptions.h>
+#else
+#include <asm/trace/exceptions.h>
+#endif
+
 #ifndef CONFIG_X86_64
 #error "pmc needs an x86-64 kernel"
 #endif

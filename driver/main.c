@@ -8,6 +8,7 @@
 #include "../version.h"
 #include "api/api.h"
 #include "hooks/cpu.h"
+#include "hooks/faults.h"
 #include "hooks/rdpmc.h"
 #include "hooks/task.h"
 #include "hooks/thread.h"
@@ -104,6 +105,7 @@ static int __init add_device(void)
 static void stop_counting(void)
 {
 	pmc_threads_exit();
+	pmc_faults_exit();
 	tracepoint_synchronize_unregister();
 	synchronize_rcu();
 	pmc_cpus_exit();

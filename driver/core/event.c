@@ -11,13 +11,13 @@
 /* The select bits that a query leaves out, because no user may give them. */
 #define DRIVER_BITS	(PMC_SELECT_USER | PMC_SELECT_KERNEL | PMC_SELECT_ENABLE)
 
-static const u8 software_slots[PMC_NR_SOFTWARE][PMC_MAX_TERMS] = {
-	[PMC_SOFTWARE_TASK_CLOCK]	= { PMC_SLOT_TIME, PMC_SLOT_ZERO },
-	[PMC_SOFTWARE_CONTEXT_SWITCHES]	= { PMC_SLOT_SWITCHES, PMC_SLOT_ZERO },
-	[PMC_SOFTWARE_CPU_MIGRATIONS]	= { PMC_SLOT_MIGRATIONS, PMC_SLOT_ZERO },
-	[PMC_SOFTWARE_PAGE_FAULTS]	= { PMC_SLOT_MINOR_FAULTS, PMC_SLOT_MAJOR_FAULTS },
-	[PMC_SOFTWARE_MINOR_FAULTS]	= { PMC_SLOT_MINOR_FAULTS, PMC_SLOT_ZERO },
-	[PMC_SOFTWARE_MAJOR_FAULTS]	= { PMC_SLOT_MAJOR_FAULTS, PMC_SLOT_ZERO },
+static const u8 software_slots[PMC_NR_SOFTWARE] = {
+	[PMC_SOFTWARE_TASK_CLOCK]	= PMC_SLOT_TIME,
+	[PMC_SOFTWARE_CONTEXT_SWITCHES]	= PMC_SLOT_SWITCHES,
+	[PMC_SOFTWARE_CPU_MIGRATIONS]	= PMC_SLOT_MIGRATIONS,
+	[PMC_SOFTWARE_PAGE_FAULTS]	= PMC_SLOT_PAGE_FAULTS,
+	[PMC_SOFTWARE_MINOR_FAULTS]	= PMC_SLOT_MINOR_FAULTS,
+	[PMC_SOFTWARE_MAJOR_FAULTS]	= PMC_SLOT_MAJOR_FAULTS,
 };
 
 /* Check the name of a set or of a published counter, which is in an array of @size bytes. */
@@ -75,8 +75,7 @@ static u32 init_software(struct pmc_set_event *event, u64 config)
 	if (config >= PMC_NR_SOFTWARE)
 		return PMC_REASON_MALFORMED;
 
-	memcpy(event->slots, software_slots[array_index_nospec(config, PMC_NR_SOFTWARE)],
-	       sizeof(event->slots));
+	event->slots[0] = software_slots[array_index_nospec(config, PMC_NR_SOFTWARE)];
 	return PMC_REASON_NONE;
 }
 

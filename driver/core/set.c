@@ -14,6 +14,7 @@
 #include "attach.h"
 #include "context.h"
 #include "hooks/cpu.h"
+#include "hooks/faults.h"
 #include "page.h"
 #include "quota.h"
 #include "refusal.h"
@@ -107,19 +108,39 @@ static void free_set(struct pmc_set *set)
 	kfree_rcu(set, rcu);
 }
 
-/* A CPU's task-clock is the time itself; its other software events need tracepoint probes. */
-static bool needs_cpu_software(const struct pmc_set *set)
+/* Add the tracepoint probes that the set's software events need. */
+static int get_probes(struct pmc_set *set)
 {
 	unsigned int i;
+	int err;
 
-	if (set->scope != PMC_SCOPE_CPUS)
-		return false;
+	for (i = 0; i < set->nr_events; i++) {
+		u8 slot = set->events[i].slots[0];
 
-	for (i = 0; i < set->nr_events; i++)
-		if (set->events[i].kind == PMC_KIND_SOFTWARE &&
-		    set->events[i].slots[0] != PMC_SLOT_TIME)
-			return true;
-	return false;
+		if (set->events[i].kind != PMC_KIND_SOFTWARE || slot == PMC_SLOT_TIME)
+			continue;
+		if (slot == PMC_SLOT_PAGE_FAULTS)
+			set->page_faults = true;
+		else
+			set->cpu_software = set->scope == PMC_SCOPE_CPUS;
+	}
+
+	err = set->page_faults ? pmc_faults_get() : 0;
+	if (err || !set->cpu_software)
+		return err;
+
+	err = pmc_software_get();
+	if (err && set->page_faults)
+		pmc_faults_put();
+	return err;
+}
+
+static void put_probes(const struct pmc_set *set)
+{
+	if (set->cpu_software)
+		pmc_software_put();
+	if (set->page_faults)
+		pmc_faults_put();
 }
 
 /*
@@ -159,8 +180,7 @@ static int register_set(struct pmc_set *set, struct pmc_refusal *refusal)
 	if (err)
 		goto put_claim;
 
-	set->cpu_software = needs_cpu_software(set);
-	err = set->cpu_software ? pmc_software_get() : 0;
+	err = get_probes(set);
 	if (err)
 		goto remove_from_sharing;
 	return 0;
@@ -175,8 +195,7 @@ put_claim:
 
 static void unregister_set(struct pmc_set *set)
 {
-	if (set->cpu_software)
-		pmc_software_put();
+	put_probes(set);
 	pmc_sharing_remove(set);
 	if (set->nr_groups)
 		pmc_claim_put();

@@ -76,6 +76,7 @@ enum pmc_ipi_state {
  * @rotates: the groups may take turns on the counters
  * @plain: each event is one hardware counter, which neither rotates nor samples
  * @cpu_software: the set has software events that must be counted for each CPU
+ * @page_faults: the set counts page faults
  * @nr_groups: how many groups have a hardware event
  * @nr_events: length of @events
  * @groups: those groups
@@ -135,6 +136,7 @@ struct pmc_set {
 	bool rotates;
 	bool plain;
 	bool cpu_software;
+	bool page_faults;
 	u8 nr_groups;
 	u8 nr_events;
 	struct pmc_group groups[PMC_MAX_EVENTS];

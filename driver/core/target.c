@@ -493,6 +493,21 @@ void pmc_targets_sync(void)
 	on_loaded_targets(pmc_target_sync);
 }
 
+/* This needs no lock, because only the CPU on which a target is loaded changes its slots. */
+void pmc_targets_count_fault(void)
+{
+	int scope;
+
+	lockdep_assert_irqs_disabled();
+
+	for (scope = 0; scope < PMC_NR_SCOPES; scope++) {
+		struct pmc_target *target = __this_cpu_read(cpu_targets.loaded[scope]);
+
+		if (target && target->active)
+			target->counts[PMC_SLOT_PAGE_FAULTS]++;
+	}
+}
+
 static void pause_target(struct pmc_target *target)
 {
 	if (target->active)

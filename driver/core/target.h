@@ -84,6 +84,7 @@ bool pmc_fast_read(struct pmc_set *set);
 
 /* These act on the targets that are loaded on this CPU, with interrupts off. */
 void pmc_targets_sync(void);
+void pmc_targets_count_fault(void);
 void pmc_targets_pause(void);
 void pmc_targets_resume(void);
 

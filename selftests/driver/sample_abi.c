@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the sampling ioctls and the rings' mapping refuse, and how long the rings live. */
 #include <pthread.h>
+#include <sched.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
 
 #include "../support/rings.h"
 #include "../support/test.h"

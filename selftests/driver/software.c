@@ -2,6 +2,7 @@
 /* Events that need no PMU, against what the kernel says elsewhere. */
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <signal.h>
 #include <sys/resource.h>
 #include <sys/vfs.h>
 
@@ -125,6 +126,54 @@ TEST(major_faults)
 	stop_set(set);
 	EXPECT_LE(1, exact_value(set, 2));
 	EXPECT_EQ(exact_value(set, 1) + exact_value(set, 2), exact_value(set, 0));
+}
+
+static char *guarded_page;
+
+static void allow_writing(int signal)
+{
+	mprotect(guarded_page, PAGE_BYTES, PROT_READ | PROT_WRITE);
+}
+
+static void write_through_barrier(unsigned int count)
+{
+	while (count--) {
+		mprotect(guarded_page, PAGE_BYTES, PROT_READ);
+		*(volatile char *)guarded_page = 1;
+	}
+}
+
+TEST(a_fault_that_ends_in_a_signal_is_a_page_fault_but_not_a_minor_one)
+{
+	int set = open_faults_set();
+
+	guarded_page = mmap(NULL, PAGE_BYTES, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	signal(SIGSEGV, allow_writing);
+	must(mlockall(MCL_CURRENT));
+	write_through_barrier(1);
+	started_on(set, PMC_TARGET_THREAD, 0);
+	write_through_barrier(NR_PAGES);
+	stop_set(set);
+
+	/* Some kernels leave the page read-only until a second fault, which is minor. */
+	EXPECT_EQ(NR_PAGES, exact_value(set, 0) - exact_value(set, 1));
+}
+
+TEST(populating_a_mapping_raises_no_fault_but_a_system_calls_copy_does)
+{
+	size_t size = NR_PAGES * PAGE_BYTES;
+	int set = open_faults_set(), zero = must(open("/dev/zero", O_RDONLY));
+	char *memory;
+
+	must(mlockall(MCL_CURRENT));
+	memory = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	started_on(set, PMC_TARGET_THREAD, 0);
+	mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	EXPECT_EXACT(0, reading_of(set, 0));
+	EXPECT_EXACT(NR_PAGES, reading_of(set, 1));
+
+	ASSERT_EQ(size, read(zero, memory, size));
+	EXPECT_EXACT(NR_PAGES, reading_of(set, 0));
 }
 
 TEST(children_add_their_own)

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/personality.h>
 #include <unistd.h>
 
@@ -138,6 +139,16 @@ static void check_samples(struct fixture *fixture)
 }
 
 const struct operation take_sample = { .step = run_one_period, .end = check_samples };
+
+static char fault_page[PAGE_SIZE] __attribute__((__aligned__(PAGE_SIZE)));
+
+static void drop_and_touch_page(struct fixture *fixture)
+{
+	madvise(fault_page, sizeof(fault_page), MADV_DONTNEED);
+	*(volatile char *)fault_page = 1;
+}
+
+const struct operation take_fault = { .step = drop_and_touch_page };
 
 static void add_threads(struct fixture *fixture)
 {

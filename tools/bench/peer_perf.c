@@ -42,6 +42,10 @@ static int open_event(const struct request *request, unsigned int index, int lea
 		.exclude_hv = 1,
 	};
 
+	if (request->faults) {
+		attr.type = PERF_TYPE_SOFTWARE;
+		attr.config = PERF_COUNT_SW_PAGE_FAULTS;
+	}
 	if (request->sample && !index) {
 		attr.sample_period = SAMPLE_PERIOD;
 		attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;

@@ -7,7 +7,7 @@
 
 #define SET(counters)	((struct pmc_set *)(counters))
 
-static char *list;
+static const char *list;
 static struct pmc_events *events;
 static struct pmc_rings *rings;
 static uint64_t values[MAX_EVENTS];
@@ -32,7 +32,7 @@ static void *checked(void *object)
 
 static void prepare(const struct request *request)
 {
-	list = event_list(request->nr_events);
+	list = request->faults ? "page-faults" : event_list(request->nr_events);
 	events = checked(pmc_events_new());
 	check(pmc_events_add(events, list));
 	self = gettid();

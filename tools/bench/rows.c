@@ -27,6 +27,10 @@ static const struct scenario threads_10000 = { .request = INHERITED, .sleepers =
 static const struct scenario cpus_2 = { .request = INHERITED, .spinners = 1 };
 static const struct scenario cpus_4 = { .request = INHERITED, .spinners = 3 };
 static const struct scenario cpus_8 = { .request = INHERITED, .spinners = 7 };
+static const struct scenario faults = {
+	.request = { .nr_events = 1, .faults = true }, .subject = OTHER_TASK,
+};
+
 static const struct scenario idle_cpus = {
 	.request.nr_events = USUAL_EVENTS, .subject = NOTHING, .idle_cpus = 1,
 };
@@ -81,6 +85,10 @@ const struct row rows[] = {
 	  .without = NO_PAPI },
 	{ "stat-clock", "Whole stat, by the clock", &whole_stat, &idle_cpus, .figure = NANOSECONDS,
 	  .without = NO_PAPI, .least_ratio = 1 },
+
+	/* This comes last, because its probes linger and would add to the rows after it. */
+	{ "bystander-fault", "Page fault of an uncounted thread", &take_fault, &faults,
+	  .without = NO_PAPI },
 };
 
 const size_t nr_rows = ARRAY_SIZE(rows);

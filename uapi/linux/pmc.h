@@ -175,8 +175,8 @@ struct pmc_refusal {
 #define PMC_SOFTWARE_TASK_CLOCK		0	/* ns on a CPU; for a CPU, ns online */
 #define PMC_SOFTWARE_CONTEXT_SWITCHES	1
 #define PMC_SOFTWARE_CPU_MIGRATIONS	2
-#define PMC_SOFTWARE_PAGE_FAULTS	3
-#define PMC_SOFTWARE_MINOR_FAULTS	4
+#define PMC_SOFTWARE_PAGE_FAULTS	3	/* that the CPU raised for user addresses */
+#define PMC_SOFTWARE_MINOR_FAULTS	4	/* these two are getrusage()'s */
 #define PMC_SOFTWARE_MAJOR_FAULTS	5
 
 /* The bits that a raw event may set, where the select register has them. */
