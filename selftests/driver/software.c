@@ -2,8 +2,11 @@
 /* Events that need no PMU, against what the kernel says elsewhere. */
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <linux/perf_event.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 
 #include "../support/test.h"
@@ -20,10 +23,16 @@ static struct rusage usage(void)
 }
 
 /* The memory is private, because Linux 5.10 counts a first write to shared memory as major. */
+static char *new_pages(unsigned int count, int flags)
+{
+	must(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0));
+	return mmap(NULL, count * PAGE_BYTES, PROT_READ | PROT_WRITE,
+		    MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+}
+
 static void touch_new_pages(unsigned int count)
 {
-	char *memory = mmap(NULL, count * PAGE_BYTES, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *memory = new_pages(count, 0);
 
 	/* This fails only on a kernel that has no huge pages. */
 	madvise(memory, count * PAGE_BYTES, MADV_NOHUGEPAGE);
@@ -147,7 +156,7 @@ TEST(a_fault_that_ends_in_a_signal_is_a_page_fault_but_not_a_minor_one)
 {
 	int set = open_faults_set();
 
-	guarded_page = mmap(NULL, PAGE_BYTES, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	guarded_page = new_pages(1, 0);
 	signal(SIGSEGV, allow_writing);
 	must(mlockall(MCL_CURRENT));
 	write_through_barrier(1);
@@ -166,14 +175,32 @@ TEST(populating_a_mapping_raises_no_fault_but_a_system_calls_copy_does)
 	char *memory;
 
 	must(mlockall(MCL_CURRENT));
-	memory = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	memory = new_pages(NR_PAGES, 0);
 	started_on(set, PMC_TARGET_THREAD, 0);
-	mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	new_pages(NR_PAGES, MAP_POPULATE);
 	EXPECT_EXACT(0, reading_of(set, 0));
 	EXPECT_EXACT(NR_PAGES, reading_of(set, 1));
 
 	ASSERT_EQ(size, read(zero, memory, size));
 	EXPECT_EXACT(NR_PAGES, reading_of(set, 0));
+}
+
+TEST(page_faults_of_a_real_command_agree_with_perf)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS,
+		.inherit = 1, .disabled = 1, .enable_on_exec = 1,
+	};
+	int perf = must(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
+	int set = on_commands(open_faults_set());
+	uint64_t faults;
+
+	ASSERT_EQ(0, system("sha256sum /bin/sh | sort >/dev/null"));
+	must(read(perf, &faults, sizeof(faults)));
+
+	/* perf starts within the exec, so it also sees the few faults of loading the shell. */
+	EXPECT_LT(100, faults);
+	EXPECT_BETWEEN(faults - 4, faults, exact_value(set, 0));
 }
 
 TEST(children_add_their_own)
