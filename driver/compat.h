@@ -101,8 +101,21 @@ static inline struct vm_area_struct *vma_lookup(struct mm_struct *mm, unsigned l
 
 /* Before the maple tree, the mappings were a list. The driver always walks all of them. */
 #ifndef for_each_vma
-#define VMA_ITERATOR(name, mm, address)	struct vm_area_struct *name = (mm)->mmap
-#define for_each_vma(name, vma)		for (; ((vma) = (name)); (name) = (name)->vm_next)
+struct pmc_vma_iterator {
+	struct vm_area_struct *next;
+};
+
+static inline struct vm_area_struct *pmc_vma_next(struct pmc_vma_iterator *iterator)
+{
+	struct vm_area_struct *vma = iterator->next;
+
+	if (vma)
+		iterator->next = vma->vm_next;
+	return vma;
+}
+
+#define VMA_ITERATOR(name, mm, address)	struct pmc_vma_iterator name = { (mm)->mmap }
+#define for_each_vma(name, vma)		while (((vma) = pmc_vma_next(&(name))))
 #endif
 
 /* Before these existed, the file of a mapping on overlayfs had the path that user space knows. */
@@ -126,9 +139,9 @@ static inline struct vm_area_struct *vma_lookup(struct mm_struct *mm, unsigned l
 #endif
 
 #ifdef HAVE_SWITCH_PREV_STATE
-#define PMC_SWITCH_PARAMS(prev, next)	prev, next, unsigned int prev_state
+#define PMC_SWITCH_PARAMS(next)	next, unsigned int prev_state
 #else
-#define PMC_SWITCH_PARAMS(prev, next)	prev, next
+#define PMC_SWITCH_PARAMS(next)	next
 #endif
 
 #ifdef HAVE_U64_CLONE_FLAGS

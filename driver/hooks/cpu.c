@@ -47,8 +47,8 @@ static DEFINE_PER_CPU(struct cpu_software, cpu_software);
 static DEFINE_MUTEX(software_mutex);
 static unsigned int software_users;
 
-static void on_switch(void *data, bool preempt,
-		      PMC_SWITCH_PARAMS(struct task_struct *prev, struct task_struct *next))
+static void on_switch(void *data, bool preempt, struct task_struct *prev,
+		      PMC_SWITCH_PARAMS(struct task_struct *next))
 {
 	struct cpu_software *cpu = this_cpu_ptr(&cpu_software);
 

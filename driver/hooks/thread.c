@@ -152,8 +152,8 @@ static bool link_if_asleep(struct pmc_thread *thread)
 	return asleep;
 }
 
-static void on_switch(void *data, bool preempt,
-		      PMC_SWITCH_PARAMS(struct task_struct *prev, struct task_struct *next))
+static void on_switch(void *data, bool preempt, struct task_struct *prev,
+		      PMC_SWITCH_PARAMS(struct task_struct *next))
 {
 	struct pmc_thread *thread;
 

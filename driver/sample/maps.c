@@ -174,7 +174,7 @@ static bool update_mappings(struct pmc_sampler *sampler, const struct pmc_map_sa
 	known_full = READ_ONCE(known->full_hash);
 	/* Pairs with the barrier below, so that the time is not that of an older list. */
 	smp_rmb();
-	/* Another thread's later sample may have been served first, and its list starts too late. */
+	/* Another thread's later sample may have been served first: that list starts too late. */
 	covered = READ_ONCE(known->time) <= time;
 	if (covered && quick_hash == known_quick)
 		return true;
