@@ -36,5 +36,6 @@ ccflags-y += $(call pmc-probe,LEAVE_MM_VOID,leave_mm(void),arch/x86/include/asm/
 ccflags-y += $(call pmc-probe,CONST_OWNERSHIP,kobject_get_ownership.const,include/linux/kobject.h)
 ccflags-y += $(call pmc-probe,CONST_KOBJ_TYPE,const struct kobj_type,include/linux/kobject.h)
 ccflags-y += $(call pmc-probe,GENERIC_EXCEPTIONS,page_fault_user,include/trace/events/exceptions.h)
+ccflags-y += $(call pmc-probe,PG_KMEMCG,PG_kmemcg,include/linux/page-flags.h)
 ccflags-y += $(call pmc-probe,CPUID_API,cpuid_count,arch/x86/include/asm/cpuid/api.h)
 ccflags-y += $(call pmc-probe,EXEC_STATE,dumpable,include/linux/sched/exec_state.h)

@@ -114,8 +114,8 @@ static inline struct vm_area_struct *pmc_vma_next(struct pmc_vma_iterator *itera
 	return vma;
 }
 
-#define VMA_ITERATOR(name, mm, address)	struct pmc_vma_iterator name = { (mm)->mmap }
-#define for_each_vma(name, vma)		while (((vma) = pmc_vma_next(&(name))))
+#define VMA_ITERATOR(name, mm, address)	struct pmc_vma_iterator name = { .next = (mm)->mmap }
+#define for_each_vma(name, vma)		for (; ((vma) = pmc_vma_next(&(name)));)
 #endif
 
 /* Before these existed, the file of a mapping on overlayfs had the path that user space knows. */
@@ -124,6 +124,16 @@ static inline struct vm_area_struct *pmc_vma_next(struct pmc_vma_iterator *itera
 #endif
 #ifndef HAVE_FILE_USER_INODE
 #define file_user_inode(file)	d_inode(file_user_path(file)->dentry)
+#endif
+
+/*
+ * For pages that user space maps. Linux 5.10 marks a page that is charged to a memory
+ * cgroup in the word that counts its mappings, so there only the quota bounds them.
+ */
+#ifdef HAVE_PG_KMEMCG
+#define PMC_GFP_MAPPED	GFP_KERNEL
+#else
+#define PMC_GFP_MAPPED	GFP_KERNEL_ACCOUNT
 #endif
 
 #ifndef HAVE_LEAVE_MM_VOID

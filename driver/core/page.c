@@ -7,6 +7,7 @@
  */
 #include <linux/gfp.h>
 
+#include "compat.h"
 #include "context.h"
 #include "hooks/rdpmc.h"
 #include "page.h"
@@ -90,7 +91,7 @@ static void await_grant(struct pmc_context *context)
 /* The struct pmc_page for the caller to map, or an ERR_PTR(). It lasts as long as @set. */
 void *pmc_page_get(struct pmc_set *set)
 {
-	struct pmc_page *spare = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+	struct pmc_page *spare = (void *)get_zeroed_page(PMC_GFP_MAPPED);
 	struct pmc_context *context;
 
 	if (!spare)

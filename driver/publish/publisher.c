@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
+#include "compat.h"
 #include "core/attach.h"
 #include "core/quota.h"
 #include "core/refusal.h"
@@ -107,8 +108,8 @@ static struct pmc_publisher *alloc_publisher(void)
 	publisher->quota = quota;
 	publisher->process = get_pid(task_tgid(current));
 	publisher->exec_id = current->self_exec_id;
-	publisher->values = (u64 *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
-	publisher->loss = (u64 *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+	publisher->values = (u64 *)get_zeroed_page(PMC_GFP_MAPPED);
+	publisher->loss = (u64 *)get_zeroed_page(PMC_GFP_MAPPED);
 	if (!publisher->values || !publisher->loss) {
 		free_publisher(publisher);
 		return ERR_PTR(-ENOMEM);

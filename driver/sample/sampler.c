@@ -15,9 +15,16 @@
 #include "sampler.h"
 
 /* Rings are large, so fail instead of calling the OOM killer on the program that is profiled. */
-#define RING_GFP	(GFP_KERNEL | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+#define RING_GFP	(PMC_GFP_MAPPED | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 static_assert(PMC_RING_DATA == PAGE_SIZE);
+
+/* The space for one CPU's records, mapped into the kernel at @address. */
+struct pmc_ring_pages {
+	void *address;
+	unsigned int count;
+	struct page *pages[];
+};
 
 static DEFINE_MUTEX(samplers_mutex);
 static LIST_HEAD(samplers);
@@ -76,6 +83,44 @@ static int make_interrupt(struct pmc_set *set, unsigned int index, struct pmc_re
 	return pmc_refuse_event(refusal, unplaced, PMC_REASON_TOO_MANY_EVENTS, -ENOSPC);
 }
 
+static void free_ring_pages(struct pmc_ring_pages *ring)
+{
+	if (!ring)
+		return;
+
+	vunmap(ring->address);
+	while (ring->count)
+		put_page(ring->pages[--ring->count]);
+	kvfree(ring);
+}
+
+/*
+ * A vmalloc() that fails may free its pages only later. Until then a memory cgroup
+ * would be full, and its next page fault would call the OOM killer after all.
+ */
+static struct pmc_ring_pages *alloc_ring_pages(size_t size, gfp_t gfp)
+{
+	unsigned int count = size >> PAGE_SHIFT;
+	struct pmc_ring_pages *ring = kvzalloc(struct_size(ring, pages, count), GFP_KERNEL);
+
+	if (!ring)
+		return NULL;
+
+	for (; ring->count < count; ring->count++) {
+		ring->pages[ring->count] = alloc_page(gfp);
+		if (!ring->pages[ring->count])
+			break;
+		cond_resched();
+	}
+	if (ring->count == count)
+		ring->address = vmap(ring->pages, count, VM_MAP, PAGE_KERNEL);
+	if (ring->address)
+		return ring;
+
+	free_ring_pages(ring);
+	return NULL;
+}
+
 static void free_sampler(struct kref *kref)
 {
 	struct pmc_sampler *sampler = container_of(kref, struct pmc_sampler, refcount);
@@ -87,7 +132,7 @@ static void free_sampler(struct kref *kref)
 
 	if (sampler->cpus)
 		for_each_possible_cpu(cpu)
-			vfree(per_cpu_ptr(sampler->cpus, cpu)->writer.data);
+			free_ring_pages(per_cpu_ptr(sampler->cpus, cpu)->pages);
 	vfree(sampler->headers);
 	free_percpu(sampler->cpus);
 	put_pid_ns(sampler->pid_ns);
@@ -112,33 +157,36 @@ static size_t charge(size_t rings)
 }
 
 /* Returns the space for @cpu's records, which is allocated if need be; or NULL. */
-static void *get_ring_data(struct pmc_sampler *sampler, int cpu, gfp_t gfp)
+static struct pmc_ring_pages *get_ring_pages(struct pmc_sampler *sampler, int cpu, gfp_t gfp)
 {
-	struct pmc_ring_writer *writer = &per_cpu_ptr(sampler->cpus, cpu)->writer;
-	void *data = READ_ONCE(writer->data);
+	struct pmc_sampler_cpu *part = per_cpu_ptr(sampler->cpus, cpu);
+	struct pmc_ring_pages *ring = READ_ONCE(part->pages);
 
-	if (data)
-		return data;
+	if (ring)
+		return ring;
 
-	data = __vmalloc(writer->size, gfp);
-	if (data && cmpxchg(&writer->data, NULL, data))
-		vfree(data);
-	return READ_ONCE(writer->data);
+	/* A page fault and hotplug can race to get here. */
+	ring = alloc_ring_pages(part->writer.size, gfp);
+	if (ring && cmpxchg(&part->pages, NULL, ring))
+		free_ring_pages(ring);
+	else if (ring)
+		WRITE_ONCE(part->writer.data, ring->address);
+	return READ_ONCE(part->pages);
 }
 
 /* The page at @offset in the mapping of all the rings, or NULL if there is none to be had. */
 struct page *pmc_sampler_page(struct pmc_sampler *sampler, size_t offset)
 {
 	size_t each = sampler->rings_size / nr_cpu_ids;
+	struct pmc_ring_pages *ring;
 	int cpu = offset / each;
-	void *data;
 
 	offset %= each;
 	if (offset < PMC_RING_DATA)
 		return vmalloc_to_page(sampler->headers + cpu * PMC_RING_DATA);
 
-	data = cpu_possible(cpu) ? get_ring_data(sampler, cpu, RING_GFP | __GFP_ACCOUNT) : NULL;
-	return data ? vmalloc_to_page(data + offset - PMC_RING_DATA) : NULL;
+	ring = cpu_possible(cpu) ? get_ring_pages(sampler, cpu, RING_GFP) : NULL;
+	return ring ? ring->pages[(offset - PMC_RING_DATA) >> PAGE_SHIFT] : NULL;
 }
 
 /* For hotplug. The quotas have paid already. If memory is short, the CPU's samples are lost. */
@@ -148,7 +196,7 @@ void pmc_samplers_add_cpu(int cpu)
 
 	mutex_lock(&samplers_mutex);
 	list_for_each_entry(sampler, &samplers, node)
-		get_ring_data(sampler, cpu, RING_GFP);
+		get_ring_pages(sampler, cpu, RING_GFP & ~__GFP_ACCOUNT);
 	mutex_unlock(&samplers_mutex);
 }
 
@@ -156,7 +204,7 @@ static bool alloc_rings(struct pmc_sampler *sampler, u32 ring_size)
 {
 	int cpu;
 
-	sampler->headers = __vmalloc(nr_cpu_ids * PMC_RING_DATA, RING_GFP | __GFP_ACCOUNT);
+	sampler->headers = __vmalloc(nr_cpu_ids * PMC_RING_DATA, PMC_GFP_MAPPED | __GFP_ZERO);
 	sampler->cpus = alloc_percpu_gfp(struct pmc_sampler_cpu, GFP_KERNEL_ACCOUNT);
 	if (!sampler->headers || !sampler->cpus)
 		return false;
@@ -176,7 +224,7 @@ static bool alloc_rings(struct pmc_sampler *sampler, u32 ring_size)
 	mutex_unlock(&samplers_mutex);
 
 	for_each_online_cpu(cpu)
-		if (!get_ring_data(sampler, cpu, RING_GFP | __GFP_ACCOUNT))
+		if (!get_ring_pages(sampler, cpu, RING_GFP))
 			return false;
 	return true;
 }

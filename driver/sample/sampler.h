@@ -56,6 +56,7 @@ struct pmc_last_thread {
 /**
  * struct pmc_sampler_cpu - one CPU's part of a sampler, used there without a lock
  * @writer: its ring
+ * @pages: behind the ring's records, or NULL until the CPU has been online; set once
  * @last: the thread of its last sample
  * @starving_stride: the longest stride that has kept this CPU from its interrupts
  * @map_key: a hash of all that shows a change of mappings, as of @map_sample
@@ -67,6 +68,7 @@ struct pmc_last_thread {
  */
 struct pmc_sampler_cpu {
 	struct pmc_ring_writer writer;
+	struct pmc_ring_pages *pages;
 	struct pmc_last_thread last;
 	s64 starving_stride;
 	u64 map_key;

@@ -124,13 +124,37 @@ static void limit_memory(const char *limit)
 	write_text("0", "%s/cgroup.procs", path);
 }
 
+/* Linux 5.10 cannot charge a page that user space maps. */
+static bool mapped_pages_are_charged(void)
+{
+	return strverscmp(read_text("/proc/sys/kernel/osrelease"), "5.11") > 0;
+}
+
 TEST(rings_that_exceed_the_memory_cgroup_are_refused_and_kill_nobody)
 {
+	struct answer answer;
+
 	NEED_TEST_MACHINE();
 	limit_memory("32M");
-	EXPECT_REFUSED(try_sample(new_set(), SAMPLING(PERIOD, PMC_MAX_RING_SIZE)),
-		       ENOMEM, PMC_REASON_NO_MEMORY, NO_EVENT);
+	answer = try_sample(new_set(), SAMPLING(PERIOD, PMC_MAX_RING_SIZE));
+	if (mapped_pages_are_charged())
+		EXPECT_REFUSED(answer, ENOMEM, PMC_REASON_NO_MEMORY, NO_EVENT);
+	else
+		EXPECT_ACCEPTED(answer);
 	EXPECT_NE(NULL, strstr(read_text(CGROUPS "/%d/memory.events", getpid()), "oom 0"));
+}
+
+/* A page that must not be mapped shows as a kernel warning when it is unmapped. */
+TEST(the_other_mappings_work_inside_a_memory_cgroup)
+{
+	int fd = open_device();
+
+	NEED_TEST_MACHINE();
+	limit_memory("32M");
+	EXPECT_EQ(0, map_page(on_self(new_set()))->nr_events);
+	declare(fd, "apples", PMC_APP_SUM);
+	map_values(fd)[PMC_APP_FIRST_CUSTOM] = 7;
+	EXPECT_EQ(7, read_app(0, PMC_APP_FIRST_CUSTOM).value);
 }
 
 TEST(an_offline_cpu_gets_its_ring_when_it_comes_online)

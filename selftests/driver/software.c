@@ -158,7 +158,6 @@ TEST(a_fault_that_ends_in_a_signal_is_a_page_fault_but_not_a_minor_one)
 
 	guarded_page = new_pages(1, 0);
 	signal(SIGSEGV, allow_writing);
-	must(mlockall(MCL_CURRENT));
 	write_through_barrier(1);
 	started_on(set, PMC_TARGET_THREAD, 0);
 	write_through_barrier(NR_PAGES);
