@@ -109,6 +109,7 @@ test_a_released_baseline() {
 
 	succeeds "$STATIC/pmcctl" compare -r 3 -w 0 -e "$events" --save saved "$LOOP 1000"
 	exits 1 "$PMCCTL" compare -r 2 -w 0 --baseline saved --fail-if 'r1a8>0%' "$LOOP 1001"
+	matches "$err" 'counted page-faults differently'
 	both compare -j -r 2 -w 0 --baseline saved "$LOOP 1000"
 	same_json wall-time page-faults
 	lacks "$(<current)" not-in-baseline

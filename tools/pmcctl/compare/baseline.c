@@ -409,6 +409,20 @@ static void compare_environments(json_object *then, struct comparison *compariso
 	free(sentence);
 }
 
+/* Version 1.0, whose baselines have no environment, took page faults from getrusage(). */
+static void check_page_faults(const struct baseline *baseline, const struct comparison *comparison)
+{
+	for (size_t i = 0; !baseline->environment && i < comparison->nr_events; i++) {
+		const struct pmc_event_info *event = comparison->events[i];
+
+		if (!strcmp(event->canonical, "page-faults") &&
+		    comparison->subjects->reference->series[i].count) {
+			warnx("the baseline is from pmc 1.0, which counted page-faults differently; save it again");
+			return;
+		}
+	}
+}
+
 void baseline_apply(const struct baseline *baseline, struct comparison *comparison)
 {
 	const struct subject *aligned = align(baseline, comparison);
@@ -418,6 +432,7 @@ void baseline_apply(const struct baseline *baseline, struct comparison *comparis
 			&aligned[find_reference(baseline, comparison, i) - baseline->subjects];
 	compare_machines(baseline, comparison);
 	compare_environments(baseline->environment, comparison);
+	check_page_faults(baseline, comparison);
 }
 
 /* Saving */
