@@ -207,7 +207,7 @@ int pmc_events_init(struct pmc_set *set, struct pmc_config *config, const struct
 int pmc_events_redo(struct pmc_set *set, struct pmc_config *config, const struct pmc_event *events,
 		    u32 absent)
 {
-	memset(set->events, 0, flex_array_size(set, events, set->nr_events));
+	memset(set->events, 0, set->nr_events * sizeof(*set->events));
 	set->nr_groups = 0;
 	return init_events(set, config, events, absent);
 }
