@@ -30,18 +30,16 @@ struct guest {
 
 extern const char guest_code[], guest_code_end[];
 
-asm(".pushsection .rodata\n"
-    ".code32\n"
-    "guest_code:\n"
-    "1:	mov 4096, %ecx\n"
-    "2:	incl 4100\n"
-    "	dec %ecx\n"
-    "	jnz 2b\n"
-    "	out %al, $0x80\n"
-    "	jmp 1b\n"
-    "guest_code_end:\n"
-    ".code64\n"
-    ".popsection");
+/* 4096 and 4100 are the addresses of turns_per_exit and turns. */
+#define GUEST_CODE			\
+	"1:	mov 4096, %ecx\n"	\
+	"2:	incl 4100\n"		\
+	"	dec %ecx\n"		\
+	"	jnz 2b\n"		\
+	"	out %al, $0x80\n"	\
+	"	jmp 1b\n"
+
+asm(".pushsection .rodata; guest_code:.code32\n" GUEST_CODE "guest_code_end:.code64; .popsection");
 
 static struct kvm_segment flat_segment(uint8_t type, uint8_t ring)
 {

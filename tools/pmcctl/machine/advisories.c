@@ -182,7 +182,7 @@ static void check_events(struct findings *advisories, const struct pmc_info *inf
 	if (silent)
 		findings_add(advisories, "events", SEVERITY_PROBLEM,
 			     info->flags & PMC_INFO_HYPERVISOR ?
-			     "the hypervisor filters events: trust no 0 from these or from raw ones" :
+			     "the hypervisor filters events: trust no 0, nor a raw event's" :
 			     "do not use them, and report a bug with 'pmcctl check -j'",
 			     "%s: these stay at 0: %s", core, silent);
 	else
