@@ -417,7 +417,7 @@ static void check_page_faults(const struct baseline *baseline, const struct comp
 
 		if (!strcmp(event->canonical, "page-faults") &&
 		    comparison->subjects->reference->series[i].count) {
-			warnx("the baseline is from pmc 1.0, which counted page-faults differently; save it again");
+			warnx("the baseline's pmc counted page-faults differently; save it again");
 			return;
 		}
 	}
