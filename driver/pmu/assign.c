@@ -141,9 +141,10 @@ static bool place_afresh(struct pmc_assignment *assignment, const struct pmc_ter
 	return true;
 }
 
+/* Most terms differ in their first select, so test that before paying for a call. */
 static bool identical(const struct pmc_term *a, const struct pmc_term *b)
 {
-	return !memcmp(a, b, offsetof(struct pmc_term, counters));
+	return a->select[0] == b->select[0] && !memcmp(a, b, offsetof(struct pmc_term, counters));
 }
 
 void pmc_assign_init(struct pmc_assignment *assignment, pmc_counters_t available)
