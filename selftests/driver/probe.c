@@ -7,27 +7,22 @@
 #define STATUS_FROZEN		(1ULL << 59)
 
 #define SKYLAKE_COUNTERS	0x70000000fULL
-#define PROBE_INSTRUCTIONS	100000
 
 static uint64_t expected_failures(void)
 {
 	return is_profile("lie-crowded") ? GENERAL_COUNTER(3) | FIXED_COUNTER(1) : 0;
 }
 
-/* How often a claim runs the loop, which is on CPU 0. Other work can only add to a reading. */
+/* How often a claim runs the loop, which is on CPU 0. Each time it reads every counter twice. */
 static uint64_t loops_in_a_claim(void)
 {
-	uint64_t least = UINT64_MAX;
+	uint64_t before, reads;
 
 	pin(0, 0);
-	for (int i = 0; i < 10; i++) {
-		uint64_t before = model_read(MODEL_KERNEL_INSTRUCTIONS), spent;
-
-		try_config(KNOWN_CONFIG(0));
-		spent = model_read(MODEL_KERNEL_INSTRUCTIONS) - before;
-		least = spent < least ? spent : least;
-	}
-	return least / PROBE_INSTRUCTIONS;
+	before = model_read(MODEL_RDPMC);
+	try_config(KNOWN_CONFIG(0));
+	reads = model_read(MODEL_RDPMC) - before;
+	return reads / (2 * __builtin_popcountll(SKYLAKE_COUNTERS));
 }
 
 /* With the watchdog on, loading cannot claim the PMU, and the probe is left to the first set. */
