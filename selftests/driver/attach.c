@@ -234,8 +234,8 @@ TEST(a_thread_that_stays_in_the_kernel_is_attached_and_detached)
 
 	if (!child)
 		stay_in_the_kernel();
-	pin(child, 1);
-	pin(0, 0);
+	pin(child, SECOND_CPU);
+	pin(0, FIRST_CPU);
 	for (int i = 0; i < 50; i++) {
 		int set = OPEN_SET(0, PRESET(INSTRUCTIONS, .flags = PMC_EVENT_KERNEL));
 
