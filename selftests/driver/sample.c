@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What samples hold, and that every period is accounted for. */
+#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -95,6 +96,36 @@ TEST(a_sample_says_where_who_and_when)
 	EXPECT_EQ(1, rings.last->periods);
 	EXPECT_EQ(0, rings.last->bytecode);
 	EXPECT_EQ(0, nr_callers(rings.last));
+}
+
+TEST(a_sample_in_the_kernel_is_unchecked_only_after_something_was_unmapped)
+{
+	int set = OPEN_SET(0, PRESET(INSTRUCTIONS, .flags = BOTH_MODES));
+	struct rings rings = open_rings(set, SAMPLING(PERIOD, RING_SIZE));
+	size_t size = 4096 * PAGE_BYTES;
+	int zero = must(open("/dev/zero", O_RDONLY));
+	char *memory = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
+			    -1, 0);
+
+	/* On a real machine, compaction and NUMA balancing flush the TLB at any time. */
+	NEED_TEST_MACHINE();
+	must(mlockall(MCL_CURRENT));
+	pin(0, FIRST_CPU);
+	count_window(on_self(set), PERIOD);
+
+	for (int unmapped = 0; unmapped < 2; unmapped++) {
+		drain(&rings);
+		rings.flags = 0;
+		while (rings.samples < 20 * (unmapped + 1)) {
+			start_set(set);
+			if (unmapped)
+				munmap(memset(shared_memory(PAGE_BYTES), 1, 1), PAGE_BYTES);
+			must(read(zero, memory, size));
+			finish(&rings);
+		}
+		EXPECT_TRUE(rings.flags & PMC_RECORD_KERNEL);
+		EXPECT_EQ(unmapped ? PMC_RECORD_UNCHECKED : 0, rings.flags & PMC_RECORD_UNCHECKED);
+	}
 }
 
 TEST(names_and_mappings_are_written_only_when_they_change)
