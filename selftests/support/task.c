@@ -309,7 +309,7 @@ bool has_user_namespaces(void)
 	if (!pid) {
 		become(ALICE, 0);
 		/* AppArmor allows the first namespace, but no capability in it. */
-		_exit(unshare(CLONE_NEWUSER) || unshare(CLONE_NEWUTS));
+		_exit(unshare(CLONE_NEWUSER) || unshare(CLONE_NEWNS));
 	}
 	must(waitpid(pid, &status, 0));
 	return !status;
