@@ -16,10 +16,31 @@ static bool needs_argument(const struct syntax *syntax, int value)
 	return false;
 }
 
+/* @word is "-X", "--NAME" or "--NAME=VALUE". */
+static bool is_option(const struct lacking_option *option, const char *word)
+{
+	size_t length = strcspn(word + 2, "=");
+
+	if (word[1] != '-')
+		return word[1] == option->letter;
+	return length == strlen(option->name) && !strncmp(word + 2, option->name, length);
+}
+
+static _Noreturn void fail_unknown(const struct syntax *syntax, const char *command,
+				   const char *word)
+{
+	for (const struct lacking_option *option = syntax->lacking; option && option->name; option++)
+		if (is_option(option, word))
+			fail(EXIT_USAGE, "%s is not an option of %s; %s", word, command,
+			     option->advice);
+	fail(EXIT_USAGE, "%s is not an option of %s; see 'pmcctl %s --help'", word, command,
+	     command);
+}
+
 int next_option(int argc, char **argv, const struct syntax *syntax)
 {
+	int before = optind, option;
 	const char *word;
-	int option;
 
 	opterr = 0;
 	option = getopt_long(argc, argv, syntax->letters, syntax->options, NULL);
@@ -32,10 +53,10 @@ int next_option(int argc, char **argv, const struct syntax *syntax)
 	}
 	if (needs_argument(syntax, optopt) && optind == argc)
 		fail(EXIT_USAGE, "%s needs an argument; see 'pmcctl %s --help'", word, argv[0]);
-	if (optopt && strncmp(word, "--", 2))
+	/* In the middle of "-Gname", optind has not moved, and the word is the one before it. */
+	if (optopt && (optind == before || strncmp(word, "--", 2)))
 		word = format("-%c", optopt);
-	fail(EXIT_USAGE, "%s is not an option of %s; see 'pmcctl %s --help'", word, argv[0],
-	     argv[0]);
+	fail_unknown(syntax, argv[0], word);
 }
 
 void limit_operands(int argc, char **argv, int most)

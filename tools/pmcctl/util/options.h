@@ -7,10 +7,18 @@
 
 #include "util/util.h"
 
+/* An option that perf's command of the same name has, and pmcctl's does not. */
+struct lacking_option {
+	int letter;		/* or 0 */
+	const char *name;	/* without its dashes */
+	const char *advice;	/* a clause that says what to type instead */
+};
+
 struct syntax {
 	const char *help;		/* printed for -h and --help */
 	const char *letters;		/* as for getopt_long(); start with '+' to take a command */
 	const struct option *options;
+	const struct lacking_option *lacking;	/* ends with a NULL name; or is NULL */
 };
 
 /* Gives the next valid option, with optarg set, or -1 with optind at the first operand. */
