@@ -99,6 +99,8 @@ static u32 init_event(struct pmc_set_event *event, const struct pmc_event *from,
 		return PMC_REASON_BAD_LABEL;
 	if (from->kind != PMC_KIND_APP && from->app_name[0])
 		return PMC_REASON_MALFORMED;
+	if (from->kind != PMC_KIND_RAW && from->extra)
+		return PMC_REASON_MALFORMED;
 	if (from->kind == PMC_KIND_PRESET || from->kind == PMC_KIND_RAW ||
 	    from->kind == PMC_KIND_ABSENT)
 		return init_hardware(event, from, scope);

@@ -204,6 +204,8 @@ static u32 encode_term(const struct request *request, unsigned int type, u64 con
 
 	term->select[type] = select | request->control;
 	reason = place(request, core, select, term);
+	if (!reason && request->event->extra)
+		return PMC_REASON_EXTRA_BITS;
 	return reason ?: term->counters ? PMC_REASON_NONE : PMC_REASON_NO_SUCH_EVENT;
 }
 

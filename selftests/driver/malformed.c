@@ -150,6 +150,8 @@ TEST(the_refusal_names_the_event_at_fault)
 	struct pmc_event wrong[] = {
 		PRESET(INSTRUCTIONS, .flags = 1U << 2),
 		PRESET(INSTRUCTIONS, .app_name = "apples"),
+		PRESET(INSTRUCTIONS, .extra = 1),
+		SOFTWARE(TASK_CLOCK, .extra = 1),
 		EVENT(PMC_KIND_PRESET, device_info().nr_presets),
 		EVENT(PMC_KIND_PRESET, 1ULL << 32 | PMC_PRESET_INSTRUCTIONS),
 		EVENT(PMC_KIND_PRESET, ~0ULL),
@@ -163,6 +165,7 @@ TEST(the_refusal_names_the_event_at_fault)
 		PLACEHOLDER(ERRATUM, .flags = 1U << 2),
 		PLACEHOLDER(ERRATUM, .counters = 1),
 		PLACEHOLDER(ERRATUM, .core_type = 1),
+		PLACEHOLDER(ERRATUM, .extra = 1),
 		PLACEHOLDER(ERRATUM, .app_name = "apples"),
 	};
 

@@ -37,11 +37,14 @@ static const char *cure_for(unsigned int reason)
 		return "use a hypervisor whose virtual PMU works, or count software events";
 	case PMC_REASON_FIRMWARE:
 		return "turn off processor monitoring in the firmware's setup";
+	case PMC_REASON_NO_EXTRA_MSR:
+		return "count it outside the virtual machine";
 	case PMC_REASON_UNSUPPORTED_CPU:
 		return "count software events such as task-clock";
 	case PMC_REASON_CPUID_BIT ... PMC_REASON_NO_SUCH_CORE_TYPE:
 		return "'pmcctl list' shows what this machine can count";
 	case PMC_REASON_SELECT_BITS:
+	case PMC_REASON_EXTRA_BITS:
 		return "check it against the processor's manual";
 	case PMC_REASON_NEEDS_CORE_TYPE:
 		return "write it inside cpu_core/.../ or cpu_atom/.../";

@@ -75,10 +75,11 @@
 #define PMC_REASON_ERRATUM		6
 #define PMC_REASON_UNKNOWN_MODEL	7	/* model-specific, and no table knows the model */
 #define PMC_REASON_NO_SUCH_EVENT	8
-#define PMC_REASON_EXTRA_MSR		9	/* it needs a second register */
+#define PMC_REASON_EXTRA_MSR		9	/* it needs a second register, which is not set */
 #define PMC_REASON_NOT_PER_CORE		10	/* it counts a unit that cores share */
 #define PMC_REASON_NO_SUCH_CORE_TYPE	11
 #define PMC_REASON_FIRMWARE		12	/* firmware has the counter that it needs */
+#define PMC_REASON_NO_EXTRA_MSR		13	/* the hypervisor lacks its second register */
 /* The request is wrong: EINVAL unless stated. */
 #define PMC_REASON_MALFORMED		32	/* a size, flag, kind, number or padding */
 #define PMC_REASON_SELECT_BITS		33	/* outside PMC_SELECT_*, or a reserved code */
@@ -96,6 +97,7 @@
 #define PMC_REASON_CANNOT_SAMPLE	48	/* not one hardware counter, or the set rotates */
 #define PMC_REASON_BAD_PERIOD		49	/* outside PMC_MIN_PERIOD to PMC_MAX_PERIOD */
 #define PMC_REASON_HAS_TARGETS		50	/* EBADFD: it must come before the first attach */
+#define PMC_REASON_EXTRA_BITS		51	/* pmc_event.extra has a bit that is not valid */
 /* Something is taken or used up. */
 #define PMC_REASON_TOO_MANY_EVENTS	64	/* ENOSPC: they, or one group, can never fit */
 #define PMC_REASON_COUNTERS_HELD	65	/* EBUSY: another set has the counters */
@@ -186,6 +188,8 @@ struct pmc_refusal {
 #define PMC_SELECT_INVERT	0x0000800000ULL
 #define PMC_SELECT_CMASK	0x00ff000000ULL
 #define PMC_SELECT_EVENT_HIGH	0x0f00000000ULL	/* AMD only: event bits 11:8 */
+#define PMC_SELECT_EQ		0x1000000000ULL	/* Intel, if CPUID has it: equal to the mask */
+#define PMC_SELECT_UMASK2	0xff0000000000ULL /* Intel, if CPUID has it: unit mask bits 15:8 */
 
 /*
  * With neither mode, a hardware event counts user mode on a thread and both
@@ -205,6 +209,11 @@ struct pmc_refusal {
  * @label: the event's file name in a named set: not empty, unique, and without
  *	'/', control characters or a leading '.'. Otherwise only NUL-terminated.
  * @app_name: the published counter, in any letter case; empty for other kinds
+ * @extra: with PMC_FEATURE_EXTRA, the value of a raw event's second register:
+ *	Intel's off-core response or front-end filter, as perf's config1. Otherwise 0.
+ *
+ * The driver chooses that register from the event's code. Either code of the
+ * off-core pair stands for both. Without a value such an event is absent.
  *
  * For a software event or a published counter, @flags, @counters and @core_type
  * are zero. For a published counter, @config is zero too.
@@ -222,6 +231,7 @@ struct pmc_event {
 	__u32 group;
 	char label[PMC_LABEL_SIZE];
 	char app_name[PMC_APP_NAME_SIZE];
+	__aligned_u64 extra;
 };
 
 #define PMC_VENDOR_UNKNOWN	0
@@ -254,6 +264,8 @@ struct pmc_event {
 #define PMC_FEATURE_ABSENT	(1ULL << 8)	/* PMC_KIND_ABSENT */
 #define PMC_FEATURE_CHILDREN	(1ULL << 9)	/* PMC_IOC_REOPEN and PMC_MMAP_APP_LOSS */
 #define PMC_FEATURE_FILE_ID	(1ULL << 10)	/* PMC_IOC_FILE_ID */
+#define PMC_FEATURE_EXTRA	(1ULL << 11)	/* pmc_event.extra */
+#define PMC_FEATURE_UMASK2	(1ULL << 12)	/* PMC_SELECT_UMASK2 and PMC_SELECT_EQ */
 
 /**
  * struct pmc_core_type - one kind of core

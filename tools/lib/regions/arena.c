@@ -16,6 +16,7 @@
 
 static struct arena *arena;
 static size_t nr_events;
+static struct pmc_event events[PMC_MAX_EVENTS];
 static struct saved_error join_failure;
 
 void pmc__save_error(struct saved_error *failure)
@@ -87,6 +88,14 @@ static int open_arena(const char *address)
 	return result;
 }
 
+static void load_events(void)
+{
+	for (size_t i = 0; i < nr_events; i++) {
+		memcpy(&events[i], arena->events[i].start, sizeof(arena->events[i].start));
+		events[i].extra = arena->events[i].extra;
+	}
+}
+
 static int check_layout(void)
 {
 	nr_events = arena->nr_events;
@@ -104,6 +113,8 @@ static void join(void)
 
 	if (address && *address && (open_arena(address) || check_layout()))
 		pmc__save_error(&join_failure);
+	else
+		load_events();
 }
 
 int pmc__join_arena(void)
@@ -116,7 +127,7 @@ int pmc__join_arena(void)
 
 int pmc__open_arena_set(struct pmc_set **set)
 {
-	*set = nr_events ? pmc__open_encoded(arena->events, nr_events) : NULL;
+	*set = nr_events ? pmc__open_encoded(events, nr_events) : NULL;
 	if (!nr_events || (*set && !pmc_start(*set)))
 		return 0;
 	pmc_close(*set);

@@ -35,12 +35,22 @@ struct arena_failures {
 	char first[MESSAGE_SIZE];
 };
 
+/*
+ * A struct pmc_event in the room that its first release took. No published counter is
+ * among these, so @extra lies in the end of an empty app_name. A release that knows
+ * nothing of it has the event refused.
+ */
+struct arena_event {
+	char start[PMC_EVENT_SIZE_VER0 - sizeof(uint64_t)];
+	uint64_t extra;
+};
+
 struct arena {
 	uint64_t magic;
 	struct arena_failures failures;
 	uint64_t nr_slots;	/* requested so far, which may exceed pmc__max_slots() */
 	uint64_t nr_events;
-	struct pmc_event events[PMC_MAX_EVENTS];
+	struct arena_event events[PMC_MAX_EVENTS];
 	char slots[] __attribute__((__aligned__(CACHE_LINE)));
 };
 

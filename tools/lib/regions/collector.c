@@ -55,25 +55,31 @@ struct reader {
 	bool per_thread;
 };
 
+static void store_event(struct arena_event *stored, const struct pmc_event_info *info)
+{
+	struct pmc_event event;
+
+	pmc__to_driver_event(info, &event);
+	event.group = 0;	/* it matters only to a set that rotates */
+	snprintf(event.label, sizeof(event.label), "%s", info->name);
+	memcpy(stored->start, &event, sizeof(stored->start));
+	stored->extra = event.extra;
+}
+
 /* Leave absent events out of the arena: a set that holds one cannot be read with rdpmc. */
 static int choose_events(struct pmc_regions *regions, struct arena *arena,
 			 const struct pmc_events *events)
 {
 	for (size_t i = 0; i < events->count; i++) {
 		struct pmc_query query = { .reason = PMC_REASON_PER_PROCESS };
-		struct pmc_event *event = &arena->events[regions->nr_counted];
 		const struct pmc_event_info *info = events->items[i];
 
 		if (info->kind != PMC_KIND_APP &&
 		    pmc_events_query(events, i, &query, sizeof(query)))
 			return -1;
 		regions->uncounted[i] = query.reason;
-		if (query.reason)
-			continue;
-		pmc__to_driver_event(info, event);
-		event->group = 0;	/* it matters only to a set that rotates */
-		snprintf(event->label, sizeof(event->label), "%s", info->name);
-		regions->nr_counted++;
+		if (!query.reason)
+			store_event(&arena->events[regions->nr_counted++], info);
 	}
 	regions->nr_events = events->count;
 	arena->nr_events = regions->nr_counted;
