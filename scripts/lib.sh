@@ -149,6 +149,12 @@ refresh_lists() {
 	touch "$state/fresh"
 }
 
+# dependencies SUITES PATTERN ARGUMENT...: those that apt-cache depends lists and PATTERN matches.
+dependencies() {
+	suite_apt "$1" apt-cache depends --important "${@:3}" |
+		sed -n 's/^ *Depends: //p' | grep -E "$2" | sort -u
+}
+
 # unpack_packages 'SUITE...' DIR PACKAGE...: download them and unpack them, installing nothing.
 unpack_packages() (
 	local deb
