@@ -24,13 +24,17 @@ static const struct description descriptions[] = {
 	{ "intel-unknown", INTEL, 0x06, 0xfe, 0,  4, 4,  3, 48, 0 },
 	{ "hybrid",	   INTEL, 0x06, 0x97, 2,  5, 6,  3, 48, 0 },
 	{ "intel-v6",	   INTEL, 0x06, 0xbd, 1,  6, 8,  3, 48, 0 },
+	{ "lunar-lake",	   INTEL, 0x06, 0xbd, 1,  6, 8,  3, 48, 0 },
+	{ "emerald-rapids", INTEL, 0x06, 0xcf, 2, 5, 8,  4, 48, 0 },
 	{ "k10",	   AMD,   0x10, 0x04, 2,  0, 4,  0, 48, 0 },
 	{ "zen2",	   AMD,   0x17, 0x71, 0,  1, 6,  0, 48, 0 },
 	{ "zen4",	   AMD,   0x19, 0x61, 2,  2, 6,  0, 48, 0 },
+	{ "zen5",	   AMD,   0x1a, 0x44, 0,  2, 6,  0, 48, 0 },
 };
 
 TEST(the_profile_is_recognised)
 {
+	bool two_types = is_profile("hybrid") || is_profile("lunar-lake");
 	const struct description *known = descriptions;
 	struct pmc_info info = device_info();
 
@@ -49,8 +53,8 @@ TEST(the_profile_is_recognised)
 	EXPECT_EQ(known->width, info.general_width);
 	EXPECT_EQ(known->fixed ? known->width : 0, info.fixed_width);
 	EXPECT_EQ(known->errata, info.errata);
-	EXPECT_EQ(is_profile("hybrid") || is_profile("intel-v6"), is_hybrid());
-	EXPECT_EQ(1 + is_profile("hybrid"), info.nr_core_types);
+	EXPECT_EQ(two_types || is_profile("intel-v6"), is_hybrid());
+	EXPECT_EQ(1 + two_types, info.nr_core_types);
 	if (is_profile("intel-unknown"))
 		EXPECT_STREQ("unknown", info.name);
 }

@@ -8,11 +8,11 @@
 #define ABSENT(reason)	(1ULL << 63 | PMC_REASON_##reason)
 #define IS_ABSENT(code)	((code) >> 63)
 
-#define INTEL	"intel-v1 core2 nehalem-s4 nehalem-s5 skylake intel-32bit intel-unknown hybrid intel-v6"
 #define NEHALEM	"nehalem-s4 nehalem-s5"
 #define SKYLAKE	"skylake intel-32bit"
-#define COVE	"hybrid intel-v6"
-#define ZEN	"zen2 zen4"
+#define COVE	"hybrid emerald-rapids intel-v6 lunar-lake"
+#define INTEL	"intel-v1 core2 intel-unknown " NEHALEM " " SKYLAKE " " COVE
+#define ZEN	"zen2 zen4 zen5"
 #define AMD	"k10 " ZEN
 
 /* From the vendors' event lists. The first line that names the profile holds. */
@@ -41,7 +41,7 @@ static const struct encoding {
 	{ PMC_PRESET_BUS_CYCLES,		AMD,		ABSENT(NO_SUCH_EVENT) },
 	{ PMC_PRESET_STALLED_CYCLES_FRONTEND,	"k10",		0x00d0 },
 	{ PMC_PRESET_STALLED_CYCLES_FRONTEND,	ZEN,		0x00a9 },
-	{ PMC_PRESET_REF_CYCLES,		"zen4",		0x100000120 },
+	{ PMC_PRESET_REF_CYCLES,		"zen4 zen5",	0x100000120 },
 	{ PMC_PRESET_REF_CYCLES,		AMD,		ABSENT(NO_SUCH_EVENT) },
 	{ PMC_PRESET_BRANCHES_TAKEN,		"core2",	0x0cc4 },
 	{ PMC_PRESET_BRANCHES_TAKEN,		SKYLAKE " " COVE, 0x20c4 },
@@ -67,7 +67,7 @@ static const struct encoding {
 	{ PMC_PRESET_ITLB_MISSES,		COVE,		0x0e11 },
 	{ PMC_PRESET_ITLB_MISSES,		"k10",		0x0385 },
 	{ PMC_PRESET_ITLB_MISSES,		"zen2",		0xff85 },
-	{ PMC_PRESET_ITLB_MISSES,		"zen4",		0x0f85 },
+	{ PMC_PRESET_ITLB_MISSES,		"zen4 zen5",	0x0f85 },
 	{ PMC_PRESET_L1D_LOADS,			NEHALEM,	0x010b },
 	{ PMC_PRESET_L1D_LOADS,			SKYLAKE " " COVE, 0x81d0 },
 	{ PMC_PRESET_L1D_STORES,		NEHALEM,	0x020b },
@@ -102,6 +102,11 @@ FIXTURE_TEARDOWN(cpu0)
 static uint64_t modelled(uint64_t select)
 {
 	return model_count(model_read(MODEL_CORE), select, window);
+}
+
+static uint64_t modelled_fixed(unsigned int counter)
+{
+	return model_fixed_count(model_read(MODEL_CORE), counter, window);
 }
 
 static struct pmc_reading count_alone(struct pmc_event event)
@@ -164,8 +169,8 @@ TEST_F(cpu0, every_preset_counts_what_the_query_says_or_is_refused_with_its_reas
 			continue;
 		}
 		if (!(query.counters[0] & GENERAL_COUNTERS))
-			expected = model_fixed_count(__builtin_ctzll(query.counters[0]) -
-						     PMC_FIRST_FIXED_BIT, window);
+			expected = modelled_fixed(__builtin_ctzll(query.counters[0]) -
+						  PMC_FIRST_FIXED_BIT);
 		if (query.nr_terms == 2)
 			expected += (query.flags & PMC_QUERY_SUBTRACT ? -1 : 1) *
 				    modelled(query.select[1][self->core_index]);
@@ -278,7 +283,7 @@ TEST_F(cpu0, fixed_counters_leave_the_general_ones_free)
 	for (unsigned int i = 0; i < general; i++)
 		EXPECT_EXACT(modelled(filler(i).config), reading_of(set, i));
 	for (unsigned int i = general; i < config.nr_events; i++)
-		EXPECT_EXACT(model_fixed_count(i - general, window), reading_of(set, i));
+		EXPECT_EXACT(modelled_fixed(i - general), reading_of(set, i));
 }
 
 TEST_HARNESS_MAIN

@@ -112,6 +112,15 @@ static bool counts_spec_locks(const struct pmu *pmu, uint64_t select)
 	       !(pmu->regs.ls_cfg & MODEL_LS_CFG_NO_SPEC_LOCK_MAP);
 }
 
+static uint64_t general_events(const struct pmu *pmu, uint64_t select, struct model_work work)
+{
+	enum model_extra extra = model_extra_of(pmu->core, select);
+
+	if (extra < MODEL_NR_EXTRAS)
+		return model_extra_count(pmu->regs.extra[extra], work);
+	return model_count(pmu->core, select, work);
+}
+
 /* What a running counter makes of @work in @ring. */
 static uint64_t events(const struct pmu *pmu, unsigned int counter, enum pmu_ring ring,
 		       struct model_work work)
@@ -124,11 +133,11 @@ static uint64_t events(const struct pmu *pmu, unsigned int counter, enum pmu_rin
 		return 0;
 
 	if (counter >= FIRST_FIXED)
-		count = model_fixed_count(counter - FIRST_FIXED, work);
+		count = model_fixed_count(pmu->core, counter - FIRST_FIXED, work);
 	else if (counts_spec_locks(pmu, select))
 		count = work.locked;
 	else if (pmu_event_fits(pmu->core, select, counter) && !is_filtered(select))
-		count = model_count(pmu->core, select, work);
+		count = general_events(pmu, select, work);
 	return pmu_profile->lie == LIE_LOW ? count / MODEL_LIE_LOW_DIVISOR : count;
 }
 
@@ -146,12 +155,39 @@ static bool advance(struct pmu *pmu, unsigned int counter, uint64_t amount)
 	uint64_t sum = pmu->regs.count[counter] + amount;
 
 	pmu->regs.count[counter] = sum & pmu_width_mask();
-	if (counter == SLOTS_COUNTER && amount && pmu->regs.global_control & CONTROL_METRICS)
-		pmu->regs.metrics = MODEL_METRICS;
 	if (sum <= pmu_width_mask())
 		return false;
 	pmu->regs.global_status |= BIT_ULL(counter);
 	return select_of(pmu, counter) & SELECT_INTERRUPT;
+}
+
+/* The bytes of PERF_METRICS follow these events, from which the formulas take dropped slots. */
+static void metrics_of(enum model_core core, struct model_work work, uint64_t *metrics)
+{
+	struct model_topdown slots = model_topdown(core, work);
+	uint64_t frontend = model_count(core, 0x019c, work);
+	uint64_t backend = model_count(core, 0x02a4, work);
+	const uint64_t values[NR_METRICS] = {
+		slots.retiring, slots.slots - slots.retiring - frontend - backend, frontend,
+		backend, slots.heavy, slots.mispredicts,
+		slots.fetch_latency + frontend - slots.frontend, slots.memory,
+	};
+
+	memcpy(metrics, values, sizeof(values));
+}
+
+static void advance_metrics(struct pmu *pmu, enum pmu_ring ring, struct model_work now,
+			    struct model_work then)
+{
+	uint64_t before[NR_METRICS], after[NR_METRICS];
+
+	if (!(select_of(pmu, SLOTS_COUNTER) & (ring == PMU_USER ? SELECT_USER : SELECT_KERNEL)))
+		return;
+
+	metrics_of(pmu->core, then, before);
+	metrics_of(pmu->core, now, after);
+	for (unsigned int n = 0; n < NR_METRICS; n++)
+		pmu->regs.metrics[n] += after[n] - before[n];
 }
 
 void pmu_settle(CPUState *cs)
@@ -170,6 +206,8 @@ void pmu_settle(CPUState *cs)
 				interrupt |= advance(pmu, n, events(pmu, n, ring, now) -
 							     events(pmu, n, ring, then));
 		}
+		if (counters & BIT_ULL(SLOTS_COUNTER) && pmu->regs.global_control & CONTROL_METRICS)
+			advance_metrics(pmu, ring, now, then);
 		pmu->settled[ring] = now;
 	}
 	if (interrupt && pmu_profile->lie != LIE_NO_NMI)
@@ -190,7 +228,7 @@ void pmu_set_deadline(CPUState *cs)
 		uint64_t room = pmu_width_mask() - pmu->regs.count[ctz64(left)];
 
 		if (select_of(pmu, ctz64(left)) & SELECT_INTERRUPT)
-			budget = MIN(budget, room / (PMU_RINGS * MODEL_MAX_WEIGHT) + 1);
+			budget = MIN(budget, room / (PMU_RINGS * MODEL_MAX_RATE) + 1);
 	}
 	for (enum pmu_ring ring = 0; ring < PMU_RINGS; ring++) {
 		pmu->granted[ring] = pmu->settled[ring].instructions + budget;
@@ -235,6 +273,8 @@ uint64_t pmu_odometer(CPUState *cs, uint32_t reading)
 
 	if (reading - MODEL_SELECT < pmu->general)
 		return pmu->regs.select[reading - MODEL_SELECT];
+	if (reading - MODEL_EXTRA < MODEL_NR_EXTRAS)
+		return pmu->regs.extra[reading - MODEL_EXTRA];
 	return reading < ARRAY_SIZE(readings) ? readings[reading] : 0;
 }
 

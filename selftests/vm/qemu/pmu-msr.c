@@ -20,6 +20,7 @@ enum kind {
 	IN_USE,
 	CAPABILITIES,
 	METRICS,
+	EXTRA,
 	LS_CFG,
 };
 
@@ -35,6 +36,15 @@ struct reg {
 	enum kind kind;
 	unsigned int index;
 };
+
+static const uint32_t extra_msrs[MODEL_NR_EXTRAS] = { 0x1a6, 0x1a7, 0x3f7 };
+
+static bool is_fitted(const struct pmu *pmu, struct reg reg)
+{
+	if (reg.kind == FIXED_COUNTER)
+		return reg.index < MAX_FIXED && pmu->fixed & BIT(reg.index);
+	return reg.index < pmu->general;
+}
 
 static enum pmu_access decode(const struct pmu *pmu, uint32_t msr, struct reg *reg)
 {
@@ -71,14 +81,19 @@ static enum pmu_access decode(const struct pmu *pmu, uint32_t msr, struct reg *r
 		*reg = (struct reg) { LS_CFG };
 		return PMU_DONE;
 	}
+	for (enum model_extra extra = 0; extra < MODEL_NR_EXTRAS; extra++) {
+		if (msr == extra_msrs[extra]) {
+			*reg = (struct reg) { EXTRA, extra };
+			return pmu_extra_bits(pmu->core, extra) ? PMU_DONE : PMU_FAULT;
+		}
+	}
 	for (const struct bank *bank = banks; bank < banks + ARRAY_SIZE(banks); bank++) {
-		unsigned int fitted = bank->kind == FIXED_COUNTER ? pmu->fixed : pmu->general;
 		uint32_t offset = msr - bank->first;
 
 		if (offset >= bank->length * bank->stride || offset % bank->stride)
 			continue;
 		*reg = (struct reg) { bank->kind, offset / bank->stride };
-		return bank->present && reg->index < fitted ? PMU_DONE : PMU_FAULT;
+		return bank->present && is_fitted(pmu, *reg) ? PMU_DONE : PMU_FAULT;
 	}
 	return PMU_NOT_MINE;
 }
@@ -115,9 +130,20 @@ static uint64_t status_bits(const struct pmu *pmu)
 	return bits | (pmu_profile->version == 3 ? MAKE_64BIT_MASK(61, 3) : MAKE_64BIT_MASK(62, 2));
 }
 
-static bool may_write(const struct pmu *pmu, enum kind kind, uint64_t value)
+static uint64_t fixed_control_bits(const struct pmu *pmu)
 {
-	switch (kind) {
+	uint64_t bits = 0;
+
+	for (uint32_t left = pmu->fixed; left; left &= left - 1)
+		bits |= (has_any_thread() ? 0xfULL : 0xbULL) << 4 * ctz32(left);
+	return bits;
+}
+
+static bool may_write(const struct pmu *pmu, struct reg reg, uint64_t value)
+{
+	switch (reg.kind) {
+	case EXTRA:
+		return !(value & ~pmu_extra_bits(pmu->core, reg.index));
 	case SELECT:
 		return !(value & ~select_bits());
 	case COUNTER_32:
@@ -128,7 +154,7 @@ static bool may_write(const struct pmu *pmu, enum kind kind, uint64_t value)
 	case FIXED_COUNTER:
 		return pmu_is_amd() || value <= pmu_width_mask();
 	case FIXED_CONTROL:
-		return value < BIT_ULL(4 * pmu->fixed) && (has_any_thread() || !(value & 0x4444));
+		return !(value & ~fixed_control_bits(pmu));
 	case GLOBAL_CONTROL:
 		return !(value & ~control_bits(pmu));
 	case STATUS_CLEAR:	/* Linux's AMD handler writes all ones */
@@ -138,6 +164,26 @@ static bool may_write(const struct pmu *pmu, enum kind kind, uint64_t value)
 	default:
 		return false;
 	}
+}
+
+/* Each byte of PERF_METRICS is in 255ths of the slots that fixed counter 3 holds. */
+static void write_metrics(struct pmu *pmu, uint64_t value)
+{
+	for (unsigned int n = 0; n < NR_METRICS; n++)
+		pmu->regs.metrics[n] = pmu->regs.count[SLOTS_COUNTER] * extract64(value, 8 * n, 8) /
+				       UINT8_MAX;
+}
+
+/* The first four add up to all the slots. Sunny Cove has no others. */
+static uint64_t read_metrics(const struct pmu *pmu)
+{
+	const uint64_t *metrics = pmu->regs.metrics;
+	uint64_t slots = metrics[0] + metrics[1] + metrics[2] + metrics[3], value = 0;
+	unsigned int count = pmu->core == MODEL_SUNNY_COVE ? NR_METRICS / 2 : NR_METRICS;
+
+	for (unsigned int n = 0; slots && n < count; n++)
+		value |= MIN((metrics[n] * UINT8_MAX + slots / 2) / slots, UINT8_MAX) << 8 * n;
+	return value;
 }
 
 static void write_register(struct pmu *pmu, struct reg reg, uint64_t value)
@@ -168,7 +214,10 @@ static void write_register(struct pmu *pmu, struct reg reg, uint64_t value)
 		pmu->regs.global_status |= value;
 		break;
 	case METRICS:
-		pmu->regs.metrics = value;
+		write_metrics(pmu, value);
+		break;
+	case EXTRA:
+		pmu->regs.extra[reg.index] = pmu_profile->lie == LIE_ZERO_EXTRA ? 0 : value;
 		break;
 	case LS_CFG:
 		pmu->regs.ls_cfg = value;
@@ -181,13 +230,13 @@ static void write_register(struct pmu *pmu, struct reg reg, uint64_t value)
 /* Counters that have an event, and in bit 63 whether any would interrupt. */
 static uint64_t in_use(const struct pmu *pmu)
 {
-	uint64_t mask = pmu->regs.fixed_control & 0x8888 ? BIT_ULL(63) : 0;
+	uint64_t mask = pmu->regs.fixed_control & 0x8888888 ? BIT_ULL(63) : 0;
 
 	for (unsigned int n = 0; n < pmu->general; n++) {
 		mask |= pmu->regs.select[n] & 0xff ? BIT_ULL(n) : 0;
 		mask |= pmu->regs.select[n] & SELECT_INTERRUPT ? BIT_ULL(63) : 0;
 	}
-	for (unsigned int n = 0; n < pmu->fixed; n++)
+	for (unsigned int n = 0; n < MAX_FIXED; n++)
 		mask |= pmu->regs.fixed_control >> 4 * n & 3 ? BIT_ULL(FIRST_FIXED + n) : 0;
 	return mask;
 }
@@ -237,7 +286,9 @@ static uint64_t read_register(const struct pmu *pmu, struct reg reg)
 		return (pmu_profile->full_width_writes ? CAPABILITY_FULL_WIDTH : 0) |
 		       (pmu_has_metrics(pmu) ? CAPABILITY_METRICS : 0);
 	case METRICS:
-		return pmu->regs.metrics;
+		return read_metrics(pmu);
+	case EXTRA:
+		return pmu->regs.extra[reg.index];
 	case LS_CFG:
 		return pmu->regs.ls_cfg;
 	default:
@@ -269,7 +320,7 @@ enum pmu_access pmu_wrmsr(CPUState *cs, uint32_t msr, uint64_t value)
 
 	if (access != PMU_DONE)
 		return access;
-	if (!may_write(pmu, reg.kind, value))
+	if (!may_write(pmu, reg, value))
 		return PMU_FAULT;
 
 	pmu->wrmsr++;
@@ -291,7 +342,7 @@ enum pmu_access pmu_rdpmc(CPUState *cs, uint32_t index, uint64_t *value)
 
 	if (index == RDPMC_METRICS && pmu_has_metrics(pmu))
 		reg.kind = METRICS;
-	else if (reg.index >= (reg.kind == FIXED_COUNTER ? pmu->fixed : pmu->general))
+	else if (!is_fitted(pmu, reg))
 		return PMU_FAULT;
 	if (pmu_profile->lie == LIE_ABSENT)
 		return PMU_FAULT;

@@ -8,7 +8,7 @@
 #include "model.h"
 
 #define MAX_GENERAL	10
-#define MAX_FIXED	4
+#define MAX_FIXED	7
 #define FIRST_FIXED	32	/* counters are numbered as in the global registers */
 
 #define SELECT_USER		BIT_ULL(16)
@@ -19,6 +19,8 @@
 
 #define STATUS_FROZEN		BIT_ULL(59)
 #define CONTROL_METRICS		BIT_ULL(48)
+
+#define NR_METRICS		8	/* bytes of PERF_METRICS */
 
 #define CYCLES_COUNTER		(FIRST_FIXED + 1)
 #define SLOTS_COUNTER		(FIRST_FIXED + 3)
@@ -38,6 +40,8 @@ enum lie {
 	LIE_CROWDED,	/* the host has too few counters to back all of the guest's */
 	LIE_FILTER,	/* only the architectural events count */
 	LIE_NO_NMI,	/* an overflow sets its status bit, and never interrupts */
+	LIE_NO_EXTRA,	/* the off-core and front-end registers fault, as under KVM */
+	LIE_ZERO_EXTRA,	/* they drop writes and read 0, as with KVM's ignore_msrs */
 };
 
 struct profile {
@@ -48,7 +52,7 @@ struct profile {
 	unsigned int general, fixed, width;
 	uint32_t absent_events;		/* CPUID 0xA, EBX */
 	bool full_width_writes;
-	bool hybrid;			/* odd CPUs are Gracemont */
+	enum model_core atom;		/* on a hybrid, the core of the odd CPUs; otherwise 0 */
 	bool bare_metal;		/* CPUID shows no hypervisor */
 	bool firmware;			/* a reset leaves FIRMWARE_COUNTERS running */
 	bool spec_lock_map;
@@ -58,13 +62,16 @@ struct profile {
 /* Plain data, so that a snapshot can hold it as it is. */
 struct pmu {
 	enum model_core core;
-	unsigned int general, fixed;
+	unsigned int general;
+	uint32_t fixed;		/* a mask, since Skymont lacks fixed counter 3 */
 
 	struct {
 		uint64_t count[FIRST_FIXED + MAX_FIXED];
 		uint64_t select[MAX_GENERAL];
 		uint64_t fixed_control, global_control, global_status;
-		uint64_t metrics, ls_cfg;
+		uint64_t extra[MODEL_NR_EXTRAS];
+		uint64_t metrics[NR_METRICS];	/* in slots */
+		uint64_t ls_cfg;
 		uint64_t starved;	/* enabled counters that the host does not back */
 	} regs;
 
@@ -78,7 +85,7 @@ extern const struct profile *pmu_profile;
 
 static inline bool pmu_is_amd(void)
 {
-	return pmu_profile->core == MODEL_AMD;
+	return model_is_amd(pmu_profile->core);
 }
 
 static inline bool pmu_has_global_registers(void)
@@ -88,7 +95,7 @@ static inline bool pmu_has_global_registers(void)
 
 static inline bool pmu_has_metrics(const struct pmu *pmu)
 {
-	return FIRST_FIXED + pmu->fixed > SLOTS_COUNTER;
+	return pmu->fixed & BIT(SLOTS_COUNTER - FIRST_FIXED);
 }
 
 static inline uint64_t pmu_width_mask(void)
@@ -103,7 +110,7 @@ static inline uint64_t pmu_general_mask(const struct pmu *pmu)
 
 static inline uint64_t pmu_counter_mask(const struct pmu *pmu)
 {
-	return pmu_general_mask(pmu) | (BIT_ULL(pmu->fixed) - 1) << FIRST_FIXED;
+	return pmu_general_mask(pmu) | (uint64_t)pmu->fixed << FIRST_FIXED;
 }
 
 /* pmu-count.c */
@@ -116,5 +123,6 @@ uint64_t pmu_odometer(CPUState *cs, uint32_t reading);
 /* pmu-profiles.c */
 void pmu_apply_profile(CPUState *cs);
 bool pmu_event_fits(enum model_core core, uint64_t select, unsigned int counter);
+uint64_t pmu_extra_bits(enum model_core core, enum model_extra extra);
 
 #endif

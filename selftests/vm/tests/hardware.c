@@ -123,12 +123,37 @@ TEST(a_constrained_event_counts_only_on_its_counter)
 	EXPECT_NE(0, per_turns(1));
 }
 
+TEST(an_off_core_event_counts_through_its_own_register)
+{
+	const struct model_work loop = { 2 * TURNS, TURNS, TURNS, 0 };
+	enum model_core core = model_read(MODEL_CORE);
+	uint64_t first = core == MODEL_LION_COVE ? 0x012a : 0x01b7;
+	uint64_t second = core == MODEL_LION_COVE ? 0x012b : 0x01bb;
+
+	if (core != MODEL_SKYLAKE && core != MODEL_LION_COVE) {
+		EXPECT_EQ(UINT64_MAX, msr_read(0x1a6));
+		return;
+	}
+	ASSERT_TRUE(msr_write(0x1a6, 0x10001) && msr_write(0x1a7, 0));
+	ASSERT_TRUE(program(0, first | USER | ENABLE));
+	EXPECT_EQ(model_extra_count(0x10001, loop), per_turns(0));
+	ASSERT_TRUE(program(0, second | USER | ENABLE));
+	EXPECT_EQ(0, per_turns(0));
+	ASSERT_TRUE(msr_write(0x1a7, 0x10002));
+	EXPECT_EQ(model_extra_count(0x10002, loop), per_turns(0));
+	EXPECT_EQ(0x10002, model_read(MODEL_EXTRA + MODEL_OFFCORE_1));
+
+	EXPECT_EQ(core == MODEL_LION_COVE, msr_write(0x1a6, 1 << 12));
+	EXPECT_EQ(core == MODEL_LION_COVE, msr_write(0x3f7, 1 << 3));
+	EXPECT_FALSE(msr_write(0x3f7, 1 << 23));
+}
+
 /* Intel has no such bits, and below version 6 refuses them. */
 TEST(host_only_or_guest_only_counts_nothing_without_svm)
 {
 	enum model_core core = model_read(MODEL_CORE);
 
-	if (core != MODEL_AMD) {
+	if (!model_is_amd(core)) {
 		EXPECT_EQ(core == MODEL_LION_COVE, program(0, MODEL_AMD_HOST_ONLY));
 		return;
 	}
@@ -154,7 +179,7 @@ TEST(spec_lock_map_counts_locked_instructions_until_it_is_switched_off)
 	bool on = !strcmp(pmu->profile, "zen2-speclock");
 
 	ASSERT_TRUE(program(0, MODEL_SPEC_LOCK_MAP_EVENT | USER | ENABLE));
-	EXPECT_EQ(on || model_read(MODEL_CORE) != MODEL_AMD, over_locked_add() > 0);
+	EXPECT_EQ(on || !model_is_amd(model_read(MODEL_CORE)), over_locked_add() > 0);
 	if (on) {
 		ASSERT_TRUE(msr_write(MODEL_LS_CFG, MODEL_LS_CFG_NO_SPEC_LOCK_MAP));
 		EXPECT_EQ(0, over_locked_add());
@@ -179,7 +204,7 @@ TEST(writes_extend_and_counts_wrap_at_the_width)
 
 TEST(absent_registers_and_reserved_bits_fault)
 {
-	bool amd = model_read(MODEL_CORE) == MODEL_AMD;
+	bool amd = model_is_amd(model_read(MODEL_CORE));
 	uint32_t past_last = pmu->select + pmu->general * pmu->stride;
 
 	EXPECT_NE(UINT64_MAX, msr_read(pmu->counter + (pmu->general - 1) * pmu->stride));

@@ -74,18 +74,44 @@ lie-no-nmi)
 *)
 	test_perf_counts_exactly() {
 		counts_exactly 0
-		[[ $PMC_PROFILE != hybrid ]] || counts_exactly 1
+		[[ ! -e /sys/devices/cpu_atom ]] || counts_exactly 1
 	}
 	;;
 esac
 
 case $PMC_PROFILE in
-hybrid)
-	# The default events include the top-down ones. MODEL_METRICS has two fifths retiring.
-	test_default_perf_stat_reads_the_metrics() {
-		succeeds taskset -c 0 perf stat -x, "$LOOP" $TURNS
-		near "$(perf_total topdown-retiring)" $(($(perf_total slots) * 2 / 5)) 1000
-		(($(perf_total slots) > TURNS))
+hybrid | emerald-rapids)
+	# A turn of the loop has 18 slots: 3 retire, and the front end loses 10 and the back end 5.
+	# PERF_METRICS has steps of 0.4%, and loses up to half a step at each switch.
+	test_perf_reads_the_metrics() {
+		local slots pmu=cpu
+
+		[[ $PMC_PROFILE != hybrid ]] || pmu=cpu_core
+		succeeds taskset -c 0 perf stat -x, --all-user \
+			-e "{$pmu/slots/$(printf ",$pmu/topdown-%s/" retiring {fe,be}-bound)}" \
+			"$LOOP" $TURNS
+		slots=$(perf_total slots)
+		near "$slots" $((18 * TURNS)) 2000
+		near "$(perf_total topdown-retiring)" $((slots * 3 / 18)) $((slots / 100))
+		near "$(perf_total topdown-fe-bound)" $((slots * 10 / 18)) $((slots / 100))
+		near "$(perf_total topdown-be-bound)" $((slots * 5 / 18)) $((slots / 100))
+	}
+	;;
+skylake | lie-no-extra | lie-zero-extra)
+	# perf moves the second event to the other register. See model_extra_count().
+	test_perf_counts_two_off_core_values_if_it_has_the_registers() {
+		local value event=event=0xb7,umask=1,offcore_rsp
+
+		succeeds perf stat -x, -e "cpu/$event=1,name=is1/u,cpu/$event=2,name=is2/u" \
+			"$LOOP" $TURNS
+		for value in 1 2; do
+			if [[ $PMC_PROFILE == skylake ]]; then
+				equal "$(perf_total is$value)" \
+					$(((1 + value) * $(known LOOP_INSTRUCTIONS $TURNS)))
+			else
+				equal "$(perf_total is$value)" '<not supported>'
+			fi
+		done
 	}
 	;;
 bare-metal)
