@@ -12,6 +12,7 @@
 #include "hooks/task.h"
 #include "hooks/thread.h"
 #include "refusal.h"
+#include "sample/snapshot.h"
 #include "sharing.h"
 
 #define ATTACH_FLAGS	(PMC_ATTACH_INHERIT | PMC_ATTACH_FROM_EXEC)
@@ -133,9 +134,14 @@ static int add_context(struct attachment *attachment, struct pmc_target *target)
 /* On success the new context owns the reference to the thread. */
 static int add_thread_context(struct attachment *attachment, struct task_struct *task)
 {
-	struct pmc_thread *thread = pmc_thread_get(task);
+	struct pmc_thread *thread;
 	int err;
 
+	if (!attachment->request.privileged && !pmc_snapshots_allowed(attachment->set, task))
+		return READ_ONCE(task->flags) & PF_EXITING ? -ESRCH :
+		       pmc_refuse(attachment->refusal, PMC_REASON_STACK_DENIED, -EACCES);
+
+	thread = pmc_thread_get(task);
 	if (IS_ERR(thread))
 		return PTR_ERR(thread);
 

@@ -78,11 +78,15 @@ struct pmc_context {
  * @count: of the sampled event up to the last save; a reset leaves it alone
  * @accounted: the part of it whose periods have been sampled or given up
  * @throttle_shift: the rate limit allows one sample in 2^throttle_shift periods
+ * @stride: when sampling at a rate, the events from the last sample to the next; else 0
+ * @clock: then also the running time since that sample, less the present time while loaded
  */
 struct pmc_period {
 	u64 count;
 	u64 accounted;
 	unsigned int throttle_shift;
+	u64 stride;
+	u64 clock;
 };
 
 /**

@@ -15,6 +15,7 @@
 
 #include "compat.h"
 #include "nmi.h"
+#include "pace.h"
 #include "record.h"
 
 /* How long after its counter was stopped an NMI is still ours. perf uses the same on AMD. */
@@ -64,10 +65,12 @@ struct cpu_periods {
 
 static DEFINE_PER_CPU(struct cpu_periods, cpu_periods);
 
-/* Events from one sample to the next: the period, or a multiple of it while throttled. */
+/* Events from one sample to the next. Without a rate: the period, or a multiple if throttled. */
 static s64 stride(struct pmc_context *context)
 {
-	return context->set->sampler->period << pmc_context_period(context)->throttle_shift;
+	const struct pmc_period *period = pmc_context_period(context);
+
+	return period->stride ?: context->set->sampler->period << period->throttle_shift;
 }
 
 /* Events from when the counter was loaded to the next sample. */
@@ -122,6 +125,8 @@ void pmc_periods_load(struct pmc_target *target)
 		entry = &context->entries[sampler->event];
 		if (entry->placement == PMC_PLACED) {
 			cpu->contexts[entry->slots[0]] = context;
+			if (sampler->interval_ns)
+				pmc_pace_load(context);
 			pmc_overflow_arm(entry->slots[0], distance(context));
 		}
 	}
@@ -146,7 +151,11 @@ void pmc_periods_save(struct pmc_target *target)
 		pmc_context_period(cpu->contexts[counter])->count -= target->counts[counter];
 	pmc_counters_save(&target->program, target->counts);
 	pmc_for_each_counter(counter, sampled) {
-		pmc_context_period(cpu->contexts[counter])->count += target->counts[counter];
+		struct pmc_period *period = pmc_context_period(cpu->contexts[counter]);
+
+		period->count += target->counts[counter];
+		if (period->stride)
+			pmc_pace_save(cpu->contexts[counter]);
 		if (pmc_overflow_outstanding(counter))
 			expect_late_nmi(cpu);
 	}
@@ -157,10 +166,15 @@ void pmc_periods_save(struct pmc_target *target)
 void pmc_period_stop(struct pmc_context *context)
 {
 	const struct pmc_period *period = pmc_context_period(context);
-	u64 periods = take_periods(context, period->count);
+	u64 periods;
 
 	lockdep_assert_held(&context->target->lock);
 
+	/* At a rate, only a sample that was due is lost. */
+	if (context->set->sampler->interval_ns)
+		periods = distance(context) <= 0 && take_periods(context, period->count);
+	else
+		periods = take_periods(context, period->count);
 	if (periods)
 		pmc_ring_lose(&this_cpu_ptr(context->set->sampler->cpus)->writer,
 			      period->throttle_shift ? PMC_LOSS_THROTTLED : PMC_LOSS_SAMPLES,
@@ -210,8 +224,10 @@ static u64 least_gap(struct cpu_periods *cpu)
 /*
  * The rate limit needs no timer: double the stride if this sample came too soon after
  * its counter's last, or is below @least, and halve it again once there is ample room.
+ * At a rate the stride is chosen afresh, within the same limits.
  */
-static void throttle(struct cpu_periods *cpu, unsigned int counter, s64 least)
+static void choose_stride(struct cpu_periods *cpu, unsigned int counter, s64 least, u64 periods,
+			  u64 now)
 {
 	struct pmc_context *context = cpu->contexts[counter];
 	struct pmc_period *period = pmc_context_period(context);
@@ -219,7 +235,9 @@ static void throttle(struct cpu_periods *cpu, unsigned int counter, s64 least)
 	s64 events = stride(context);
 
 	cpu->last_sample[counter] = cpu->free_ns;
-	if (gap < limit || events < least) {
+	if (period->stride) {
+		pmc_pace_sample(context, periods, now, max(least, gap < limit ? 2 * events : 0));
+	} else if (gap < limit || events < least) {
 		if (events < MAX_STRIDE)
 			period->throttle_shift++;
 	} else if (period->throttle_shift && gap > 4 * limit && events > 4 * least) {
@@ -237,12 +255,12 @@ static void serve_counter(struct cpu_periods *cpu, unsigned int counter, struct 
 	u64 periods = take_periods(context, count);
 
 	if (periods) {
-		pmc_record_sample(sampler, regs, now, periods);
+		pmc_record_sample(context, regs, now, periods);
 		/* In kernel mode it counts its own NMIs, and those of the other armed counters. */
 		if (sampler->kernel_mode)
 			least = least_stride(cpu, context, (pmc_overflow_elapsed(counter) - due) *
 							   hweight32(cpu->armed));
-		throttle(cpu, counter, least);
+		choose_stride(cpu, counter, least, periods, now);
 	}
 	pmc_overflow_rearm(counter, distance(context));
 }

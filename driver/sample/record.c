@@ -8,6 +8,7 @@
 #include "maps.h"
 #include "record.h"
 #include "sites.h"
+#include "snapshot.h"
 
 /* Room for the largest record that the NMI builds, which is too large for its stack. */
 struct scratch {
@@ -56,12 +57,12 @@ static bool append_user(struct pmc_record_sample *sample, unsigned long address)
 }
 
 /* The stack is not to be trusted: each frame must lie above the last, and return to user space. */
-static void add_user_callers(struct pmc_record_sample *sample, struct pt_regs *regs, bool with_ip)
+static void add_user_callers(struct pmc_record_sample *sample, struct pt_regs *regs)
 {
 	unsigned long address = regs->bp;
 	struct frame frame;
 
-	if ((with_ip && !append_user(sample, regs->ip)) || !user_64bit_mode(regs))
+	if (!user_64bit_mode(regs))
 		return;
 
 	while (!copy_from_user_nmi(&frame, (void __user *)address, sizeof(frame)) &&
@@ -129,16 +130,37 @@ static void locate(struct pmc_sampler *sampler, struct pmc_record_sample *sample
 		sample->head.flags |= PMC_RECORD_UNCHECKED;
 	if (!in_kernel && user->ip < TASK_SIZE_MAX)
 		sample->head.site = user->ip;
-	if (sampler->callers)
-		add_user_callers(sample, user, in_kernel);
+	if (sampler->callers && (!in_kernel || append_user(sample, user->ip)) &&
+	    sampler->frame_pointers)
+		add_user_callers(sample, user);
 	sample->bytecode = pmc_current_site();
 }
 
-/* The sample stands for @periods; all but one of those were throttled. */
-void pmc_record_sample(struct pmc_sampler *sampler, struct pt_regs *regs, u64 time, u64 periods)
+/* Returns the snapshot that goes with @sample, or NULL. */
+static noinline struct pmc_record *take_snapshot(struct pmc_context *context, struct pt_regs *regs,
+						 struct pmc_record *sample)
 {
+	struct pmc_record_snapshot *snapshot = pmc_sampler_snapshot(context->set->sampler);
+	unsigned int state;
+
+	if (!snapshot || !user_regs(regs))
+		return NULL;
+
+	state = pmc_snapshot_take(snapshot, context, regs);
+	sample->flags |= PMC_CHAIN_FLAGS(state);
+	snapshot->head.time = sample->time;
+	snapshot->head.pid = sample->pid;
+	return state == PMC_CHAIN_UNJUDGED ? &snapshot->head : NULL;
+}
+
+/* The sample stands for @periods. Unless it is taken at a rate, all but one were throttled. */
+void pmc_record_sample(struct pmc_context *context, struct pt_regs *regs, u64 time, u64 periods)
+{
+	struct pmc_sampler *sampler = context->set->sampler;
 	struct pmc_record_sample *sample = (void *)this_cpu_ptr(&scratch);
 	struct pmc_sampler_cpu *cpu = this_cpu_ptr(sampler->cpus);
+	u64 throttled = sampler->interval_ns ? 0 : periods - 1;
+	struct pmc_record *snapshot = NULL;
 
 	identify_current(sampler, &cpu->last, time);
 	*sample = (struct pmc_record_sample) {
@@ -153,15 +175,17 @@ void pmc_record_sample(struct pmc_sampler *sampler, struct pt_regs *regs, u64 ti
 		.periods = periods,
 	};
 	locate(sampler, sample, regs);
-	if (periods > 1)
+	if (throttled)
 		sample->head.flags |= PMC_RECORD_THROTTLED;
+	if (unlikely(sampler->stack_size))
+		snapshot = take_snapshot(context, regs, &sample->head);
 
-	if (!pmc_sampler_write(sampler, &sample->head)) {
-		pmc_ring_lose(&cpu->writer, PMC_LOSS_SAMPLES, periods);
+	if (!pmc_sampler_write(sampler, &sample->head, snapshot)) {
+		pmc_ring_lose(&cpu->writer, PMC_LOSS_SAMPLES, 1 + throttled);
 		return;
 	}
-	if (periods > 1)
-		pmc_ring_lose(&cpu->writer, PMC_LOSS_THROTTLED, periods - 1);
+	if (throttled)
+		pmc_ring_lose(&cpu->writer, PMC_LOSS_THROTTLED, throttled);
 	if (user_mode(regs))
 		pmc_maps_follow_sample(cpu, &sample->head);
 }

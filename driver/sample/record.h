@@ -6,6 +6,6 @@
 
 #include "sampler.h"
 
-void pmc_record_sample(struct pmc_sampler *sampler, struct pt_regs *regs, u64 time, u64 periods);
+void pmc_record_sample(struct pmc_context *context, struct pt_regs *regs, u64 time, u64 periods);
 
 #endif /* PMC_RECORD_H */

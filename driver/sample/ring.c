@@ -27,7 +27,7 @@ void pmc_ring_lose(struct pmc_ring_writer *writer, enum pmc_loss loss, u64 count
 }
 
 /* Whatever the reader has put in the tail, a record stays inside the ring. */
-static bool reserve(struct pmc_ring_writer *writer, u32 size, u64 *position)
+static inline bool reserve(struct pmc_ring_writer *writer, u32 size, u64 *position)
 {
 	/* Pairs with the reader's release: it has finished with what we overwrite. */
 	u64 tail = smp_load_acquire(&writer->ring->tail);
@@ -46,7 +46,7 @@ static bool reserve(struct pmc_ring_writer *writer, u32 size, u64 *position)
 	return true;
 }
 
-static void copy_in(struct pmc_ring_writer *writer, u64 position, const void *from, u32 size)
+static inline void copy_in(struct pmc_ring_writer *writer, u64 position, const void *from, u32 size)
 {
 	void *data = writer->data;
 	u32 offset = position & (writer->size - 1);
@@ -67,18 +67,24 @@ static u16 loss_flags(struct pmc_ring_writer *writer)
 	       (local_read(&losses[PMC_LOSS_THROTTLED]) ? PMC_RECORD_THROTTLED : 0);
 }
 
-/* Returns false if there is no room, as for a record that is larger than the whole ring. */
-bool pmc_ring_write(struct pmc_ring_writer *writer, struct pmc_record *record)
+/* @second may be NULL. */
+static __always_inline bool write_records(struct pmc_ring_writer *writer, struct pmc_record *first,
+					  struct pmc_record *second)
 {
+	u16 flags = loss_flags(writer);
 	u64 position;
 	bool fits;
 
-	record->flags |= loss_flags(writer);
+	first->flags |= flags;
+	if (second)
+		second->flags |= flags;
 
 	WRITE_ONCE(writer->writers, writer->writers + 1);
-	fits = reserve(writer, record->size, &position);
+	fits = reserve(writer, first->size + (second ? second->size : 0), &position);
 	if (fits)
-		copy_in(writer, position, record, record->size);
+		copy_in(writer, position, first, first->size);
+	if (fits && second)
+		copy_in(writer, position + first->size, second, second->size);
 	barrier();
 	WRITE_ONCE(writer->writers, writer->writers - 1);
 
@@ -86,4 +92,17 @@ bool pmc_ring_write(struct pmc_ring_writer *writer, struct pmc_record *record)
 	if (!writer->writers)
 		publish(&writer->ring->head, &writer->head);
 	return fits;
+}
+
+/* Returns false if there is no room, as for a record that is larger than the whole ring. */
+bool pmc_ring_write(struct pmc_ring_writer *writer, struct pmc_record *record)
+{
+	return write_records(writer, record, NULL);
+}
+
+/* The reader sees both records, one straight after the other, or neither. */
+bool pmc_ring_write_pair(struct pmc_ring_writer *writer, struct pmc_record *first,
+			 struct pmc_record *second)
+{
+	return write_records(writer, first, second);
 }

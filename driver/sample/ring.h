@@ -29,6 +29,8 @@ struct pmc_ring_writer {
 };
 
 bool pmc_ring_write(struct pmc_ring_writer *writer, struct pmc_record *record);
+bool pmc_ring_write_pair(struct pmc_ring_writer *writer, struct pmc_record *first,
+			 struct pmc_record *second);
 void pmc_ring_lose(struct pmc_ring_writer *writer, enum pmc_loss loss, u64 count);
 
 static inline bool pmc_ring_wants_reader(const struct pmc_ring_writer *writer)

@@ -17,9 +17,15 @@
 /* Rings are large, so fail instead of calling the OOM killer on the program that is profiled. */
 #define RING_GFP	(PMC_GFP_MAPPED | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
-static_assert(PMC_RING_DATA == PAGE_SIZE);
+#define SAMPLE_FLAGS	(PMC_SAMPLE_CALLERS | PMC_SAMPLE_STACKS | PMC_SAMPLE_RATE)
 
-/* The space for one CPU's records, mapped into the kernel at @address. */
+static_assert(PMC_RING_DATA == PAGE_SIZE);
+static_assert(sizeof(struct pmc_record_snapshot) + PMC_MAX_STACK_SIZE <= PMC_MAX_RECORD_SIZE);
+
+/*
+ * The space for one CPU's records, mapped into the kernel at @address. Room for the
+ * NMI to take a snapshot follows, which user space cannot map.
+ */
 struct pmc_ring_pages {
 	void *address;
 	unsigned int count;
@@ -29,12 +35,27 @@ struct pmc_ring_pages {
 static DEFINE_MUTEX(samplers_mutex);
 static LIST_HEAD(samplers);
 
+static int check_stack_size(struct pmc_sampling *request)
+{
+	u32 size = request->stack_size;
+
+	if (!size)
+		return 0;
+	if (size < PMC_MIN_STACK_SIZE || size > PMC_MAX_STACK_SIZE || size % sizeof(u64))
+		return pmc_refuse(&request->refusal, PMC_REASON_BAD_STACK_SIZE, -EINVAL);
+	if (request->ring_size < 2 * size)
+		return pmc_refuse(&request->refusal, PMC_REASON_RING_TOO_SMALL, -EINVAL);
+	return 0;
+}
+
 static int check_request(const struct pmc_set *set, struct pmc_sampling *request)
 {
 	struct pmc_refusal *refusal = &request->refusal;
 
-	if (request->flags & ~PMC_SAMPLE_CALLERS || request->padding ||
-	    request->event >= set->nr_events)
+	if (request->flags & ~SAMPLE_FLAGS || request->padding || request->event >= set->nr_events)
+		return -EINVAL;
+	if (!(request->flags & PMC_SAMPLE_STACKS) != !request->stack_size ||
+	    !(request->flags & PMC_SAMPLE_RATE) != !request->rate)
 		return -EINVAL;
 	if (!is_power_of_2(request->ring_size) || request->ring_size < PMC_MIN_RING_SIZE)
 		return -EINVAL;
@@ -42,11 +63,13 @@ static int check_request(const struct pmc_set *set, struct pmc_sampling *request
 		return pmc_refuse(refusal, PMC_REASON_LIMIT, -E2BIG);
 	if (request->period < PMC_MIN_PERIOD || request->period > PMC_MAX_PERIOD)
 		return pmc_refuse(refusal, PMC_REASON_BAD_PERIOD, -EINVAL);
+	if (request->rate > PMC_MAX_RATE)
+		return pmc_refuse(refusal, PMC_REASON_BAD_RATE, -EINVAL);
 	if (set->sampler)
 		return pmc_refuse(refusal, PMC_REASON_CONFIGURED, -EBADFD);
 	if (READ_ONCE(set->serials))
 		return pmc_refuse(refusal, PMC_REASON_HAS_TARGETS, -EBADFD);
-	return 0;
+	return check_stack_size(request);
 }
 
 static void set_interrupt(struct pmc_term *term, bool interrupt)
@@ -150,10 +173,15 @@ static size_t rings_size(u32 ring_size)
 	return (size_t)nr_cpu_ids * (PMC_RING_DATA + ring_size);
 }
 
-static size_t charge(size_t rings)
+static size_t snapshot_room(u32 stack_size)
+{
+	return stack_size ? PAGE_ALIGN(sizeof(struct pmc_record_snapshot) + stack_size) : 0;
+}
+
+static size_t charge(size_t rings, u32 stack_size)
 {
 	return rings + roundup_pow_of_two(sizeof(struct pmc_sampler)) +
-	       nr_cpu_ids * sizeof(struct pmc_sampler_cpu);
+	       nr_cpu_ids * (sizeof(struct pmc_sampler_cpu) + snapshot_room(stack_size));
 }
 
 /* Returns the space for @cpu's records, which is allocated if need be; or NULL. */
@@ -166,7 +194,7 @@ static struct pmc_ring_pages *get_ring_pages(struct pmc_sampler *sampler, int cp
 		return ring;
 
 	/* A page fault and hotplug can race to get here. */
-	ring = alloc_ring_pages(part->writer.size, gfp);
+	ring = alloc_ring_pages(part->writer.size + snapshot_room(sampler->stack_size), gfp);
 	if (ring && cmpxchg(&part->pages, NULL, ring))
 		free_ring_pages(ring);
 	else if (ring)
@@ -229,7 +257,7 @@ static bool alloc_rings(struct pmc_sampler *sampler, u32 ring_size)
 	return true;
 }
 
-static struct pmc_sampler *alloc_sampler(struct pmc_set *set, u32 ring_size)
+static struct pmc_sampler *alloc_sampler(struct pmc_set *set, const struct pmc_sampling *request)
 {
 	struct pmc_sampler *sampler = kvzalloc(sizeof(*sampler), GFP_KERNEL_ACCOUNT);
 
@@ -240,8 +268,9 @@ static struct pmc_sampler *alloc_sampler(struct pmc_set *set, u32 ring_size)
 	INIT_LIST_HEAD(&sampler->node);
 	RCU_INIT_POINTER(sampler->set, set);
 	sampler->pid_ns = get_pid_ns(set->pid_ns);
-	sampler->rings_size = rings_size(ring_size);
-	if (!alloc_rings(sampler, ring_size)) {
+	sampler->rings_size = rings_size(request->ring_size);
+	sampler->stack_size = request->stack_size;
+	if (!alloc_rings(sampler, request->ring_size)) {
 		pmc_sampler_put(sampler);
 		return NULL;
 	}
@@ -250,21 +279,24 @@ static struct pmc_sampler *alloc_sampler(struct pmc_set *set, u32 ring_size)
 
 static int create(struct pmc_set *set, const struct pmc_sampling *request)
 {
-	size_t bytes = charge(rings_size(request->ring_size));
+	size_t bytes = charge(rings_size(request->ring_size), request->stack_size);
 	struct pmc_sampler *sampler;
 
 	if (!pmc_quota_charge(set->quota, bytes))
 		return -EDQUOT;
 
-	sampler = alloc_sampler(set, request->ring_size);
+	sampler = alloc_sampler(set, request);
 	if (!sampler) {
 		pmc_quota_refund(set->quota, bytes);
 		return -ENOMEM;
 	}
 
-	sampler->period = request->period;
+	sampler->period = request->rate ? 1 : request->period;
+	sampler->interval_ns = request->rate ? NSEC_PER_SEC / request->rate : 0;
+	sampler->last_stride = request->period;
 	sampler->event = request->event;
-	sampler->callers = request->flags & PMC_SAMPLE_CALLERS;
+	sampler->callers = request->flags & (PMC_SAMPLE_CALLERS | PMC_SAMPLE_STACKS);
+	sampler->frame_pointers = request->flags & PMC_SAMPLE_CALLERS;
 	sampler->kernel_mode = set->events[request->event].kernel_mode;
 	set->plain = false;
 	/* Pairs with pmc_set_sampler(). */
@@ -305,7 +337,7 @@ void pmc_sampler_close(struct pmc_set *set)
 	for_each_possible_cpu(cpu)
 		irq_work_sync(&per_cpu_ptr(sampler->cpus, cpu)->map_work);
 
-	pmc_quota_refund(set->quota, charge(sampler->rings_size));
+	pmc_quota_refund(set->quota, charge(sampler->rings_size, sampler->stack_size));
 	pmc_sampler_put(sampler);
 }
 
@@ -319,11 +351,22 @@ bool pmc_sampler_wants_reader(const struct pmc_sampler *sampler)
 	return false;
 }
 
-/* Returns false if there is no room. */
-bool pmc_sampler_write(struct pmc_sampler *sampler, struct pmc_record *record)
+/* The NMI's room for a snapshot, or NULL if this CPU has no ring. */
+struct pmc_record_snapshot *pmc_sampler_snapshot(struct pmc_sampler *sampler)
+{
+	const struct pmc_ring_writer *writer = &this_cpu_ptr(sampler->cpus)->writer;
+	void *data = READ_ONCE(writer->data);
+
+	return data ? data + writer->size : NULL;
+}
+
+/* Write @record, after @snapshot if that is not NULL. Returns false if there is no room. */
+bool pmc_sampler_write(struct pmc_sampler *sampler, struct pmc_record *record,
+		       struct pmc_record *snapshot)
 {
 	struct pmc_ring_writer *writer = &this_cpu_ptr(sampler->cpus)->writer;
-	bool written = pmc_ring_write(writer, record);
+	bool written = unlikely(snapshot) ? pmc_ring_write_pair(writer, snapshot, record) :
+					    pmc_ring_write(writer, record);
 	struct pmc_set *set;
 
 	if (pmc_ring_wants_reader(writer)) {
@@ -337,7 +380,7 @@ bool pmc_sampler_write(struct pmc_sampler *sampler, struct pmc_record *record)
 /* Write a record that is not a sample, or count it as lost. */
 bool pmc_sampler_write_other(struct pmc_sampler *sampler, struct pmc_record *record)
 {
-	bool written = pmc_sampler_write(sampler, record);
+	bool written = pmc_sampler_write(sampler, record, NULL);
 
 	if (!written)
 		pmc_ring_lose(&this_cpu_ptr(sampler->cpus)->writer, PMC_LOSS_OTHERS, 1);

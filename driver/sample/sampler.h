@@ -56,7 +56,7 @@ struct pmc_last_thread {
 /**
  * struct pmc_sampler_cpu - one CPU's part of a sampler, used there without a lock
  * @writer: its ring
- * @pages: behind the ring's records, or NULL until the CPU has been online; set once
+ * @pages: behind the ring's records and room for a snapshot, or NULL until the CPU has been online; set once
  * @last: the thread of its last sample
  * @starving_stride: the longest stride that has kept this CPU from its interrupts
  * @map_key: a hash of all that shows a change of mappings, as of @map_sample
@@ -85,9 +85,13 @@ struct pmc_sampler_cpu {
  * @node: in the list of all samplers, for hotplug
  * @set: whose pollers to wake; NULL once it is closed
  * @pid_ns: in which records give their ids
- * @period: events from one sample to the next
+ * @period: events from one sample to the next; 1 when sampling at a rate
+ * @interval_ns: the time between samples at that rate, or 0
+ * @last_stride: the latest stride of any context at that rate
+ * @stack_size: the most bytes of stack in a snapshot, or 0 to take none
  * @event: the sampled event's index
  * @callers: samples carry call chains
+ * @frame_pointers: those go on in user space
  * @kernel_mode: they may hold kernel addresses
  * @headers: a page for each CPU's struct pmc_ring
  * @rings_size: of the mapping of all the rings, in bytes
@@ -101,8 +105,12 @@ struct pmc_sampler {
 	struct pmc_set __rcu *set;
 	struct pid_namespace *pid_ns;
 	u64 period;
+	u32 interval_ns;
+	u32 last_stride;
+	u32 stack_size;
 	unsigned int event;
 	bool callers;
+	bool frame_pointers;
 	bool kernel_mode;
 	void *headers;
 	size_t rings_size;
@@ -119,7 +127,9 @@ void pmc_samplers_add_cpu(int cpu);
 bool pmc_sampler_wants_reader(const struct pmc_sampler *sampler);
 
 /* These use this CPU's ring, so preemption is off. */
-bool pmc_sampler_write(struct pmc_sampler *sampler, struct pmc_record *record);
+struct pmc_record_snapshot *pmc_sampler_snapshot(struct pmc_sampler *sampler);
+bool pmc_sampler_write(struct pmc_sampler *sampler, struct pmc_record *record,
+		       struct pmc_record *snapshot);
 bool pmc_sampler_write_other(struct pmc_sampler *sampler, struct pmc_record *record);
 void pmc_sampler_record_fork(struct pmc_sampler *sampler, struct task_struct *child);
 void pmc_sampler_record_exec(struct pmc_sampler *sampler);

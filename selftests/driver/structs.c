@@ -64,6 +64,8 @@ TEST_F(argument, bad_sizes_change_nothing)
 	struct request *request = &self->request;
 	uint32_t first_size = variant->command == PMC_IOC_INFO ? PMC_INFO_SIZE_VER0 : request->size;
 
+	if (variant->command == PMC_IOC_SAMPLE)
+		first_size = PMC_SAMPLING_SIZE_VER0;
 	for (uint32_t size = 0; size < PMC_MAX_STRUCT_SIZE; size++) {
 		request->stated_size = size;
 		if (error_for_size(size, first_size))

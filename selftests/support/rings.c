@@ -8,6 +8,7 @@
 union any_record {
 	struct pmc_record head;
 	struct pmc_record_sample sample;
+	struct pmc_record_snapshot snapshot;
 	char bytes[PMC_MAX_RECORD_SIZE];
 };
 
@@ -60,25 +61,36 @@ static void note_sample(struct rings *rings, const struct pmc_record_sample *sam
 
 static void drain_ring(struct rings *rings, unsigned int cpu)
 {
-	static union any_record record;
+	static union any_record record, snapshot;
 	struct pmc_ring *ring = ring_of(rings, cpu);
 	uint64_t head = __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
+	bool after_snapshot = false;
 
 	check(head - ring->tail <= rings->ring_size);
 	while (ring->tail != head) {
 		copy_out(rings, ring, record.bytes, sizeof(record.head));
 		check(record.head.size >= sizeof(record.head) && !(record.head.size % 8));
 		check(record.head.size <= head - ring->tail);
-		check(record.head.tag >= PMC_TAG_SAMPLE && record.head.tag <= PMC_TAG_EXEC);
+		check(record.head.tag >= PMC_TAG_SAMPLE && record.head.tag <= PMC_TAG_SNAPSHOT);
 		check(!record.head.trap && !record.head.own_flags);
 		copy_out(rings, ring, record.bytes, record.head.size);
 		rings->by_tag[record.head.tag]++;
 		rings->flags |= record.head.flags;
 		rings->kernel_addresses += record.head.site >> 63;
-		if (record.head.tag == PMC_TAG_SAMPLE)
+		if (after_snapshot)
+			check(record.head.tag == PMC_TAG_SAMPLE &&
+			      record.head.time == snapshot.head.time &&
+			      record.head.pid == snapshot.head.pid);
+		if (record.head.tag == PMC_TAG_SAMPLE) {
 			note_sample(rings, &record.sample, cpu);
+			rings->snapshot = after_snapshot ? &snapshot.snapshot : NULL;
+		}
+		after_snapshot = record.head.tag == PMC_TAG_SNAPSHOT;
+		if (after_snapshot)
+			memcpy(&snapshot, &record, record.head.size);
 		__atomic_store_n(&ring->tail, ring->tail + record.head.size, __ATOMIC_RELEASE);
 	}
+	check(!after_snapshot);
 	rings->lost += ring->lost;
 	rings->throttled += ring->throttled;
 }

@@ -23,12 +23,13 @@ struct rings {
 
 	/* Since the rings were opened. drain() brings these up to date. */
 	uint64_t samples, periods, lost, throttled;
-	uint64_t by_tag[PMC_TAG_EXEC + 1];
+	uint64_t by_tag[PMC_TAG_SNAPSHOT + 1];
 	unsigned int flags;		/* of all records */
 	uint64_t kernel_addresses;	/* as sites and as callers */
 
 	/* The last sample of the last CPU that had one. */
 	struct pmc_record_sample *last;
+	struct pmc_record_snapshot *snapshot;	/* that came with it, or NULL */
 };
 
 struct answer try_sample(int set, struct pmc_sampling sampling);

@@ -63,6 +63,8 @@ static const char *cure_for(unsigned int reason)
 		return "check the number";
 	case PMC_REASON_CANNOT_SAMPLE:
 		return "sample one such as cycles or instructions";
+	case PMC_REASON_RING_TOO_SMALL:
+		return "use larger rings or smaller snapshots";
 	case PMC_REASON_TOO_MANY_EVENTS:
 		return "count fewer at once, or use pmcctl stat's --passes or --rotate";
 	case PMC_REASON_COUNTERS_HELD:
@@ -86,6 +88,8 @@ static const char *cure_for(unsigned int reason)
 	case PMC_REASON_CPU_DENIED:
 	case PMC_REASON_TASK_DENIED:
 		return "run as root";
+	case PMC_REASON_STACK_DENIED:
+		return "let the profiler start the program, follow frame pointers, or run as root";
 	case PMC_REASON_UNDECLARED:
 		return "see which it has in /sys/class/misc/pmc/apps";
 	default:

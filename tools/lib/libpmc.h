@@ -345,6 +345,8 @@ int pmc_get_info(struct pmc_info *info, size_t size);
  * @ring_size: bytes for each CPU; see &struct pmc_sampling
  * @sample_flags: PMC_SAMPLE_*
  * @padding: zero
+ * @stack_size: for PMC_SAMPLE_STACKS; see &struct pmc_sampling
+ * @sample_rate: for PMC_SAMPLE_RATE, likewise
  *
  * pmc_open_with() uses the first three and pmc_rings_open_with() the rest, so
  * one object can be passed to both. Neither keeps it.
@@ -362,6 +364,8 @@ struct pmc_options {
 	size_t ring_size;
 	uint32_t sample_flags;
 	uint32_t padding;
+	uint32_t stack_size;
+	uint32_t sample_rate;
 };
 
 /**

@@ -35,6 +35,9 @@
 #define PMC_MAX_USER_MEMORY	0x4000000	/* bytes for each user without CAP_PERFMON */
 #define PMC_MIN_PERIOD		1000	/* events from one sample to the next */
 #define PMC_MAX_PERIOD		0x7fffffff
+#define PMC_MAX_RATE		10000	/* samples a second */
+#define PMC_MIN_STACK_SIZE	256
+#define PMC_MAX_STACK_SIZE	65280
 #define PMC_MIN_RING_SIZE	0x2000
 #define PMC_MAX_RING_SIZE	0x4000000
 #define PMC_MIN_SAMPLE_GAP_NS	50000	/* a CPU whose samples come closer is throttled */
@@ -98,6 +101,9 @@
 #define PMC_REASON_BAD_PERIOD		49	/* outside PMC_MIN_PERIOD to PMC_MAX_PERIOD */
 #define PMC_REASON_HAS_TARGETS		50	/* EBADFD: it must come before the first attach */
 #define PMC_REASON_EXTRA_BITS		51	/* pmc_event.extra has a bit that is not valid */
+#define PMC_REASON_BAD_STACK_SIZE	52	/* outside its limits, or no multiple of 8 */
+#define PMC_REASON_BAD_RATE		53	/* above PMC_MAX_RATE */
+#define PMC_REASON_RING_TOO_SMALL	54	/* less than twice the size of a stack snapshot */
 /* Something is taken or used up. */
 #define PMC_REASON_TOO_MANY_EVENTS	64	/* ENOSPC: they, or one group, can never fit */
 #define PMC_REASON_COUNTERS_HELD	65	/* EBUSY: another set has the counters */
@@ -112,6 +118,7 @@
 #define PMC_REASON_KERNEL_MODE_DENIED	96
 #define PMC_REASON_CPU_DENIED		97
 #define PMC_REASON_TASK_DENIED		98
+#define PMC_REASON_STACK_DENIED		99	/* the task does not descend from the caller */
 /* Readings only. */
 #define PMC_REASON_ROTATED		128	/* it shared its counter over time */
 #define PMC_REASON_OTHER_CORE_TYPE	129	/* the target ran where the event is lacking */
@@ -266,6 +273,8 @@ struct pmc_event {
 #define PMC_FEATURE_FILE_ID	(1ULL << 10)	/* PMC_IOC_FILE_ID */
 #define PMC_FEATURE_EXTRA	(1ULL << 11)	/* pmc_event.extra */
 #define PMC_FEATURE_UMASK2	(1ULL << 12)	/* PMC_SELECT_UMASK2 and PMC_SELECT_EQ */
+#define PMC_FEATURE_STACKS	(1ULL << 13)	/* PMC_SAMPLE_STACKS */
+#define PMC_FEATURE_RATE	(1ULL << 14)	/* PMC_SAMPLE_RATE */
 
 /**
  * struct pmc_core_type - one kind of core
@@ -669,6 +678,8 @@ struct pmc_app_query {
 };
 
 #define PMC_SAMPLE_CALLERS	(1U << 0)	/* follow frame pointers */
+#define PMC_SAMPLE_STACKS	(1U << 1)	/* put a PMC_TAG_SNAPSHOT before each sample */
+#define PMC_SAMPLE_RATE		(1U << 2)	/* vary the events between samples to keep a rate */
 
 /**
  * struct pmc_sampling - argument of PMC_IOC_SAMPLE: sample one event of a set
@@ -681,12 +692,20 @@ struct pmc_app_query {
  * @nr_rings: out: the highest possible CPU's number, plus one
  * @padding: zero
  * @refusal: out
+ * @stack_size: with PMC_SAMPLE_STACKS, the most bytes of stack in a snapshot; else zero
+ * @rate: with PMC_SAMPLE_RATE, samples for each second that a target runs; else zero
  *
  * It is allowed once (PMC_REASON_CONFIGURED), before the set has had a target.
  * An absent event is refused with the reason for its absence. The totals stay
  * exact, but for a few of the driver's own kernel-mode events at each sample.
  * PMC_IOC_RESET leaves the rings and the periods under way alone.
  * Unless the event counts kernel mode, no record holds a kernel address.
+ *
+ * With PMC_SAMPLE_RATE, @period only says how many events to try first. A sample's
+ * periods are then single events, &pmc_ring.lost counts samples, and none is throttled.
+ *
+ * Without CAP_PERFMON, a set with PMC_SAMPLE_STACKS can be attached only to the
+ * caller's process and its descendants, and takes no snapshot of an undumpable thread.
  */
 struct pmc_sampling {
 	__u32 size;
@@ -697,6 +716,8 @@ struct pmc_sampling {
 	__u32 nr_rings;
 	__u32 padding;
 	struct pmc_refusal refusal;
+	__u32 stack_size;
+	__u32 rate;
 };
 
 /* All rings at once: MAP_SHARED, writable, and absent from a forked child. */
@@ -715,7 +736,7 @@ struct pmc_sampling {
  * CPU n's ring starts at n * (PMC_RING_DATA + ring_size) in the mapping. Byte b
  * of its stream is at PMC_RING_DATA + b % ring_size, so a record can wrap.
  * Once a set is stopped, its samples, @lost and @throttled add up to the whole
- * periods that its targets have counted.
+ * periods that its targets have counted, unless it samples at a rate.
  */
 struct pmc_ring {
 	__aligned_u64 head;

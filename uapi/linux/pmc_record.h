@@ -43,6 +43,7 @@ struct pmc_file_header {
 #define PMC_TAG_COMM		3
 #define PMC_TAG_FORK		4
 #define PMC_TAG_EXEC		5
+#define PMC_TAG_SNAPSHOT	6
 /* Whoever empties the rings adds these. */
 #define PMC_TAG_EVENT		32
 #define PMC_TAG_LOSS		33
@@ -50,6 +51,7 @@ struct pmc_file_header {
 #define PMC_TAG_BUILD_ID	35
 #define PMC_TAG_SYMBOL		36
 #define PMC_TAG_END		37
+#define PMC_TAG_RATE		38
 /* A language runtime adds these. */
 #define PMC_TAG_METHOD		64
 #define PMC_TAG_FLAG		65	/* no more cells: it is there for its header */
@@ -73,6 +75,21 @@ struct pmc_file_header {
 #define PMC_RECORD_KERNEL	(1U << 9)	/* the site is an address in the kernel */
 #define PMC_RECORD_CUT		(1U << 10)	/* the list or text at the end had more */
 #define PMC_RECORD_UNCHECKED	(1U << 11)	/* the process may have replaced a listed mapping */
+
+/* Four bits of a sample's flags say whether its chain of callers is whole, or why it is not. */
+#define PMC_CHAIN_STATE(flags)	((flags) >> 12 & 0xf)
+#define PMC_CHAIN_FLAGS(state)	((state) << 12)
+#define PMC_CHAIN_UNJUDGED		0
+#define PMC_CHAIN_WHOLE			1	/* it reaches the thread's first function */
+#define PMC_CHAIN_FOLLOWED		2	/* it rests on frame pointers, with no known gap */
+/* From here on the chain lacks callers. Later releases may add reasons. */
+#define PMC_CHAIN_BROKEN		4	/* for no known reason */
+#define PMC_CHAIN_NO_FRAME_POINTER	5	/* a function in it keeps none */
+#define PMC_CHAIN_TOO_DEEP		6	/* the stack went on past the snapshot */
+#define PMC_CHAIN_NO_TABLE		7	/* it ends in code that has no unwind table */
+#define PMC_CHAIN_OTHER_STACK		8	/* it goes on on another stack */
+#define PMC_CHAIN_DENIED		9	/* the thread was undumpable */
+#define PMC_CHAIN_NO_REGISTERS		10	/* 32-bit code, an exec, or kernel entry code */
 
 /* A place in a runtime's code. Methods are numbered from 1, so that 0 is no site. */
 #define PMC_SITE(method, index)	((__u64)(method) << 32 | (__u32)(index))
@@ -113,7 +130,8 @@ struct pmc_record {
  * @head: the site is the interrupted address, or 0 if it is not known
  * @tid: the thread
  * @cpu: the CPU
- * @periods: how many periods it stands for: 1, plus those that were throttled
+ * @periods: how many periods it stands for: 1, plus those that were throttled. With
+ *	PMC_SAMPLE_RATE a period is one event.
  * @bytecode: the PMC_SITE() that the thread had published, or 0
  * @callers: return addresses, innermost first: the kernel's, then the program's
  */
@@ -124,6 +142,27 @@ struct pmc_record_sample {
 	__aligned_u64 periods;
 	__aligned_u64 bytecode;
 	__aligned_u64 callers[];
+};
+
+#define PMC_NR_REGISTERS	17
+#define PMC_REGISTER_BP		6
+#define PMC_REGISTER_SP		7
+#define PMC_REGISTER_IP		16
+
+/**
+ * struct pmc_record_snapshot - the user-mode state of the thread in the ring's next record
+ * @head: the site is the address of @words, up to 135 bytes below the stack pointer. The
+ *	time and the process are the sample's. PMC_RECORD_CUT says that the stack may go on.
+ * @registers: by their DWARF numbers: rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, rip
+ * @words: the stack; pages that were not present read as zeroes
+ *
+ * A snapshot and its sample enter the ring together, or not at all. A user thread's
+ * sample that has no snapshot gives the reason in its PMC_CHAIN_STATE().
+ */
+struct pmc_record_snapshot {
+	struct pmc_record head;
+	__aligned_u64 registers[PMC_NR_REGISTERS];
+	__aligned_u64 words[];
 };
 
 /**
@@ -180,6 +219,18 @@ struct pmc_record_event {
 	struct pmc_record head;
 	__aligned_u64 period;
 	char name[];
+};
+
+/**
+ * struct pmc_record_rate - the samples were taken with PMC_SAMPLE_RATE
+ * @head: no site
+ * @rate: samples a second that were asked for
+ *
+ * The profile's &pmc_record_event.period is then 1.
+ */
+struct pmc_record_rate {
+	struct pmc_record head;
+	__aligned_u64 rate;
 };
 
 /**

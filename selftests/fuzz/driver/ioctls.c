@@ -93,6 +93,14 @@ static size_t sample(int fd, uint32_t event)
 		.ring_size = PMC_MIN_RING_SIZE << below(2),
 	};
 
+	if (one_in(3)) {
+		request.flags |= PMC_SAMPLE_STACKS;
+		request.stack_size = PMC_MIN_STACK_SIZE + 8 * below(1024);
+	}
+	if (one_in(3)) {
+		request.flags |= PMC_SAMPLE_RATE;
+		request.rate = one_in(4) ? PMC_MAX_RATE : 1 << below(15);
+	}
 	return CALL_REFUSABLE(fd, PMC_IOC_SAMPLE, request) ? rings_length(request.ring_size) : 0;
 }
 

@@ -100,12 +100,14 @@ const char *as_profile(const char *input, size_t size)
 	memcpy(header.magic, PMC_FILE_MAGIC, sizeof(header.magic));
 	as_file(&header, sizeof(header));
 	while (end - input >= 4) {
-		uint64_t cells[4 + 16];
-		size_t count = 4 + (uint8_t)input[1] % 16;
+		uint64_t cells[4 + PMC_NR_REGISTERS + 16];
+		size_t count = 4 + (input[0] == PMC_TAG_SNAPSHOT ? PMC_NR_REGISTERS : 0) +
+			       (uint8_t)input[1] % 16;
 		struct pmc_record head = {
 			.tag = (uint8_t)input[0],
 			.size = count * sizeof(*cells),
-			.flags = (uint8_t)input[2] << 4 | (uint8_t)input[1] >> 4,
+			.flags = (uint8_t)input[2] << 4 | (uint8_t)input[1] >> 4 |
+				 PMC_CHAIN_FLAGS(input[3] & 0xf),
 			.trap = input[3],
 		};
 

@@ -29,6 +29,24 @@ static void print_trap(FILE *line, unsigned int trap)
 		fputs(",recompiled", line);
 }
 
+/* The name of a sample's PMC_CHAIN_STATE(), or NULL. */
+static const char *chain_name(const struct pmc_record *record)
+{
+	static const char *const names[PMC_CHAIN_STATE(UINT16_MAX) + 1] = {
+		[PMC_CHAIN_WHOLE] = "whole",
+		[PMC_CHAIN_FOLLOWED] = "followed",
+		[PMC_CHAIN_BROKEN] = "broken",
+		[PMC_CHAIN_NO_FRAME_POINTER] = "no-frame-pointer",
+		[PMC_CHAIN_TOO_DEEP] = "too-deep",
+		[PMC_CHAIN_NO_TABLE] = "no-table",
+		[PMC_CHAIN_OTHER_STACK] = "other-stack",
+		[PMC_CHAIN_DENIED] = "denied",
+		[PMC_CHAIN_NO_REGISTERS] = "no-registers",
+	};
+
+	return record->tag == PMC_TAG_SAMPLE ? names[PMC_CHAIN_STATE(record->flags)] : NULL;
+}
+
 static void print_flags(FILE *line, const struct pmc_record *record)
 {
 	static const struct {
@@ -52,6 +70,11 @@ static void print_flags(FILE *line, const struct pmc_record *record)
 			continue;
 		fprintf(line, "%s%s", separator, names[i].name);
 		flags &= ~names[i].flag;
+		separator = ",";
+	}
+	if (chain_name(record)) {
+		fprintf(line, "%schain:%s", separator, chain_name(record));
+		flags &= ~PMC_CHAIN_FLAGS(PMC_CHAIN_STATE(flags));
 		separator = ",";
 	}
 	if (flags) {

@@ -6,7 +6,7 @@
 #include "../error.h"
 #include "record.h"
 
-#define MAX_FIELDS	4
+#define MAX_FIELDS	PMC_NR_REGISTERS
 #define MAX_LIST_FIELDS	2
 #define BUILD_ID_SIZE	sizeof(((struct pmc_record_build_id *)NULL)->id)
 
@@ -40,6 +40,13 @@ static const struct layout layouts[] = {
 	[PMC_TAG_COMM] = { TYPE(comm), .fields = { NUMBER("tid") }, .list = { TEXT("name") } },
 	[PMC_TAG_FORK] = { TYPE(fork), .fields = { NUMBER("parent") } },
 	[PMC_TAG_EXEC] = { PLAIN("exec") },
+	[PMC_TAG_SNAPSHOT] = { TYPE(snapshot),
+		.fields = { ADDRESS("rax"), ADDRESS("rdx"), ADDRESS("rcx"), ADDRESS("rbx"),
+			    ADDRESS("rsi"), ADDRESS("rdi"), ADDRESS("rbp"), ADDRESS("rsp"),
+			    ADDRESS("r8"), ADDRESS("r9"), ADDRESS("r10"), ADDRESS("r11"),
+			    ADDRESS("r12"), ADDRESS("r13"), ADDRESS("r14"), ADDRESS("r15"),
+			    ADDRESS("rip") },
+		.list = { ADDRESS("word") } },
 	[PMC_TAG_EVENT] = { TYPE(event), .fields = { NUMBER("period") }, .list = { TEXT("name") } },
 	[PMC_TAG_LOSS] = { TYPE(loss),
 		.fields = { NUMBER("cpu"), NUMBER("lost"), NUMBER("throttled"),
@@ -52,6 +59,7 @@ static const struct layout layouts[] = {
 	[PMC_TAG_SYMBOL] = { TYPE(symbol),
 		.fields = { ADDRESS("length") }, .list = { TEXT("name") } },
 	[PMC_TAG_END] = { TYPE(end), .fields = { ADDRESS("checksum") } },
+	[PMC_TAG_RATE] = { TYPE(rate), .fields = { NUMBER("rate") } },
 	[PMC_TAG_METHOD] = { TYPE(method), .list = { TEXT("name") } },
 	[PMC_TAG_FLAG] = { PLAIN("flag") },
 	[PMC_TAG_COUNTER] = { TYPE(counter), .fields = { NUMBER("count") } },

@@ -55,9 +55,14 @@ static int start_sampling(struct pmc_set *set, const struct pmc_options *options
 		.period = options->sample_period,
 		.event = options->sample_event,
 		.ring_size = options->ring_size,
+		.stack_size = options->stack_size,
+		.rate = options->sample_rate,
 	};
 	if (!ioctl(set->fd, PMC_IOC_SAMPLE, sampling))
 		return 0;
+	if (errno == E2BIG && sampling->refusal.reason == PMC_REASON_MALFORMED)
+		return pmc__fail(E2BIG, PMC_REASON_MALFORMED,
+				 "the loaded pmc module is too old to copy stacks or to sample at a rate; load the new one");
 	return pmc__refused(&sampling->refusal,
 			    &(struct request){ .action = "sample", .name = event->name });
 }
