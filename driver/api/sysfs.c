@@ -53,6 +53,7 @@ static const struct {
 	{ PMC_REASON_NO_SUCH_CORE_TYPE,	"no-such-core-type" },
 	{ PMC_REASON_FIRMWARE,		"firmware" },
 	{ PMC_REASON_NO_EXTRA_MSR,	"no-extra-msr" },
+	{ PMC_REASON_PERF_ONLY,		"perf-only" },
 	{ PMC_REASON_QUOTA,		"quota" },
 	{ PMC_REASON_NO_MEMORY,		"no-memory" },
 	{ PMC_REASON_ROTATED,		"rotated" },

@@ -189,12 +189,12 @@ test_kept_baseline() {
 
 # libpmc gives each of these the canonical name of a plain event, though this CPU cannot count it.
 ON_ATOM=cpu_atom/instructions/
-OFFCORE=cpu/event=0xb7,umask=1,offcore_rsp=0x10001/
+IN_TRANSACTION=cpu/event=0xa8,umask=1,in_tx/
 
 test_gate_is_not_bound_to_a_lookalike() {
 	compare 4 -e instructions --fail-if "$ON_ATOM>1%" "$BASE" "$BASE"
 	matches "$err" 'has no exact count'
-	compare 4 -e r1b7 --fail-if "$OFFCORE>1%" "$BASE" "$BASE"
+	compare 4 -e r1a8 --fail-if "$IN_TRANSACTION>1%" "$BASE" "$BASE"
 	matches "$err" 'has no exact count'
 	compare 1 -x, -e '{instructions}:k' --fail-if 'instructions>0.05%' "$BASE" "$SLOWER"
 	matches "$out" $',instructions,,user,[^\n]*,failed,'

@@ -51,11 +51,11 @@ test_regions_as_a_table() {
 }
 
 test_regions_as_json_for_each_thread() {
-	succeeds pmcctl stat -j --regions --per-thread -e branches,LLC-loads "$EXAMPLES/regions"
+	succeeds pmcctl stat -j --regions --per-thread -e branches,dTLB-prefetches "$EXAMPLES/regions"
 	json err 'map(select(.path == ["compile", "parse"])) |
 		(map(.thread) | unique | length) == 2 and all(.calls == 10) and
 		(map(select(.event == "branches") | .self / 1e4 | floor) == [100, 100]) and
-		(map(select(.event == "LLC-loads") | [.self, .status]) | unique ==
+		(map(select(.event == "dTLB-prefetches") | [.self, .status]) | unique ==
 		 [[null, "not-supported"]])'
 }
 

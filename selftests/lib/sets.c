@@ -6,7 +6,7 @@
 #include "test.h"
 
 #define TOO_MANY	"r10000c4,r20000c4,r30000c4,r40000c4,r50000c4,r60000c4,r70000c4,r80000c4"
-#define SECOND_MSR	"cpu/event=0xb7,umask=1,offcore_rsp=0x10001/"
+#define SECOND_MSR	"cpu/event=0xcd,umask=1,ldlat=3/"
 
 static uint64_t value_of(struct pmc_set *set)
 {
@@ -82,7 +82,7 @@ TEST(a_set_keeps_its_events_whatever_becomes_of_their_list)
 
 TEST(an_absent_event_refuses_the_set_or_has_no_value)
 {
-	struct pmc_events *events = list_of("instructions," SECOND_MSR ",LLC-loads");
+	struct pmc_events *events = list_of("instructions," SECOND_MSR ",dTLB-prefetches");
 	struct pmc_reading readings[3];
 	struct pmc_set *set;
 	uint64_t values[3];
@@ -167,7 +167,7 @@ struct first_reading {
 
 TEST(readings_of_the_first_release_are_filled_to_their_size_and_no_further)
 {
-	struct pmc_events *events = list_of("instructions,LLC-loads");
+	struct pmc_events *events = list_of("instructions,dTLB-prefetches");
 	struct pmc_set *set = given(pmc_open_events(events, PMC_CONFIG_ALLOW_ABSENT, NULL, 0));
 	struct { struct first_reading readings[2]; uint64_t after; } old = { .after = ~0ULL };
 
@@ -184,7 +184,7 @@ TEST(readings_of_the_first_release_are_filled_to_their_size_and_no_further)
 
 TEST(readings_and_rows_carry_their_marks)
 {
-	struct pmc_events *events = list_of("task-clock,LLC-loads," TOO_MANY);
+	struct pmc_events *events = list_of("task-clock,dTLB-prefetches," TOO_MANY);
 	unsigned int flags = PMC_CONFIG_ALLOW_ABSENT | PMC_CONFIG_ROTATE;
 	struct pmc_set *set = given(pmc_open_events(events, flags, NULL, 0));
 	uint32_t expected[] = { 0, PMC_MARK_NOT_SUPPORTED, PMC_MARK_ESTIMATED };
@@ -232,7 +232,7 @@ TEST(one_options_object_opens_a_set_and_its_rings)
 		.flags = PMC_CONFIG_ALLOW_ABSENT, .exit_records = 1, .name = "options",
 		.sample_event = 1, .sample_period = TURNS, .ring_size = PMC_MIN_RING_SIZE,
 	};
-	struct pmc_events *events = list_of("LLC-loads,instructions");
+	struct pmc_events *events = list_of("dTLB-prefetches,instructions");
 	struct pmc_set *set = given(pmc_open_with(events, &options, sizeof(options)));
 	struct pmc_rings *rings = given(pmc_rings_open_with(set, &options, sizeof(options)));
 	struct gated gated = spawn_gated(1, 10 * TURNS);
@@ -318,14 +318,14 @@ TEST(a_named_set_shows_its_events_as_typed)
 
 TEST(a_named_set_shows_why_an_event_is_absent)
 {
-	struct pmc_events *events = list_of("cpu/event=0xb7,offcore_rsp=1,name=offcore/,LLC-loads");
+	struct pmc_events *events = list_of("r1cd/ldlat=3,name=latency/,dTLB-prefetches");
 	struct pmc_set *set = given(pmc_open_events(events, PMC_CONFIG_ALLOW_ABSENT, "mine", 0));
 	const struct pmc_reading *in_row;
 
 	must(pmc_add_target(set, PMC_TARGET_THREAD, 0, 0));
-	EXPECT_STREQ("not-supported", read_text(PMC_SYSFS "sets/mine/status/offcore"));
-	EXPECT_STREQ("extra-msr", read_text(PMC_SYSFS "sets/mine/reason/offcore"));
-	EXPECT_STREQ("no-such-event", read_text(PMC_SYSFS "sets/mine/reason/LLC-loads"));
+	EXPECT_STREQ("not-supported", read_text(PMC_SYSFS "sets/mine/status/latency"));
+	EXPECT_STREQ("extra-msr", read_text(PMC_SYSFS "sets/mine/reason/latency"));
+	EXPECT_STREQ("no-such-event", read_text(PMC_SYSFS "sets/mine/reason/dTLB-prefetches"));
 	in_row = pmc_rows_reading(given(pmc_read_rows(set, 0)), 0, 0);
 	EXPECT_STATUS(*in_row, PMC_STATUS_NOT_SUPPORTED, PMC_REASON_EXTRA_MSR);
 }

@@ -74,7 +74,7 @@ test_info_and_list() {
 }
 
 test_regions() {
-	local arguments=(--log-fd 1 --regions -e 'instructions,LLC-loads' "$STATIC/examples/regions")
+	local arguments=(--log-fd 1 --regions -e 'instructions,cpu_atom/cycles/' "$STATIC/examples/regions")
 
 	both stat -x, "${arguments[@]}"
 	same_text 's/[0-9]{4,}/COUNT/g'

@@ -76,12 +76,15 @@ static void vendors_names_are_not_taken_for_perfs(void **state)
 			    on("nhm", "LLC_MISSES,ITLB_MISSES:ANY,itlb-misses"));
 }
 
-static void a_second_msr_makes_the_event_absent(void **state)
+static void a_second_msr_gets_its_value(void **state)
 {
-	assert_string_equal("r1b7!extra-msr", on("skl", "OFFCORE_RESPONSE_0:DMND_DATA_RD"));
-	assert_string_equal("r1cd!extra-msr", on("skl", "MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=4"));
-	assert_string_equal("r1c6!extra-msr", on("skl", "FRONTEND_RETIRED.DSB_MISS"));
-	assert_holds(on("spr", "OCR.DEMAND_DATA_RD_ANY_RESPONSE"), "2a!extra-msr");
+	assert_string_equal("cpu/config=0x1b7,config1=0x10001/",
+			    on("skl", "OFFCORE_RESPONSE_0:DMND_DATA_RD"));
+	assert_holds(on("skl", "MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=4"), "!extra-msr");
+	assert_string_equal("cpu/config=0x1c6,config1=0x11/",
+			    on("skl", "FRONTEND_RETIRED.DSB_MISS"));
+	assert_string_equal("cpu/config=0x12a,config1=0x10001/",
+			    on("spr", "OCR.DEMAND_DATA_RD_ANY_RESPONSE"));
 	assert_holds(on("spr", "UOPS_RETIRED.MS"), "!extra-msr");
 }
 
@@ -281,7 +284,7 @@ int main(void)
 		cmocka_unit_test(enable_interrupt_and_mode_bits_are_taken_out),
 		cmocka_unit_test(perfs_own_numbers_are_no_selects),
 		cmocka_unit_test(vendors_names_are_not_taken_for_perfs),
-		cmocka_unit_test(a_second_msr_makes_the_event_absent),
+		cmocka_unit_test(a_second_msr_gets_its_value),
 		cmocka_unit_test(fixed_counters_events_become_presets),
 		cmocka_unit_test(event_code_0_is_an_event_on_amd),
 		cmocka_unit_test(wrong_codes_are_corrected_by_name),
@@ -297,5 +300,6 @@ int main(void)
 	};
 
 	unsetenv("LIBPFM_FORCE_PMU");
+	setenv("PMC_EVENT_DATA", "/no/such/file", true);
 	return run_unit_tests(tests);
 }

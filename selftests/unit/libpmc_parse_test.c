@@ -40,7 +40,77 @@ static void perfs_names_and_the_twelve(void **state)
 			    parsed("BR_TKN_MIS,BR_NTK_MIS,FP_INS"));
 	assert_string_equal("dTLB-load-misses iTLB-load-misses tlb-misses instructions",
 			    parsed("TLB_DM,tlb_im,TLB_TL,PAPI_TOT_INS"));
-	assert_string_equal("LLC-load-misses!no-such-event", parsed("LLC-load-misses"));
+	assert_string_equal("branch-misses L1-dcache-load-misses L1-icache-load-misses ref-cycles",
+			    parsed("PAPI_BR_MSP,PAPI_L1_DCM,papi_l1_icm,PAPI_REF_CYC"));
+}
+
+static void every_spelling_of_a_cache_name(void **state)
+{
+	static const char *const spellings[][2] = {
+		{ "l1d-read-miss", "L1-dcache-load-misses" }, { "L1-data-write", "L1-dcache-stores" },
+		{ "l1-i-misses", "L1-icache-load-misses" }, { "LLC-refs", "LLC-loads" },
+		{ "L2-stores-misses", "LLC-store-misses" }, { "bpu-load-access", "branches" },
+		{ "node-speculative-read", "node-prefetches" },
+		{ "Data-TLB-prefetches-miss", "dTLB-prefetch-misses" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
+		const char *text = parsed(spellings[i][0]);
+
+		assert_int_equal(strlen(spellings[i][1]), strcspn(text, "!"));
+		assert_holds(text, spellings[i][1]);
+	}
+}
+
+static void terms_and_modifiers_that_change_no_count(void **state)
+{
+	assert_string_equal("r1a8:u instructions:u cycles:k cycles",
+			    parsed("cpu/event=0xa8,umask=0x01,period=2000003,name='LSD.UOPS'/u,"
+				   "instructions/period=100003/u,cycles//k,"
+				   "cycles/freq=99,call-graph=dwarf,no-overwrite,percore=0/"));
+	assert_string_equal("cycles:u cycles cycles:k context-switches task-clock",
+			    parsed("cycles:huI,cycles:GHe,cycles:kbX,cs:k,cpu-clock/freq=1/k"));
+}
+
+static void perfs_other_events_are_absent(void **state)
+{
+	static const char *const events[][2] = {
+		{ "cycles:G", "cycles!perf-only" },
+		{ "cycles:h", "cycles!perf-only" },
+		{ "{cycles}:G", "cycles#1!perf-only" },
+		{ "r1c4:R", "r1c4!perf-only" },
+		{ "cycles/no-inherit/", "cycles!perf-only" },
+		{ "page-faults:k", "page-faults!perf-only" },
+		{ "alignment-faults:u", "alignment-faults!perf-only" },
+		{ "sched:sched_switch", "sched:sched_switch!perf-only" },
+		{ "syscalls:sys_enter_*:u", "syscalls:sys_enter_*!perf-only" },
+		{ "mem:0x1000/8:w,cs", "mem:0x1000/8:w!perf-only context-switches" },
+		{ "msr/tsc/", "msr/tsc/!perf-only" },
+		{ "cpu/mem-loads,ldlat=30/P", "mem-loads!perf-only" },
+		{ "power/energy-pkg/", "power/energy-pkg/!not-per-core" },
+		{ "uncore_imc_0/event=4,ch_mask=1/", "uncore_imc_0/event=4,ch_mask=1/!not-per-core" },
+		{ "UNC_M_CAS_COUNT.RD", "UNC_M_CAS_COUNT.RD!not-per-core" },
+		{ "cpu/event=0x3c,in_tx/", "r3c!no-such-event" },
+		{ "dTLB-prefetches", "dTLB-prefetches!no-such-event" },
+		{ "duration_time:u,tool/user_time/", "duration_time!perf-only user_time!perf-only" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+		assert_string_equal(events[i][1], parsed(events[i][0]));
+}
+
+static void a_mode_can_be_set_later(void **state)
+{
+	struct pmc_events *events = pmc_events_new();
+	char text[PARSED_SIZE];
+
+	assert_int_equal(0, pmc_events_add(events, "cycles:u,cs"));
+	assert_int_equal(0, pmc_events_set_mode(events, 0, PMC_EVENT_KERNEL));
+	assert_int_equal(-1, pmc_events_set_mode(events, 0, 4));
+	assert_int_equal(-1, pmc_events_set_mode(events, 1, PMC_EVENT_USER));
+	describe_events(events, text);
+	assert_string_equal("cycles:k context-switches", text);
+	pmc_events_free(events);
 }
 
 static void presets_are_listed_by_their_numbers(void **state)
@@ -71,7 +141,12 @@ static void raw_events_and_terms(void **state)
 	assert_string_equal("r18401a8:u", parsed("cpu/event=0xa8,umask=1,cmask=1,inv,edge/u"));
 	assert_string_equal("r20000038f:k", parsed("cpu/event=0x28F,umask=3,name=X/:k"));
 	assert_string_equal("ra instructions", parsed("cpu/event=010/,cpu/instructions/"));
-	assert_string_equal("r1b7!extra-msr", parsed("cpu/event=0xb7,umask=1,offcore_rsp=1/"));
+	assert_string_equal("cpu/config=0x1b7,config1=0x10001/ cpu/config=0x1c6,config1=0x11/",
+			    parsed("cpu/event=0xb7,umask=1,offcore_rsp=0x10001/,"
+				   "cpu/config=0x1c6,frontend=17/"));
+	assert_string_equal("r1cd!extra-msr", parsed("cpu/event=0xcd,umask=1,ldlat=3/"));
+	assert_string_equal("r110020011c4", parsed("cpu/event=0xc4,umask=0x111,cmask=2,eq/"));
+	assert_string_equal("rc0 rc0:k rc4", parsed("r5300c0,r4100c0:k,cpu/config=0x4300c4/"));
 	assert_string_equal("r20003c!not-per-core", parsed("cpu/event=0x3c,any/"));
 	assert_string_equal("app:gc-runs app:my_own.1", parsed("APP:GC-runs,app:My_Own.1"));
 }
@@ -99,28 +174,36 @@ static void each_mistake_is_named(void **state)
 		{ "cycles instructions", "separate events with commas" },
 		{ "cycles;instructions", "separate events with commas" },
 		{ "cycles:", "ends with ':'" },
-		{ "cycles:G", "the modifier 'G'" },
-		{ "cycles:h", "the modifier 'h'" },
-		{ "page-faults:k", "has no mode" },
+		{ "cycles:z", "the modifier 'z'" },
 		{ "{cycles", "lacks its closing '}'" },
 		{ "cycles}", "has no '{'" },
 		{ "{}", "is empty" },
 		{ "{cycles,{r1}}", "cannot hold another" },
 		{ "{cycles}u", "'u' follows a group" },
-		{ "r5300c0", "select-bits: 'r5300c0' sets bits beyond" },
+		{ "r20000000c0", "select-bits: 'r20000000c0' sets bits beyond" },
 		{ "r10000000000000000", "wider than" },
 		{ "cpu/event=1", "lacks its closing '/'" },
 		{ "cpu/umask=1/", "names no event" },
 		{ "cpu/event=0x1000/", "does not fit in 12 bits" },
-		{ "cpu/event=1,umask=256/", "does not fit in 8 bits" },
+		{ "cpu/event=1,umask=65536/", "does not fit in 16 bits" },
 		{ "cpu/event=-1/", "is not a number" },
 		{ "cpu/event=c0/", "put hex after 0x" },
 		{ "cpu/event=1,event=2/", "twice" },
 		{ "cpu/event/", "needs a value" },
 		{ "cpu/event=1,colour=2/", "'colour=2' in" },
-		{ "cpu/cycles,cmask=1/", "adds terms to a portable name" },
+		{ "cpu/cs,cmask=1/", "uses no counter" },
+		{ "cpu/event=1,config1=1,frontend=1/", "the second register twice" },
 		{ "cpu/event=1,name='x/", "never closed" },
-		{ "msr/tsc/", "not an event of cpu" },
+		{ "cpuu/event=1/", "unknown event 'cpuu'" },
+		{ "cycles/perod=1/", "'perod=1' in" },
+		{ "cylces:u", "unknown event 'cylces'" },
+		{ "shed:sched_switch", "unknown event" },
+		{ "topdown-retirng", "unknown event" },
+		{ "LLC-", "unknown event" },
+		{ "LLC-loads-", "unknown event" },
+		{ "LLC-load-mises", "try 'LLC-load-misses'" },
+		{ "iTLB-stores", "unknown event" },
+		{ "PAPI_", "unknown event" },
 		{ "app:", "names no published counter" },
 		{ "app:gc-runs:u", "no modifier" },
 		{ "@/no/such/file", "system: cannot read events from '/no/such/file'" },
@@ -178,6 +261,7 @@ static void assert_found(const char *expected, struct pmc_events *events)
 static void searching(void **state)
 {
 	assert_found("branches-taken branch-misses-taken", pmc_events_find("br_tkn", 0));
+	assert_found("branch-misses", pmc_events_find("PAPI_BR_MSP", 0));
 	assert_found("major-faults", pmc_events_find("STORAGE", 0));
 	assert_found("minor-faults major-faults", pmc_events_find("m??or-*", 0));
 	assert_found("", pmc_events_find("zzzzzz", PMC_FIND_MODEL));
@@ -308,6 +392,10 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(perfs_names_and_the_twelve),
+		cmocka_unit_test(every_spelling_of_a_cache_name),
+		cmocka_unit_test(terms_and_modifiers_that_change_no_count),
+		cmocka_unit_test(perfs_other_events_are_absent),
+		cmocka_unit_test(a_mode_can_be_set_later),
 		cmocka_unit_test(presets_are_listed_by_their_numbers),
 		cmocka_unit_test(modifiers_and_groups),
 		cmocka_unit_test(raw_events_and_terms),
@@ -322,5 +410,6 @@ int main(void)
 
 	/* The smallest table, so that this machine's own names are not offered. */
 	setenv("LIBPFM_FORCE_PMU", "ix86arch", true);
+	setenv("PMC_EVENT_DATA", "/no/such/file", true);
 	return run_unit_tests(tests);
 }

@@ -199,7 +199,7 @@ void pmc_close(struct pmc_set *set);
  * @description: what it counts, or ""
  * @unit: "ns" for a time, otherwise ""
  * @config: PMC_PRESET_*, PMC_SOFTWARE_* or PMC_SELECT_* bits, by @kind
- * @counters: the counters that it is pinned to, or 0
+ * @counters: the counters that it is pinned to, or that its vendor allows; or 0
  * @kind: PMC_KIND_*
  * @mode: PMC_EVENT_USER and PMC_EVENT_KERNEL as asked for. 0 is the default:
  *	user mode on a thread, both on a CPU, none unless @hardware.
@@ -208,6 +208,7 @@ void pmc_close(struct pmc_set *set);
  * @hardware: 1 if it needs a counter, else 0
  * @absent: a PMC_REASON_* if its name alone shows that it cannot be counted;
  *	for the other events, ask pmc_events_query()
+ * @extra: the value of its off-core or front-end register, or 0
  */
 struct pmc_event_info {
 	const char *name;
@@ -223,6 +224,7 @@ struct pmc_event_info {
 	uint32_t core_type;
 	uint32_t hardware;
 	uint32_t absent;
+	uint64_t extra;
 };
 
 /**
@@ -242,13 +244,24 @@ void pmc_events_free(struct pmc_events *events);
  * pmc_events_add() - parse events and append them
  * @events: the list
  * @text: in perf's syntax, as "cycles:u,{branches,branch-misses},r1a8". It may
- *	also hold libpfm4's names, "app:NAME" and "@FILE".
+ *	also hold the vendor's names, libpfm4's, "app:NAME" and "@FILE".
  *
- * The error for an unknown name offers the nearest known ones.
+ * The error for an unknown name offers the nearest known ones. On a hybrid CPU,
+ * a vendor's name without a PMU gives an event for each core type that has it.
  *
  * Return: 0, or -1 with the list unchanged.
  */
 int pmc_events_add(struct pmc_events *events, const char *text);
+
+/**
+ * pmc_is_event() - tell whether pmc_events_add() would take a name
+ * @text: one event, without white space
+ *
+ * This does not search for similar names, and so is much quicker to say no.
+ *
+ * Return: 1 if it would, even as an absent event; else 0.
+ */
+int pmc_is_event(const char *text);
 
 /**
  * pmc_events_copy() - append one event of another list, to build a subset
@@ -289,6 +302,16 @@ const struct pmc_event_info *pmc_events_get(const struct pmc_events *events, siz
 int pmc_events_pin(struct pmc_events *events, size_t index, uint64_t counters, uint32_t core_type);
 
 /**
+ * pmc_events_set_mode() - choose the modes in which a hardware event counts
+ * @events: the list
+ * @index: the event
+ * @mode: as &pmc_event_info.mode, which it replaces
+ *
+ * Return: 0 or -1.
+ */
+int pmc_events_set_mode(struct pmc_events *events, size_t index, unsigned int mode);
+
+/**
  * pmc_events_query() - ask whether and how this machine would count an event
  * @events: the list
  * @index: the event
@@ -300,7 +323,7 @@ int pmc_events_pin(struct pmc_events *events, size_t index, uint64_t counters, u
 int pmc_events_query(const struct pmc_events *events, size_t index, struct pmc_query *query,
 		     size_t size);
 
-#define PMC_FIND_MODEL	(1U << 0)	/* libpfm4's events for this CPU too */
+#define PMC_FIND_MODEL	(1U << 0)	/* the vendor's and libpfm4's events for this CPU too */
 
 /**
  * pmc_events_find() - list known events, whether or not this CPU has them
@@ -322,6 +345,48 @@ struct pmc_events *pmc_events_find(const char *pattern, unsigned int flags);
  * Return: a new list of at most three, the nearest first; or NULL.
  */
 struct pmc_events *pmc_events_nearest(const char *name);
+
+/**
+ * struct pmc_metric_info - one of the vendor's metrics, as perf's lists have it
+ * @name: as "tma_retiring". A hybrid CPU may have it once for each @pmu.
+ * @expression: in perf's grammar
+ * @threshold: an expression that is true if the value deserves attention, or ""
+ * @groups: the groups that it is in, separated by ';'; or ""
+ * @description: what it shows, or ""
+ * @unit: of the value once it is multiplied by @scale, or ""
+ * @pmu: "cpu"; or on a hybrid's model "cpu_core", "cpu_atom" or "cpu_lowpower"
+ * @scale: as 100 for the unit "%"
+ * @core_type: the &pmc_core_type.id of the cores of @pmu, or 0
+ * @absent: PMC_REASON_NO_SUCH_CORE_TYPE if the machine has no such cores, or 0
+ */
+struct pmc_metric_info {
+	const char *name;
+	const char *expression;
+	const char *threshold;
+	const char *groups;
+	const char *description;
+	const char *unit;
+	const char *pmu;
+	double scale;
+	uint32_t core_type;
+	uint32_t absent;
+};
+
+/**
+ * pmc_vendor_metric() - look at one of this CPU's metrics in the event data
+ * @index: which
+ *
+ * Return: the metric, which lasts as long as the process; NULL past the end,
+ * and without event data.
+ */
+const struct pmc_metric_info *pmc_vendor_metric(size_t index);
+
+/**
+ * pmc_event_data_advice() - tell whether the event data has a list for this CPU
+ *
+ * Return: NULL if it has; else pmc_error(), which says why not and how to get one.
+ */
+const char *pmc_event_data_advice(void);
 
 /* Counting anything */
 

@@ -38,6 +38,7 @@ static const struct wording reasons[] = {
 	REASON(NO_SUCH_CORE_TYPE, "no-such-core-type", "this machine has no such core type"),
 	REASON(FIRMWARE, "firmware", "firmware has the counter that the event needs"),
 	REASON(NO_EXTRA_MSR, "no-extra-msr", "the hypervisor lacks the event's second MSR"),
+	REASON(PERF_ONLY, "perf-only", "only perf can count it"),
 	REASON(MALFORMED, "malformed", "a size, flag or number in the request is wrong"),
 	REASON(SELECT_BITS, "select-bits", "the raw event has a reserved bit or code"),
 	REASON(NEEDS_CORE_TYPE, "needs-core-type",

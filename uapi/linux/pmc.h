@@ -83,6 +83,7 @@
 #define PMC_REASON_NO_SUCH_CORE_TYPE	11
 #define PMC_REASON_FIRMWARE		12	/* firmware has the counter that it needs */
 #define PMC_REASON_NO_EXTRA_MSR		13	/* the hypervisor lacks its second register */
+#define PMC_REASON_PERF_ONLY		14	/* a tracepoint, PEBS or another PMU of perf's */
 /* The request is wrong: EINVAL unless stated. */
 #define PMC_REASON_MALFORMED		32	/* a size, flag, kind, number or padding */
 #define PMC_REASON_SELECT_BITS		33	/* outside PMC_SELECT_*, or a reserved code */

@@ -17,11 +17,10 @@
 static struct pmc_events *all_events(unsigned int flags)
 {
 	struct pmc_events *events = pmc_events_new();
-	int error = !events;
 
-	for (const struct pmc_event_info *info = pmc__known_events; !error && info->name; info++)
-		error = pmc__append(events, info);
-	if (!error && (!(flags & PMC_FIND_MODEL) || !pmc__list_model_events(events)))
+	if (events && !pmc__list_known_events(events) &&
+	    (!(flags & PMC_FIND_MODEL) ||
+	     (!pmc__list_vendor_events(events) && !pmc__list_model_events(events))))
 		return events;
 	pmc_events_free(events);
 	return NULL;
@@ -34,12 +33,15 @@ static bool matches(const char *pattern, const struct pmc_event_info *info)
 	       !fnmatch(pattern, info->description, FNM_CASEFOLD);
 }
 
-static void keep_matches(struct pmc_events *events, const char *pattern)
+/* @named is the event of which the pattern is a spelling, or NULL. */
+static void keep_matches(struct pmc_events *events, const char *pattern,
+			 const struct pmc_event_info *named)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < events->count; i++) {
-		if (matches(pattern, events->items[i]))
+		if (matches(pattern, events->items[i]) ||
+		    (named && !strcmp(named->name, events->items[i]->name)))
 			events->items[kept++] = events->items[i];
 		else
 			free(events->items[i]);
@@ -62,7 +64,8 @@ struct pmc_events *pmc_events_find(const char *pattern, unsigned int flags)
 	}
 	events = all_events(flags);
 	if (events)
-		keep_matches(events, anywhere);
+		keep_matches(events, anywhere,
+			     pattern ? pmc__find_known(pattern, strlen(pattern)) : NULL);
 	free(anywhere);
 	return events;
 }
@@ -120,7 +123,8 @@ static uint32_t distance_to_event(const char *name, const struct pmc_event_info 
 {
 	char typed[MAX_COMPARED + 1];
 	size_t typed_length = fold_name(typed, name, strlen(name));
-	uint32_t best = distance(typed, typed_length, info->name, strlen(info->name));
+	const char *slash = strchr(info->name, '/'), *bare = slash ? slash + 1 : info->name;
+	uint32_t best = distance(typed, typed_length, bare, strcspn(bare, "/"));
 	const char *alias = info->aliases;
 
 	for (size_t length = 0; (length = pmc__next_alias(&alias, length));)
@@ -156,17 +160,28 @@ struct pmc_events *pmc_events_nearest(const char *name)
 	return events;
 }
 
-int pmc__unknown_event(const char *name)
+static void suggest_nearest(const char *name, char *advice, size_t size)
 {
 	struct pmc_events *nearest = pmc_events_nearest(name);
-	char advice[EVENT_TEXT_SIZE] = "'pmcctl list' shows the known ones";
 	size_t count = nearest ? nearest->count : 0, length = 0;
 
-	for (size_t i = 0; i < count && length < sizeof(advice); i++)
-		length += snprintf(advice + length, sizeof(advice) - length, "%s'%s'",
+	for (size_t i = 0; i < count && length < size; i++)
+		length += snprintf(advice + length, size - length, "%s'%s'",
 				   !i ? "try " : i + 1 < count ? ", " : " or ",
 				   nearest->items[i]->name);
 	pmc_events_free(nearest);
-	return pmc__fail(EINVAL, PMC_REASON_UNKNOWN_EVENT, "unknown event '%s'; %s%s", name, advice,
-			 pmc__libpfm_advice());
+}
+
+int pmc__unknown_event(const char *name)
+{
+	char advice[EVENT_TEXT_SIZE] = "'pmcctl list' shows the known ones";
+	const char *no_list;
+
+	suggest_nearest(name, advice, sizeof(advice));
+	no_list = pmc_event_data_advice();
+	if (no_list)
+		return pmc__fail(EINVAL, PMC_REASON_UNKNOWN_EVENT, "unknown event '%s'; %s%s (%s)",
+				 name, advice, pmc__libpfm_advice(), no_list);
+	return pmc__fail(EINVAL, PMC_REASON_UNKNOWN_EVENT,
+			 "unknown event '%s'; %s (it is not in this CPU's event list)", name, advice);
 }

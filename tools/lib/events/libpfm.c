@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <cpuid.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
@@ -15,10 +14,6 @@
 
 #define ZEN4_TABLE	"amd64_fam19h_zen4"
 
-#define LEAF_FEATURES	0x07
-#define  EDX_HYBRID	(1U << 15)
-#define LEAF_CORE_TYPE	0x1a
-
 struct libpfm pmc__libpfm;
 static bool loaded;
 static char advice[256] = ", or install libpfm4 for model-specific names";
@@ -26,15 +21,11 @@ static char advice[256] = ", or install libpfm4 for model-specific names";
 /* libpfm4 detects few of these; see zen4.c. */
 static bool is_zen4(void)
 {
-	unsigned int eax, ebx, ecx, edx, family, model;
+	struct cpu_id cpu;
 
-	__cpuid(0, eax, ebx, ecx, edx);
-	if (ebx != signature_AMD_ebx)
-		return false;
-	__cpuid(1, eax, ebx, ecx, edx);
-	family = (eax >> 8 & 0xf) + (eax >> 20 & 0xff);
-	model = (eax >> 4 & 0xf) | (eax >> 12 & 0xf0);
-	return family == 0x19 && (model >> 4 == 1 || (model >= 0x60 && model <= 0xaf));
+	pmc__read_cpu_id(&cpu);
+	return !memcmp(cpu.vendor, "AuthenticAMD", VENDOR_LENGTH) && cpu.family == 0x19 &&
+	       (cpu.model >> 4 == 1 || (cpu.model >= 0x60 && cpu.model <= 0xaf));
 }
 
 /* With a @name, that table; otherwise those that libpfm4 picked. */
@@ -60,18 +51,6 @@ unsigned int pmc__table_core_type(const pfm_pmu_info_t *table)
 	return !strcmp(table->name, "adl_grt") ? CORE_TYPE_ATOM : 0;
 }
 
-/* The CORE_TYPE_* of every core, or 0 on a hybrid. A P-core alone may not give its type. */
-static unsigned int only_core_type(void)
-{
-	unsigned int id = 0, features = 0, unused;
-
-	__get_cpuid_count(LEAF_FEATURES, 0, &unused, &unused, &unused, &features);
-	__get_cpuid_count(LEAF_CORE_TYPE, 0, &id, &unused, &unused, &unused);
-	if (id && features & EDX_HYBRID)
-		return 0;
-	return id >> CORE_TYPE_SHIFT ?: CORE_TYPE_CORE;
-}
-
 /*
  * libpfm4 offers the tables of both core types on a hybrid's model number, even if the
  * processor has only one type. Drop each table that is not known to be for a core here.
@@ -86,7 +65,7 @@ static void drop_foreign_tables(void)
 		nr_models += !!strcmp(pfm->tables[i].name, ARCHITECTURAL_TABLE);
 	if (nr_models < 2)
 		return;
-	only = only_core_type();
+	only = pmc__only_core_type();
 	for (size_t i = 0; i < pfm->nr_tables; i++) {
 		unsigned int type = pmc__table_core_type(&pfm->tables[i]);
 

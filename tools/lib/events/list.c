@@ -124,6 +124,20 @@ int pmc_events_pin(struct pmc_events *events, size_t index, uint64_t counters, u
 	return 0;
 }
 
+int pmc_events_set_mode(struct pmc_events *events, size_t index, unsigned int mode)
+{
+	struct pmc_event_info *info = pmc__event_at(events, index);
+
+	if (!info)
+		return -1;
+	if (mode & ~(info->hardware ? BOTH_MODES : 0)) {
+		misuse("'%s' has no mode %#x", info->name, mode);
+		return pmc__set_error_event(index);
+	}
+	info->mode = mode;
+	return 0;
+}
+
 void pmc__to_driver_event(const struct pmc_event_info *info, struct pmc_event *event)
 {
 	*event = (struct pmc_event){ .group = info->group };
@@ -135,6 +149,7 @@ void pmc__to_driver_event(const struct pmc_event_info *info, struct pmc_event *e
 	event->kind = info->kind;
 	event->flags = info->mode;
 	event->config = info->config;
+	event->extra = info->extra;
 	event->counters = info->counters;
 	event->core_type = info->core_type;
 	if (info->kind == PMC_KIND_APP)

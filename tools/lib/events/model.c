@@ -13,13 +13,16 @@
 
 #define MAX_CODES	8
 #define CODE_BITS	(PMC_SELECT_EVENT | PMC_SELECT_UMASK)
+/* libpfm4 uses the select's highest bits for AMD's guest and host modes, which pmc lacks. */
+#define LIBPFM_BITS	(ALLOWED_BITS & ~(PMC_SELECT_EQ | PMC_SELECT_UMASK2))
 
 static const struct libpfm *const pfm = &pmc__libpfm;
 
 /* libpfm4's encoding of a name. */
 struct encoding {
 	uint64_t select;
-	bool extra_msr;
+	uint64_t extra;
+	bool latency;			/* @extra is a load-latency threshold */
 	pfm_event_info_t event;
 	char name[EVENT_TEXT_SIZE];	/* EVENT.UMASK, as in the vendors' manuals */
 	const char *description;
@@ -74,19 +77,11 @@ static const struct correction {
 	{ "UOPS_RETIRED.MS", 0x08c2, 0 },
 };
 
-static bool same_name(const char *known, const char *name)
-{
-	for (; *known; known++, name++)
-		if (pmc__fold(*known) != pmc__fold(*name == ':' ? '.' : *name))
-			return false;
-	return !*name;
-}
-
 /* The preset, if @name is one of Intel's for the event of a fixed counter. */
 static const struct pmc_event_info *fixed_event(const char *name)
 {
 	for (size_t i = 0; pfm->intel && i < ARRAY_SIZE(fixed_events); i++)
-		if (same_name(fixed_events[i].name, name))
+		if (pmc__is_named(fixed_events[i].name, name))
 			return pmc__preset(fixed_events[i].preset);
 	return NULL;
 }
@@ -98,7 +93,7 @@ static unsigned int correct_select(const char *name, uint64_t *select)
 		const struct correction *correction = &corrections[i];
 
 		if ((*select & CODE_BITS) != correction->wrong ||
-		    !same_name(correction->name, name))
+		    !pmc__is_named(correction->name, name))
 			continue;
 		if (!correction->right)
 			return PMC_REASON_EXTRA_MSR;
@@ -142,6 +137,14 @@ static void name_encoding(struct encoding *encoding, char *full)
 	}
 }
 
+/* On Nehalem, the later big cores, and the Atoms. */
+static bool is_load_latency(uint64_t select)
+{
+	uint64_t code = select & CODE_BITS;
+
+	return code == 0x100b || code == 0x01cd || code == 0x05d0;
+}
+
 /* Returns a PFM_ERR_*, or 0. Naming the table excludes perf's generic events and the uncore's. */
 static int encode_in(const pfm_pmu_info_t *table, const char *name, struct encoding *encoding)
 {
@@ -166,7 +169,8 @@ static int encode_in(const pfm_pmu_info_t *table, const char *name, struct encod
 	error = error ?: pfm->get_event_info(argument.idx, PFM_OS_NONE, &encoding->event);
 	if (!error) {
 		encoding->select = codes[0];
-		encoding->extra_msr = argument.count > 1;
+		encoding->extra = argument.count > 1 ? codes[1] : 0;
+		encoding->latency = argument.count > 1 && is_load_latency(codes[0]);
 		name_encoding(encoding, full);
 	}
 	free(full);
@@ -201,9 +205,9 @@ static int encode(const char *name, unsigned int core_type, struct encoding *enc
 	return error;
 }
 
-static const char *pmu_name(unsigned int core_type)
+static enum core_pmu pmu_of(unsigned int core_type)
 {
-	return core_type == CORE_TYPE_CORE ? "cpu_core" : "cpu_atom";
+	return core_type == CORE_TYPE_CORE ? PMU_CORE : core_type ? PMU_ATOM : PMU_CPU;
 }
 
 /* Refuse a name that only the other core type has, or that needs a core type and has none. */
@@ -216,9 +220,10 @@ static int check_core_type(const char *name, unsigned int core_type)
 
 	if (core != atom && core_type != owner)
 		return pmc__fail(EINVAL, PMC_REASON_NEEDS_CORE_TYPE,
-				 "only one core type has '%s'; write %s/%s/", name, pmu_name(owner),
-				 name);
-	if (core && atom && !core_type && on_core.select != on_atom.select)
+				 "only one core type has '%s'; write %s/%s/", name,
+				 pmc__pmu_names[pmu_of(owner)], name);
+	if (core && atom && !core_type &&
+	    (on_core.select != on_atom.select || on_core.extra != on_atom.extra))
 		return pmc__fail(EINVAL, PMC_REASON_NEEDS_CORE_TYPE,
 				 "'%s' differs by core type; write cpu_core/%s/ or cpu_atom/%s/",
 				 name, name, name);
@@ -242,11 +247,11 @@ static void translate(const struct encoding *encoding, struct parsed_event *pars
 	if (fixed && !(select & ~CODE_BITS)) {
 		parsed->info = *fixed;
 	} else {
-		pmc__make_raw(select & ALLOWED_BITS, encoding->name, parsed);
+		pmc__make_raw(select & LIBPFM_BITS, encoding->extra, encoding->name, parsed);
 		parsed->info.description = encoding->description;
-		if (encoding->extra_msr)
+		if (encoding->latency)
 			parsed->info.absent = PMC_REASON_EXTRA_MSR;
-		else if (absent || select & ~ALLOWED_BITS)
+		else if (absent || select & ~LIBPFM_BITS)
 			parsed->info.absent = absent ?: PMC_REASON_NO_SUCH_EVENT;
 	}
 	parsed->info.mode = mode_of(encoding->select);
@@ -263,6 +268,7 @@ static bool take_fixed_event(const char *name, struct parsed_event *parsed)
 
 int pmc__find_model_event(const char *name, struct parsed_event *parsed)
 {
+	unsigned int core_type = pmc__pmu_core_type(parsed->pmu);
 	struct encoding encoding;
 	int error;
 
@@ -270,9 +276,9 @@ int pmc__find_model_event(const char *name, struct parsed_event *parsed)
 		return 0;
 	if (take_fixed_event(name, parsed))
 		return 1;
-	if (pfm->hybrid && check_core_type(name, parsed->core_type))
+	if (pfm->hybrid && check_core_type(name, core_type))
 		return -1;
-	error = encode(name, parsed->core_type, &encoding);
+	error = encode(name, core_type, &encoding);
 	if (is_unknown(error))
 		return 0;
 	if (error == PFM_ERR_NOMEM)
@@ -290,7 +296,10 @@ static int list_name(struct pmc_events *events, const pfm_pmu_info_t *table, con
 {
 	unsigned int core_type = pfm->hybrid ? pmc__table_core_type(table) : 0;
 	struct encoding encoding;
-	struct parsed_event parsed;
+	struct parsed_event parsed = { .pmu = pmu_of(core_type) };
+
+	if (pmc__find_vendor_event(name, &parsed))
+		return 0;
 
 	/* Some unit masks are valid only beside others, and some names are in an earlier table. */
 	if (encode(name, core_type, &encoding) || encoding.event.pmu != table->pmu)
@@ -300,10 +309,11 @@ static int list_name(struct pmc_events *events, const pfm_pmu_info_t *table, con
 	parsed.info.name = name;
 	parsed.info.aliases = "";
 	if (core_type) {
-		snprintf(parsed.label, sizeof(parsed.label), "%s/%s/", pmu_name(core_type), name);
+		snprintf(parsed.label, sizeof(parsed.label), "%s/%s/", pmc__pmu_names[parsed.pmu],
+			 name);
 		parsed.info.name = parsed.label;
 		/* This fails without the driver, when the event can still be listed. */
-		pmc__set_core_type(&parsed.info, core_type, false);
+		pmc__set_core_type(&parsed.info, parsed.pmu);
 	}
 	return pmc__append(events, &parsed.info);
 }

@@ -7,9 +7,6 @@
 #include "../error.h"
 #include "events.h"
 
-#define ARROW_LAKE_H	0xc5
-#define CRESTMONT_ID	0x20000002
-
 #define ALIAS_SEPARATOR	", "
 
 #define EVENT(event_name, other_names, text, ...) \
@@ -23,11 +20,15 @@
 	      .config = PMC_SOFTWARE_##number)
 #define APP(counter, text) \
 	EVENT(APP_PREFIX counter, "", text, .unit = "", .kind = PMC_KIND_APP)
-#define PERF_ONLY(event_name, other_names) \
-	EVENT(event_name, other_names, "", .unit = "", .kind = PMC_KIND_RAW, .hardware = 1, \
+#define CACHE(number, ...)	LACKING(__VA_ARGS__)
+#define LACKING(...) \
+	EVENT(__VA_ARGS__, .unit = "", .kind = PMC_KIND_RAW, .hardware = 1, \
 	      .absent = PMC_REASON_NO_SUCH_EVENT)
+#define TIME(...) \
+	EVENT(__VA_ARGS__, .unit = "ns", .kind = PMC_KIND_SOFTWARE, .absent = PMC_REASON_PERF_ONLY)
 
-const struct pmc_event_info pmc__known_events[] = {
+/* The presets are in the order of their numbers. */
+static const struct pmc_event_info common_events[] = {
 	PRESET(CYCLES, "cycles", "cpu-cycles, TOT_CYC", "Core cycles while not halted"),
 	PRESET(INSTRUCTIONS, "instructions", "TOT_INS", "Instructions retired"),
 	PRESET(CACHE_REFERENCES, "cache-references", "",
@@ -82,28 +83,90 @@ const struct pmc_event_info pmc__known_events[] = {
 	{}
 };
 
-/* perf's names that pmc lacks. They parse as absent, so a command line for perf still runs. */
-static const struct pmc_event_info perf_only_events[] = {
-	PERF_ONLY("L1-dcache-store-misses", ""),
-	PERF_ONLY("L1-dcache-prefetches", ""),
-	PERF_ONLY("L1-dcache-prefetch-misses", ""),
-	PERF_ONLY("L1-icache-loads", ""),
-	PERF_ONLY("LLC-loads", ""),
-	PERF_ONLY("LLC-load-misses", "LLC-misses"),
-	PERF_ONLY("LLC-stores", ""),
-	PERF_ONLY("LLC-store-misses", ""),
-	PERF_ONLY("LLC-prefetches", ""),
-	PERF_ONLY("LLC-prefetch-misses", ""),
-	PERF_ONLY("dTLB-loads", ""),
-	PERF_ONLY("dTLB-stores", ""),
-	PERF_ONLY("dTLB-store-misses", ""),
-	PERF_ONLY("iTLB-loads", ""),
-	PERF_ONLY("node-loads", ""),
-	PERF_ONLY("node-load-misses", ""),
-	PERF_ONLY("node-stores", ""),
-	PERF_ONLY("node-store-misses", ""),
+/* The later presets are apart, so that they do not slow the search for the common names. */
+static const struct pmc_event_info cache_events[] = {
+	CACHE(L1D_STORE_MISSES, "L1-dcache-store-misses", "",
+	      "Stores that missed the level 1 data cache"),
+	CACHE(L1D_PREFETCHES, "L1-dcache-prefetches", "", "Prefetches to the level 1 data cache"),
+	CACHE(L1D_PREFETCH_MISSES, "L1-dcache-prefetch-misses", "",
+	      "Prefetches that missed the level 1 data cache"),
+	CACHE(L1I_LOADS, "L1-icache-loads", "", "Fetches from the level 1 instruction cache"),
+	CACHE(L1I_PREFETCHES, "L1-icache-prefetches", "",
+	      "Prefetches to the level 1 instruction cache"),
+	CACHE(LLC_LOADS, "LLC-loads", "", "Loads that reached the last-level cache"),
+	CACHE(LLC_LOAD_MISSES, "LLC-load-misses", "LLC-misses",
+	      "Loads that missed the last-level cache"),
+	CACHE(LLC_STORES, "LLC-stores", "", "Stores that reached the last-level cache"),
+	CACHE(LLC_STORE_MISSES, "LLC-store-misses", "", "Stores that missed the last-level cache"),
+	CACHE(LLC_PREFETCHES, "LLC-prefetches", "", "Prefetches that reached the last-level cache"),
+	CACHE(LLC_PREFETCH_MISSES, "LLC-prefetch-misses", "",
+	      "Prefetches that missed the last-level cache"),
+	CACHE(DTLB_LOADS, "dTLB-loads", "", "Loads that looked in the data TLB"),
+	CACHE(DTLB_STORES, "dTLB-stores", "", "Stores that looked in the data TLB"),
+	CACHE(DTLB_STORE_MISSES, "dTLB-store-misses", "", "Stores that missed the data TLB"),
+	CACHE(ITLB_LOADS, "iTLB-loads", "",
+	      "Fetches that looked in the instruction TLB; on most cores, hits in its second level"),
+	CACHE(NODE_LOADS, "node-loads", "", "Loads from this NUMA node's memory"),
+	CACHE(NODE_LOAD_MISSES, "node-load-misses", "", "Loads from another NUMA node"),
+	CACHE(NODE_STORES, "node-stores", "", "Stores to this NUMA node's memory"),
+	CACHE(NODE_STORE_MISSES, "node-store-misses", "", "Stores to another NUMA node"),
+	CACHE(NODE_PREFETCHES, "node-prefetches", "", "Prefetches from this NUMA node's memory"),
+	CACHE(NODE_PREFETCH_MISSES, "node-prefetch-misses", "",
+	      "Prefetches from another NUMA node"),
 	{}
 };
+
+/* perf's cache names that it counts on no x86 CPU, and the times that only a tool can measure. */
+static const struct pmc_event_info unlisted_events[] = {
+	LACKING("L1-icache-prefetch-misses", "", ""),
+	LACKING("dTLB-prefetches", "", ""),
+	LACKING("dTLB-prefetch-misses", "", ""),
+	TIME("duration_time", "", "Time that passed"),
+	TIME("user_time", "", "Time on a CPU in user mode"),
+	TIME("system_time", "", "Time on a CPU in kernel mode"),
+	{}
+};
+
+/* PAPI's names, beyond those among the aliases. */
+static const char *const papi_names[][2] = {
+	{ "BR_MSP", "branch-misses" },
+	{ "REF_CYC", "ref-cycles" },
+	{ "STL_ICY", "stalled-cycles-frontend" },
+	{ "L1_DCR", "L1-dcache-loads" },
+	{ "L1_DCW", "L1-dcache-stores" },
+	{ "L1_DCM", "L1-dcache-load-misses" },
+	{ "L1_LDM", "L1-dcache-load-misses" },
+	{ "L1_STM", "L1-dcache-store-misses" },
+	{ "L1_ICA", "L1-icache-loads" },
+	{ "L1_ICR", "L1-icache-loads" },
+	{ "L1_ICM", "L1-icache-load-misses" },
+};
+
+/* Those that a preset deserves only on Intel's cores with a level 3 cache. */
+static const struct {
+	struct pmc_event_info elsewhere;
+	unsigned int preset;
+} intel_events[] = {
+	{ LACKING("L3_TCA", "", ""), PMC_PRESET_CACHE_REFERENCES },
+	{ LACKING("L3_TCM", "", ""), PMC_PRESET_CACHE_MISSES },
+	{ LACKING("LD_INS", "", ""), PMC_PRESET_L1D_LOADS },
+	{ LACKING("SR_INS", "", ""), PMC_PRESET_L1D_STORES },
+};
+
+/* The words of perf's CACHE-OPERATION-RESULT. The first of each list is the one in our names. */
+static const char *const cache_words[] = {
+	"L1-dcache, l1-d, l1d, L1-data", "L1-icache, l1-i, l1i, L1-instruction", "LLC, L2",
+	"dTLB, d-tlb, Data-TLB", "iTLB, i-tlb, Instruction-TLB", "branch, branches, bpu, btb, bpc",
+	"node", NULL
+};
+
+static const char *const operation_words[] = {
+	"load, loads, read", "store, stores, write",
+	"prefetch, prefetches, speculative-read, speculative-load", NULL
+};
+
+static const char *const miss_words[] = { "misses, miss", NULL };
+static const char *const access_words[] = { "refs, reference, ops, access", NULL };
 
 size_t pmc__next_alias(const char **alias, size_t previous_length)
 {
@@ -125,10 +188,11 @@ static bool has_alias(const struct pmc_event_info *info, const char *name, size_
 {
 	const char *alias = info->aliases;
 
-	for (size_t size = 0; (size = pmc__next_alias(&alias, size));)
-		if (size == length && is_spelling(alias, name, length))
-			return true;
-	return false;
+	while (*alias && !is_spelling(alias, name, length)) {
+		alias = strchrnul(alias, ALIAS_SEPARATOR[0]);
+		alias += *alias ? strlen(ALIAS_SEPARATOR) : 0;
+	}
+	return *alias;
 }
 
 static const struct pmc_event_info *find_in(const struct pmc_event_info *table, const char *name,
@@ -145,28 +209,115 @@ static const struct pmc_event_info *find_in(const struct pmc_event_info *table, 
 	return NULL;
 }
 
+static const struct pmc_event_info *find_named(const char *name, size_t length)
+{
+	return find_in(common_events, name, length) ?: find_in(cache_events, name, length) ?:
+	       find_in(unlisted_events, name, length);
+}
+
+static const struct pmc_event_info *find_papi_name(const char *name, size_t length)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(papi_names); i++)
+		if (is_spelling(papi_names[i][0], name, length))
+			return find_named(papi_names[i][1], strlen(papi_names[i][1]));
+	for (size_t i = 0; i < ARRAY_SIZE(intel_events); i++)
+		if (is_spelling(intel_events[i].elsewhere.name, name, length))
+			return pmc__has_intel_l3() ? pmc__preset(intel_events[i].preset) :
+						     &intel_events[i].elsewhere;
+	return NULL;
+}
+
+/* If a word of one of @lists is at *@at, step over it and its '-', and return its list. */
+static const char *take_word(const char *const *lists, const char **at, const char *end)
+{
+	for (; *lists; lists++) {
+		const char *word = *lists;
+
+		for (size_t size = 0; (size = pmc__next_alias(&word, size));) {
+			size_t left = end - *at;
+
+			if (size > left || !is_spelling(word, *at, size) ||
+			    (size < left && ((*at)[size] != '-' || size + 1 == left)))
+				continue;
+			*at += size + (size < left);
+			return *lists;
+		}
+	}
+	return NULL;
+}
+
+static int first_length(const char *list)
+{
+	return strcspn(list, ALIAS_SEPARATOR);
+}
+
+static const struct pmc_event_info *find_cache_spelling(const char *name, size_t length)
+{
+	const char *end = name + length, *cache = take_word(cache_words, &name, end);
+	const char *operation, *ending;
+	char usual[64];
+
+	if (!cache || name == end)
+		return NULL;
+	operation = take_word(operation_words, &name, end) ?: operation_words[0];
+	ending = *operation == 'p' ? "es" : "s";
+	if (take_word(miss_words, &name, end))
+		ending = "-misses";
+	else
+		take_word(access_words, &name, end);
+	length = snprintf(usual, sizeof(usual), "%.*s-%.*s%s", first_length(cache), cache,
+			  first_length(operation), operation, ending);
+	return name == end ? find_named(usual, length) : NULL;
+}
+
 const struct pmc_event_info *pmc__find_known(const char *name, size_t length)
 {
 	static const char papi[] = "PAPI_";
 	size_t skip = sizeof(papi) - 1;
 
-	if (length > skip && pmc__fold(*name) == 'p' && !strncasecmp(name, papi, skip))
-		return find_in(pmc__known_events, name + skip, length - skip);
-	return find_in(pmc__known_events, name, length) ?: find_in(perf_only_events, name, length);
+	if (length > skip && pmc__fold(*name) == 'p' && !strncasecmp(name, papi, skip)) {
+		name += skip;
+		length -= skip;
+	}
+	if (!length)
+		return NULL;
+	return find_named(name, length) ?: find_papi_name(name, length) ?:
+	       find_cache_spelling(name, length);
 }
 
 const struct pmc_event_info *pmc__preset(unsigned int preset)
 {
-	return &pmc__known_events[preset];
+	return &common_events[preset];
 }
 
-int pmc__make_raw(uint64_t select, const char *text, struct parsed_event *parsed)
+int pmc__list_known_events(struct pmc_events *events)
 {
+	const struct pmc_event_info *common = common_events, *cache = cache_events;
+	int error = 0;
+
+	while (!error && common->kind == PMC_KIND_PRESET)
+		error = pmc__append(events, common++);
+	while (!error && cache->name)
+		error = pmc__append(events, cache++);
+	while (!error && common->name)
+		error = pmc__append(events, common++);
+	return error;
+}
+
+/* As perf does, ignore the mode and enable bits of a whole select value. */
+int pmc__make_raw(uint64_t select, uint64_t extra, const char *text, struct parsed_event *parsed)
+{
+	select &= ~SELECT_CONTROL;
 	if (select & ~ALLOWED_BITS)
 		return pmc__fail(EINVAL, PMC_REASON_SELECT_BITS,
-				 "'%s' sets bits beyond event, umask, edge, inv and cmask; write r%llx, with :u or :k for the mode",
+				 "'%s' sets bits beyond event, umask, edge, inv, cmask and eq; write r%llx",
 				 text, select & ALLOWED_BITS);
-	snprintf(parsed->canonical, sizeof(parsed->canonical), "r%" PRIx64, select);
+	if (extra)
+		snprintf(parsed->canonical, sizeof(parsed->canonical),
+			 "cpu/config=%#" PRIx64 ",config1=%#" PRIx64 "/", select, extra);
+	else
+		snprintf(parsed->canonical, sizeof(parsed->canonical), "r%" PRIx64, select);
+	parsed->select = select;
 	parsed->info = (struct pmc_event_info){
 		.canonical = parsed->canonical,
 		.aliases = "",
@@ -176,30 +327,7 @@ int pmc__make_raw(uint64_t select, const char *text, struct parsed_event *parsed
 		.config = select & SELECT_BITS,
 		.hardware = 1,
 		.absent = select & SELECT_ANY_THREAD ? PMC_REASON_NOT_PER_CORE : 0,
+		.extra = extra,
 	};
-	return 0;
-}
-
-/* Arrow Lake H has two kinds of E-core, and Linux calls its Crestmonts cpu_lowpower. */
-static bool is_low_power(const struct pmc_info *info, uint32_t id)
-{
-	return info->family == 6 && info->model == ARROW_LAKE_H && id == CRESTMONT_ID;
-}
-
-int pmc__set_core_type(struct pmc_event_info *event, unsigned int type, bool low_power)
-{
-	struct pmc_info info;
-
-	if (pmc_get_info(&info, sizeof(info)))
-		return -1;
-	for (unsigned int i = 0; i < info.nr_core_types; i++) {
-		uint32_t id = info.core_types[i].id;
-
-		if (id >> CORE_TYPE_SHIFT == type && is_low_power(&info, id) == low_power) {
-			event->core_type = id;
-			return 0;
-		}
-	}
-	event->absent = PMC_REASON_NO_SUCH_CORE_TYPE;
 	return 0;
 }

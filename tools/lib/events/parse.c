@@ -61,7 +61,7 @@ static void skip_separators(struct parser *parser)
 static bool ends_token(char c, const struct token *token)
 {
 	if (c == ',')
-		return token->slashes != 1;
+		return token->slashes != 1 || pmc__is_breakpoint(token->text);
 	return !c || c == '\n' || c == '\r' || c == '#' || c == '{' || c == '}';
 }
 
@@ -133,20 +133,45 @@ static int read_token(struct parser *parser, struct token *token)
 	return error;
 }
 
+static int append(struct parser *parser, struct pmc_event_info *info)
+{
+	if (parser->events->count >= MAX_LIST_EVENTS)
+		return pmc__fail(E2BIG, PMC_REASON_LIMIT, "a list holds at most %d events",
+				 MAX_LIST_EVENTS);
+	info->group = parser->group;
+	return pmc__append(parser->events, info);
+}
+
+/* As in perf, a name that a hybrid's core types each have gives one event for each. */
+static __cold int append_split(struct parser *parser, const char *text,
+			       const struct parsed_event *whole)
+{
+	char named[EVENT_TEXT_SIZE];
+	struct parsed_event parsed;
+
+	if (parser->events->refuse_split)
+		return pmc__fail(EINVAL, PMC_REASON_NEEDS_CORE_TYPE,
+				 "'%s' is another event on each core type; write it inside cpu_core/.../ or cpu_atom/.../",
+				 text);
+	for (enum core_pmu pmu = 0; pmu < NR_PMUS; pmu++)
+		if (whole->split & 1U << pmu &&
+		    (pmc__name_on_pmu(text, whole, pmu, named) ||
+		     pmc__parse_event(named, true, &parsed) || append(parser, &parsed.info)))
+			return -1;
+	return 0;
+}
+
 static int parse_event(struct parser *parser)
 {
 	struct parsed_event parsed;
 	struct token token;
 
-	if (parser->events->count >= MAX_LIST_EVENTS)
-		return pmc__fail(E2BIG, PMC_REASON_LIMIT, "a list holds at most %d events",
-				 MAX_LIST_EVENTS);
-	if (read_token(parser, &token) || pmc__parse_event(token.text, &parsed))
+	if (read_token(parser, &token) || pmc__parse_event(token.text, true, &parsed))
 		return -1;
 	if (*parser->at == '{')
 		return syntax_error("a '{' follows '%s'; put a comma between them", token.text);
-	parsed.info.group = parser->group;
-	return pmc__append(parser->events, &parsed.info);
+	return parsed.split ? append_split(parser, token.text, &parsed) :
+			      append(parser, &parsed.info);
 }
 
 static int open_group(struct parser *parser)
@@ -162,7 +187,7 @@ static int open_group(struct parser *parser)
 static int close_group(struct parser *parser)
 {
 	struct pmc_events *events = parser->events;
-	uint32_t mode = 0;
+	struct pmc_event_info group = {};
 	struct token token;
 
 	if (!parser->group)
@@ -176,13 +201,17 @@ static int close_group(struct parser *parser)
 	if (token.length && token.text[0] != ':')
 		return syntax_error("'%s' follows a group; put ',' or ':' between them",
 				    token.text);
-	if (token.length && pmc__parse_modifiers(token.text + 1, token.text, &mode))
+	if (token.length && pmc__parse_modifiers(token.text + 1, token.text, &group))
 		return -1;
 
 	/* As in perf, a group's modes add to those of its events. */
-	for (size_t i = parser->group_start; i < events->count; i++)
-		if (events->items[i]->hardware)
-			events->items[i]->mode |= mode;
+	for (size_t i = parser->group_start; i < events->count; i++) {
+		struct pmc_event_info *info = events->items[i];
+
+		if (info->hardware)
+			info->mode |= group.mode;
+		info->absent = info->absent ?: group.absent;
+	}
 	return 0;
 }
 
@@ -279,4 +308,11 @@ int pmc_events_add(struct pmc_events *events, const char *text)
 	pmc__truncate(events, count);
 	events->last_group = last_group;
 	return -1;
+}
+
+int pmc_is_event(const char *text)
+{
+	struct parsed_event parsed;
+
+	return text && strlen(text) < EVENT_TEXT_SIZE && !pmc__parse_event(text, false, &parsed);
 }

@@ -181,8 +181,12 @@ struct pmc_set *pmc_open(const char *text)
 	struct pmc_events *events = pmc_events_new();
 	struct pmc_set *set = NULL;
 
-	if (events && !pmc_events_add(events, text))
-		set = pmc_open_events(events, 0, NULL, 0);
+	if (events) {
+		/* The caller finds each value by the place of its name. */
+		events->refuse_split = true;
+		if (!pmc_events_add(events, text))
+			set = pmc_open_events(events, 0, NULL, 0);
+	}
 	pmc_events_free(events);
 	if (set && !pmc_add_target(set, PMC_TARGET_THREAD, 0, 0))
 		return set;
