@@ -12,6 +12,8 @@
 #
 # Those only name what is missing. These install the Debian packages that they need:
 #
+# make event-data  the vendors' events and metrics, from Debian's newest Linux source
+#                  (or from LINUX=TREE, which installs nothing)
 # make run         count CMD: here if the module is loaded, otherwise in the test machine on CPU
 # make shell       a shell in the test machine, on CPU
 # make test        the unit tests, then the tests in the test machine
@@ -35,7 +37,8 @@ LIBDIR ?= $(PREFIX)/lib
 # These are the user's own text, which make must not expand.
 override CMD := $(value CMD)
 override ONLY := $(value ONLY)
-export CMD CPU ONLY
+override LINUX := $(value LINUX)
+export CMD CPU LINUX ONLY
 
 MAKEFLAGS += --no-print-directory
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -47,7 +50,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 # Like kbuild itself, take these from the command line and not from the environment.
 KBUILD_SETTINGS = $(foreach name,CC LD,$(if $(filter command,$(origin $(name))),$(name)="$$$(name)"))
 
-.PHONY: all tools module load unload run shell guest-programs unit-programs test test-unit \
+.PHONY: all tools event-data module load unload run shell guest-programs unit-programs test test-unit \
 	test-all bench fuzz coverage lint clean man install uninstall deb install-inputs released-programs
 
 all: tools module
@@ -55,6 +58,12 @@ all: tools module
 tools:
 	@scripts/require tools
 	@+$(SUBMAKE) -C tools lib pmcctl
+
+event-data:
+	@[ "$$LINUX" ] || scripts/need tools
+	@scripts/require tools
+	@+$(SUBMAKE) -C tools generator
+	@scripts/event-data "$$LINUX"
 
 module:
 	@scripts/build-module $(KDIR) $(BUILD)/module/host $(KBUILD_SETTINGS)
@@ -118,6 +127,7 @@ released-programs:
 	@selftests/released/prepare "$$ONLY"
 
 test-all: install-inputs
+test test-all test-unit: event-data
 test test-all: guest-programs unit-programs released-programs
 	@selftests/vm/run-suites $@ "$$ONLY"
 

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# make -C tools [BUILD=/absolute/dir] [WERROR=1] [all | lib | pmcctl | examples | bench]
+# make -C tools [BUILD=/absolute/dir] [WERROR=1] [all | lib | pmcctl | generator | examples | bench]
 
 BUILD ?= $(abspath ../build)
 OBJ := $(BUILD)/obj/tools
 SONAME := libpmc.so.1
+EVENT_DATA ?= $(BUILD)/events.dat
 
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
@@ -28,15 +29,18 @@ ifneq ($(shell $(PKG_CONFIG) --exists lua5.4 && echo found),found)
 EXAMPLES := $(filter-out lua-host,$(EXAMPLES))
 endif
 
-.PHONY: all lib pmcctl examples bench
+.PHONY: all lib pmcctl generator examples bench
 all: lib pmcctl examples
 lib: $(if $(LIB_OBJECTS),$(BUILD)/libpmc.a $(BUILD)/libpmc.so)
 pmcctl: $(if $(PMCCTL_OBJECTS),$(BUILD)/pmcctl)
+generator: $(BUILD)/event-data/generate
 examples: $(addprefix $(BUILD)/examples/,$(EXAMPLES))
 bench: $(BUILD)/bench/bench $(BUILD)/bench/empty pmcctl
 
 $(OBJ)/lib/%.o: PART_CFLAGS = -fPIC -fvisibility=hidden -fno-semantic-interposition
 $(OBJ)/pmcctl/%.o: PART_CFLAGS = -iquote pmcctl $(shell $(PKG_CONFIG) --cflags $(PMCCTL_PACKAGES))
+$(OBJ)/lib/events/location.o: COMPILE += -DEVENT_DATA='"$(EVENT_DATA)"'
+$(OBJ)/event-data/%.o: PART_CFLAGS = $(shell $(PKG_CONFIG) --cflags json-c)
 $(OBJ)/bench/%.o: PART_CFLAGS = -Wno-unused-parameter $(shell $(PKG_CONFIG) --cflags $(BENCH_PACKAGES))
 $(OBJ)/examples/lua-host.o: PART_CFLAGS = $(shell $(PKG_CONFIG) --cflags lua5.4)
 $(BUILD)/examples/lua-host: PART_LIBS = $(shell $(PKG_CONFIG) --libs lua5.4)
@@ -60,6 +64,10 @@ $(BUILD)/libpmc.so: $(BUILD)/$(SONAME)
 $(BUILD)/pmcctl: $(PMCCTL_OBJECTS) $(BUILD)/libpmc.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBC_PARTS) \
 		$(shell $(PKG_CONFIG) --libs $(PMCCTL_PACKAGES)) -lm
+
+$(BUILD)/event-data/generate: $(call objects,event-data/*.c)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs json-c)
 
 $(BUILD)/bench/bench: $(call objects,bench/*.c) $(BUILD)/libpmc.a
 	@mkdir -p $(@D)
