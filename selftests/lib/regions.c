@@ -5,51 +5,11 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "test.h"
+#include "regions.h"
 
 #define PAIR_BUDGET	300
 #define IDLE_BUDGET	16
 #define NR_CALLS	5
-
-/* For each call: its markers and those within it, reads begun again, and making its slots. */
-#define CALL_SLACK	3000
-
-#define EXPECT_REGION(list, index, its_name, its_depth, its_calls) do {		\
-	const struct pmc_region *__region = pmc_region_list_get(list, index);	\
-										\
-	ASSERT_NE(NULL, __region);						\
-	EXPECT_STREQ(its_name, __region->name);					\
-	EXPECT_EQ(its_depth, __region->depth);					\
-	EXPECT_EQ(its_calls, __region->calls);					\
-} while (0)
-
-/* The first two events are instructions and branches. */
-#define EXPECT_TURNS(list, index, inclusive_turns, self_turns) do {			\
-	uint64_t __slack = pmc_region_list_get(list, index)->calls * CALL_SLACK;	\
-											\
-	for (int __event = 0; __event < 2; __event++) {					\
-		struct pmc_region_count __count = *pmc_region_list_reading(list, index, __event); \
-		uint64_t __all = (2 - __event) * (inclusive_turns);			\
-		uint64_t __own = (2 - __event) * (self_turns);				\
-											\
-		EXPECT_EQ(PMC_STATUS_EXACT, __count.status);				\
-		EXPECT_EQ(0, __count.marks);						\
-		EXPECT_BETWEEN(__all, __all + tolerance(__all) + __slack, __count.inclusive); \
-		EXPECT_BETWEEN(__own, __own + tolerance(__own) + __slack, __count.self); \
-	}										\
-} while (0)
-
-static struct pmc_region_list *tree_of(struct pmc_regions *regions)
-{
-	return given(pmc_regions_read(regions, 0));
-}
-
-static __attribute__((__noipa__)) void marked_loop(const char *name, uint64_t turns)
-{
-	check(!pmc_region_begin(name));
-	loop(turns);
-	check(!pmc_region_end(name));
-}
 
 static void *nest(void *unused)
 {
@@ -167,6 +127,29 @@ TEST(names_are_told_apart_by_their_bytes)
 	EXPECT_EQ(NULL, pmc_region_list_get(list, 1000));
 }
 
+/* Each is the start of the next, and ends in a byte that a slot could have as its kind. */
+TEST(long_names_are_kept_whole)
+{
+	struct pmc_regions *regions = collect(FOUR_EVENTS);
+	char name[PMC_REGION_NAME_SIZE] = "";
+	struct pmc_region_list *list;
+	size_t nr_names = 500;
+
+	for (size_t i = 0; i < 2 * nr_names; i++) {
+		memset(name, 0, sizeof(name));
+		memset(name, 1, i % nr_names + 1);
+		marked_loop(name, 1);
+	}
+	memset(name, 1, sizeof(name) - 1);
+	marked_loop(name, TURNS);
+	list = tree_of(regions);
+	for (size_t i = 0; i < nr_names; i++)
+		EXPECT_REGION(list, i, name + sizeof(name) - 2 - i, 0, 2);
+	EXPECT_REGION(list, nr_names, name, 0, 1);
+	EXPECT_TURNS(list, nr_names, TURNS, TURNS);
+	EXPECT_EQ(NULL, pmc_region_list_get(list, nr_names + 1));
+}
+
 TEST(a_wrong_end_names_the_region_and_changes_nothing)
 {
 	struct pmc_regions *regions = collect(FOUR_EVENTS);
@@ -259,7 +242,7 @@ TEST(a_failed_begin_keeps_the_ends_in_step)
 	struct pmc_region_list *list;
 
 	memset(name, 'x', PMC_REGION_NAME_SIZE);
-	EXPECT_FAILURE(pmc_region_begin(name), EINVAL, PMC_REASON_BAD_NAME, "1 to 63 bytes");
+	EXPECT_FAILURE(pmc_region_begin(name), EINVAL, PMC_REASON_BAD_NAME, "1 to 4095 bytes");
 	EXPECT_EQ(-1, pmc_region_end(name));
 	for (int i = 0; i < depth; i++)
 		EXPECT_EQ(i < PMC_REGION_MAX_DEPTH ? 0 : -1, pmc_region_begin(name + 1));

@@ -31,10 +31,13 @@ extern "C" {
 #define PMC_NOPLT
 #endif
 
+/* The library exports each inline function too, for callers that cannot use a C header. */
+#ifndef PMC_INLINE
+#define PMC_INLINE	static inline
+#endif
+
 struct pmc_clock;
 struct pmc_events;
-struct pmc_region_list;
-struct pmc_regions;
 struct pmc_row_list;
 struct pmc_set;
 
@@ -47,6 +50,8 @@ struct pmc_set;
 #define PMC_REASON_UNKNOWN_EVENT	1027	/* EINVAL */
 #define PMC_REASON_SYNTAX		1028	/* EINVAL */
 #define PMC_REASON_UNBALANCED		1029	/* a region lacks its begin (EINVAL) or end */
+#define PMC_REASON_OTHER_COLLECTOR	1030	/* a program collected its own regions */
+#define PMC_REASON_WRONG_THREAD		1031	/* EPERM: the set counts another thread */
 
 /**
  * pmc_error() - describe the calling thread's last failure
@@ -139,6 +144,18 @@ const char *pmc_reason_text(unsigned int reason);
  * Return: the set, or NULL.
  */
 struct pmc_set *pmc_open(const char *events);
+
+/**
+ * pmc_open_confined() - pmc_open(), for a set that no other thread may read
+ * @events: as for pmc_open()
+ *
+ * A read by another thread, or in a forked child, fails with EPERM. This suits
+ * a runtime that moves its tasks between threads: the totals would no longer
+ * be those of the task that reads them.
+ *
+ * Return: the set, or NULL.
+ */
+struct pmc_set *pmc_open_confined(const char *events);
 
 /**
  * pmc_start() - start or resume counting
@@ -616,143 +633,6 @@ PMC_NOPLT int pmc_clock_burst(struct pmc_clock *clock, uint64_t ticks[PMC_CLOCK_
  */
 void pmc_clock_close(struct pmc_clock *clock);
 
-/* Marking regions */
-
-#define PMC_REGION_NAME_SIZE	64	/* with the NUL */
-#define PMC_REGION_MAX_DEPTH	256
-
-/**
- * pmc_region_begin() - enter a region, inside the calling thread's present one
- * @name: not empty; compared by its bytes, and not kept
- *
- * Unless something collects regions, both markers return 0 at once. Neither
- * may be called from a signal handler.
- *
- * Return: 0 or -1. Either way, the matching pmc_region_end() may follow.
- */
-PMC_NOPLT int pmc_region_begin(const char *name);
-
-/**
- * pmc_region_end() - leave the calling thread's present region
- * @name: as given to pmc_region_begin()
- *
- * Return: 0, or -1 with the thread still in the same region.
- */
-PMC_NOPLT int pmc_region_end(const char *name);
-
-/* Collecting regions */
-
-#define PMC_REGIONS_VARIABLE	"PMC_REGIONS"
-
-/**
- * struct pmc_region - the calls of one region along one path
- * @name: as marked
- * @calls: those that ended
- * @unfinished: those that had not ended
- * @threads: how many threads entered it
- * @depth: 0 at the top. Its parent is the last region before it that is less deep.
- * @pid: with PMC_REGIONS_PER_THREAD, the process as it knows itself; else 0
- * @tid: the thread, likewise
- * @comm: the thread's name at its first marker, likewise; else ""
- */
-struct pmc_region {
-	const char *name;
-	uint64_t calls;
-	uint64_t unfinished;
-	uint32_t threads;
-	uint32_t depth;
-	int32_t pid;
-	int32_t tid;
-	const char *comm;
-};
-
-/**
- * struct pmc_region_count - one event in one region
- * @inclusive: from each begin to its end, or PMC_NO_VALUE
- * @self: the part outside the regions within it, or PMC_NO_VALUE
- * @status: PMC_STATUS_*; where several apply, the highest
- * @reason: PMC_REASON_* for @status
- * @marks: a PMC_MARK_* for each status that applies; 0 if it is exact
- * @padding: zero
- */
-struct pmc_region_count {
-	uint64_t inclusive;
-	uint64_t self;
-	uint32_t status;
-	uint32_t reason;
-	uint32_t marks;
-	uint32_t padding;
-};
-
-/**
- * pmc_regions_open() - make a collector: shared memory for programs' region counts
- * @events: what each of their threads is to count; absent ones are allowed
- *
- * Return: the collector, or NULL.
- */
-struct pmc_regions *pmc_regions_open(const struct pmc_events *events);
-
-/**
- * pmc_regions_address() - tell programs where the collector is
- * @regions: the collector
- *
- * Return: the value for PMC_REGIONS_VARIABLE in the environment of a program,
- * the caller included, which looks there at its first marker.
- */
-const char *pmc_regions_address(const struct pmc_regions *regions);
-
-#define PMC_REGIONS_PER_THREAD	(1U << 0)	/* a tree for each thread, not their sum */
-
-/**
- * pmc_regions_read() - get what has been collected, from live and exited threads
- * @regions: the collector
- * @flags: PMC_REGIONS_*
- *
- * Return: the tree, each region before those within it; or NULL.
- */
-struct pmc_region_list *pmc_regions_read(const struct pmc_regions *regions, unsigned int flags);
-
-/**
- * pmc_regions_close() - free a collector; lists read from it do not need it
- * @regions: the collector
- */
-void pmc_regions_close(struct pmc_regions *regions);
-
-/**
- * pmc_region_list_get() - look at a region
- * @list: the list
- * @region: which
- *
- * Return: the region; NULL past the end.
- */
-const struct pmc_region *pmc_region_list_get(const struct pmc_region_list *list, size_t region);
-
-/**
- * pmc_region_list_reading() - get one count of a region
- * @list: the list
- * @region: which
- * @event: the event's index in the collector's list
- *
- * Return: the count; NULL past either end.
- */
-const struct pmc_region_count *pmc_region_list_reading(const struct pmc_region_list *list,
-						       size_t region, size_t event);
-
-/**
- * pmc_region_list_errors() - count the markers that failed in the programs
- * @list: the list
- * @first: set to the first one's pmc_error(), or ""
- *
- * Return: their number.
- */
-uint64_t pmc_region_list_errors(const struct pmc_region_list *list, const char **first);
-
-/**
- * pmc_region_list_free() - free a list of regions
- * @list: the list
- */
-void pmc_region_list_free(struct pmc_region_list *list);
-
 /* Published counters */
 
 /**
@@ -774,7 +654,7 @@ uint64_t *pmc_publish(const char *name, unsigned int kind);
  * @sum: from pmc_publish()
  * @amount: how much
  */
-static inline void pmc_sum_add(uint64_t *sum, uint64_t amount)
+PMC_INLINE void pmc_sum_add(uint64_t *sum, uint64_t amount)
 {
 	__atomic_fetch_add(sum, amount, __ATOMIC_RELAXED);
 }
@@ -784,7 +664,7 @@ static inline void pmc_sum_add(uint64_t *sum, uint64_t amount)
  * @gauge: from pmc_publish()
  * @level: its new value
  */
-static inline void pmc_gauge_set(uint64_t *gauge, uint64_t level)
+PMC_INLINE void pmc_gauge_set(uint64_t *gauge, uint64_t level)
 {
 	__atomic_store_n(gauge, level, __ATOMIC_RELAXED);
 }
@@ -794,7 +674,7 @@ static inline void pmc_gauge_set(uint64_t *gauge, uint64_t level)
  * @mark: from pmc_publish()
  * @level: the present level
  */
-static inline void pmc_mark_raise(uint64_t *mark, uint64_t level)
+PMC_INLINE void pmc_mark_raise(uint64_t *mark, uint64_t level)
 {
 	uint64_t seen = __atomic_load_n(mark, __ATOMIC_RELAXED);
 
@@ -820,5 +700,8 @@ int pmc_read_published(int pid, unsigned int number, struct pmc_app_value *value
 #ifdef __cplusplus
 }
 #endif
+
+#include "libpmc_measure.h"
+#include "libpmc_regions.h"
 
 #endif /* LIBPMC_H */

@@ -262,7 +262,7 @@ int pmc_sites_enable(void);
  * @method: from 1; with 0 for both, the thread is at no site
  * @index: the bytecode's index in the method
  */
-static inline void pmc_site_set(uint32_t method, uint32_t index)
+PMC_INLINE void pmc_site_set(uint32_t method, uint32_t index)
 {
 	pmc_site = PMC_SITE(method, index);
 }
@@ -303,8 +303,8 @@ int pmc_site_record(const struct pmc_record *record);
  *
  * Return: the header, with no trap state and no flags of the runtime's own.
  */
-static inline struct pmc_record pmc_site_head(uint16_t tag, size_t size, uint32_t method,
-					      uint32_t index)
+PMC_INLINE struct pmc_record pmc_site_head(uint16_t tag, size_t size, uint32_t method,
+					   uint32_t index)
 {
 	/* A size that does not fit becomes one that is refused. */
 	struct pmc_record head = { tag, (uint16_t)(size <= PMC_MAX_RECORD_SIZE ? size : 0),

@@ -19,7 +19,10 @@
 
 /* This page is MADV_WIPEONFORK, so a child finds it zeroed. */
 extern union pmc__process {
-	uint64_t id;
+	struct {
+		uint64_t id;
+		uint64_t region_epoch;	/* see regions/thread.h */
+	};
 	char page[PAGE_SIZE];
 } pmc__process __attribute__((__visibility__("hidden")));
 

@@ -91,6 +91,8 @@ static const struct wording reasons[] = {
 	REASON(UNKNOWN_EVENT, "unknown-event", "no event has that name"),
 	REASON(SYNTAX, "syntax", "the list of events is not well formed"),
 	REASON(UNBALANCED, "unbalanced", "a region's begin and end do not match"),
+	REASON(OTHER_COLLECTOR, "other-collector", "the program collected some regions itself"),
+	REASON(WRONG_THREAD, "wrong-thread", "the set counts another thread"),
 	REASON(NOT_A_PROFILE, "not-a-profile", "the file is not a pmc profile"),
 	REASON(NEWER_PROFILE, "newer-profile", "the profile needs a newer pmc"),
 	REASON(DAMAGED, "damaged", "the profile is damaged"),

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A measured program's side of the arena: mapping it, and allocating slots in it. */
-#include <pthread.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,146 +11,177 @@
 
 #include "../descriptor.h"
 #include "../error.h"
-#include "../set/set.h"
 #include "arena.h"
 
-static struct arena *arena;
-static size_t nr_events;
-static struct pmc_event events[PMC_MAX_EVENTS];
-static struct saved_error join_failure;
+#define FNV_BASIS	0xcbf29ce484222325ULL
+#define FNV_PRIME	0x100000001b3ULL
 
-void pmc__save_error(struct saved_error *failure)
-{
-	failure->error = errno;
-	failure->reason = pmc_error_reason();
-	snprintf(failure->text, sizeof(failure->text), "%s", pmc_error());
-}
+/* The bytes of a long name that fit in its slot beside "..." and a hash. */
+#define SHOWN_LENGTH	(SLOT_NAME_SIZE - sizeof("...0123456789abcdef"))
 
-int pmc__restore_error(const struct saved_error *failure)
+int pmc__report_failure(struct collection *collection)
 {
-	return pmc__fail(failure->error, failure->reason, "%s", failure->text);
-}
+	struct arena_failures *failures = &collection->arena->failures;
 
-int pmc__report_failure(void)
-{
-	if (!__atomic_fetch_add(&arena->failures.count, 1, __ATOMIC_RELAXED))
-		strncpy(arena->failures.first, pmc_error(), sizeof(arena->failures.first) - 1);
+	if (!__atomic_fetch_add(&failures->count, 1, __ATOMIC_RELAXED))
+		strncpy(failures->first, pmc_error(), sizeof(failures->first) - 1);
 	return -1;
 }
 
-int pmc__report_loss(void)
+int pmc__report_loss(struct collection *collection)
 {
-	__atomic_store_n(&arena->failures.loss, pmc_error_reason(), __ATOMIC_RELAXED);
-	return pmc__report_failure();
+	__atomic_store_n(&collection->arena->failures.loss, pmc_error_reason(), __ATOMIC_RELAXED);
+	return pmc__report_failure(collection);
 }
 
-static bool map_first(int fd, size_t size)
+static struct collection *map(int fd, size_t size, int flags)
 {
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	static uint64_t numbers;
+	struct collection *collection = malloc(sizeof(*collection));
+	void *memory = MAP_FAILED;
 
-	arena = memory == MAP_FAILED ? NULL : memory;
-	return arena;
-}
-
-static int fail_to_reach(const char *address)
-{
-	return pmc__fail(ENOENT, PMC_REASON_SYSTEM,
-			 "cannot reach a collector of regions at '%.80s'; unset %s, or run as its user and with its /proc",
-			 address, PMC_REGIONS_VARIABLE);
-}
-
-static int map_arena(int fd, const char *address)
-{
-	struct stat status;
-
-	if (fcntl(fd, F_GET_SEALS) != ARENA_SEALS || fstat(fd, &status))
-		return fail_to_reach(address);
-	if (map_first(fd, status.st_size))
-		return 0;
-	pmc__fail(errno, PMC_REASON_SYSTEM, "cannot map %lu MiB for regions: %m; see 'ulimit -v'",
-		  ARENA_SIZE >> 20);
-
-	/* The header alone is enough to tell the collector. */
-	return map_first(fd, sizeof(*arena)) ? pmc__report_loss() : -1;
-}
-
-static int open_arena(const char *address)
-{
-	int fd = pmc__open_link(address, "/memfd:" ARENA_NAME " (deleted)", O_RDWR);
-	int result;
-
-	if (fd < 0 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
-		return pmc__fail_system("reach the collector of regions");
-	if (fd < 0)
-		return fail_to_reach(address);
-	result = map_arena(fd, address);
-	pmc__close(fd);
-	return result;
-}
-
-static void load_events(void)
-{
-	for (size_t i = 0; i < nr_events; i++) {
-		memcpy(&events[i], arena->events[i].start, sizeof(arena->events[i].start));
-		events[i].extra = arena->events[i].extra;
-	}
-}
-
-static int check_layout(void)
-{
-	nr_events = arena->nr_events;
-	if (arena->magic == ARENA_MAGIC && nr_events <= PMC_MAX_EVENTS)
-		return 0;
-	pmc__fail(EPROTO, PMC_REASON_MALFORMED,
-		  "%s keeps regions in another form than its collector; link it with the same libpmc",
-		  program_invocation_short_name);
-	return pmc__report_loss();
-}
-
-static void join(void)
-{
-	const char *address = secure_getenv(PMC_REGIONS_VARIABLE);
-
-	if (address && *address && (open_arena(address) || check_layout()))
-		pmc__save_error(&join_failure);
-	else
-		load_events();
-}
-
-int pmc__join_arena(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, join);
-	return join_failure.error ? pmc__restore_error(&join_failure) : !!arena;
-}
-
-int pmc__open_arena_set(struct pmc_set **set)
-{
-	*set = nr_events ? pmc__open_encoded(events, nr_events) : NULL;
-	if (!nr_events || (*set && !pmc_start(*set)))
-		return 0;
-	pmc_close(*set);
-	*set = NULL;
-	return -1;
-}
-
-struct slot *pmc__new_slot(struct slot *parent, const char *name)
-{
-	uint64_t index = __atomic_fetch_add(&arena->nr_slots, 1, __ATOMIC_RELAXED);
-	struct slot *slot;
-
-	if (index >= pmc__max_slots(nr_events)) {
-		pmc__fail(E2BIG, PMC_REASON_LIMIT,
-			  "all threads together may have %zu regions; use fewer names or threads",
-			  pmc__max_slots(nr_events));
+	if (collection)
+		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, 0);
+	if (memory == MAP_FAILED) {
+		pmc__fail(errno, PMC_REASON_SYSTEM,
+			  "cannot map %zu MiB for regions: %m; see 'ulimit -v'", size >> 20);
+		free(collection);
 		return NULL;
 	}
-	slot = pmc__slot(arena, nr_events, index);
+	*collection = (struct collection){
+		.arena = memory, .size = size, .number = ++numbers, .users = 1,
+	};
+	return collection;
+}
+
+void pmc__put_collection(struct collection *collection)
+{
+	if (!collection || --collection->users)
+		return;
+	munmap(collection->arena, collection->size);
+	free(collection);
+}
+
+/* Tell the collector why this process is missing. */
+static struct collection *give_up(struct collection *collection)
+{
+	if (collection)
+		pmc__report_loss(collection);
+	pmc__put_collection(collection);
+	return NULL;
+}
+
+static struct collection *check_layout(struct collection *collection)
+{
+	size_t nr_events = collection->arena->nr_events;
+
+	if (collection->arena->magic != ARENA_MAGIC || nr_events > PMC_MAX_EVENTS) {
+		pmc__fail(EPROTO, PMC_REASON_MALFORMED,
+			  "%s keeps regions in another form than its collector; link it with the same libpmc",
+			  program_invocation_short_name);
+		return give_up(collection);
+	}
+	collection->nr_events = nr_events;
+	collection->max_slots = pmc__max_slots(collection->size, nr_events);
+	return collection;
+}
+
+struct collection *pmc__map_collection(int fd, enum origin origin)
+{
+	struct collection *collection;
+	struct stat status;
+
+	if (fstat(fd, &status)) {
+		pmc__fail_system("reach the collector of regions");
+		return NULL;
+	}
+	collection = map(fd, status.st_size, MAP_SHARED);
+
+	/* The header alone is enough to tell the collector. */
+	if (!collection)
+		return give_up(map(fd, sizeof(struct arena), MAP_SHARED));
+	collection->inode = status.st_ino;
+	collection->origin = origin;
+	return check_layout(collection);
+}
+
+bool pmc__is_own_address(const char *address)
+{
+	char start[sizeof("/proc/2147483647/")];
+
+	return !strncmp(address, start, snprintf(start, sizeof(start), "/proc/%d/", getpid()));
+}
+
+struct collection *pmc__reach_collection(const char *address)
+{
+	int fd = pmc__open_link(address, "/memfd:" ARENA_NAME " (deleted)", O_RDWR);
+	enum origin origin = pmc__is_own_address(address) ? ORIGIN_OWN : ORIGIN_FOREIGN;
+	struct collection *collection = NULL;
+
+	if (fd < 0 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
+		pmc__fail_system("reach the collector of regions");
+	else if (fd < 0 || fcntl(fd, F_GET_SEALS) != ARENA_SEALS)
+		pmc__fail(ENOENT, PMC_REASON_SYSTEM,
+			  "cannot reach a collector of regions at '%.80s'; unset %s, or run as its user and with its /proc",
+			  address, PMC_REGIONS_VARIABLE);
+	else
+		collection = pmc__map_collection(fd, origin);
+	if (fd >= 0)
+		pmc__close(fd);
+	return collection;
+}
+
+struct collection *pmc__private_collection(const struct arena_event *events, size_t nr_events,
+					   size_t size)
+{
+	struct collection *collection = map(-1, size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
+
+	if (!collection)
+		return NULL;
+	collection->origin = ORIGIN_PRIVATE;
+	collection->arena->magic = ARENA_MAGIC;
+	collection->arena->nr_events = nr_events;
+	for (size_t i = 0; i < nr_events; i++)
+		collection->arena->events[i] = events[i];
+	return check_layout(collection);
+}
+
+static void store_long_name(struct slot *slot, size_t slot_size, const char *name, size_t length)
+{
+	char *whole = (char *)slot + slot_size;
+	uint64_t hash = FNV_BASIS;
+
+	for (size_t i = 0; i < length; i++)
+		hash = (hash ^ (unsigned char)name[i]) * FNV_PRIME;
+	snprintf(slot->name, sizeof(slot->name), "%.*s...%016" PRIx64, (int)SHOWN_LENGTH, name,
+		 hash);
+	memset(whole, 0xff, (length / slot_size + 1) * slot_size);
+	memcpy(whole, name, length + 1);
+	slot->name_offset = slot_size;
+}
+
+struct slot *pmc__new_slot(struct collection *collection, struct slot *parent, const char *name)
+{
+	size_t slot_size = pmc__slot_size(collection->nr_events), length = strlen(name);
+	size_t count = length < SLOT_NAME_SIZE ? 1 : length / slot_size + 2;
+	struct arena *arena = collection->arena;
+	uint64_t index = __atomic_fetch_add(&arena->nr_slots, count, __ATOMIC_RELAXED);
+	struct slot *slot;
+
+	if (index >= collection->max_slots || count > collection->max_slots - index) {
+		pmc__fail(E2BIG, PMC_REASON_LIMIT,
+			  "all threads together may have %zu regions; use fewer names or threads",
+			  collection->max_slots);
+		return NULL;
+	}
+	slot = pmc__slot(arena, collection->nr_events, index);
+	if (count > 1)
+		store_long_name(slot, slot_size, name, length);
+	else
+		memcpy(slot->name, name, length);
 	if (parent) {
-		memccpy(slot->name, name, '\0', sizeof(slot->name) - 1);
 		slot->parent = parent;
-		slot->parent_index = ((char *)parent - arena->slots) / pmc__slot_size(nr_events);
+		slot->parent_index = ((char *)parent - arena->slots) / slot_size;
 		slot->depth = parent->depth + 1;
 	} else {
 		prctl(PR_GET_NAME, slot->name);

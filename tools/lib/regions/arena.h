@@ -17,7 +17,9 @@
 #define LIBPMC_ARENA_H
 
 #include <fcntl.h>
+#include <sys/types.h>
 
+#include "../count.h"
 #include "../util.h"
 
 #define ARENA_MAGIC	0x316e6772636d70ULL	/* "pmcrgn1" */
@@ -27,6 +29,7 @@
 
 #define CACHE_LINE	64
 #define MESSAGE_SIZE	496
+#define SLOT_NAME_SIZE	64
 
 struct arena_failures {
 	uint64_t count;
@@ -58,16 +61,29 @@ _Static_assert(sizeof(struct arena) == 11840, "the arena's layout is an ABI");
 
 enum slot_kind { SLOT_UNUSED, SLOT_ROOT, SLOT_REGION };
 
+/*
+ * A name that is too long for its slot takes up the slots that follow, and is padded with 0xff, so
+ * that none of them seems to have a known kind. @name then holds its start and its hash, which
+ * is all that a collector of libpmc 1.0 sees.
+ */
 struct slot {
-	char name[PMC_REGION_NAME_SIZE];	/* in a root, the thread's */
+	char name[SLOT_NAME_SIZE];		/* in a root, the thread's */
 	struct slot *parent;			/* in the address space of its thread */
 	uint64_t calls;
 	uint32_t kind;				/* stored last, with release order */
 	uint32_t parent_index;
 	uint32_t depth;				/* 0 in a root */
-	uint32_t open;
-	int32_t pid;
-	int32_t tid;
+	uint32_t open;				/* in the stack that its thread is using */
+	union {
+		struct {			/* in a root */
+			int32_t pid;
+			int32_t tid;
+		};
+		struct {			/* in a region; libpmc 1.0 writes zero */
+			uint32_t name_offset;	/* from the slot to its whole name */
+			uint32_t suspended;	/* calls open in other stacks; atomic */
+		};
+	};
 	/*
 	 * In a region, each event's total, then each one's value at the last begin.
 	 * In a root, each event's status; see pmc__load_status().
@@ -113,9 +129,9 @@ static inline size_t pmc__slot_size(size_t nr_events)
 	return (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
 }
 
-static inline size_t pmc__max_slots(size_t nr_events)
+static inline size_t pmc__max_slots(size_t arena_size, size_t nr_events)
 {
-	return (ARENA_SIZE - sizeof(struct arena)) / pmc__slot_size(nr_events);
+	return (arena_size - sizeof(struct arena)) / pmc__slot_size(nr_events);
 }
 
 static inline struct slot *pmc__slot(const struct arena *arena, size_t nr_events, size_t index)
@@ -123,42 +139,74 @@ static inline struct slot *pmc__slot(const struct arena *arena, size_t nr_events
 	return (struct slot *)(arena->slots + index * pmc__slot_size(nr_events));
 }
 
-/* arena.c: the measured program's side. Use the others only once pmc__join_arena() returns 1. */
+/* For the thread that made the slot, or another of its process. */
+static inline const char *pmc__slot_name(const struct slot *slot)
+{
+	return (const char *)slot + slot->name_offset;
+}
 
-/* Returns 1 if something collects this process's regions, 0 if nothing does, or -1. */
-int pmc__join_arena(void);
+/* arena.c: the measured program's side. */
 
-/* A started set of the collector's events on the calling thread; NULL if there are none. */
-int pmc__open_arena_set(struct pmc_set **set);
+enum origin {
+	ORIGIN_FOREIGN,		/* the variable names another process's collector */
+	ORIGIN_OWN,		/* it names one of this process */
+	ORIGIN_CHOSEN,		/* by pmc_regions_collect() */
+	ORIGIN_PRIVATE,		/* no collector reads it */
+};
 
-/* With no @parent, the calling thread's root. */
-struct slot *pmc__new_slot(struct slot *parent, const char *name);
+/* A process's mapping of an arena. */
+struct collection {
+	struct arena *arena;
+	size_t size;
+	size_t nr_events;
+	size_t max_slots;
+	ino_t inode;		/* of its collector's descriptor, or 0 */
+	uint64_t number;	/* never reused, unlike an address */
+	enum origin origin;
+	unsigned int users;
+};
+
+/*
+ * Each returns a collection with one user, or NULL. These and pmc__put_collection() need the
+ * process lock.
+ */
+struct collection *pmc__reach_collection(const char *address);
+struct collection *pmc__map_collection(int fd, enum origin origin);
+struct collection *pmc__private_collection(const struct arena_event *events, size_t nr_events,
+					   size_t size);
+void pmc__put_collection(struct collection *collection);
+
+bool pmc__is_own_address(const char *address);
+
+/* With no @parent, the calling thread's root. @name is shorter than PMC_REGION_NAME_SIZE. */
+struct slot *pmc__new_slot(struct collection *collection, struct slot *parent, const char *name);
 
 /*
  * Pass the calling thread's last error to the collector, and return -1. A loss also
  * marks every region incomplete.
  */
-int pmc__report_failure(void);
-int pmc__report_loss(void);
+int pmc__report_failure(struct collection *collection);
+int pmc__report_loss(struct collection *collection);
 
-/* An error that is saved, to be returned again by each later call. */
-struct saved_error {
-	int error;
-	unsigned int reason;
-	char text[MESSAGE_SIZE];
-};
-
-void pmc__save_error(struct saved_error *failure);
-int pmc__restore_error(const struct saved_error *failure);
-
-/* collector.c: the collector's side. */
+/* collector.c and tree.c: the collector's side. */
 struct pmc_regions {
 	int fd;
 	const struct arena *arena;
+	ino_t inode;
 	size_t nr_events;			/* in the caller's list */
 	size_t nr_counted;			/* in the arena, which leaves the others out */
 	uint32_t uncounted[PMC_MAX_EVENTS];	/* for each, a PMC_REASON_* or 0 */
+	struct arena_event counted[PMC_MAX_EVENTS];	/* a copy that no program can change */
 	char address[sizeof("/proc/2147483647/fd/2147483647")];
 };
+
+/* cost.c: what one call's markers add to one event. */
+struct marker_cost {
+	struct count inside;
+	struct count pair;
+};
+
+/* Fills in one of @costs for each of the collector's counted events. Returns 0 or -1. */
+int pmc__measure_markers(const struct pmc_regions *regions, struct marker_cost *costs);
 
 #endif /* LIBPMC_ARENA_H */

@@ -1,298 +1,43 @@
 // SPDX-License-Identifier: MIT
 /*
- * pmc_region_begin() and pmc_region_end(). The first reads the counters last and the
- * second reads them first, so that a region counts as little of its markers as possible.
+ * Beginning and ending regions. A begin reads the counters last and an end reads them
+ * first, so that a region counts as little of its markers as possible.
  */
-#include <pthread.h>
-#include <search.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
-#include "../descriptor.h"
 #include "../error.h"
-#include "../set/set.h"
-#include "arena.h"
-
-#define CACHE_BITS	8
-#define GOLDEN_RATIO	0x9e3779b97f4a7c15ULL
-
-struct thread {
-	uint64_t ready;		/* its pmc__self(), or NOBODY to force the slow paths */
-	struct slot *current;
-	struct pmc_set *set;
-	const struct pmc_page *page;
-	size_t nr_events;
-	/* Hashed by the name's address. A hit is verified, since a caller may reuse its buffer. */
-	struct slot *cache[1 << CACHE_BITS];
-
-	uint64_t self;
-	struct tracked_fd set_fd;
-	struct slot *root;
-	void *regions;		/* for tsearch(), by parent and name */
-	struct slot *inherited;	/* the region that was open when this process was forked */
-	size_t unrecorded;	/* open regions that got no slot */
-	struct saved_error failure;
-};
-
-/* These take the place of NULL pointers, which saves the fast paths a test. */
-static struct thread no_thread = { .ready = NOBODY };
-static const struct pmc_page no_page;
-
-static __per_thread struct thread *this_thread = &no_thread;
-static bool nothing_collects;
-static pthread_key_t exit_key;
-static bool have_exit_key;
-
-/* How many of this process's threads hold a descriptor. It rises only under the process lock. */
-static unsigned int nr_descriptors;
-
-static void forget_descriptors(pid_t parent __always_unused)
-{
-	nr_descriptors = 0;
-}
-
-static struct fork_handler fork_handler = { .in_child = forget_descriptors };
-
-/* For tdestroy(). Slots stay in the arena, where the collector reads them. */
-static void keep_slot(void *slot __always_unused)
-{
-}
-
-static void end_thread(void *state)
-{
-	struct thread *thread = state;
-
-	this_thread = &no_thread;
-
-	if (thread->set && thread->set->fd >= 0) {
-		if (pmc__is_of_this_process(thread->self))
-			__atomic_fetch_sub(&nr_descriptors, 1, __ATOMIC_RELAXED);
-		pmc__close_tracked(&thread->set_fd);
-		thread->set->fd = -1;
-	}
-	pmc_close(thread->set);
-	tdestroy(thread->regions, keep_slot);
-	free(thread);
-}
-
-static void create_exit_key(void)
-{
-	have_exit_key = !pthread_key_create(&exit_key, end_thread);
-}
+#include "thread.h"
 
 /*
- * Leave the program as many free descriptors as its threads' sets take. A new descriptor
- * is the lowest free one, so its number tells how many are in use. Past that share, a
- * set lives on through its mapping if rdpmc can read it.
+ * The golden ratio in the top 12 bits, so that only an address's offset in its page is hashed.
+ * That is not randomised, so a program misses the cache alike in every run.
  */
-static int limit_descriptors(struct thread *thread)
-{
-	struct pmc_set *set = thread->set;
-	rlim_t held = __atomic_load_n(&nr_descriptors, __ATOMIC_RELAXED) + 1;
-	struct rlimit limit;
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	if (set->fd + held < limit.rlim_cur) {
-		__atomic_fetch_add(&nr_descriptors, 1, __ATOMIC_RELAXED);
-		pmc__track_fd(&thread->set_fd, set->fd);
-		return 0;
-	}
-	pmc__close(set->fd);
-	set->fd = -1;
-	if (pmc_uses_rdpmc(set))
-		return 0;
-	return pmc__fail(EMFILE, PMC_REASON_LIMIT,
-			 "threads in regions have taken their half of the program's free descriptors; raise the limit of %llu with 'ulimit -n', or count only hardware events",
-			 (unsigned long long)limit.rlim_cur);
-}
-
-/* Under the lock, so that many threads that start at once cannot pass the limit together. */
-static int open_set(struct thread *thread)
-{
-	int result;
-
-	if (pmc__lock_process(&fork_handler))
-		return -1;
-	result = pmc__open_arena_set(&thread->set);
-	if (thread->set)
-		result = limit_descriptors(thread);
-	pmc__unlock_process();
-	return result;
-}
-
-static int start_counting(struct thread *thread)
-{
-	if (thread->self == NOBODY)
-		return pmc__fail_system("tell this process from its children");
-	if (open_set(thread))
-		return -1;
-	thread->root = pmc__new_slot(NULL, NULL);
-	if (!thread->root)
-		return -1;
-	thread->current = thread->root;
-	thread->nr_events = thread->set ? thread->set->nr_events : 0;
-	thread->page = thread->set && thread->set->page ? thread->set->page : &no_page;
-	for (size_t i = 0; i < ARRAY_SIZE(thread->cache); i++)
-		thread->cache[i] = thread->root;
-	thread->ready = thread->self;
-	return 0;
-}
-
-/* In a forked child this_thread is still the parent's, whose slots the child must not write. */
-static int start_thread(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct thread *parent = this_thread, *thread;
-
-	pthread_once(&once, create_exit_key);
-	thread = have_exit_key ? calloc(1, sizeof(*thread)) : NULL;
-	if (!thread || pthread_setspecific(exit_key, thread)) {
-		free(thread);
-		no_memory();
-		return pmc__report_loss();
-	}
-	if (parent != &no_thread) {
-		thread->inherited = parent->current == parent->root ? parent->inherited :
-								      parent->current;
-		end_thread(parent);
-	}
-	this_thread = thread;
-	thread->ready = NOBODY;
-	thread->self = pmc__claim_self();
-	if (start_counting(thread)) {
-		pmc__save_error(&thread->failure);
-		pmc__report_loss();
-	}
-	return 0;
-}
-
-/* Returns 1 if the calling thread counts regions, 0 if nothing collects them, or -1. */
-static int prepare_thread(void)
-{
-	int joined = pmc__join_arena();
-
-	if (!joined)
-		__atomic_store_n(&nothing_collects, true, __ATOMIC_RELAXED);
-	if (joined <= 0)
-		return joined;
-	if ((this_thread == &no_thread || this_thread->self != pmc__claim_self()) && start_thread())
-		return -1;
-	return this_thread->failure.error ? pmc__restore_error(&this_thread->failure) : 1;
-}
-
-/* Statuses are kept in the thread's root, so a bad reading marks all of the thread's regions. */
-static void note_status(struct thread *thread, size_t event, const struct pmc_reading *reading)
-{
-	struct status status = pmc__load_status(thread->root, thread->nr_events, event);
-
-	PMC_MERGE_STATUS(&status, reading);
-	pmc__store_status(thread->root, thread->nr_events, event, &status);
-}
-
-/* The program may have closed the descriptor, and another set may have its number by now. */
-static bool read_own_set(struct thread *thread, struct pmc_reading *readings)
-{
-	return pmc_read_full(thread->set, readings, PMC_MAX_EVENTS, sizeof(*readings)) >= 0 &&
-	       pmc__file_id(thread->set->fd) == thread->set_fd.id;
-}
-
-static void read_by_ioctl(struct thread *thread, uint64_t *values)
-{
-	static const struct pmc_reading unread = {
-		.status = PMC_STATUS_INVALID, .reason = PMC_REASON_SYSTEM,
-	};
-	struct pmc_reading readings[PMC_MAX_EVENTS];
-	bool failed = thread->set && !read_own_set(thread, readings);
-
-	for (size_t i = 0; i < thread->nr_events; i++) {
-		const struct pmc_reading *reading = failed ? &unread : &readings[i];
-
-		values[i] = reading->value;
-		if (reading->status != PMC_STATUS_EXACT)
-			note_status(thread, i, reading);
-	}
-}
-
-static __attribute__((__noinline__)) void read_slowpath(struct thread *thread, uint64_t *values)
-{
-	if (!pmc__read_page(pmc__read_counters, thread->page, values, thread->nr_events))
-		read_by_ioctl(thread, values);
-}
-
-static inline void read_events(struct thread *thread, uint64_t *values)
-{
-	if (unlikely(!pmc__try_page(pmc__read_counters, thread->page, values, thread->nr_events)))
-		read_slowpath(thread, values);
-}
-
-static int compare_slots(const void *a, const void *b)
-{
-	const struct slot *left = a, *right = b;
-
-	if (left->parent != right->parent)
-		return left->parent < right->parent ? -1 : 1;
-	return strcmp(left->name, right->name);
-}
-
-static struct slot *add_region(struct thread *thread, const char *name)
-{
-	struct slot *slot;
-
-	if (thread->current->depth == PMC_REGION_MAX_DEPTH) {
-		pmc__fail(E2BIG, PMC_REASON_LIMIT,
-			  "region '%s' lies more than %d deep; look for a missing end", name,
-			  PMC_REGION_MAX_DEPTH);
-		pmc__report_failure();
-		return NULL;
-	}
-	slot = pmc__new_slot(thread->current, name);
-	if (slot && tsearch(slot, &thread->regions, compare_slots))
-		return slot;
-	if (slot)
-		no_memory();
-	pmc__report_loss();
-	return NULL;
-}
-
-static struct slot *find_region(struct thread *thread, const char *name)
-{
-	struct slot key = { .parent = thread->current }, **found;
-
-	if (!name || !*name || !memccpy(key.name, name, '\0', sizeof(key.name))) {
-		pmc__fail(EINVAL, PMC_REASON_BAD_NAME,
-			  "'%.80s' cannot name a region; use 1 to %d bytes", name ?: "",
-			  PMC_REGION_NAME_SIZE - 1);
-		pmc__report_failure();
-		return NULL;
-	}
-	found = tfind(&key, &thread->regions, compare_slots);
-	if (found)
-		return *found;
-	return add_region(thread, name);
-}
+#define HASH_FACTOR	0x9e300000U
 
 static inline struct slot **cache_entry(struct thread *thread, const char *name)
 {
-	uint64_t key = (uintptr_t)name + (uintptr_t)thread->current;
+	uint32_t key = (uintptr_t)name + (uintptr_t)thread->current;
 
-	return &thread->cache[key * GOLDEN_RATIO >> (64 - CACHE_BITS)];
+	return &thread->cache[key * HASH_FACTOR >> (32 - CACHE_BITS)];
+}
+
+static inline bool is_region(const struct slot *slot, const struct slot *parent, const char *name)
+{
+	return name && slot->parent == parent && !strcmp(pmc__slot_name(slot), name);
+}
+
+static inline int done(struct thread *thread, int result)
+{
+	pmc__clear_busy(thread);
+	return result;
 }
 
 static inline int enter(struct thread *thread, struct slot *slot)
 {
 	thread->current = slot;
 	slot->open = true;
-	read_events(thread, slot->counts + thread->nr_events);
-	return 0;
-}
-
-/* A begin that fails still opens a level, so that its end cannot close the region around it. */
-static int open_unrecorded(struct thread *thread)
-{
-	thread->unrecorded++;
-	thread->ready = NOBODY;
-	return -1;
+	pmc__read_events(thread, slot->counts + thread->nr_events);
+	return done(thread, 0);
 }
 
 static int fail_unrecorded(const char *name)
@@ -302,101 +47,153 @@ static int fail_unrecorded(const char *name)
 			 name ?: "");
 }
 
-static __cold int begin_slowpath(const char *name)
+static __attribute__((__noinline__)) int begin_slowpath(const char *name)
 {
-	int prepared = prepare_thread();
-	struct thread *thread = this_thread;
-	struct slot *slot;
+	int prepared = pmc__prepare_thread();
+	struct thread *thread = pmc__this_thread;
+	struct slot *slot = NULL;
 
 	if (prepared <= 0)
 		return prepared;
-	if (thread->unrecorded) {
+	if (thread->unrecorded)
 		fail_unrecorded(name);
-		return open_unrecorded(thread);
+	else if (is_region(*cache_entry(thread, name), thread->current, name))
+		slot = *cache_entry(thread, name);
+	else
+		slot = pmc__find_region(thread, thread->current, name);
+
+	/* A begin that fails still opens a level, so that its end cannot close its parent. */
+	if (!slot) {
+		pmc__set_current(thread, thread->current, thread->unrecorded + 1);
+		return done(thread, -1);
 	}
-	slot = find_region(thread, name);
-	if (!slot)
-		return open_unrecorded(thread);
 	*cache_entry(thread, name) = slot;
+	pmc__set_current(thread, slot, 0);
 	return enter(thread, slot);
 }
 
 static __attribute__((__noinline__)) int begin(const char *name)
 {
-	struct thread *thread = this_thread;
+	struct thread *thread = pmc__this_thread;
 	struct slot *slot;
 
-	if (unlikely(thread->ready != pmc__self() || !name))
+	if (unlikely(pmc__set_busy(thread) != thread->ready))
 		return begin_slowpath(name);
 	slot = *cache_entry(thread, name);
-	if (unlikely(slot->parent != thread->current || strcmp(slot->name, name)))
+	if (unlikely(!is_region(slot, thread->current, name)))
 		return begin_slowpath(name);
 	return enter(thread, slot);
 }
 
 int pmc_region_begin(const char *name)
 {
-	return __atomic_load_n(&nothing_collects, __ATOMIC_RELAXED) ? 0 : begin(name);
+	return pmc__markers_idle() ? 0 : begin(name);
+}
+
+static inline bool has_name(const struct slot *slot, const char *name)
+{
+	return name && slot->parent && !strcmp(pmc__slot_name(slot), name);
 }
 
 static __cold int end_unmatched(struct thread *thread, const char *name)
 {
 	bool inside = thread->current != thread->root;
-	struct slot *inherited = thread->inherited;
 
-	if (!inside && name && inherited && inherited->parent && !strcmp(inherited->name, name)) {
-		thread->inherited = inherited->parent;
+	if (!inside && thread->inherited && has_name(thread->inherited, name)) {
+		thread->inherited = thread->inherited->parent;
 		return 0;
 	}
 	if (inside)
 		pmc__fail(EINVAL, PMC_REASON_UNBALANCED,
-			  "cannot end region '%.80s': '%s' is the open one; end that first",
-			  name ?: "", thread->current->name);
+			  "cannot end region '%.80s': '%.80s' is the open one; end that first, or call pmc_region_unwind()",
+			  name ?: "", pmc__slot_name(thread->current));
 	else
 		pmc__fail(EINVAL, PMC_REASON_UNBALANCED,
 			  "cannot end region '%.80s': this thread has none open; begin it first",
 			  name ?: "");
-	return pmc__report_failure();
+	return pmc__report_failure(thread->collection);
 }
 
-static __attribute__((__noinline__)) int leave(struct thread *thread, const char *name)
+static __inlined int leave(struct thread *thread, const char *name)
 {
 	uint64_t values[PMC_MAX_EVENTS];
 	struct slot *slot;
-	size_t count;
 
-	read_events(thread, values);
+	pmc__read_events(thread, values);
 	slot = thread->current;
-	if (unlikely(!name || !slot->parent || strcmp(slot->name, name)))
+	if (unlikely(!has_name(slot, name)))
 		return end_unmatched(thread, name);
-	count = thread->nr_events;
-	for (size_t i = 0; i < count; i++)
-		slot->counts[i] += values[i] - slot->counts[count + i];
+	pmc__close_slot(slot, values, thread->nr_events);
 	slot->calls++;
-	slot->open = false;
 	thread->current = slot->parent;
 	return 0;
 }
 
-static __cold int end_slowpath(const char *name)
+static __attribute__((__noinline__)) int end_slowpath(const char *name)
 {
-	int prepared = prepare_thread();
-	struct thread *thread = this_thread;
+	int result = pmc__prepare_thread();
+	struct thread *thread = pmc__this_thread;
+	size_t unrecorded = thread->unrecorded;
 
-	if (prepared <= 0)
-		return prepared;
-	if (!thread->unrecorded)
-		return leave(thread, name);
-	if (!--thread->unrecorded)
-		thread->ready = thread->self;
-	return fail_unrecorded(name);
+	if (result <= 0)
+		return result;
+	result = unrecorded ? fail_unrecorded(name) : leave(thread, name);
+	pmc__set_current(thread, thread->current, unrecorded - !!unrecorded);
+	return done(thread, result);
+}
+
+static __attribute__((__noinline__)) int end(struct thread *thread, const char *name)
+{
+	return done(thread, leave(thread, name));
 }
 
 int pmc_region_end(const char *name)
 {
-	if (__atomic_load_n(&nothing_collects, __ATOMIC_RELAXED))
+	struct thread *thread;
+
+	if (pmc__markers_idle())
 		return 0;
-	if (unlikely(this_thread->ready != pmc__self()))
+	thread = pmc__this_thread;
+	if (unlikely(pmc__set_busy(thread) != thread->ready))
 		return end_slowpath(name);
-	return leave(this_thread, name);
+	return end(thread, name);
+}
+
+/* Returns the innermost region of this name from @slot outwards, or else the root. */
+static struct slot *find_open(struct slot *slot, const char *name)
+{
+	while (slot->parent && !has_name(slot, name))
+		slot = slot->parent;
+	return slot;
+}
+
+static int unwind(struct thread *thread, const char *name)
+{
+	struct slot *target, *inherited = thread->inherited;
+	uint64_t values[PMC_MAX_EVENTS];
+
+	pmc__read_events(thread, values);
+	target = find_open(thread->current, name);
+	if (target == thread->root && inherited)
+		inherited = find_open(inherited, name);
+	if (name && target == thread->root && !(inherited && inherited->parent)) {
+		pmc__fail(EINVAL, PMC_REASON_UNBALANCED,
+			  "cannot unwind to region '%.80s': it is not open; begin it first", name);
+		return pmc__report_failure(thread->collection);
+	}
+	for (struct slot *slot = thread->current; slot != target; slot = slot->parent) {
+		pmc__close_slot(slot, values, thread->nr_events);
+		slot->calls++;
+	}
+	thread->inherited = inherited;
+	pmc__set_current(thread, target, 0);
+	return 0;
+}
+
+int pmc_region_unwind(const char *name)
+{
+	int prepared = pmc__markers_idle() ? 0 : pmc__prepare_thread();
+	struct thread *thread = pmc__this_thread;
+
+	return prepared <= 0 ? prepared : done(thread, unwind(thread, name));
 }

@@ -65,15 +65,12 @@ static __inlined bool pmc__try_page(page_reader_t *read, const struct pmc_page *
 	return likely(sequence == page->sequence);
 }
 
-/* A debugger that single-steps the thread interrupts every attempt. */
-#define MAX_PAGE_TRIES	8
-
 /* Retry until a read is consistent. Returns false if the caller must use the ioctl instead. */
 static __inlined bool pmc__read_page(page_reader_t *read, const struct pmc_page *page,
 				     uint64_t *values, size_t n)
 {
 	for (int tries = 1; !pmc__try_page(read, page, values, n); tries++)
-		if (tries == MAX_PAGE_TRIES || !PAGE_READ(page->nr_events))
+		if (tries == PMC_PAGE_TRIES || !PAGE_READ(page->nr_events))
 			return false;
 	return true;
 }

@@ -21,7 +21,7 @@ static struct pmc_reading *reading_at(void *readings, size_t index, size_t size)
 	return (struct pmc_reading *)((char *)readings + index * size);
 }
 
-static __cold int no_room(const struct pmc_set *set, size_t count)
+int pmc__no_room(const struct pmc_set *set, size_t count)
 {
 	return pmc__fail(ENOSPC, PMC_REASON_MALFORMED,
 			 "the set has %zu events, but there is room for %zu", set->nr_events,
@@ -39,7 +39,9 @@ int pmc_read_full(struct pmc_set *set, struct pmc_reading *readings, size_t coun
 	uint32_t statuses = PMC_STATUS_EXACT;
 
 	if (count < set->nr_events)
-		return no_room(set, count);
+		return pmc__no_room(set, count);
+	if (unlikely(set->confined) && pmc__check_thread(set))
+		return -1;
 	if (ioctl(set->fd, PMC_IOC_READ, &totals))
 		return pmc__fail_system("read the set");
 	for (size_t i = 0; i < set->nr_events; i++)
@@ -68,7 +70,7 @@ int pmc_read(struct pmc_set *set, uint64_t *values, size_t count)
 	size_t nr_events = set->nr_events;
 
 	if (unlikely(count < nr_events))
-		return no_room(set, count);
+		return pmc__no_room(set, count);
 	if (likely(pmc__may_read_page(set) &&
 		   pmc__try_page(pmc__read_counters, set->page, values, nr_events)))
 		return 0;
@@ -78,6 +80,13 @@ int pmc_read(struct pmc_set *set, uint64_t *values, size_t count)
 int pmc_uses_rdpmc(const struct pmc_set *set)
 {
 	return pmc__may_read_page(set) && PAGE_READ(set->page->nr_events);
+}
+
+const struct pmc_page *pmc_get_page(const struct pmc_set *set)
+{
+	static const struct pmc_page empty_page;
+
+	return pmc__may_read_page(set) ? set->page : &empty_page;
 }
 
 /* Sets the list's nr_rows on success, and also on ENOSPC, to the number needed. */
@@ -107,8 +116,11 @@ static int fetch(struct pmc_row_list *list, int fd, unsigned int flags, size_t c
 
 struct pmc_row_list *pmc_read_rows(struct pmc_set *set, unsigned int flags)
 {
-	struct pmc_row_list *list = calloc(1, sizeof(*list));
+	struct pmc_row_list *list;
 
+	if (set->confined && pmc__check_thread(set))
+		return NULL;
+	list = calloc(1, sizeof(*list));
 	if (!list) {
 		no_memory();
 		return NULL;

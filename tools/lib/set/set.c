@@ -13,16 +13,23 @@
 /* The size of struct pmc_options in the first release that had it. */
 #define MIN_OPTIONS_SIZE	48
 
-int pmc__copy_options(struct pmc_options *options, const struct pmc_options *given, size_t size)
+int pmc__copy_struct(void *to, size_t size, const void *given, size_t given_size, size_t least)
 {
-	if (pmc__check_size(size, MIN_OPTIONS_SIZE))
+	if (pmc__check_size(given_size, least))
 		return -1;
-	for (size_t i = sizeof(*options); i < size; i++)
+	for (size_t i = size; i < given_size; i++)
 		if (((const char *)given)[i])
 			return pmc__fail(E2BIG, PMC_REASON_MALFORMED,
 					 "the program sets an option that this libpmc lacks; upgrade libpmc");
-	*options = (struct pmc_options){};
-	memcpy(options, given, MIN(size, sizeof(*options)));
+	memset(to, 0, size);
+	memcpy(to, given, MIN(given_size, size));
+	return 0;
+}
+
+int pmc__copy_options(struct pmc_options *options, const struct pmc_options *given, size_t size)
+{
+	if (pmc__copy_struct(options, sizeof(*options), given, size, MIN_OPTIONS_SIZE))
+		return -1;
 	return options->padding ? misuse("the options' padding is not zero; zero them first") : 0;
 }
 
@@ -128,6 +135,7 @@ static struct pmc_set *new_set(size_t nr_events, size_t extra_size)
 	}
 	*set = (struct pmc_set){
 		.owner = NOBODY, .nr_events = nr_events, .fd = -1, .all_hardware = true,
+		.sole_target = NOBODY,
 	};
 	return set;
 }
@@ -194,14 +202,35 @@ struct pmc_set *pmc_open(const char *text)
 	return NULL;
 }
 
-/* Failure is not an error: without the page, reads use the ioctl and give the same answers. */
-static void map_page(struct pmc_set *set)
+struct pmc_set *pmc_open_confined(const char *text)
 {
-	uint64_t self = pmc__claim_self();
+	struct pmc_set *set;
+
+	if (pmc__claim_self() == NOBODY) {
+		pmc__fail_system("tell this process from its children");
+		return NULL;
+	}
+	set = pmc_open(text);
+	if (set)
+		set->confined = true;
+	return set;
+}
+
+int pmc__check_thread(const struct pmc_set *set)
+{
+	uint64_t target = __atomic_load_n(&set->sole_target, __ATOMIC_RELAXED);
+
+	if (target == NOBODY || target == pmc__self())
+		return 0;
+	return pmc__fail(EPERM, PMC_REASON_WRONG_THREAD,
+			 "the set counts another thread; stay on the one that opened it, or open a set for each");
+}
+
+/* Failure is not an error: without the page, reads use the ioctl and give the same answers. */
+static void map_page(struct pmc_set *set, uint64_t self)
+{
 	const struct pmc_page *page;
 
-	if (self == NOBODY)
-		return;
 	page = mmap(NULL, PAGE_SIZE, PROT_READ, MAP_SHARED, set->fd, PMC_MMAP_PAGE);
 	if (page == MAP_FAILED)
 		return;
@@ -217,23 +246,31 @@ int pmc_add_target(struct pmc_set *set, unsigned int target, int id, unsigned in
 	struct pmc_attach attach = {
 		.size = sizeof(attach), .flags = flags, .target = target, .id = id,
 	};
+	uint64_t self = NOBODY;
 
+	if (set->confined)
+		return misuse("a confined set counts one thread, and takes no other target");
 	if (ioctl(set->fd, PMC_IOC_ATTACH, &attach))
 		return refused(set, &attach.refusal,
 			       (struct request){ .action = "count", .target = &attach });
 	if (!__atomic_exchange_n(&set->has_target, true, __ATOMIC_RELAXED) &&
-	    set->all_hardware && target == PMC_TARGET_THREAD && !id && !flags)
-		map_page(set);
+	    target == PMC_TARGET_THREAD && !id && !flags)
+		self = pmc__claim_self();
+	__atomic_store_n(&set->sole_target, self, __ATOMIC_RELAXED);
+	if (self != NOBODY && set->all_hardware)
+		map_page(set, self);
 	return 0;
 }
 
 int pmc_start(struct pmc_set *set)
 {
+	__atomic_store_n(&set->started, true, __ATOMIC_RELAXED);
 	return ioctl(set->fd, PMC_IOC_START, 0) ? pmc__fail_system("start the set") : 0;
 }
 
 int pmc_stop(struct pmc_set *set)
 {
+	__atomic_store_n(&set->started, false, __ATOMIC_RELAXED);
 	return ioctl(set->fd, PMC_IOC_STOP, 0) ? pmc__fail_system("stop the set") : 0;
 }
 
