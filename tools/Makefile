@@ -63,7 +63,7 @@ $(BUILD)/libpmc.so: $(BUILD)/$(SONAME)
 
 $(BUILD)/pmcctl: $(PMCCTL_OBJECTS) $(BUILD)/libpmc.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBC_PARTS) \
-		$(shell $(PKG_CONFIG) --libs $(PMCCTL_PACKAGES)) -lm
+		$(shell $(PKG_CONFIG) --libs $(PMCCTL_PACKAGES)) -liberty -lm
 
 $(BUILD)/event-data/generate: $(call objects,event-data/*.c)
 	@mkdir -p $(@D)

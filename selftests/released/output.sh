@@ -115,14 +115,30 @@ test_a_released_baseline() {
 	lacks "$(<current)" not-in-baseline
 }
 
+# add_up ARGUMENT...: as both, for the rows of report. Naming what was unknown is a correction, so
+# stubs and functions without a symbol count as unknown, and equal rows are then added up.
+add_up() {
+	local side program=$STATIC/pmcctl
+
+	for side in released current; do
+		"$program" report "$@" | sed -E 's/^[0-9.]+,[0-9]+,([0-9]+),(.*)/\2 \1/
+			s/\[[^];,]*\]|[^;,]*(\+0x[0-9a-f]+|@plt)/?/g' |
+			awk '{ count = $NF; $NF = ""; sum[$0] += count }
+				END { for (row in sum) print row sum[row] }' | sort >>$side
+		program=$PMCCTL
+	done
+}
+
 test_a_released_profile() {
 	local by
 
 	succeeds env LD_LIBRARY_PATH="$STATIC" "$STATIC/pmcctl" record -g -e instructions -c 100003 \
 		sh -c "$STATIC/examples/interpreter; $DYNAMIC/selftests/profile/split functions 20000"
 	both dump
-	both report --folded
-	for by in function line object thread site; do
+	add_up --folded
+	add_up -x, --by function
+	add_up -x, --by line
+	for by in object thread site; do
 		both report -x, --by $by
 	done
 	matches "$(<current)" ' sample .*main;functions;seven .*garbage@29'

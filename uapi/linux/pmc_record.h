@@ -52,6 +52,11 @@ struct pmc_file_header {
 #define PMC_TAG_SYMBOL		36
 #define PMC_TAG_END		37
 #define PMC_TAG_RATE		38
+/* The names that a profile carries. */
+#define PMC_TAG_TEXT		48
+#define PMC_TAG_OBJECT		49
+#define PMC_TAG_CODE		50
+#define PMC_TAG_GENERATED	51
 /* A language runtime adds these. */
 #define PMC_TAG_METHOD		64
 #define PMC_TAG_FLAG		65	/* no more cells: it is there for its header */
@@ -288,6 +293,83 @@ struct pmc_record_build_id {
 struct pmc_record_symbol {
 	struct pmc_record head;
 	__aligned_u64 length;
+	char name[];
+};
+
+/**
+ * struct pmc_record_text - a text that other records give by its number
+ * @head: no site
+ * @number: not 0, which stands for no text
+ * @text: the text
+ */
+struct pmc_record_text {
+	struct pmc_record head;
+	__aligned_u64 number;
+	char text[];
+};
+
+#define PMC_OBJECT_UNREAD	(1U << 0)	/* what is at its path must not stand in for it */
+#define PMC_OBJECT_NO_LINES	(1U << 1)	/* no debug information was found for it */
+
+/**
+ * struct pmc_record_object - a mapped file whose names the profile carries
+ * @head: no site
+ * @number: as in &struct pmc_record_code, or 0 if it has none yet
+ * @inode: as in the file's &struct pmc_record_map
+ * @state: PMC_OBJECT_*
+ * @problem: the number of a text that says why it was not read
+ * @path: as in the file's &struct pmc_record_map
+ *
+ * It replaces any earlier such record of the same file.
+ */
+struct pmc_record_object {
+	struct pmc_record head;
+	__aligned_u64 number;
+	__aligned_u64 inode;
+	__aligned_u64 state;
+	__aligned_u64 problem;
+	char path[];
+};
+
+/**
+ * struct pmc_source - a place in a function's source
+ * @symbol: the number of a text: the function's symbol, still mangled
+ * @file: the number of a text: the source file
+ * @line: in that file
+ */
+struct pmc_source {
+	__aligned_u64 symbol;
+	__aligned_u64 file;
+	__aligned_u64 line;
+};
+
+/**
+ * struct pmc_record_code - what a file says about a sampled instruction, or about a call
+ * @head: the site is the offset in the file; for a call, of its last byte
+ * @object: the file's &pmc_record_object.number
+ * @address: the site, as the file numbers its addresses
+ * @start: likewise, the start of its function; or 0
+ * @sources: the inlined functions, innermost first, and then the function itself
+ */
+struct pmc_record_code {
+	struct pmc_record head;
+	__aligned_u64 object;
+	__aligned_u64 address;
+	__aligned_u64 start;
+	struct pmc_source sources[];
+};
+
+/**
+ * struct pmc_record_generated - a function from a runtime's perf map or jitdump file
+ * @head: the site is its first address; its code was there by this time
+ * @length: in bytes; 0 says only that the process's perf map is not to be read
+ * @earliest: the time before which the runtime had not named it
+ * @name: its name
+ */
+struct pmc_record_generated {
+	struct pmc_record head;
+	__aligned_u64 length;
+	__aligned_u64 earliest;
 	char name[];
 };
 

@@ -136,7 +136,7 @@ test_symbols_in_a_separate_debug_file() {
 	seven_to_three "/split.c:$(spin_line seven) +seven " ' three '
 	rm split.debug
 	succeeds pmcctl report
-	equal "$(rows)" "100.00% 10 [unknown] $PWD/stripped"
+	seven_to_three ' 7 +stripped\+0x' ' 3 +stripped\+0x'
 }
 
 # report_lines FILE: of that copy of split.

@@ -34,7 +34,7 @@ $(OUT)/%.o: %.c
 
 $(TARGETS): %: %.o $(OUT)/harness.o $(filter-out %/main.o,$(TOOLS))
 	$(CLANG) -fsanitize=fuzzer,$(SANITIZERS) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $^ \
-		$(shell pkg-config --libs $(PACKAGES)) -lm
+		$(shell pkg-config --libs $(PACKAGES)) -liberty -lm
 
 .PHONY: all
 

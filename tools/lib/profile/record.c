@@ -7,7 +7,7 @@
 #include "record.h"
 
 #define MAX_FIELDS	PMC_NR_REGISTERS
-#define MAX_LIST_FIELDS	2
+#define MAX_LIST_FIELDS	3
 #define BUILD_ID_SIZE	sizeof(((struct pmc_record_build_id *)NULL)->id)
 
 struct field {
@@ -60,6 +60,15 @@ static const struct layout layouts[] = {
 		.fields = { ADDRESS("length") }, .list = { TEXT("name") } },
 	[PMC_TAG_END] = { TYPE(end), .fields = { ADDRESS("checksum") } },
 	[PMC_TAG_RATE] = { TYPE(rate), .fields = { NUMBER("rate") } },
+	[PMC_TAG_TEXT] = { TYPE(text), .fields = { NUMBER("number") }, .list = { TEXT("text") } },
+	[PMC_TAG_OBJECT] = { TYPE(object),
+		.fields = { NUMBER("number"), NUMBER("inode"), NUMBER("state"), NUMBER("problem") },
+		.list = { TEXT("path") } },
+	[PMC_TAG_CODE] = { TYPE(code),
+		.fields = { NUMBER("object"), ADDRESS("address"), ADDRESS("start") },
+		.list = { NUMBER("symbol"), NUMBER("file"), NUMBER("line") } },
+	[PMC_TAG_GENERATED] = { TYPE(generated),
+		.fields = { ADDRESS("length"), NUMBER("earliest") }, .list = { TEXT("name") } },
 	[PMC_TAG_METHOD] = { TYPE(method), .list = { TEXT("name") } },
 	[PMC_TAG_FLAG] = { PLAIN("flag") },
 	[PMC_TAG_COUNTER] = { TYPE(counter), .fields = { NUMBER("count") } },
@@ -165,7 +174,7 @@ static const struct field *locate(const struct pmc_record *record, size_t index,
 	if (index >= (ends_in_text(layout) ? 1 : nr_items))
 		return NULL;
 	*offset = layout->fixed_size + index * CELL_SIZE;
-	return &layout->list[layout->list[1].name ? index % MAX_LIST_FIELDS : 0];
+	return &layout->list[index % count_fields(layout->list, MAX_LIST_FIELDS)];
 }
 
 int pmc_record_cell(const struct pmc_record *record, size_t index, struct pmc_cell *cell,

@@ -8,7 +8,7 @@
 
 #include "cmd/commands.h"
 #include "count/targets.h"
-#include "profile/binary.h"
+#include "profile/libdw.h"
 #include "profile/recording.h"
 #include "util/options.h"
 
@@ -212,7 +212,7 @@ int record_main(int argc, char **argv)
 
 	reserve_exit_statuses();
 	parse_options(&job, argc, argv);
-	binary_load_libdw();
+	libdw_load();
 	open_set(&job);
 	try_output(&job);
 	/* An event's name lacks the modifier if that is its group's, or if it has a name= term. */

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "profile/history.h"
+#include "profile/jit.h"
 
 /* A damaged profile could make a process its own ancestor. */
 #define MAX_ANCESTORS	64
@@ -16,9 +19,12 @@ struct process {
 	struct index starts;		/* (time, 0): the parent of a fork, or NULL for an exec */
 	struct index mappings;		/* (time, start) */
 	struct index names[NR_NAME_KINDS];	/* (number, time) */
-	struct symbols symbols;		/* of generated code */
+	struct symbols symbols;		/* of generated code, ranked by time */
+	struct index symbol_times;	/* (time, 0): when an address may get another symbol */
+	struct symbols perf_map;	/* for a profile that does not carry its symbols */
 	uint64_t last_checked;		/* the time of the last sample that is not unchecked */
-	bool read_jit_map;
+	bool perf_map_settled;
+	bool changed;			/* since history_finish() */
 };
 
 /* The time from one fork or exec of a pid to its next. */
@@ -27,15 +33,30 @@ struct lifetime {
 	struct process *parent;
 };
 
-static struct hash processes;
-static struct symbols kernel;
-static struct index runtime_records;
+static struct history {
+	struct hash processes;
+	struct index changed;		/* the processes that need sorting */
+	struct hash threads;		/* the last name of each */
+	struct symbols kernel;
+	struct index generated;
+	struct index runtime_records, latest_records;
+} history;
 
 static struct process *process_of(uint64_t pid)
 {
-	struct process *process = hash_obtain(&processes, KEY(pid, 0), sizeof(*process));
+	struct process *process = hash_obtain(&history.processes, KEY(pid, 0), sizeof(*process));
 
 	process->pid = pid;
+	return process;
+}
+
+static struct process *change_process(uint64_t pid)
+{
+	struct process *process = process_of(pid);
+
+	if (!process->changed)
+		index_add(&history.changed, KEY(pid, 0), process);
+	process->changed = true;
 	return process;
 }
 
@@ -50,30 +71,33 @@ static void add_sample(const struct pmc_record *sample)
 static void add_mapping(const struct pmc_record_map *map)
 {
 	struct mapping *mapping = new_array(1, sizeof(*mapping));
+	/* A 32-bit process has another vDSO, under the same path and inode number. */
+	bool other_vdso = !strcmp(map->path, VDSO) && map->head.site <= UINT32_MAX;
 
-	*mapping = (struct mapping){ map->head.site, map->length, map->offset,
-				     map->length ? binary_get(map->path, map->inode) : NULL };
-	index_add(&process_of(map->head.pid)->mappings, KEY(map->head.time, mapping->start),
+	*mapping = (struct mapping){ map->head.site, map->length, map->offset, NULL };
+	if (map->length)
+		mapping->binary = binary_get(map->path, map->inode + other_vdso);
+	index_add(&change_process(map->head.pid)->mappings, KEY(map->head.time, mapping->start),
 		  mapping);
 }
 
 static void add_name(const struct pmc_record *record, enum name_kind kind, uint64_t number,
 		     const char *name)
 {
-	index_add(&process_of(record->pid)->names[kind], KEY(number, record->time), intern(name));
+	index_add(&change_process(record->pid)->names[kind], KEY(number, record->time),
+		  intern(name));
 }
 
 /* The driver repeats a name whenever a CPU samples a new thread, so store only the changes. */
 static void add_thread_name(const struct pmc_record_comm *comm)
 {
-	static struct hash threads;
 	/* The idle threads, swapper/0 and so on, all have the id 0. */
 	const char *name = comm->tid ? intern(comm->name) :
 			   intern_format("%.*s", (int)strcspn(comm->name, "/"), comm->name);
 	struct {
 		const char *name;
 		uint64_t since;
-	} *last = hash_obtain(&threads, KEY(comm->head.pid, comm->tid), sizeof(*last));
+	} *last = hash_obtain(&history.threads, KEY(comm->head.pid, comm->tid), sizeof(*last));
 
 	if (last->name == name && last->since <= comm->head.time)
 		return;
@@ -82,12 +106,50 @@ static void add_thread_name(const struct pmc_record_comm *comm)
 	add_name(&comm->head, THREAD_NAMES, comm->tid, name);
 }
 
-static void add_symbol(const struct pmc_record_symbol *symbol)
+static struct symbol *add_own_symbol(uint64_t pid, const struct symbol *like)
 {
-	const struct pmc_record *head = &symbol->head;
+	struct process *process = change_process(pid);
+	struct symbol *symbol = symbols_add(&process->symbols, like->start, like->end - like->start,
+					    like->rank, like->name);
+	const struct index *times = &process->symbol_times;
 
-	symbols_add(head->flags & PMC_RECORD_KERNEL ? &kernel : &process_of(head->pid)->symbols,
-		    head->site, symbol->length, head->time, intern(symbol->name));
+	symbol->earliest = like->earliest;
+	if (times->count && times->entries[times->count - 1].key.major == symbol->rank)
+		return symbol;
+	if (symbol->earliest < symbol->rank)
+		index_add(&process->symbol_times, KEY(symbol->earliest, 0), NULL);
+	index_add(&process->symbol_times, KEY(symbol->rank, 0), NULL);
+	return symbol;
+}
+
+static void add_symbol(const struct pmc_record_symbol *record)
+{
+	const struct pmc_record *head = &record->head;
+	struct symbol symbol = { .start = head->site, .end = head->site + record->length,
+				 .rank = head->time, .name = intern(record->name),
+				 .earliest = UINT64_MAX };
+
+	if (head->flags & PMC_RECORD_KERNEL)
+		symbols_add(&history.kernel, symbol.start, record->length, symbol.rank, symbol.name);
+	else
+		add_own_symbol(head->pid, &symbol);
+}
+
+void history_add_generated(uint64_t pid, const struct symbol *symbol)
+{
+	process_of(pid)->perf_map_settled = true;
+	if (symbol->end != symbol->start)
+		index_add(&history.generated, KEY(pid, 0), add_own_symbol(pid, symbol));
+}
+
+static void add_generated(const struct pmc_record_generated *record)
+{
+	const struct pmc_record *head = &record->head;
+	struct symbol symbol = { .start = head->site, .end = head->site + record->length,
+				 .rank = head->time, .name = intern(record->name),
+				 .earliest = record->earliest };
+
+	history_add_generated(head->pid, &symbol);
 }
 
 void history_add(const struct pmc_record *record)
@@ -108,11 +170,17 @@ void history_add(const struct pmc_record *record)
 		break;
 	case PMC_TAG_FORK:
 	case PMC_TAG_EXEC:
-		index_add(&process_of(record->pid)->starts, KEY(record->time, 0),
+		index_add(&change_process(record->pid)->starts, KEY(record->time, 0),
 			  record->tag == PMC_TAG_FORK ? process_of(fork->parent) : NULL);
 		break;
 	case PMC_TAG_BUILD_ID:
-		binary_expect((const void *)record);
+	case PMC_TAG_OBJECT:
+	case PMC_TAG_CODE:
+	case PMC_TAG_TEXT:
+		binary_add_record(record);
+		break;
+	case PMC_TAG_GENERATED:
+		add_generated((const void *)record);
 		break;
 	case PMC_TAG_SYMBOL:
 		add_symbol((const void *)record);
@@ -124,7 +192,8 @@ void history_add(const struct pmc_record *record)
 		add_name(record, TYPE_NAMES, type->type, type->name);
 		break;
 	case PMC_TAG_FLAG ... PMC_TAG_CALL:
-		index_add(&runtime_records, KEY(record->time, runtime_records.count),
+		index_add(&history.runtime_records,
+			  KEY(record->time, history.runtime_records.count),
 			  memcpy(new_array(1, record->size), record, record->size));
 		break;
 	}
@@ -132,16 +201,23 @@ void history_add(const struct pmc_record *record)
 
 void history_finish(void)
 {
-	struct process **all = hash_values(&processes);
+	for (size_t i = 0; i < history.changed.count; i++) {
+		struct process *process = (void *)history.changed.entries[i].value;
 
-	for (size_t i = 0; i < processes.count; i++) {
-		index_sort(&all[i]->starts);
-		index_sort(&all[i]->mappings);
+		process->changed = false;
+		index_sort(&process->starts);
+		index_sort(&process->mappings);
+		index_sort(&process->symbol_times);
 		for (int kind = 0; kind < NR_NAME_KINDS; kind++)
-			index_sort(&all[i]->names[kind]);
+			index_sort(&process->names[kind]);
 	}
-	free(all);
-	index_sort(&runtime_records);
+	history.changed.count = 0;
+}
+
+void history_reset(void)
+{
+	history = (struct history){};
+	binary_reset();
 }
 
 static struct lifetime lifetime_at(struct moment moment)
@@ -192,8 +268,15 @@ struct moment moment_of(const struct pmc_record *record)
 struct key address_space_key(struct moment moment)
 {
 	const char *list = (const void *)current_list(moment) ?: (const void *)moment.process;
+	struct key key = KEY(list + moment.unchecked, lifetime_at(moment).start);
 
-	return KEY(list + moment.unchecked, lifetime_at(moment).start);
+	return fingerprint(key, (uintptr_t)index_floor(&moment.process->symbol_times,
+						       KEY(moment.time, 0)));
+}
+
+bool is_unidentified(struct moment moment)
+{
+	return !moment.process->pid;
 }
 
 /* Looks in a process, then in each ancestor as it was at the time of the fork. */
@@ -255,26 +338,69 @@ const struct mapping *mapping_near(struct moment moment, uint64_t address)
 	return search_ancestors(moment, address, own_mapping);
 }
 
-static const void *own_symbol(struct moment moment, uint64_t address)
+static const struct symbol *in_perf_map(struct process *process, uint64_t address)
 {
-	struct process *process = moment.process;
+	struct jit_file file = {};
 
-	if (!process->read_jit_map) {
-		process->read_jit_map = true;
-		symbols_read_jit_map(&process->symbols,
-				     intern_format("/tmp/perf-%" PRIu64 ".map", process->pid));
+	if (!process->perf_map_settled) {
+		process->perf_map_settled = true;
+		file.path = intern_format(PERF_MAP_PATH, process->pid);
+		file.fd = open_regular(file.path);
+		if (file.fd >= 0) {
+			jit_read_map(&file, &process->perf_map);
+			close(file.fd);
+		} else if (errno != ENOENT) {
+			warn("cannot read %s", file.path);
+		}
 	}
-	return symbols_find(&process->symbols, address);
+	return symbols_find(&process->perf_map, address);
 }
 
-const struct symbol *jit_symbol(struct moment moment, uint64_t address)
+/* The last symbol up to @moment and the first after it, within the process's lifetime. */
+static struct neighbours own_symbols(struct moment moment, struct lifetime lifetime,
+				     uint64_t address)
 {
-	return search_ancestors(moment, address, own_symbol);
+	struct neighbours found = symbols_around(&moment.process->symbols, address, moment.time);
+
+	if (!found.below || found.below->rank < lifetime.start)
+		found.below = in_perf_map(moment.process, address);
+	if (found.above && MIN(found.above->earliest, found.above->rank) >= lifetime.end)
+		found.above = NULL;
+	return found;
+}
+
+/*
+ * Code that has no name yet takes its next, since a runtime may name it late. That does not hold
+ * for a symbol whose time is exact.
+ */
+struct generated generated_at(struct moment moment, uint64_t address)
+{
+	const struct symbol *late = NULL, *rival = NULL;
+
+	for (int i = 0; i < MAX_ANCESTORS && moment.process; i++) {
+		struct lifetime lifetime = lifetime_at(moment);
+		struct neighbours found = own_symbols(moment, lifetime, address);
+
+		if (!rival && found.above && found.above->earliest <= moment.time)
+			rival = found.above;
+		if (found.below)
+			return (struct generated){ found.below, rival &&
+				rival->name != found.below->name ? rival : NULL };
+		if (!late && found.above && found.above->earliest != found.above->rank)
+			late = found.above;
+		moment = (struct moment){ .process = lifetime.parent, .time = lifetime.start };
+	}
+	return (struct generated){ late, NULL };
+}
+
+const struct index *generated_symbols(void)
+{
+	return &history.generated;
 }
 
 const struct symbol *kernel_symbol(uint64_t address)
 {
-	return symbols_find(&kernel, address);
+	return symbols_find(&history.kernel, address);
 }
 
 /* The last name before @moment in @lifetime, or else the next: a runtime may name methods late. */
@@ -331,18 +457,20 @@ static struct key record_key(const struct pmc_record *record)
 
 const struct index *site_records(void)
 {
-	static struct index latest;
-	static struct hash seen;
+	struct index *latest = &history.latest_records;
+	struct hash seen = {};
 
-	for (size_t i = runtime_records.count; i--;) {
-		const struct pmc_record *record = runtime_records.entries[i].value;
+	latest->count = 0;
+	index_sort(&history.runtime_records);
+	for (size_t i = history.runtime_records.count; i--;) {
+		const struct pmc_record *record = history.runtime_records.entries[i].value;
 		struct key key = record_key(record);
 
 		if (hash_get(&seen, key))
 			continue;
 		hash_put(&seen, key, (void *)record);
-		index_add(&latest, KEY(record->pid, record->tag), record);
+		index_add(latest, KEY(record->pid, record->tag), record);
 	}
-	index_sort(&latest);
-	return &latest;
+	index_sort(latest);
+	return latest;
 }

@@ -3,9 +3,6 @@
 #include <string.h>
 
 #include "profile/place.h"
-#include "profile/profile.h"
-
-#define UNKNOWN		"[unknown]"
 
 /* @identity tells apart the places that have one label. */
 static struct place *unique(const struct place *like, uint64_t identity)
@@ -14,88 +11,95 @@ static struct place *unique(const struct place *like, uint64_t identity)
 	struct place *place = hash_obtain(&places[like->kind], KEY(like->label, identity),
 					  sizeof(*place));
 
-	if (!place->label)
+	if (!place->label) {
 		*place = *like;
+		place->short_label = like->short_label ?: like->label;
+	}
 	return place;
-}
-
-static const char *last_part(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
 }
 
 static const char *object_label(const char *object)
 {
-	return *object == '[' ? object : intern_format("[%s]", last_part(object));
+	return *object == '[' ? object : intern_format("[%s]", basename(object));
 }
 
-/* @function and @line may be NULL. */
-static struct place *make_place(enum place_kind kind, const char *object, const char *function,
-				const char *line, enum grouping by)
+static void add_to_labels(struct place *place, const char *text)
 {
-	struct place place = { .kind = kind, .object = intern(object) };
+	place->label = intern_format("%s%s", place->label, text);
+	place->short_label = intern_format("%s%s", place->short_label, text);
+}
 
-	place.label = function && by != BY_OBJECT ? intern(function) : object_label(place.object);
-	if (by != BY_OBJECT)
-		place.function = intern(function ?: UNKNOWN);
+static void set_line(struct place *place, const struct code_frame *frame)
+{
+	place->line = frame->file ? intern_format("%s:%u", frame->file, frame->line) :
+				    intern(UNKNOWN);
+	if (frame->file)
+		add_to_labels(place, intern_format(" (%s)", basename(place->line)));
+}
+
+static void set_address(struct place *place, const struct code_frame *frame, uint64_t address)
+{
+	place->address = intern_format("%#" PRIx64, address);
+	if (frame->name && !frame->cause) {
+		add_to_labels(place, intern_format("+0x%" PRIx64, address - frame->start));
+		return;
+	}
+	place->label = place->address;
+	if (frame->address)
+		place->label = intern_format("%s+%s", basename(frame->object), place->address);
+	place->short_label = place->label;
+}
+
+static struct place *frame_place(const struct code_frame *frame, uint64_t address, enum grouping by)
+{
+	struct place place = { .kind = frame->kind, .object = frame->object, .own = frame->own };
+	bool named = frame->name && by != BY_OBJECT;
+
+	place.label = named ? frame->name : object_label(frame->object);
+	place.short_label = named ? frame->short_name : place.label;
+	if (by != BY_OBJECT) {
+		place.function = frame->name ?: intern(UNKNOWN);
+		place.short_function = frame->short_name ?: place.function;
+	}
 	if (by == BY_LINE)
-		place.line = line ?: intern(UNKNOWN);
-	if (line)
-		place.label = intern_format("%s (%s)", place.label, last_part(line));
-	return unique(&place, (uintptr_t)intern_format("%s\n%s", object, line ?: ""));
+		set_line(&place, frame);
+	if (by == BY_ADDRESS)
+		set_address(&place, frame, frame->address ?: address);
+	return unique(&place, (uintptr_t)intern_format("%d %s\n%s", by, place.object,
+						       place.line ?: place.address ?: ""));
 }
 
-static struct place *binary_place(struct binary *binary, uint64_t offset, enum grouping by)
+static enum detail detail_for(enum grouping by, bool inlines)
 {
-	return make_place(PLACE_USER, binary_path(binary),
-			  by == BY_OBJECT ? NULL : binary_function(binary, offset),
-			  by == BY_LINE ? binary_line(binary, offset) : NULL, by);
+	if (by == BY_OBJECT)
+		return DETAIL_OBJECT;
+	if (inlines && by != BY_ADDRESS)
+		return DETAIL_INLINES;
+	return by == BY_LINE ? DETAIL_LINE : DETAIL_FUNCTION;
 }
 
-static struct place *kernel_place(const struct symbol *symbol, enum grouping by)
+const struct place_list *code_places(struct moment moment, uint64_t address, enum grouping by,
+				     bool inlines)
 {
-	const char *module = symbol ? strchr(symbol->name, '\t') : NULL;
+	static struct hash known[BY_ADDRESS + 1];
+	const struct code_frame *frames = code_frames(moment, address, detail_for(by, inlines));
+	struct key key = KEY(frames, by == BY_ADDRESS && !frames->address ? address : 0);
+	struct place_list *list = hash_get(&known[by], key);
+	size_t count = 0;
 
-	if (!module)
-		return make_place(PLACE_KERNEL, "[kernel]", symbol ? symbol->name : NULL, NULL, by);
-	return make_place(PLACE_KERNEL, module + 1,
-			  intern_format("%.*s", (int)(module - symbol->name), symbol->name),
-			  NULL, by);
-}
-
-static struct place *jit_place(const struct symbol *symbol, enum grouping by)
-{
-	if (!symbol)
-		return make_place(PLACE_USER, UNKNOWN, NULL, NULL, by);
-	return make_place(PLACE_RUNTIME, "[jit]", symbol->name, NULL, by);
+	if (list)
+		return list;
+	for (const struct code_frame *frame = frames; frame; frame = frame->outer)
+		count++;
+	list = new_array(1, sizeof(*list) + count * sizeof(*list->at));
+	for (const struct code_frame *frame = frames; frame; frame = frame->outer)
+		list->at[list->count++] = frame_place(frame, address, by);
+	return hash_put(&known[by], key, list);
 }
 
 struct place *code_place(struct moment moment, uint64_t address, enum grouping by)
 {
-	static struct hash known;
-	bool in_kernel = is_kernel_address(address);
-	bool use_mappings = !in_kernel && !mapping_in_doubt(moment, address);
-	const struct mapping *mapping = use_mappings ? mapping_at(moment, address) : NULL;
-	const struct symbol *symbol = NULL;
-	struct place *place;
-	struct key key;
-
-	if (!mapping)
-		symbol = in_kernel ? kernel_symbol(address) : jit_symbol(moment, address);
-	if (!mapping && !symbol && use_mappings)
-		mapping = mapping_near(moment, address);
-	key = mapping ? KEY(mapping->binary, address - mapping->start + mapping->offset) :
-			KEY(symbol, in_kernel);
-	place = hash_get(&known, key);
-	if (place)
-		return place;
-	if (mapping)
-		place = binary_place(mapping->binary, key.minor, by);
-	else
-		place = in_kernel ? kernel_place(symbol, by) : jit_place(symbol, by);
-	return hash_put(&known, key, place);
+	return code_places(moment, address, by, false)->at[0];
 }
 
 struct place *thread_place(const struct pmc_record_sample *sample, bool separate)
@@ -109,13 +113,13 @@ struct place *thread_place(const struct pmc_record_sample *sample, bool separate
 
 	if (!separate)
 		return unique(&like, 0);
-	place = hash_get(&known, KEY(sample->head.pid, sample->tid));
+	place = hash_get(&known, KEY(moment.process, sample->tid));
 	if (place)
 		return place;
 	like.pid = sample->head.pid;
 	like.tid = sample->tid;
 	like.label = intern_format("%s-%" PRIu64 "/%" PRIu64, name, like.pid, like.tid);
-	return hash_put(&known, KEY(like.pid, like.tid), unique(&like, 1));
+	return hash_put(&known, KEY(moment.process, like.tid), unique(&like, 1));
 }
 
 static const char *site_label(const char *method, uint64_t site, bool bytecode)

@@ -3,17 +3,17 @@
 #ifndef PMCCTL_PLACE_H
 #define PMCCTL_PLACE_H
 
-#include "profile/history.h"
+#include "profile/frames.h"
 
-enum grouping { BY_FUNCTION, BY_LINE, BY_OBJECT, BY_THREAD, BY_SITE };
-
-enum place_kind { PLACE_USER, PLACE_KERNEL, PLACE_RUNTIME, PLACE_THREAD };
+enum grouping { BY_FUNCTION, BY_LINE, BY_OBJECT, BY_THREAD, BY_SITE, BY_ADDRESS };
 
 /* Equal places are the same pointer. Texts are interned, and NULL where they do not apply. */
 struct place {
 	const char *label;	/* its name as a frame of a stack */
+	const char *short_label;
 	enum place_kind kind;
-	const char *function, *line, *object, *site, *thread;
+	bool own;		/* as in struct code_frame */
+	const char *function, *short_function, *line, *address, *object, *site, *thread;
 	uint64_t pid, tid;
 
 	/* For the table. */
@@ -22,7 +22,17 @@ struct place {
 	size_t nr_records;
 };
 
-/* @by is BY_FUNCTION, BY_LINE or BY_OBJECT, and the same in every call. */
+struct place_list {
+	size_t count;
+	struct place *at[];
+};
+
+/*
+ * @by is BY_FUNCTION, BY_LINE, BY_ADDRESS or BY_OBJECT. With @inlines, the first two give a place
+ * for each inlined function too, innermost first.
+ */
+const struct place_list *code_places(struct moment moment, uint64_t address, enum grouping by,
+				     bool inlines);
 struct place *code_place(struct moment moment, uint64_t address, enum grouping by);
 /* With @separate, each thread is a place; otherwise each name. */
 struct place *thread_place(const struct pmc_record_sample *sample, bool separate);

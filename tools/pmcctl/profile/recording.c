@@ -9,9 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profile/binary.h"
+#include "profile/carry.h"
 #include "profile/recording.h"
 #include "profile/symbols.h"
+#include "profile/target.h"
 #include "util/events.h"
 
 /* The least time between two reads of the same process's files in /proc. */
@@ -94,22 +95,6 @@ static int open_spool_of(uint64_t pid)
 	return -1;
 }
 
-static uint64_t inner_pid(uint64_t pid)
-{
-	FILE *status = fopen(intern_format("/proc/%" PRIu64 "/status", pid), "re");
-	char *line = NULL;
-	size_t capacity = 0;
-
-	if (!status)
-		return pid;
-	while (getline(&line, &capacity, status) > 0)
-		if (!strncmp(line, "NSpid:\t", strlen("NSpid:\t")))
-			pid = strtoull(strrchr(line, '\t'), NULL, 10);
-	free(line);
-	fclose(status);
-	return pid;
-}
-
 /* Holds a process's spool open, so that it outlives the process. False if it has none. */
 static bool adopt_spool(struct recording *recording, uint64_t pid)
 {
@@ -190,30 +175,10 @@ void recording_begin(struct recording *recording, const char *path, const char *
 		.period = period,
 	};
 
-	recording->writer = checked_object(pmc_writer_open(path));
+	recording->writer = carry_open(path, recording->start_ns);
 	recording->summary.event = event;
 	recording->summary.period = period;
 	add_text(recording, &record.head, event);
-}
-
-static void add_build_id(struct recording *recording, const struct pmc_record_map *map,
-			 const char *path)
-{
-	struct pmc_record_build_id record = {
-		.head = { .tag = PMC_TAG_BUILD_ID, .time = map->head.time },
-		.inode = map->inode,
-	};
-	struct key file = KEY(intern(path), map->inode);
-	char *in_its_root;
-
-	if (*path != '/' || hash_get(&recording->files, file))
-		return;
-	hash_put(&recording->files, file, recording);
-	/* Try the process's own root first, since in a container the path names another file. */
-	in_its_root = format("/proc/%llu/root%s", map->head.pid, path);
-	if (read_build_id(in_its_root, &record) || read_build_id(path, &record))
-		add_text(recording, &record.head, path);
-	free(in_its_root);
 }
 
 /* Returns the line's path if it is of an executable file or the vDSO. */
@@ -265,7 +230,7 @@ static void add_mappings(struct recording *recording, struct sampled_process *pr
 			const char *path = parse_mapping(line, &map);
 
 			add_text(recording, &map.head, path);
-			add_build_id(recording, &map, path);
+			target_note_mapping(&map, path);
 		}
 	}
 	free(lines);
@@ -317,13 +282,14 @@ static void track_record(struct recording *recording, const struct pmc_record *r
 	const struct pmc_record_map *map = (const void *)record;
 	struct sampled_process *process;
 
+	target_note_record(record);
 	switch (record->tag) {
 	case PMC_TAG_SAMPLE:
 		track_sample(recording, (const void *)record);
 		break;
 	case PMC_TAG_MAP:
 		process_of(recording, record->pid)->has_mappings = true;
-		add_build_id(recording, map, map->path);
+		target_note_mapping(map, map->path);
 		break;
 	case PMC_TAG_FORK:
 	case PMC_TAG_EXEC:
@@ -344,7 +310,7 @@ void recording_drain(struct recording *recording, struct pmc_rings *rings)
 		add(recording, record);
 		track_record(recording, record);
 	}
-	checked(pmc_writer_flush(recording->writer));
+	carry_flush(recording->writer);
 }
 
 /* KASLR moves the kernel at each boot, so the sampled functions' names go into the profile. */
@@ -400,5 +366,5 @@ void recording_end(struct recording *recording, const struct pmc_reading *total)
 	add_spools(recording);
 	add_kernel_symbols(recording);
 	add(recording, &record.head);
-	checked(pmc_writer_close(recording->writer));
+	carry_close(recording->writer);
 }

@@ -12,7 +12,6 @@ struct recording {
 	struct spool **spools;
 	size_t nr_spools;
 	uint64_t start_ns;		/* before the set was started */
-	struct hash files;		/* those whose build id has been read */
 	struct hash processes;
 	struct hash kernel_addresses;
 };

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <assert.h>
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -12,72 +13,189 @@
 /* kallsyms has no lengths. This limit keeps the last function of an area from covering the gap. */
 #define LONGEST_KERNEL_FUNCTION	0x10000
 
-void symbols_add(struct symbols *symbols, uint64_t start, uint64_t length, uint64_t rank,
-		 const char *name)
+/*
+ * A segment tree, so that a lookup takes logarithmic time however the symbols overlap. Leaf i is
+ * node nr_bounds + i, and holds the addresses from bounds[i] up to the next bound. The symbols of
+ * an address are those of its leaf and of the leaf's ancestors.
+ */
+struct symbol_tree {
+	uint64_t *bounds;
+	size_t nr_bounds;
+	size_t *first;			/* by node: where its members start */
+	const struct symbol **members;	/* in the order of their ranks within each node */
+};
+
+struct symbol *symbols_add(struct symbols *symbols, uint64_t start, uint64_t length, uint64_t rank,
+			   const char *name)
 {
 	struct symbol *symbol = new_array(1, sizeof(*symbol));
 
+	assert(!symbols->tree);
 	symbol->start = start;
 	symbol->end = start + length < start ? UINT64_MAX : start + length;
 	symbol->rank = rank;
+	symbol->order = symbols->all.count;
 	symbol->name = name;
-	index_add(&symbols->by_start, KEY(start, symbols->by_start.count), symbol);
-	symbols->sorted = false;
-}
-
-static struct symbol *symbol_at(const struct symbols *symbols, size_t position)
-{
-	return (struct symbol *)symbols->by_start.entries[position].value;
+	index_add(&symbols->all, KEY(rank, symbol->order), symbol);
+	return symbol;
 }
 
 void symbols_add_label(struct symbols *symbols, uint64_t start, uint64_t longest, const char *name)
 {
-	symbols_add(symbols, start, longest, 0, name);
-	symbol_at(symbols, symbols->by_start.count - 1)->is_label = true;
+	symbols_add(symbols, start, longest, 0, name)->is_label = true;
 }
 
-static void end_label(const struct symbols *symbols, struct symbol *label)
+static struct symbol *symbol_at(const struct symbols *symbols, size_t position)
 {
-	const struct entry *next = index_above(&symbols->by_start, KEY(label->start, UINT64_MAX));
-
-	if (next && next->key.major < label->end)
-		label->end = next->key.major;
+	return (struct symbol *)symbols->all.entries[position].value;
 }
 
-static void sort(struct symbols *symbols)
+static size_t bounds_up_to(const struct symbol_tree *tree, uint64_t address)
 {
-	uint64_t max_end = 0;
+	size_t low = 0, high = tree->nr_bounds;
 
-	index_sort(&symbols->by_start);
-	for (size_t i = 0; i < symbols->by_start.count; i++) {
-		struct symbol *symbol = symbol_at(symbols, i);
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
 
-		if (symbol->is_label)
-			end_label(symbols, symbol);
-		if (symbol->end > max_end)
-			max_end = symbol->end;
-		symbol->max_end = max_end;
+		if (tree->bounds[middle] <= address)
+			low = middle + 1;
+		else
+			high = middle;
 	}
-	symbols->sorted = true;
+	return low;
+}
+
+static int compare_bounds(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static void sort_bounds(struct symbol_tree *tree)
+{
+	size_t count = 0;
+
+	qsort(tree->bounds, tree->nr_bounds, sizeof(*tree->bounds), compare_bounds);
+	for (size_t i = 0; i < tree->nr_bounds; i++)
+		if (!count || tree->bounds[count - 1] != tree->bounds[i])
+			tree->bounds[count++] = tree->bounds[i];
+	tree->nr_bounds = count;
+}
+
+static void find_bounds(struct symbol_tree *tree, const struct symbols *symbols)
+{
+	size_t nr_ends = 0;
+
+	tree->bounds = new_array(2 * symbols->all.count, sizeof(*tree->bounds));
+	for (size_t i = 0; i < symbols->all.count; i++)
+		tree->bounds[tree->nr_bounds++] = symbol_at(symbols, i)->start;
+	sort_bounds(tree);
+	for (size_t i = 0; i < symbols->all.count; i++) {
+		struct symbol *symbol = symbol_at(symbols, i);
+		size_t next = bounds_up_to(tree, symbol->start);
+
+		if (symbol->is_label && next < tree->nr_bounds && tree->bounds[next] <= symbol->end)
+			symbol->end = tree->bounds[next];
+		else
+			tree->bounds[tree->nr_bounds + nr_ends++] = symbol->end;
+	}
+	tree->nr_bounds += nr_ends;
+	sort_bounds(tree);
+}
+
+/* Until there is room for the members, this only counts them. */
+static void add_member(struct symbol_tree *tree, size_t node, const struct symbol *symbol)
+{
+	if (tree->members)
+		tree->members[--tree->first[node]] = symbol;
+	else
+		tree->first[node]++;
+}
+
+static void add_members(struct symbol_tree *tree, const struct symbols *symbols)
+{
+	for (size_t i = symbols->all.count; i--;) {
+		const struct symbol *symbol = symbol_at(symbols, i);
+		size_t low = tree->nr_bounds + bounds_up_to(tree, symbol->start) - 1;
+		size_t high = tree->nr_bounds + bounds_up_to(tree, symbol->end) - 1;
+
+		for (; low < high; low /= 2, high /= 2) {
+			if (low % 2)
+				add_member(tree, low++, symbol);
+			if (high % 2)
+				add_member(tree, --high, symbol);
+		}
+	}
+}
+
+static struct symbol_tree *build_tree(struct symbols *symbols)
+{
+	struct symbol_tree *tree = new_array(1, sizeof(*tree));
+	size_t nr_nodes;
+
+	index_sort(&symbols->all);
+	find_bounds(tree, symbols);
+	nr_nodes = 2 * tree->nr_bounds;
+	tree->first = new_array(nr_nodes + 1, sizeof(*tree->first));
+	add_members(tree, symbols);
+	for (size_t node = 1; node <= nr_nodes; node++)
+		tree->first[node] += tree->first[node - 1];
+	tree->members = new_array(tree->first[nr_nodes], sizeof(*tree->members));
+	add_members(tree, symbols);
+	return tree;
+}
+
+static bool outranks(const struct symbol *a, const struct symbol *b)
+{
+	return a->rank != b->rank ? a->rank > b->rank : a->order > b->order;
+}
+
+static void search_node(const struct symbol_tree *tree, size_t node, uint64_t rank,
+			struct neighbours *found)
+{
+	const struct symbol **members = tree->members;
+	size_t low = tree->first[node], high = tree->first[node + 1];
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (members[middle]->rank <= rank)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low > tree->first[node] && (!found->below || outranks(members[low - 1], found->below)))
+		found->below = members[low - 1];
+	if (low < tree->first[node + 1] && (!found->above || outranks(found->above, members[low])))
+		found->above = members[low];
+}
+
+static struct neighbours search(struct symbols *symbols, uint64_t address, uint64_t rank)
+{
+	struct neighbours found = {};
+	size_t leaf;
+
+	if (!symbols->all.count)
+		return found;
+	if (!symbols->tree)
+		symbols->tree = build_tree(symbols);
+	leaf = bounds_up_to(symbols->tree, address);
+	for (size_t node = leaf ? symbols->tree->nr_bounds + leaf - 1 : 0; node; node /= 2)
+		search_node(symbols->tree, node, rank, &found);
+	return found;
 }
 
 const struct symbol *symbols_find(struct symbols *symbols, uint64_t address)
 {
-	const struct symbol *best = NULL;
-	const struct entry *last;
+	return search(symbols, address, UINT64_MAX).below;
+}
 
-	if (!symbols->sorted)
-		sort(symbols);
-	last = index_floor(&symbols->by_start, KEY(address, UINT64_MAX));
-	for (ssize_t i = last ? last - symbols->by_start.entries : -1; i >= 0; i--) {
-		const struct symbol *symbol = symbol_at(symbols, i);
+struct neighbours symbols_around(struct symbols *symbols, uint64_t address, uint64_t rank)
+{
+	struct neighbours found = search(symbols, address, rank);
 
-		if (symbol->max_end <= address)
-			break;
-		if (address < symbol->end && (!best || symbol->rank > best->rank))
-			best = symbol;
-	}
-	return best;
+	if (found.above)
+		found.above = search(symbols, address, found.above->rank).below;
+	return found;
 }
 
 int open_regular(const char *path)
@@ -90,8 +208,7 @@ int open_regular(const char *path)
 	return S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
 }
 
-/* Takes a number and the white space after it. */
-static bool take_hex(char **text, uint64_t *value)
+bool take_hex(char **text, uint64_t *value)
 {
 	char *start = *text;
 
@@ -100,46 +217,6 @@ static bool take_hex(char **text, uint64_t *value)
 		return false;
 	*text += strspn(*text, " \t");
 	return true;
-}
-
-/* Returns false if the line is neither a symbol nor blank. */
-static bool add_jit_symbol(struct symbols *symbols, char *line)
-{
-	uint64_t start, length;
-
-	if (!*trim(line))
-		return true;
-	if (!take_hex(&line, &start) || !take_hex(&line, &length))
-		return false;
-	symbols_add(symbols, start, length, symbols->by_start.count + 1, intern(line));
-	return true;
-}
-
-void symbols_read_jit_map(struct symbols *symbols, const char *path)
-{
-	size_t capacity = 0, number = 0, first_bad = 0;
-	FILE *file;
-	char *line = NULL;
-	int fd = open_regular(path);
-
-	if (fd < 0) {
-		if (errno != ENOENT)
-			warn("cannot read %s", path);
-		return;
-	}
-	file = allocated(fdopen(fd, "r"));
-	while (getline(&line, &capacity, file) > 0) {
-		char *rest = line + byte_order_mark(line);
-
-		number++;
-		while (rest)
-			if (!add_jit_symbol(symbols, strsep(&rest, "\r")) && !first_bad)
-				first_bad = number;
-	}
-	if (first_bad)
-		warnx("%s:%zu: passing over lines that are not START LENGTH NAME", path, first_bad);
-	free(line);
-	fclose(file);
 }
 
 bool symbols_read_kernel(struct symbols *symbols)
@@ -158,7 +235,9 @@ bool symbols_read_kernel(struct symbols *symbols)
 			symbols_add_label(symbols, start, LONGEST_KERNEL_FUNCTION,
 					  allocated(strdup(trim(rest + 1))));
 	}
+	if (!feof(file))
+		fail(EXIT_TROUBLE, "cannot read /proc/kallsyms: %m");
 	free(line);
 	fclose(file);
-	return symbols->by_start.count;
+	return symbols->all.count;
 }
