@@ -45,6 +45,11 @@ $(OUT)/lib_linking: lib/linking.c $(SUPPORT) $(BUILD)/libpmc.so $(OUT)/plugin.so
 $(filter-out %/lib_linking,$(LIB_TESTS)): $(OUT)/lib_%: lib/%.c $(SUPPORT) $(BUILD)/libpmc.a
 	$(CC) $(ALL_CFLAGS) -I../tools/lib -pthread $(LDFLAGS) -o $@ $< $(filter %.o %.a,$^) $(LDLIBS)
 
+all: $(OUT)/marked
+$(OUT)/marked: cli/marked.c $(BUILD)/libpmc.a
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) -I../tools/lib -fopenmp $(LDFLAGS) -o $@ $(filter %.c %.a,$^) $(LDLIBS)
+
 $(TESTS_32): $(OUT)/%32: driver/%.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -m32 -static -o $@ $<

@@ -65,7 +65,6 @@ test_regions_where_there_are_none() {
 	succeeds pmcctl stat --regions -e instructions env -i "$EXAMPLES/regions"
 	matches "$err" 'marked no region.*PMC_REGIONS'
 	refuses 127 'No such file' pmcctl stat --regions ./missing
-	refuses 125 'cannot take -r' pmcctl stat --regions -r 2 "$LOOP" 1
 	refuses 125 'counts a command' pmcctl stat --regions -a "$LOOP" 1
 }
 

@@ -7,6 +7,7 @@
 
 #include "../../version.h"
 #include "cmd/commands.h"
+#include "cmd/perf.h"
 #include "util/util.h"
 
 static const struct {
@@ -42,7 +43,8 @@ static int run(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(argv[0], commands[i].name))
 			return commands[i].run(argc, argv);
-	fail(EXIT_USAGE, "there is no command '%s'; 'pmcctl --help' lists them", argv[0]);
+	fail(EXIT_USAGE, "there is no command '%s'; %s", argv[0],
+	     perf_command_advice(argv[0]) ?: "'pmcctl --help' lists them");
 }
 
 /*

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "cmd/commands.h"
+#include "cmd/perf.h"
 #include "count/passes.h"
-#include "count/regions.h"
 #include "count/results.h"
 #include "util/options.h"
 
@@ -18,41 +18,83 @@ struct job {
 	struct output output;
 	struct command command;
 	struct passes passes;
+	struct regions regions;
 	long repeats;		/* 0 is for ever */
 	int log_descriptor;
-	bool in_passes;
-	bool in_regions;
 	bool summary;
-	bool has_run;
+	bool unlabelled_summary;
+	bool list_runs;
+	bool unscaled;
+	bool has_printed;
 };
 
 enum {
-	OPTION_CONTROL = OPTION_OWN,
+	OPTION_ALL_KERNEL = OPTION_OWN,
+	OPTION_ALL_USER,
+	OPTION_CONTROL,
+	OPTION_IGNORED,
+	OPTION_INTERVAL_CLEAR,
 	OPTION_INTERVAL_COUNT,
 	OPTION_LOG_FD,
+	OPTION_METRIC_ONLY,
 	OPTION_NAME,
+	OPTION_NO_BIG_NUM,
+	OPTION_NO_CSV_SUMMARY,
+	OPTION_NO_SCALE,
 	OPTION_PASSES,
-	OPTION_PER_THREAD,
+	OPTION_POST,
+	OPTION_PRE,
 	OPTION_REGIONS,
 	OPTION_SUMMARY,
+	OPTION_TABLE,
 	OPTION_TIMEOUT,
+	OPTION_SPLIT,		/* plus an enum split */
 };
 
 static const struct option options[] = {
 	REQUEST_OPTIONS,
 	OUTPUT_OPTIONS,
+	{ "all-kernel", no_argument, NULL, OPTION_ALL_KERNEL },
+	{ "all-user", no_argument, NULL, OPTION_ALL_USER },
+	{ "big-num", no_argument, NULL, 'B' },
 	{ "control", required_argument, NULL, OPTION_CONTROL },
 	{ "delay", required_argument, NULL, 'D' },
+	{ "detailed", no_argument, NULL, 'd' },
+	{ "interval-clear", no_argument, NULL, OPTION_INTERVAL_CLEAR },
 	{ "interval-count", required_argument, NULL, OPTION_INTERVAL_COUNT },
 	{ "interval-print", required_argument, NULL, 'I' },
 	{ "log-fd", required_argument, NULL, OPTION_LOG_FD },
+	{ "metric-only", no_argument, NULL, OPTION_METRIC_ONLY },
 	{ "name", required_argument, NULL, OPTION_NAME },
+	{ "no-big-num", no_argument, NULL, OPTION_NO_BIG_NUM },
+	{ "no-csv-summary", no_argument, NULL, OPTION_NO_CSV_SUMMARY },
+	{ "no-scale", no_argument, NULL, OPTION_NO_SCALE },
+	{ "null", no_argument, NULL, 'n' },
 	{ "passes", no_argument, NULL, OPTION_PASSES },
-	{ "per-thread", no_argument, NULL, OPTION_PER_THREAD },
-	{ "regions", no_argument, NULL, OPTION_REGIONS },
+	{ "per-core", no_argument, NULL, OPTION_SPLIT + SPLIT_CORES },
+	{ "per-die", no_argument, NULL, OPTION_SPLIT + SPLIT_DIES },
+	{ "per-node", no_argument, NULL, OPTION_SPLIT + SPLIT_NODES },
+	{ "per-socket", no_argument, NULL, OPTION_SPLIT + SPLIT_SOCKETS },
+	{ "per-thread", no_argument, NULL, OPTION_SPLIT + SPLIT_THREADS },
+	{ "pfm-events", required_argument, NULL, 'e' },
+	{ "post", required_argument, NULL, OPTION_POST },
+	{ "pre", required_argument, NULL, OPTION_PRE },
+	{ "regions", optional_argument, NULL, OPTION_REGIONS },
 	{ "repeat", required_argument, NULL, 'r' },
 	{ "summary", no_argument, NULL, OPTION_SUMMARY },
+	{ "sync", no_argument, NULL, 'S' },
+	{ "table", no_argument, NULL, OPTION_TABLE },
 	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
+	/* Options of perf's that would change nothing here. */
+	{ "hybrid-merge", no_argument, NULL, OPTION_IGNORED },
+	{ "metric-no-group", no_argument, NULL, OPTION_IGNORED },
+	{ "metric-no-merge", no_argument, NULL, OPTION_IGNORED },
+	{ "metric-no-threshold", no_argument, NULL, OPTION_IGNORED },
+	{ "scale", no_argument, NULL, OPTION_IGNORED },
+	{ "verbose", no_argument, NULL, 'v' },
+	/* Abbreviations that later options would otherwise have made ambiguous. */
+	{ "all", no_argument, NULL, 'a' },
+	{ "metric", required_argument, NULL, 'M' },
 	{}
 };
 
@@ -60,73 +102,168 @@ static const struct syntax syntax = {
 	.help = "Usage: pmcctl stat [OPTION]... [--] [COMMAND [ARGUMENT]...]\n"
 		"Count a command, running tasks or CPUs. Results go to standard error.\n\n"
 		REQUEST_HELP
+		"      --per-core             a row for each core\n"
+		"      --per-die              a row for each die\n"
+		"      --per-socket           a row for each socket\n"
+		"      --per-node             a row for each NUMA node\n"
 		"      --per-thread           a row for each thread\n"
-		"      --regions              the tree of the regions that the command marks\n"
+		"  -d, --detailed             add events of the caches; up to three times\n"
+		"  -n, --null                 no default events: measure only the time\n"
+		"      --all-user             count user mode, unless an event says otherwise\n"
+		"      --all-kernel           count kernel mode, likewise\n"
+		"      --regions              the tree of the regions that the command marks;\n"
+		"                             --regions=flat adds them up by name\n"
 		"      --passes               run the command as often as the events need\n"
 		"  -r, --repeat N             give the mean of N runs; 0 repeats for ever\n"
+		"      --table                list the time of each run\n"
+		"      --pre COMMAND          run this in the shell before each run\n"
+		"      --post COMMAND         and this after it\n"
+		"  -S, --sync                 flush the file systems before each run\n"
 		"  -I, --interval-print MS    print what was counted every MS milliseconds\n"
 		"      --interval-count N     end after N intervals\n"
+		"      --interval-clear       clear the screen before each interval\n"
 		"      --summary              print the totals after the intervals\n"
+		"      --no-csv-summary       leave the word 'summary' out of their CSV\n"
 		"  -D, --delay MS             start counting after MS; -1 waits for --control\n"
 		"      --timeout MS           end after MS\n"
 		"      --control fifo:CTL[,ACK] or fd:CTL[,ACK]\n"
 		"                             take 'enable' and 'disable' from CTL\n"
 		"      --name NAME            show the counts in sysfs meanwhile\n"
+		"      --metric-only          print only the metrics, a line for each target\n"
+		"      --no-big-num           no commas between the thousands\n"
 		OUTPUT_HELP
 		"      --log-fd FD            write to a descriptor\n",
-	.letters = "+r:I:D:" REQUEST_LETTERS OUTPUT_LETTERS,
+	.letters = "+r:I:D:dnBSv" REQUEST_LETTERS OUTPUT_LETTERS,
 	.options = options,
+	.lacking = perf_stat_options,
 };
-
-static void take_option(struct job *job, int option, const char *argument)
-{
-	switch (option) {
-	case 'D':
-		job->timing.delay_ms = parse_number("-D", argument, -1, INT_MAX);
-		break;
-	case 'I':
-		job->timing.interval_ms = parse_number("-I", argument, 1, INT_MAX);
-		break;
-	case 'r':
-		job->repeats = parse_number("-r", argument, 0, MAX_REPEATS);
-		break;
-	case OPTION_CONTROL:
-		control_open(&job->timing.control, argument);
-		break;
-	case OPTION_INTERVAL_COUNT:
-		job->timing.nr_intervals = parse_number("--interval-count", argument, 1, INT_MAX);
-		break;
-	case OPTION_LOG_FD:
-		job->log_descriptor = parse_descriptor("--log-fd", argument);
-		break;
-	case OPTION_NAME:
-		job->request.name = argument;
-		break;
-	case OPTION_PASSES:
-		job->in_passes = true;
-		break;
-	case OPTION_PER_THREAD:
-		request_split(&job->request, SPLIT_THREADS);
-		break;
-	case OPTION_REGIONS:
-		job->in_regions = true;
-		break;
-	case OPTION_SUMMARY:
-		job->summary = true;
-		break;
-	case OPTION_TIMEOUT:
-		job->timing.timeout_ms = parse_number("--timeout", argument, 1, INT_MAX);
-		break;
-	default:
-		if (!request_option(&job->request, option, argument))
-			output_option(&job->output, option, argument);
-	}
-}
 
 static void refuse_if(bool conflict, const char *message)
 {
 	if (conflict)
 		fail(EXIT_USAGE, "%s", message);
+}
+
+static void choose_mode(struct request *request, unsigned int mode)
+{
+	refuse_if(request->mode && request->mode != mode,
+		  "choose either --all-user or --all-kernel; :uk after an event counts both");
+	request->mode = mode;
+}
+
+static void collect_regions(struct job *job, const char *layout)
+{
+	job->request.regions = &job->regions;
+	job->regions.flat = layout && !strcasecmp(layout, "flat");
+	if (layout && !job->regions.flat && strcasecmp(layout, "tree"))
+		fail(EXIT_USAGE, "--regions takes 'tree' or 'flat', not '%s'", layout);
+}
+
+/* This and the next return false for an option that is not of its kind. */
+static bool take_what_to_count(struct job *job, int option, const char *argument)
+{
+	struct request *request = &job->request;
+
+	switch (option) {
+	case 'd':
+		request->detail++;
+		break;
+	case 'n':
+		request->no_defaults = true;
+		break;
+	case OPTION_ALL_KERNEL:
+		choose_mode(request, PMC_EVENT_KERNEL);
+		break;
+	case OPTION_ALL_USER:
+		choose_mode(request, PMC_EVENT_USER);
+		break;
+	case OPTION_NAME:
+		request->name = argument;
+		break;
+	case OPTION_PASSES:
+		request->in_passes = true;
+		break;
+	case OPTION_REGIONS:
+		collect_regions(job, argument);
+		break;
+	case OPTION_SPLIT ... OPTION_SPLIT + SPLIT_NODES:
+		request_split(request, option - OPTION_SPLIT);
+		break;
+	default:
+		return request_option(request, option, argument);
+	}
+	return true;
+}
+
+static bool take_when_to_count(struct job *job, int option, char *argument)
+{
+	struct timing *timing = &job->timing;
+
+	switch (option) {
+	case 'D':
+		timing->delay_ms = parse_number("-D", argument, -1, INT_MAX);
+		break;
+	case 'I':
+		timing->interval_ms = parse_number("-I", argument, 1, INT_MAX);
+		break;
+	case 'r':
+		job->repeats = parse_number("-r", argument, 0, MAX_REPEATS);
+		break;
+	case 'S':
+		timing->sync = true;
+		break;
+	case OPTION_CONTROL:
+		control_open(&timing->control, argument);
+		break;
+	case OPTION_INTERVAL_COUNT:
+		timing->nr_intervals = parse_number("--interval-count", argument, 1, INT_MAX);
+		break;
+	case OPTION_POST:
+		timing->post = argument;
+		break;
+	case OPTION_PRE:
+		timing->pre = argument;
+		break;
+	case OPTION_TIMEOUT:
+		timing->timeout_ms = parse_number("--timeout", argument, 1, INT_MAX);
+		break;
+	default:
+		return false;
+	}
+	return true;
+}
+
+static void take_how_to_print(struct job *job, int option, const char *argument)
+{
+	switch (option) {
+	case 'B':
+	case OPTION_NO_BIG_NUM:
+		job->output.plain_numbers = option == OPTION_NO_BIG_NUM;
+		break;
+	case OPTION_INTERVAL_CLEAR:
+		job->timing.clear = true;
+		break;
+	case OPTION_LOG_FD:
+		job->log_descriptor = parse_descriptor("--log-fd", argument);
+		break;
+	case OPTION_METRIC_ONLY:
+		job->request.metric_only = true;
+		break;
+	case OPTION_NO_CSV_SUMMARY:
+		job->unlabelled_summary = true;
+		break;
+	case OPTION_NO_SCALE:
+		job->unscaled = true;
+		break;
+	case OPTION_SUMMARY:
+		job->summary = true;
+		break;
+	case OPTION_TABLE:
+		job->list_runs = true;
+		break;
+	default:
+		output_option(&job->output, option, argument);
+	}
 }
 
 static void check_options(const struct job *job)
@@ -137,26 +274,33 @@ static void check_options(const struct job *job)
 
 	refuse_if(!timing->interval_ms && timing->nr_intervals, "--interval-count needs -I");
 	refuse_if(timing->delay_ms < 0 && !controlled, "-D -1 needs --control to enable counting");
+	refuse_if(job->unscaled && request->rotate,
+		  "rotated counts are always scaled; in place of --no-scale, use --passes");
+	refuse_if(request->metric_only && metric_table_is_empty(request),
+		  "--metric-only has nothing to show for these events; add -M");
 	if (job->repeats != 1) {
 		refuse_if(!job->command.argv, "-r needs a command to repeat");
 		refuse_if(timing->interval_ms, "choose either -r or -I");
 		refuse_if(request->split == SPLIT_THREADS,
 			  "choose either -r or --per-thread: each run has other threads");
 	}
-	if (job->in_passes) {
+	if (request->in_passes) {
 		refuse_if(request->targets.count,
 			  "--passes counts a command, not -p, -t, -a or -C");
+		refuse_if(!pmc_events_count(request->events), "--passes needs events to count");
 		refuse_if(request->rotate, "choose either --passes or --rotate");
 		refuse_if(request->split == SPLIT_THREADS,
 			  "choose either --passes or --per-thread: each pass has other threads");
 		refuse_if(timing->interval_ms || timing->timeout_ms || timing->delay_ms > 0,
 			  "--passes repeats work, not time, so it cannot take -I, -D or --timeout");
 	}
-	if (job->in_regions) {
+	if (request->regions) {
 		refuse_if(request->targets.count,
 			  "--regions counts a command, not -p, -t, -a or -C");
-		refuse_if(job->repeats != 1 || job->in_passes || request->rotate,
-			  "--regions counts one run exactly, so it cannot take -r, --passes or --rotate");
+		refuse_if(request->rotate, "--regions cannot take --rotate; use --passes");
+		refuse_if(!pmc_events_count(request->events), "--regions needs events to count");
+		refuse_if(request->metric_only && !request->metrics.count,
+			  "--regions with --metric-only needs -M");
 		refuse_if(timing->delay_ms || controlled,
 			  "--regions counts whenever a marker says, so it cannot take -D or --control");
 	}
@@ -177,7 +321,7 @@ static void plan_passes(struct job *job)
 
 static bool run_once(struct job *job, struct snapshot *totals)
 {
-	if (job->in_passes)
+	if (job->request.in_passes)
 		return passes_run(&job->passes, &job->request, &job->timing, &job->command, totals);
 	return run_counted(&job->request, job->request.events, &job->timing, &job->command, totals);
 }
@@ -190,11 +334,19 @@ static void print_runs(struct job *job, const struct snapshot *runs, size_t nr_r
 		.runs = runs,
 		.nr_runs = nr_runs,
 		.repeated = job->repeats > 1,
-		.period = job->timing.interval_ms ? PERIOD_SUMMARY : PERIOD_WHOLE,
+		.list_runs = job->list_runs,
+		.continued = job->has_printed || job->timing.interval_ms,
+		.period = job->timing.interval_ms && !job->unlabelled_summary ? PERIOD_SUMMARY :
+										PERIOD_WHOLE,
 	};
 
-	if (nr_runs && (!job->timing.interval_ms || job->summary))
+	if (!job->timing.interval_ms || job->summary)
 		results_print(&results, &job->output);
+	if (job->request.regions) {
+		region_table_print(&results, &job->output);
+		regions_warn(job->request.regions);
+	}
+	job->has_printed = true;
 }
 
 /* Makes up to 'wanted' runs and prints them. Returns false if there can be no more. */
@@ -214,8 +366,8 @@ static bool run_series(struct job *job, size_t wanted, int *status)
 	watch_output(fileno(job->output.file));
 	if (job->command.signal)
 		warnx("%s: %s", job->command.argv[0], strsignal(job->command.signal));
-	job->has_run = done;
-	print_runs(job, runs, done);
+	if (done)
+		print_runs(job, runs, done);
 	for (size_t i = 0; i < wanted; i++)
 		snapshot_free(&runs[i]);
 	free(runs);
@@ -230,22 +382,22 @@ int stat_main(int argc, char **argv)
 		.repeats = 1,
 		.log_descriptor = STDERR_FILENO,
 	};
-	struct regions *regions = NULL;
 	int option, status = 0;
 
 	reserve_exit_statuses();
 	while ((option = next_option(argc, argv, &syntax)) != -1)
-		take_option(&job, option, optarg);
+		if (!take_what_to_count(&job, option, optarg) &&
+		    !take_when_to_count(&job, option, optarg))
+			take_how_to_print(&job, option, optarg);
 	if (optind < argc)
 		job.command.argv = argv + optind;
+	job.regions.per_thread = job.request.split == SPLIT_THREADS;
 	request_complete(&job.request, job.command.argv);
 	check_options(&job);
 	if (job.repeats != 1)
 		command_replay_input(&job.command);
-	if (job.in_passes)
+	if (job.request.in_passes)
 		plan_passes(&job);
-	if (job.in_regions)
-		regions = regions_open(job.request.events);
 	output_open(&job.output, job.log_descriptor);
 	output_start_time(&job.output);
 	output_flush(&job.output);
@@ -256,7 +408,7 @@ int stat_main(int argc, char **argv)
 	else
 		while (run_series(&job, 1, &status))
 			;
-	if (regions && job.has_run)
-		regions_print(regions, &job.output, job.request.split == SPLIT_THREADS);
+	if (status == STATUS_NOT_FOUND && !job.has_printed)
+		perf_advise_on_stat(job.command.argv[0]);
 	return status;
 }

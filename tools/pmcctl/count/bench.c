@@ -14,6 +14,9 @@
 #define QUERY_PERSONALITY	0xffffffff
 #define CPUID_CORE_TYPE		0x1a
 
+/* Those that the commands have marked, if bench->region asks for one. */
+static struct regions regions;
+
 /* The types of a hybrid CPU may share a name, so there the id is part of the text. */
 static const char *present_core_type(const struct pmc_info *info)
 {
@@ -101,7 +104,10 @@ static struct snapshot run_pass(const struct bench *bench, const struct pass *pa
 				const struct subject *subject)
 {
 	struct command command = new_command(bench, subject->argv);
-	struct request request = { .events = bench->events };
+	struct request request = {
+		.events = bench->events,
+		.regions = bench->region ? &regions : NULL,
+	};
 	struct timing timing = { .control = NO_CONTROL };
 	struct snapshot totals = {};
 	bool started;
@@ -120,6 +126,21 @@ static void warm_up(const struct bench *bench, const struct passes *passes,
 	snapshot_free(&totals);
 }
 
+static struct count measured_count(const struct bench *bench, const struct snapshot *run,
+				   size_t event)
+{
+	if (bench->region)
+		return regions_count(&regions, run, bench->region, event);
+	return run->rows->counts[event];
+}
+
+static struct count measured_time(const struct bench *bench, const struct snapshot *run)
+{
+	if (bench->region)
+		return count_absent(REASON_NOT_WHOLE_COMMAND);
+	return count_exact(run->elapsed_ns);
+}
+
 static void measure(const struct bench *bench, const struct passes *passes, struct subject *subject)
 {
 	struct series *wall_time = &subject->series[pmc_events_count(bench->events)];
@@ -128,9 +149,10 @@ static void measure(const struct bench *bench, const struct passes *passes, stru
 		struct snapshot totals = run_pass(bench, pass, subject);
 
 		for (size_t i = 0; i < pass->nr_members; i++)
-			series_add(&subject->series[pass->members[i]], totals.rows->counts[i]);
+			series_add(&subject->series[pass->members[i]],
+				   measured_count(bench, &totals, i));
 		if (pass == passes->list)
-			series_add(wall_time, count_exact(totals.elapsed_ns));
+			series_add(wall_time, measured_time(bench, &totals));
 		snapshot_free(&totals);
 	}
 }
@@ -159,6 +181,10 @@ void bench_run(const struct bench *bench, struct comparison *comparison)
 	environ = own_environment;
 	clear_progress(bench);
 	passes_free(&passes);
+	if (bench->region) {
+		regions_warn(&regions);
+		regions_warn_if_unknown(&regions, bench->region);
+	}
 	for (struct subject *subject = comparison->subjects; subject < end; subject++)
 		for (size_t i = 0; i < comparison->nr_events; i++)
 			series_finish(&subject->series[i]);

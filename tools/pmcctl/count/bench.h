@@ -13,6 +13,7 @@ struct bench {
 	char **prepare_argv;
 	char **environment;
 	bool show_output;
+	const char *region;	/* the path of the one to measure, or NULL for the whole command */
 };
 
 /* For --stable. Returns the name of the core type that the commands will run on. */

@@ -12,16 +12,16 @@ struct pass {
 	int check_index;		/* of user-mode instructions in 'events', or -1 */
 };
 
-/* Where one input of a metric is counted. */
+/* Where an event, or one input of a metric, is counted. */
 struct source {
 	size_t pass;
-	size_t event;		/* in the whole list, or INPUT_ELAPSED */
+	size_t member;		/* of that pass, or INPUT_ELAPSED */
 };
 
 struct passes {
 	struct pass *list;
 	size_t count;
-	struct source *sources;	/* of each input of each metric, in order */
+	struct source *sources;	/* of each event, then of each input of each metric */
 	size_t nr_sources;
 };
 

@@ -1,173 +1,234 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
+#include <string.h>
 
 #include "count/regions.h"
-#include "output/table.h"
+#include "util/text.h"
 
-struct regions {
-	const struct pmc_events *events;
-	struct pmc_regions *collector;
+#define MOST_LISTED 8
+
+/* What one run has made of a region so far. */
+struct tally {
+	size_t row;		/* the index of its self row, after the inclusive one; or 0 */
+	const char *last_thread;
 };
 
-struct regions *regions_open(const struct pmc_events *events)
-{
-	struct regions *regions = new_array(1, sizeof(*regions));
+struct reader {
+	struct regions *regions;
+	struct snapshot *snapshot;
+	const struct pmc_region_list *list;
+	struct tally *tallies;	/* by the regions' numbers */
+	size_t nr_tallies;
+	struct region *open[PMC_REGION_MAX_DEPTH];	/* by their depth in the list */
+};
 
-	regions->events = events;
+void regions_begin_run(struct regions *regions, const struct pmc_events *events)
+{
 	regions->collector = checked_object(pmc_regions_open(events));
 	if (setenv(PMC_REGIONS_VARIABLE, pmc_regions_address(regions->collector), true))
 		fail(EXIT_TROUBLE, "cannot set %s: %m", PMC_REGIONS_VARIABLE);
-	return regions;
 }
 
-enum {
-	COL_SHOWN_THREAD, COL_SHOWN_REGION, COL_SHOWN_CALLS, COL_KIND, COL_CSV_THREAD, COL_CSV_PATH,
-	COL_DEPTH, COL_REGION, COL_PATH, COL_THREAD, COL_CALLS, COL_UNFINISHED, COL_THREADS,
-	COL_EVENT, COL_UNIT, COL_INCLUSIVE, COL_SELF, COL_CSV_REMARK, COL_STATUS, COL_REASON,
-	COL_MODE, COL_MARKS, COL_SHOWN_EVENT, COL_REMARK,
-};
-
-/* A row is one event in one region. People see the region only in the first of its rows. */
-static const struct column columns[] = {
-	[COL_SHOWN_THREAD] = { .heading = "thread" },
-	[COL_SHOWN_REGION] = { .heading = "region" },
-	[COL_SHOWN_CALLS] = { .heading = "calls", .type = COLUMN_NUMBER },
-	[COL_KIND] = { .key = "kind", .flags = CSV_ONLY },
-	[COL_CSV_THREAD] = { .key = "thread", .flags = CSV_ONLY },
-	[COL_CSV_PATH] = { .key = "path", .flags = CSV_ONLY },
-	[COL_DEPTH] = { .key = "depth", .type = COLUMN_NUMBER, .flags = CSV_ONLY },
-	[COL_REGION] = { .key = "region", .flags = JSON_ONLY },
-	[COL_PATH] = { .key = "path", .type = COLUMN_JSON, .flags = JSON_ONLY },
-	[COL_THREAD] = { .key = "thread", .flags = JSON_ONLY | OPTIONAL },
-	[COL_CALLS] = { .key = "calls", .type = COLUMN_NUMBER },
-	[COL_UNFINISHED] = { .key = "unfinished", .type = COLUMN_NUMBER, .flags = JSON_ONLY },
-	[COL_THREADS] = { .key = "threads", .type = COLUMN_NUMBER },
-	[COL_EVENT] = { .key = "event" },
-	[COL_UNIT] = { .key = "unit" },
-	[COL_INCLUSIVE] = { .key = "inclusive", .heading = "inclusive", .type = COLUMN_NUMBER },
-	[COL_SELF] = { .key = "self", .heading = "self", .type = COLUMN_NUMBER },
-	[COL_CSV_REMARK] = { .key = "remark", .flags = CSV_ONLY },
-	[COL_STATUS] = { .key = "status", .flags = JSON_ONLY },
-	[COL_REASON] = { .key = "reason", .flags = JSON_ONLY },
-	[COL_MODE] = { .key = "mode", .flags = JSON_ONLY },
-	[COL_MARKS] = { .key = "marks", .type = COLUMN_JSON, .flags = JSON_ONLY | OPTIONAL },
-	[COL_SHOWN_EVENT] = { .heading = "event" },
-	[COL_REMARK] = { .heading = "" },
-};
-
-/* @names has the names of the regions from the top down to this one. */
-static void set_path(struct table *table, const struct pmc_region *region, const char *const *names)
+/* @name and @thread are interned. */
+static struct region *obtain_region(struct regions *regions, struct region *parent,
+				    const char *name, const char *thread)
 {
-	json_object *array = table_json(table, COL_PATH, json_new_array());
-	char *path = NULL;
+	struct key key = KEY(parent ? (const void *)parent : thread, name);
+	struct region *region = hash_obtain(&regions->known, key, sizeof(*region));
+	struct region *above = parent ?: &regions->top;
 
-	for (size_t i = 0; i <= region->depth; i++) {
-		json_put_text(array, NULL, names[i]);
-		append_item(&path, "/", names[i]);
+	if (region->number)
+		return region;
+	*region = (struct region){
+		.name = name,
+		.path = parent ? format("%s/%s", parent->path, name) : name,
+		.thread = thread,
+		.number = regions->known.count,
+		.depth = parent ? parent->depth + 1 : 0,
+		.parent = parent,
+	};
+	*(above->last_child ? &above->last_child->next : &above->first_child) = region;
+	above->last_child = region;
+	return region;
+}
+
+static struct tally *obtain_tally(struct reader *reader, const struct region *region)
+{
+	while (reader->nr_tallies <= region->number)
+		APPEND(reader->tallies, reader->nr_tallies)->row = 0;
+	return &reader->tallies[region->number];
+}
+
+static struct count region_count(uint64_t value, const struct pmc_region_count *reading)
+{
+	struct count count = count_exact(value == PMC_NO_VALUE ? NAN : (long double)value);
+
+	PMC_MERGE_STATUS(&count, reading);
+	return count;
+}
+
+/* Calls of which none ended have no count. Beside calls that did, they leave the sum incomplete. */
+static struct count as_a_part(struct count count)
+{
+	if (count.status != PMC_STATUS_NOT_COUNTED || count.reason != PMC_REASON_UNBALANCED)
+		return count;
+	return count_mark(count_exact(0), PMC_STATUS_INCOMPLETE, PMC_REASON_UNBALANCED);
+}
+
+static struct count add_calls(struct count sum, struct count more, bool first)
+{
+	if (first)
+		return more;
+	if (has_value(&sum) == has_value(&more))
+		return count_add(sum, more);
+	return count_add(as_a_part(sum), as_a_part(more));
+}
+
+/* A region within one of the same name is part of that one's inclusive count already. */
+static bool is_recursive(const struct reader *reader, size_t depth)
+{
+	for (size_t i = 0; i < depth; i++)
+		if (reader->open[i] == reader->open[depth])
+			return true;
+	return false;
+}
+
+static void add_counts(struct reader *reader, size_t index, struct row *inclusive, bool first,
+		       bool recursive)
+{
+	struct row *self = inclusive + 1;
+
+	for (size_t i = 0; i < reader->snapshot->nr_counts; i++) {
+		const struct pmc_region_count *reading =
+			pmc_region_list_reading(reader->list, index, i);
+		struct count whole = region_count(recursive ? 0 : reading->inclusive, reading);
+
+		inclusive->counts[i] = add_calls(inclusive->counts[i], whole, first);
+		self->counts[i] = add_calls(self->counts[i], region_count(reading->self, reading),
+					    first);
 	}
-	table_text(table, COL_CSV_PATH, path);
-	free(path);
 }
 
-static void set_region(struct table *table, const struct pmc_region *region, bool first_row)
+static void read_region(struct reader *reader, size_t index, const struct pmc_region *marked)
 {
-	table_text(table, COL_KIND, "region");
-	table_text(table, COL_REGION, region->name);
-	table_number(table, COL_DEPTH, region->depth, 0);
-	table_number(table, COL_CALLS, region->calls, 0);
-	table_number(table, COL_UNFINISHED, region->unfinished, 0);
-	table_number(table, COL_THREADS, region->threads, 0);
-	if (region->tid) {
-		char *thread = format("%s-%d", region->comm, region->tid);
+	const char *thread = marked->tid ? intern_format("%s-%d", marked->comm, marked->tid) : NULL;
+	struct regions *regions = reader->regions;
+	struct snapshot *snapshot = reader->snapshot;
+	struct region *parent = NULL, *region;
+	struct entries *entries;
+	struct tally *tally;
+	bool first;
 
-		table_text(table, COL_THREAD, thread);
-		table_text(table, COL_CSV_THREAD, thread);
-		table_text(table, COL_SHOWN_THREAD, first_row ? thread : NULL);
-		free(thread);
+	if (marked->depth && !regions->flat)
+		parent = reader->open[marked->depth - 1];
+	region = obtain_region(regions, parent, intern(marked->name),
+			       regions->per_thread ? thread : NULL);
+	reader->open[marked->depth] = region;
+	tally = obtain_tally(reader, region);
+	first = !tally->row;
+	if (first) {
+		tally->row = snapshot->nr_rows + 1;
+		snapshot_add_row(snapshot, &(struct row){ .region = region->number });
+		snapshot_add_row(snapshot, &(struct row){ .region = region->number, .self = true });
 	}
-	if (first_row) {
-		table_printf(table, COL_SHOWN_REGION, "%*s%s", 2 * region->depth, "", region->name);
-		table_number(table, COL_SHOWN_CALLS, region->calls, 0);
-	}
+	entries = &snapshot->rows[tally->row - 1].entries;
+	entries->calls += marked->calls;
+	entries->unfinished += marked->unfinished;
+	if (!thread || thread != tally->last_thread)
+		entries->threads += marked->threads;
+	tally->last_thread = thread;
+	snapshot->rows[tally->row].entries = *entries;
+	add_counts(reader, index, &snapshot->rows[tally->row - 1], first,
+		   regions->flat && is_recursive(reader, marked->depth));
 }
 
-static void set_event(struct table *table, const struct pmc_event_info *event)
+static void add_rows(struct regions *regions, struct snapshot *snapshot)
 {
-	table_text(table, COL_EVENT, event->name);
-	table_text(table, COL_UNIT, event->unit);
-	table_text(table, COL_MODE, mode_name(event_mode(event, false)));
-	table_printf(table, COL_SHOWN_EVENT, "%s%s%s", event->unit, *event->unit ? " " : "",
-		     event->name);
+	/* A thread may enter one name by several paths, and only its own tree shows that. */
+	unsigned int flags = regions->per_thread || regions->flat ? PMC_REGIONS_PER_THREAD : 0;
+	struct pmc_region_list *list = checked_object(pmc_regions_read(regions->collector, flags));
+	struct reader reader = { .regions = regions, .snapshot = snapshot, .list = list };
+	const struct pmc_region *marked;
+	const char *first_error;
+	uint64_t nr_errors;
+
+	for (size_t i = 0; (marked = pmc_region_list_get(list, i)); i++)
+		read_region(&reader, i, marked);
+	snapshot_sort(snapshot);
+	nr_errors = pmc_region_list_errors(list, &first_error);
+	snapshot->markers_failed = nr_errors;
+	if (nr_errors && !regions->nr_errors)
+		regions->first_error = format("%s", first_error);
+	regions->nr_errors += nr_errors;
+	free(reader.tallies);
+	pmc_region_list_free(list);
 }
 
-static void set_value(struct table *table, size_t column, uint64_t value, unsigned int status)
+void regions_end_run(struct regions *regions, struct snapshot *snapshot)
 {
-	if (value == PMC_NO_VALUE)
-		table_placeholder(table, column, missing_value(status));
-	else
-		table_number(table, column, value, 0);
+	if (snapshot)
+		add_rows(regions, snapshot);
+	unsetenv(PMC_REGIONS_VARIABLE);
+	pmc_regions_close(regions->collector);
+	regions->collector = NULL;
 }
 
-static void set_count(struct table *table, const struct pmc_region_count *count)
+void regions_warn(struct regions *regions)
 {
-	const char *status = pmc_status_name(count->status);
-	struct count label = {};
-	char *remark;
-
-	set_value(table, COL_INCLUSIVE, count->inclusive, count->status);
-	set_value(table, COL_SELF, count->self, count->status);
-	table_text(table, COL_STATUS, status);
-	table_text(table, COL_REASON, reason_or_null(count->reason));
-	if (count->status == PMC_STATUS_EXACT)
-		return;
-	table_printf(table, COL_CSV_REMARK, "%s: %s", status, reason_name(count->reason));
-	PMC_MERGE_STATUS(&label, count);
-	remark = describe_marks(&label);
-	table_marks(table, COL_MARKS, label.marks);
-	table_text(table, COL_REMARK, remark);
-	free(remark);
-}
-
-static void print_tree(const struct pmc_region_list *list, const struct pmc_events *events,
-		       struct output *output)
-{
-	struct table *table = table_new(output, columns, ARRAY_SIZE(columns), NULL);
-	const char *names[PMC_REGION_MAX_DEPTH];
-	const struct pmc_region *region;
-
-	for (size_t i = 0; (region = pmc_region_list_get(list, i)); i++) {
-		names[region->depth] = region->name;
-		for (size_t event = 0; event < pmc_events_count(events); event++) {
-			set_path(table, region, names);
-			set_region(table, region, !event);
-			set_event(table, pmc_events_get(events, event));
-			set_count(table, pmc_region_list_reading(list, i, event));
-			table_end_row(table);
-		}
-	}
-	table_end(table);
-}
-
-void regions_print(struct regions *regions, struct output *output, bool per_thread)
-{
-	unsigned int flags = per_thread ? PMC_REGIONS_PER_THREAD : 0;
-	struct pmc_region_list *list;
-	const char *first;
-	uint64_t errors;
-
-	list = checked_object(pmc_regions_read(regions->collector, flags));
-	errors = pmc_region_list_errors(list, &first);
-	if (pmc_region_list_get(list, 0))
-		print_tree(list, regions->events, output);
-	else if (!errors)
+	if (regions->nr_errors == 1)
+		warnx("a marker failed: %s", regions->first_error);
+	else if (regions->nr_errors)
+		warnx("%lu markers failed; the first: %s", regions->nr_errors,
+		      regions->first_error);
+	else if (!regions->top.first_child)
 		warnx("the command marked no region; it must call pmc_region_begin() with %s set",
 		      PMC_REGIONS_VARIABLE);
-	output_flush(output);
-	if (errors == 1)
-		warnx("a marker failed: %s", first);
-	else if (errors)
-		warnx("%lu markers failed; the first: %s", errors, first);
-	pmc_region_list_free(list);
-	pmc_regions_close(regions->collector);
-	free(regions);
+	free(regions->first_error);
+	regions->first_error = NULL;
+	regions->nr_errors = 0;
+}
+
+void regions_warn_if_unknown(const struct regions *regions, const char *path)
+{
+	const struct region *region = NULL;
+	char *known = NULL;
+
+	while ((region = regions_next(regions, region)))
+		if (!strcmp(region->path, path))
+			return;
+	for (int i = 0; i <= MOST_LISTED && (region = regions_next(regions, region)); i++)
+		append_item(&known, ", ", i < MOST_LISTED ? printable(region->path) : "...");
+	if (known)
+		warnx("no command entered the region '%s'; there are: %s", path, known);
+	free(known);
+}
+
+const struct region *regions_next(const struct regions *regions, const struct region *region)
+{
+	if (!region)
+		return regions->top.first_child;
+	if (region->first_child)
+		return region->first_child;
+	while (region && !region->next)
+		region = region->parent;
+	return region ? region->next : NULL;
+}
+
+/* A name may hold a '/', so several regions may have one path. None is within another. */
+struct count regions_count(const struct regions *regions, const struct snapshot *run,
+			   const char *path, size_t event)
+{
+	struct count sum = {};
+	bool found = false;
+
+	for (const struct region *region = NULL; (region = regions_next(regions, region));) {
+		const struct row *row = NULL;
+
+		if (!strcmp(region->path, path))
+			row = snapshot_find(run, &(struct row){ .region = region->number });
+		if (row)
+			sum = count_add(sum, row->counts[event]);
+		found |= !!row;
+	}
+	return found ? sum : count_absent(REASON_NO_SUCH_REGION);
 }

@@ -3,7 +3,7 @@
 #ifndef PMCCTL_REQUEST_H
 #define PMCCTL_REQUEST_H
 
-#include "count/counts.h"
+#include "count/regions.h"
 #include "count/targets.h"
 #include "output/output.h"
 
@@ -13,7 +13,18 @@ struct request {
 	struct targets targets;
 	enum split split;
 	bool rotate;
+	bool may_rotate;	/* for events that pmcctl chose; see request_complete() */
+	bool in_passes;
+	bool no_defaults;	/* with no events, measure only the time */
+	bool metric_only;
+	unsigned int detail;	/* how often -d was given */
+	unsigned int mode;	/* of the events that name none; 0 for the usual */
 	const char *name;	/* in sysfs, or NULL */
+	struct regions *regions;	/* NULL unless they are collected */
+
+	char *typed_metrics;	/* the arguments of -M, or NULL */
+	size_t nr_listed;	/* the events that -e gave, which come first */
+	char *left_out;		/* the default events for which no counter was free, or NULL */
 };
 
 enum { OPTION_ROTATE = OPTION_APPEND + 1 };
@@ -34,8 +45,15 @@ enum { OPTION_ROTATE = OPTION_APPEND + 1 };
 /* Returns false for an option that is not one of these. */
 bool request_option(struct request *request, int option, const char *argument);
 void request_split(struct request *request, enum split split);
-/* After the options. With neither a command nor a target, every CPU is counted. */
+/*
+ * After the options. With neither a command nor a target, every CPU is counted. A request that may
+ * rotate does so unless it has passes or regions.
+ */
 void request_complete(struct request *request, bool has_command);
+/* Adds perf's default events, less those that this CPU lacks or has no free counter for. */
+void request_add_defaults(struct request *request);
+/* For people: the event's name as it was typed, or else as perf has it. */
+const char *request_shown_name(const struct request *request, size_t event);
 /* A stopped set of these events, attached to the listed targets. */
 struct pmc_set *request_open(const struct request *request, const struct pmc_events *events);
 

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "count/results.h"
 #include "count/run.h"
 
 /* How often the rows of exited threads are collected, before the driver's queue fills. */
 #define COLLECT_MS	250
+
+#define CLEAR_SCREEN	"\033[H\033[2J"
 
 /* Times are in nanoseconds from the start. */
 struct run {
@@ -15,10 +18,12 @@ struct run {
 	struct pmc_set *set;
 	struct snapshot *totals;
 	struct snapshot printed;	/* the totals at the last interval's end */
+	struct snapshot exited;		/* threads that no interval will show again, set aside */
 	uint64_t start_ns;
 	uint64_t enable_at, end_at, print_at, collect_at;
 	long nr_printed;
-	bool enabled, enabled_in_interval, ever_enabled;
+	bool enabled, enabled_in_interval, ever_enabled, was_disabled;
+	bool has_printed;
 	bool over;
 };
 
@@ -66,6 +71,19 @@ static void update_totals(struct run *run)
 	snapshot_take(run->totals, run->set, run->request->split);
 }
 
+/* The work of each look must not grow with the number of threads that exited long ago. */
+static void collect_exits(struct run *run)
+{
+	struct pollfd exits = { .fd = pmc_get_fd(run->set), .events = POLLIN };
+
+	poll(&exits, 1, 0);
+	if (!(exits.revents & POLLIN))
+		return;
+	update_totals(run);
+	if (!run->timing->interval_ms)
+		snapshot_move_exited(&run->exited, run->totals);
+}
+
 static void print_interval(struct run *run)
 {
 	struct snapshot interval = snapshot_since(run->totals, &run->printed);
@@ -73,6 +91,7 @@ static void print_interval(struct run *run)
 		.request = run->request,
 		.runs = &interval,
 		.nr_runs = 1,
+		.continued = run->has_printed,
 		.period = PERIOD_INTERVAL,
 		.time_ns = run->totals->elapsed_ns,
 	};
@@ -80,8 +99,12 @@ static void print_interval(struct run *run)
 	if (!run->enabled_in_interval)
 		snapshot_mark_disabled(&interval);
 	run->enabled_in_interval = run->enabled;
+	if (run->timing->clear)
+		output_prose(run->timing->output, CLEAR_SCREEN);
 	results_print(&results, run->timing->output);
+	run->has_printed = true;
 	snapshot_free(&interval);
+	snapshot_move_exited(&run->exited, run->totals);
 	snapshot_free(&run->printed);
 	run->printed = snapshot_copy(run->totals);
 }
@@ -111,7 +134,7 @@ static void meet_deadlines(struct run *run)
 	if (now >= run->print_at)
 		end_interval(run);
 	if (now >= run->collect_at) {
-		update_totals(run);
+		collect_exits(run);
 		run->collect_at = elapsed(run) + deadline(COLLECT_MS);
 	}
 	if (now >= run->enable_at)
@@ -124,8 +147,10 @@ static void handle_control(struct run *run)
 
 	if (command == CONTROL_ENABLE)
 		enable(run);
-	if (command == CONTROL_DISABLE)
+	if (command == CONTROL_DISABLE) {
 		disable(run);
+		run->was_disabled = true;
+	}
 	if (command != CONTROL_NONE)
 		control_acknowledge(&run->timing->control);
 }
@@ -157,6 +182,28 @@ static void wait_until_over(struct run *run)
 	}
 }
 
+/* The kernel's times are for the whole life of the command and its children. */
+static bool counted_whole_command(const struct run *run)
+{
+	const struct targets *targets = &run->request->targets;
+
+	return !targets->count && !targets->no_inherit && !run->command->pid &&
+	       !run->timing->delay_ms && !run->was_disabled;
+}
+
+static void complete_totals(struct run *run)
+{
+	struct snapshot *totals = run->totals;
+
+	snapshot_move_exited(totals, &run->exited);
+	snapshot_free(&run->exited);
+	snapshot_sort(totals);
+	totals->has_cpu_times = counted_whole_command(run);
+	totals->user_ns = run->command->user_ns;
+	totals->system_ns = run->command->system_ns;
+	snapshot_count_times(totals, pmc_get_events(run->set));
+}
+
 static void finish(struct run *run)
 {
 	disable(run);
@@ -164,6 +211,7 @@ static void finish(struct run *run)
 	if (run->timing->interval_ms)
 		print_interval(run);
 	snapshot_free(&run->printed);
+	complete_totals(run);
 	if (!run->ever_enabled)
 		snapshot_mark_disabled(run->totals);
 	else if (run->request->split != SPLIT_NONE)
@@ -173,6 +221,39 @@ static void finish(struct run *run)
 		      run->totals->lost_rows, plural(run->totals->lost_rows));
 	command_terminate(run->command);
 	command_wait(run->command);
+}
+
+static bool run_set(struct run *run, const struct pmc_events *events)
+{
+	const struct request *request = run->request;
+	struct command *command = run->command;
+	bool started;
+
+	run->set = request_open(request, events);
+	start_clock(run, run->timing->delay_ms);
+	if (!run->timing->delay_ms)
+		enable(run);
+	started = !command->argv || targets_launch(&request->targets, run->set, command);
+	if (started) {
+		wait_until_over(run);
+		finish(run);
+	}
+	pmc_close(run->set);
+	return started;
+}
+
+/* Returns whether the line, if there is one, succeeded. */
+static bool run_hook(const char *option, char *line)
+{
+	struct command shell = { .argv = (char *[]){ "/bin/sh", "-c", line, NULL } };
+
+	if (!line)
+		return true;
+	if (command_start(&shell))
+		command_wait(&shell);
+	if (shell.status && !interruption())
+		warnx("the command of %s failed, with status %d", option, shell.status);
+	return !shell.status;
 }
 
 bool run_counted(const struct request *request, const struct pmc_events *events,
@@ -188,15 +269,20 @@ bool run_counted(const struct request *request, const struct pmc_events *events,
 
 	/* Catch signals first: a script may send one as soon as the set shows in sysfs. */
 	signal_descriptor();
-	run.set = request_open(request, events);
-	start_clock(&run, timing->delay_ms);
-	if (!timing->delay_ms)
-		enable(&run);
-	started = !command->argv || targets_launch(&request->targets, run.set, command);
-	if (started) {
-		wait_until_over(&run);
-		finish(&run);
+	if (!run_hook("--pre", timing->pre) || (timing->pre && interruption())) {
+		command->status = interruption() ? STATUS_SIGNALLED + interruption() : EXIT_WRAPPER;
+		return false;
 	}
-	pmc_close(run.set);
+	if (timing->sync)
+		sync();
+	if (request->regions)
+		regions_begin_run(request->regions, events);
+	started = run_set(&run, events);
+	if (request->regions) {
+		regions_end_run(request->regions, started ? totals : NULL);
+		snapshot_count_times(totals, events);
+	}
+	if (!run_hook("--post", timing->post) && !command->status)
+		command->status = EXIT_WRAPPER;
 	return started;
 }

@@ -13,11 +13,15 @@ struct timing {
 	long nr_intervals;
 	struct control control;
 	struct output *output;	/* for the intervals */
+	bool clear;		/* the screen, before each interval */
+	bool sync;		/* call sync() before each run */
+	char *pre, *post;	/* for the shell, before and after each run; or NULL */
 };
 
 /*
  * Counts 'events', the request's or some of them, into a zeroed snapshot. The
- * command's argv may be NULL. Returns false if the command did not start.
+ * command's argv may be NULL. Returns false if the command did not start, and its
+ * status then says why.
  */
 bool run_counted(const struct request *request, const struct pmc_events *events,
 		 struct timing *timing, struct command *command, struct snapshot *totals);

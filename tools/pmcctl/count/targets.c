@@ -93,15 +93,31 @@ static _Noreturn void fail_to_attach(void)
 	fail_pmc();
 }
 
-void targets_attach(const struct targets *targets, struct pmc_set *set)
+static int attach_listed(const struct targets *targets, struct pmc_set *set)
 {
 	for (size_t i = 0; i < targets->count; i++) {
 		const struct target *target = &targets->list[i];
 
 		if (pmc_add_target(set, target->kind, target->id, attach_flags(targets)) &&
 		    pmc_error_reason() != PMC_REASON_ALREADY_ATTACHED)
-			fail_to_attach();
+			return -1;
 	}
+	return 0;
+}
+
+void targets_attach(const struct targets *targets, struct pmc_set *set)
+{
+	if (attach_listed(targets, set))
+		fail_to_attach();
+}
+
+/* A command inherits the sets that count pmcctl, so pmcctl stands in for it. */
+bool targets_have_room(const struct targets *targets, struct pmc_set *set)
+{
+	int error = targets->count ? attach_listed(targets, set) :
+				     pmc_add_target(set, PMC_TARGET_THREAD, 0, 0);
+
+	return !error || pmc_error_reason() != PMC_REASON_COUNTERS_HELD;
 }
 
 static int attach_child(void *context)

@@ -36,6 +36,8 @@ struct targets {
 bool targets_option(struct targets *targets, int option, const char *argument);
 /* Adds the listed targets to a set, which needs PMC_CONFIG_CPUS if they are CPUs. */
 void targets_attach(const struct targets *targets, struct pmc_set *set);
+/* Attaches a trial set to the targets, or as to a command. False if other sets are in its way. */
+bool targets_have_room(const struct targets *targets, struct pmc_set *set);
 /* As command_start(). If no target is listed, the set counts the command from its exec. */
 bool targets_launch(const struct targets *targets, struct pmc_set *set, struct command *command);
 

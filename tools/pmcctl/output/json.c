@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <libpmc.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -66,6 +67,15 @@ json_object *json_put_object(json_object *parent, const char *key)
 json_object *json_put_array(json_object *parent, const char *key)
 {
 	return json_put(parent, key, json_new_array());
+}
+
+json_object *json_marks(uint32_t marks)
+{
+	json_object *names = json_new_array();
+
+	for (; marks; marks &= marks - 1)
+		json_put_text(names, NULL, pmc_mark_name(marks & -marks));
+	return names;
 }
 
 static void json_print(FILE *file, json_object *object, int flags)

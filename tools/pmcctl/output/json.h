@@ -21,6 +21,8 @@ struct json_object *json_put_object(struct json_object *parent, const char *key)
 struct json_object *json_put_array(struct json_object *parent, const char *key);
 struct json_object *json_new(void);
 struct json_object *json_new_array(void);
+/* A new array with the names of some PMC_MARK_* bits. */
+struct json_object *json_marks(uint32_t marks);
 /* Writes the object, indented, and frees it. */
 void json_print_document(FILE *file, struct json_object *object);
 

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "output/output.h"
+#include "util/text.h"
 
 static void choose_form(struct output *output, enum form form)
 {
@@ -67,6 +70,33 @@ void output_prose(struct output *output, const char *text, ...)
 	va_start(args, text);
 	vfprintf(output->file, text, args);
 	va_end(args);
+}
+
+char *output_number(const struct output *output, long double value, int decimals)
+{
+	return output->plain_numbers ? format("%.*Lf", decimals, value) :
+				       grouped_number(value, decimals);
+}
+
+double percent_error(const struct summary *summary)
+{
+	return summary->count > 1 ? percent_of(standard_error(summary), summary->mean) : NAN;
+}
+
+char *describe_spread(const struct output *output, const struct summary *spread, int decimals)
+{
+	char *median, *min, *max, *text;
+
+	if (spread->count < 2)
+		return NULL;
+	median = output_number(output, spread->median, decimals);
+	min = output_number(output, spread->min, decimals);
+	max = output_number(output, spread->max, decimals);
+	text = format("+- %.2f%%  (median %s; %s to %s)", percent_error(spread), median, min, max);
+	free(median);
+	free(min);
+	free(max);
+	return text;
 }
 
 void output_start_time(struct output *output)

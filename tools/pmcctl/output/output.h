@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "output/json.h"
+#include "util/statistics.h"
 #include "util/util.h"
 
 enum form { FORM_PEOPLE, FORM_CSV, FORM_JSON };
@@ -15,6 +16,7 @@ struct output {
 	const char *separator;	/* of CSV fields */
 	const char *path;	/* NULL for the command's usual stream; "-" for standard output */
 	bool append;
+	bool plain_numbers;	/* people see no commas between the thousands */
 	FILE *file;
 	bool in_record;		/* a CSV field has been written on this line */
 	json_object *document;	/* see output_document() */
@@ -40,6 +42,12 @@ void output_open(struct output *output, int usual_descriptor);
 
 /* Titles, verdicts and blank lines around the tables. Only people see them. */
 __printf(2, 3) void output_prose(struct output *output, const char *text, ...);
+/* A number for people, as allocated text. */
+char *output_number(const struct output *output, long double value, int decimals);
+/* The standard error of the mean, as a percentage of the mean; NAN for fewer than two values. */
+double percent_error(const struct summary *summary);
+/* For people: that error, the median and the range, as allocated text; or NULL. */
+char *describe_spread(const struct output *output, const struct summary *spread, int decimals);
 /* perf's "# started on" line and an empty one, in a named file that is not JSON. */
 void output_start_time(struct output *output);
 /*

@@ -27,8 +27,8 @@ static void add_column(struct libscols_table *layout, const struct column *colum
 	int flags = (right ? SCOLS_FL_RIGHT : 0) | (column->min_width ? 0 : SCOLS_FL_HIDDEN);
 	struct libscols_column *added;
 
-	added = allocated(scols_table_new_column(layout, column->heading, column->min_width,
-						 flags));
+	added = allocated(scols_table_new_column(layout, printable(column->heading),
+						 column->min_width, flags));
 	if (*column->heading) {
 		scols_table_enable_noheadings(layout, false);
 		check(scols_cell_set_color(scols_column_get_header(added), "bold"));
@@ -55,7 +55,8 @@ static void people_begin(struct table *table)
 }
 
 /* Returns allocated text, or NULL for an empty cell. */
-static char *cell_text(const struct column *column, const struct cell *cell)
+static char *cell_text(const struct output *output, const struct column *column,
+		       const struct cell *cell)
 {
 	int decimals = column->flags & ROUNDED ? 0 : cell->decimals;
 
@@ -69,7 +70,7 @@ static char *cell_text(const struct column *column, const struct cell *cell)
 	case COLUMN_BOOL:
 		return format("%s", cell->number ? "yes" : "no");
 	default:
-		return grouped_number(cell->number, decimals);
+		return output_number(output, cell->number, decimals);
 	}
 }
 
@@ -97,8 +98,8 @@ static void people_row(struct table *table)
 		const struct cell *cell = &table->cells[i];
 
 		if (people_shows(column))
-			fill(table->layout, line, position++, cell_text(column, cell),
-			     cell->colour);
+			fill(table->layout, line, position++,
+			     cell_text(table->output, column, cell), cell->colour);
 	}
 }
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <libpmc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,13 +88,8 @@ json_object *table_json(struct table *table, size_t column, json_object *value)
 
 void table_marks(struct table *table, size_t column, uint32_t marks)
 {
-	json_object *names;
-
-	if (!marks)
-		return;
-	names = table_json(table, column, json_new_array());
-	for (; marks; marks &= marks - 1)
-		json_put_text(names, NULL, pmc_mark_name(marks & -marks));
+	if (marks)
+		table_json(table, column, json_marks(marks));
 }
 
 void table_placeholder(struct table *table, size_t column, const char *text)

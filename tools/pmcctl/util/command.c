@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -13,9 +14,6 @@
 
 #include "util/command.h"
 #include "util/util.h"
-
-#define STATUS_NOT_EXECUTABLE	126
-#define STATUS_NOT_FOUND	127
 
 static int signals = -1;
 static sigset_t inherited_mask;
@@ -116,12 +114,20 @@ void watch_output(int descriptor)
 	setitimer(ITIMER_REAL, &every_second, NULL);
 }
 
+static uint64_t nanoseconds(struct timeval time)
+{
+	return time.tv_sec * NSEC_PER_SEC + time.tv_usec * 1000;
+}
+
 static void reap(struct command *command, int options)
 {
+	struct rusage usage;
 	int status;
 
-	if (waitpid(command->pid, &status, options) != command->pid)
+	if (wait4(command->pid, &status, options, &usage) != command->pid)
 		return;
+	command->user_ns = nanoseconds(usage.ru_utime);
+	command->system_ns = nanoseconds(usage.ru_stime);
 	command->pid = 0;
 	running_pid = 0;
 	command->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;

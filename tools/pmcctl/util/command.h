@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#define STATUS_NOT_EXECUTABLE	126
+#define STATUS_NOT_FOUND	127
 #define STATUS_SIGNALLED	128		/* plus the signal */
 #define NEVER			UINT64_MAX	/* as a timeout or a deadline */
 
@@ -25,6 +27,8 @@ struct command {
 	pid_t pid;		/* 0 unless it is running */
 	int status;		/* once it has ended, as a shell would give it */
 	int signal;		/* the signal that killed it, or 0 */
+	uint64_t user_ns;	/* its CPU time, with that of the children that it waited for */
+	uint64_t system_ns;
 };
 
 /* What to say of a program's name that is really NAME=VALUE, as a shell takes it; else NULL. */

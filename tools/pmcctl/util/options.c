@@ -29,7 +29,9 @@ static bool is_option(const struct lacking_option *option, const char *word)
 static _Noreturn void fail_unknown(const struct syntax *syntax, const char *command,
 				   const char *word)
 {
-	for (const struct lacking_option *option = syntax->lacking; option && option->name; option++)
+	const struct lacking_option *option;
+
+	for (option = syntax->lacking; option && option->name; option++)
 		if (is_option(option, word))
 			fail(EXIT_USAGE, "%s is not an option of %s; %s", word, command,
 			     option->advice);

@@ -13,6 +13,9 @@ static const struct {
 	{ "different-passes", "its events come from passes that may have done different work" },
 	{ "disabled", "counting was not enabled" },
 	{ "interrupted", "pmcctl was interrupted before its pass" },
+	{ "not-whole-command", "only the whole run of a command has this time" },
+	{ "time-of-mode", "the time spent in its mode is not known exactly" },
+	{ "no-such-region", "a run did not enter the region" },
 	{ "missing-input", "one of its events has no value" },
 	{ "not-in-baseline", "the baseline holds no exact count of it" },
 };
