@@ -10,8 +10,8 @@ pmc-y += $(addprefix driver/core/, attach.o context.o event.o page.o plan.o quot
 pmc-y += $(addprefix driver/hooks/, cpu.o faults.o rdpmc.o task.o thread.o tracepoint.o)
 pmc-y += $(addprefix driver/sample/, maps.o nmi.o pace.o record.o ring.o sampler.o sites.o \
 	snapshot.o)
-pmc-y += $(addprefix driver/pmu/, amd.o assign.o claim.o counters.o detect.o encode.o intel.o \
-	overflow.o pmu.o presets.o probe.o)
+pmc-y += $(addprefix driver/pmu/, amd.o assign.o claim.o counters.o detect.o encode.o extra.o \
+	intel.o overflow.o pmu.o presets.o probe.o)
 
 ccflags-y := -I$(src)/uapi -I$(src)/driver -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 # Kernels before 5.18 are built as C89.

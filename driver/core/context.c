@@ -50,6 +50,7 @@ static void init_context(struct pmc_context *context, struct pmc_set *set)
 		struct pmc_entry *entry = &context->entries[i];
 
 		memcpy(entry->slots, event->slots, sizeof(entry->slots));
+		entry->extra = event->extra;
 		entry->subtract = event->encoding.subtract;
 	}
 }
@@ -72,8 +73,10 @@ static void copy_context(struct pmc_context *child, const struct pmc_context *pa
 	/* A rotating parent's slots may be changing, and the child's first plan sets its own. */
 	if (set->rotates)
 		return;
-	for (i = 0; i < set->nr_events; i++)
+	for (i = 0; i < set->nr_events; i++) {
 		memcpy(child->entries[i].slots, parent->entries[i].slots, PMC_MAX_TERMS);
+		child->entries[i].extra = parent->entries[i].extra;
+	}
 }
 
 /* Add a target's @counts, which are indexed by slot, to the context's totals. */

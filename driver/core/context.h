@@ -16,12 +16,14 @@ enum pmc_placement {
  * struct pmc_entry - one event of a context
  * @total: what has been credited to it
  * @slots: it grows by the target's count in the first slot, plus that in the second
+ * @extra: its extra register, if it needs one
  * @subtract: the second is subtracted instead
  * @placement: an enum pmc_placement; @slots mean something only when placed
  */
 struct pmc_entry {
 	struct pmc_total total;
 	u8 slots[PMC_MAX_TERMS];
+	u8 extra;
 	bool subtract;
 	u8 placement;
 };
@@ -36,7 +38,7 @@ struct pmc_entry {
  * @rcu: takes the place of @generation when the context is freed
  * @row: its serial and CPU; a thread's ids are filled in when it exits
  * @enabled_ns: how long the target ran while this did
- * @reserved: counters that no other context on the target may take from it
+ * @reserved: counters and extra registers that no other context on the target may take
  * @incomplete: why it left before its thread exited, or PMC_REASON_NONE
  * @running: the target's slots are credited to it. After pmc_fast_stop() that
  *	lasts until the next sync, though the target is not active.

@@ -43,6 +43,7 @@ struct pmc_total {
  * struct pmc_set_event - one event of a set, checked and encoded
  * @encoding: has terms only for a hardware event that this CPU can count
  * @slots: the two that add up to the event, where its set has the PMU to itself
+ * @extra: its extra register there, if it needs one
  * @kind: PMC_KIND_*
  * @absent: why this CPU cannot count the event, or PMC_REASON_NONE
  * @kernel_mode: the event counts ring 0, or would if it were present
@@ -53,6 +54,7 @@ struct pmc_total {
 struct pmc_set_event {
 	struct pmc_encoding encoding;
 	u8 slots[PMC_MAX_TERMS];
+	u8 extra;
 	u8 kind;
 	u8 absent;
 	bool kernel_mode;

@@ -11,15 +11,19 @@
 
 pmc_counters_t pmc_rotation_counters[PMC_NR_SCOPES] __read_mostly;
 
-/* Returns the first event that does not fit, or -1. */
+#define ANY_CORE_TYPE	(~0U)
+
+/* Add the events that any of @core_types has. Returns the first that does not fit, or -1. */
 static int add_events(struct pmc_assignment *assignment, const struct pmc_set *set,
-		      struct pmc_group group)
+		      struct pmc_group group, unsigned int core_types)
 {
 	unsigned int i, term;
 
 	for (i = group.first; i < group.end; i++) {
 		const struct pmc_encoding *encoding = &set->events[i].encoding;
 
+		if (!(encoding->core_types & core_types))
+			continue;
 		for (term = 0; term < encoding->nr_terms; term++)
 			if (!pmc_assign_add(assignment, &encoding->terms[term]))
 				return i;
@@ -32,8 +36,8 @@ static struct pmc_group all_events(const struct pmc_set *set)
 	return (struct pmc_group) { .end = set->nr_events };
 }
 
-/* Give each term of @encoding its counter, and return them all. */
-static pmc_counters_t fill_slots(u8 *slots, const struct pmc_encoding *encoding,
+/* Give each term of @encoding its counter, and the event its extra register. Returns them all. */
+static pmc_counters_t fill_slots(u8 *slots, u8 *extra, const struct pmc_encoding *encoding,
 				 const struct pmc_assignment *assignment)
 {
 	unsigned int term;
@@ -43,18 +47,27 @@ static pmc_counters_t fill_slots(u8 *slots, const struct pmc_encoding *encoding,
 		slots[term] = pmc_assign_counter(assignment, &encoding->terms[term]);
 		counters |= (encoding->terms[term].paired ? 3 : 1) << slots[term];
 	}
+	if (encoding->terms[0].extras) {
+		*extra = pmc_assign_extra(assignment, &encoding->terms[0]);
+		counters |= BIT(*extra);
+	}
 	return counters;
 }
 
 static pmc_counters_t take_slots(struct pmc_context *context,
-				 const struct pmc_assignment *assignment, struct pmc_group group)
+				 const struct pmc_assignment *assignment, struct pmc_group group,
+				 unsigned int core_types)
 {
 	unsigned int i;
 	pmc_counters_t counters = 0;
 
-	for (i = group.first; i < group.end; i++)
-		counters |= fill_slots(context->entries[i].slots,
-				       &context->set->events[i].encoding, assignment);
+	for (i = group.first; i < group.end; i++) {
+		const struct pmc_encoding *encoding = &context->set->events[i].encoding;
+		struct pmc_entry *entry = &context->entries[i];
+
+		if (encoding->core_types & core_types)
+			counters |= fill_slots(entry->slots, &entry->extra, encoding, assignment);
+	}
 	return counters;
 }
 
@@ -72,12 +85,12 @@ static int reserve_for_groups(const struct pmc_set *set, pmc_counters_t availabl
 
 	for (group = 0; group < set->nr_groups; group++) {
 		pmc_counters_t pools[] = {
-			*reserved, *reserved | (available & PMC_GENERAL_MASK), available
+			*reserved, *reserved | (available & ~PMC_FIXED_MASK), available
 		};
 
 		for (i = 0; i < ARRAY_SIZE(pools); i++) {
 			pmc_assign_init(&assignment, pools[i]);
-			unplaced = add_events(&assignment, set, set->groups[group]);
+			unplaced = add_events(&assignment, set, set->groups[group], ANY_CORE_TYPE);
 			if (unplaced < 0)
 				break;
 		}
@@ -96,17 +109,17 @@ int pmc_plan_alone(struct pmc_set *set)
 	int i, unplaced;
 
 	if (set->rotates)
-		return reserve_for_groups(set, pmc_pmu.counters, &reserved);
+		return reserve_for_groups(set, pmc_plan_everything(), &reserved);
 
-	pmc_assign_init(&assignment, pmc_pmu.counters);
-	unplaced = add_events(&assignment, set, all_events(set));
+	pmc_assign_init(&assignment, pmc_plan_everything());
+	unplaced = add_events(&assignment, set, all_events(set), ANY_CORE_TYPE);
 	if (unplaced >= 0)
 		return unplaced;
 
 	for (i = 0; i < set->nr_events; i++) {
 		struct pmc_set_event *event = &set->events[i];
 
-		fill_slots(event->slots, &event->encoding, &assignment);
+		fill_slots(event->slots, &event->extra, &event->encoding, &assignment);
 	}
 	set->counters = pmc_assign_taken(&assignment);
 	return -1;
@@ -134,6 +147,8 @@ static void offer_to_share(struct pmc_assignment *assignment, const struct pmc_c
 			if (!interrupts(&encoding->terms[term]))
 				pmc_assign_share(assignment, context->entries[i].slots[term],
 						 &encoding->terms[term]);
+		if (encoding->terms[0].extras)
+			pmc_assign_share(assignment, context->entries[i].extra, encoding->terms);
 	}
 }
 
@@ -164,9 +179,9 @@ int pmc_plan_reserve(struct pmc_context *context, const struct pmc_target *targe
 		if (target->scope == PMC_SCOPE_THREADS && !other->set->rotates)
 			offer_to_share(&assignment, other);
 
-	unplaced = add_events(&assignment, set, all_events(set));
+	unplaced = add_events(&assignment, set, all_events(set), ANY_CORE_TYPE);
 	if (unplaced < 0)
-		context->reserved = take_slots(context, &assignment, all_events(set));
+		context->reserved = take_slots(context, &assignment, all_events(set), ANY_CORE_TYPE);
 	return unplaced;
 }
 
@@ -190,23 +205,29 @@ static void program_events(struct pmc_context *context, struct pmc_group group, 
 		for (term = 0; placed && term < encoding->nr_terms; term++)
 			pmc_program_add(&target->program, entry->slots[term],
 					&encoding->terms[term], target->core_type);
+		if (placed && encoding->terms[0].extras)
+			pmc_program_add_extra(&target->program, entry->slots[0], entry->extra,
+					      encoding->terms, target->core_type);
 	}
 }
 
-/* Place as many groups as fit, starting with the phase's own. Returns the counters used. */
+/*
+ * Place as many groups as fit, starting with the phase's own. Events that this core type
+ * lacks take no room. Returns the counters used.
+ */
 static pmc_counters_t rotate(struct pmc_context *context, pmc_counters_t available)
 {
 	const struct pmc_set *set = context->set;
 	struct pmc_target *target = context->target;
 	struct pmc_assignment assignment, trial;
-	unsigned int i, group;
+	unsigned int i, group, here = BIT(target->core_type);
 	u64 placed = 0;
 
 	pmc_assign_init(&assignment, available);
 	for (i = 0; i < set->nr_groups; i++) {
 		group = ((u64)target->phase + i) % set->nr_groups;
 		trial = assignment;
-		if (add_events(&trial, set, set->groups[group]) < 0) {
+		if (add_events(&trial, set, set->groups[group], here) < 0) {
 			assignment = trial;
 			placed |= BIT_ULL(group);
 		}
@@ -214,7 +235,7 @@ static pmc_counters_t rotate(struct pmc_context *context, pmc_counters_t availab
 
 	for (group = 0; group < set->nr_groups; group++) {
 		if (placed & BIT_ULL(group))
-			take_slots(context, &assignment, set->groups[group]);
+			take_slots(context, &assignment, set->groups[group], here);
 		else
 			target->timer_mode = PMC_TIMER_ROTATION;
 		program_events(context, set->groups[group], placed & BIT_ULL(group));

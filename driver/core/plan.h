@@ -12,6 +12,12 @@
 /* By scope, the counters that rotating sets may borrow. */
 extern pmc_counters_t pmc_rotation_counters[PMC_NR_SCOPES];
 
+/* What there is to share out. No term asks for an extra register that its core lacks. */
+static inline pmc_counters_t pmc_plan_everything(void)
+{
+	return pmc_pmu.counters | PMC_EXTRA_MASK;
+}
+
 static inline u32 pmc_plan_phase(void)
 {
 	return ktime_get_mono_fast_ns() >> PMC_PHASE_SHIFT;

@@ -71,7 +71,7 @@ enum pmc_ipi_state {
  * @pid_ns: in which rows give their ids
  * @quota: of the user who made the set; pays for the contexts too
  * @max_exits: the limit for @nr_exits
- * @counters: those in the events' slots, unless the set rotates
+ * @counters: those in the events' slots, and their extra registers, unless the set rotates
  * @scope: what the targets are
  * @rotates: the groups may take turns on the counters
  * @plain: each event is one hardware counter, which neither rotates nor samples

@@ -5,7 +5,7 @@
  *
  * Any thread may run on any CPU, so a counter that some set holds on threads is
  * lost to every set of CPUs, and the reverse. Within a scope, sets compete only
- * on a target that they have in common.
+ * on a target that they have in common. Extra registers go as counters do.
  */
 #include <linux/mutex.h>
 #include <linux/pid.h>
@@ -24,7 +24,7 @@
  * @counters: those that have a user
  */
 struct scope_usage {
-	unsigned int users[PMC_MAX_COUNTERS];
+	unsigned int users[PMC_MAX_REGISTERS];
 	unsigned int rotating;
 	pmc_counters_t counters;
 };
@@ -37,7 +37,7 @@ static pmc_counters_t left_for(enum pmc_scope scope)
 {
 	enum pmc_scope other = scope == PMC_SCOPE_CPUS ? PMC_SCOPE_THREADS : PMC_SCOPE_CPUS;
 
-	return pmc_pmu.counters & ~usage[other].counters;
+	return pmc_plan_everything() & ~usage[other].counters;
 }
 
 static void sync_cpu(void *unused)
@@ -162,11 +162,15 @@ static pmc_counters_t conflicting_counters(const struct pmc_set *set, struct pmc
 	return counters;
 }
 
-/* Name the oldest set that has a counter which @encoding could use, or else any counter. */
+/*
+ * Name the oldest set that has an extra register or, if it needs none, a counter which
+ * @encoding could use. Failing that, name one that has any counter.
+ */
 static void name_conflict(struct pmc_refusal *refusal, struct pmc_target *target,
 			  const struct pmc_encoding *encoding)
 {
-	pmc_counters_t usable = encoding->terms[0].counters |
+	pmc_counters_t usable = encoding->terms[0].extras ?:
+				encoding->terms[0].counters |
 				encoding->terms[encoding->nr_terms - 1].counters;
 	const struct pmc_set *set, *holder = NULL;
 

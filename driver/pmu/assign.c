@@ -9,7 +9,7 @@
 
 #include "assign.h"
 
-#define NO_COUNTER	PMC_MAX_COUNTERS
+#define NO_COUNTER	PMC_MAX_REGISTERS
 
 /* The terms to place afresh, those that take a pair first. */
 struct queue {
@@ -124,17 +124,17 @@ static pmc_counters_t skip_term(const struct pmc_assignment *assignment, pmc_cou
 static bool place_afresh(struct pmc_assignment *assignment, const struct pmc_term *term)
 {
 	struct pmc_assignment trial = *assignment;
-	pmc_counters_t counters = assignment->taken;
+	pmc_counters_t counters = assignment->taken & ~PMC_EXTRA_MASK;
 	struct queue queue = {};
 
-	if (hweight32(assignment->available & ~counters) < (term->paired ? 2 : 1))
+	if (hweight32(assignment->available & ~counters & ~PMC_EXTRA_MASK) < (term->paired ? 2 : 1))
 		return false;
 
 	for (; counters; counters = skip_term(assignment, counters))
 		enqueue(&queue, assignment->terms[__ffs(counters)]);
 	enqueue(&queue, term);
 
-	trial.taken = 0;
+	trial.taken &= PMC_EXTRA_MASK;
 	if (!place_from(&trial, &queue, 0))
 		return false;
 	*assignment = trial;
@@ -159,10 +159,51 @@ void pmc_assign_share(struct pmc_assignment *assignment, unsigned int counter,
 	assignment->shared |= BIT(counter);
 }
 
-bool pmc_assign_add(struct pmc_assignment *assignment, const struct pmc_term *term)
+static bool add_counter(struct pmc_assignment *assignment, const struct pmc_term *term)
 {
 	return pmc_assign_counter(assignment, term) != NO_COUNTER ||
 	       put_on_vacant(assignment, term) || place_afresh(assignment, term);
+}
+
+static bool put_in_vacant_extra(struct pmc_assignment *assignment, const struct pmc_term *term)
+{
+	pmc_counters_t vacant = term->extras & assignment->available & ~assignment->taken;
+
+	if (vacant) {
+		assignment->terms[__ffs(vacant)] = term;
+		assignment->taken |= BIT(__ffs(vacant));
+	}
+	return vacant;
+}
+
+/* Some values suit only one of the off-core pair. With just two, one move is enough. */
+static bool add_extra(struct pmc_assignment *assignment, const struct pmc_term *term)
+{
+	pmc_counters_t movable = term->extras & assignment->taken;
+
+	if (pmc_assign_extra(assignment, term) != NO_COUNTER ||
+	    put_in_vacant_extra(assignment, term))
+		return true;
+	if (!movable || !put_in_vacant_extra(assignment, assignment->terms[__ffs(movable)]))
+		return false;
+
+	assignment->terms[__ffs(movable)] = term;
+	return true;
+}
+
+static bool add_both(struct pmc_assignment *assignment, const struct pmc_term *term)
+{
+	struct pmc_assignment trial = *assignment;
+
+	if (!add_extra(&trial, term) || !add_counter(&trial, term))
+		return false;
+	*assignment = trial;
+	return true;
+}
+
+bool pmc_assign_add(struct pmc_assignment *assignment, const struct pmc_term *term)
+{
+	return term->extras ? add_both(assignment, term) : add_counter(assignment, term);
 }
 
 unsigned int pmc_assign_counter(const struct pmc_assignment *assignment,
@@ -175,12 +216,23 @@ unsigned int pmc_assign_counter(const struct pmc_assignment *assignment,
 			return __ffs(counters);
 
 	/* A term that was added may yet be moved, so share only if both allow the same counters. */
-	for (counters = assignment->taken; counters; counters &= counters - 1) {
+	for (counters = assignment->taken & term->counters; counters; counters &= counters - 1) {
 		const struct pmc_term *other = assignment->terms[__ffs(counters)];
 
 		if (other->counters == term->counters && identical(other, term))
 			return __ffs(counters);
 	}
+	return NO_COUNTER;
+}
+
+unsigned int pmc_assign_extra(const struct pmc_assignment *assignment, const struct pmc_term *term)
+{
+	pmc_counters_t extras = term->extras & (assignment->shared | assignment->taken);
+
+	for (; extras; extras &= extras - 1)
+		if (!memcmp(assignment->terms[__ffs(extras)]->extra, term->extra,
+			    sizeof(term->extra)))
+			return __ffs(extras);
 	return NO_COUNTER;
 }
 

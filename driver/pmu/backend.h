@@ -41,8 +41,9 @@ struct pmc_backend {
  * @global_control: the counters of the loaded programs, and @firmware_global_control
  * @fixed_control: as last written
  * @loaded_fixed_control: the fields of the loaded programs, and the firmware's
- * @unchecked: counters that have been loaded since the last check, and keep their selects
- * @loaded: counters that are loaded now
+ * @unchecked: counters that have been loaded since the last check and keep their selects,
+ *	and extra registers likewise
+ * @loaded: counters and extra registers that are loaded now
  * @interrupting: counters that are armed to overflow
  * @vector_ready: the local APIC delivers overflows
  * @keep_selects: selects may stay enabled while their counters are not loaded
@@ -52,6 +53,7 @@ struct pmc_backend {
  * @written: the last program to be loaded, unless a select has been written since;
  *	only ever compared
  * @select: as last written
+ * @extra: as last written; 0 for one that has not been, which may not even exist
  */
 struct pmc_cpu_counters {
 	u64 baseline[PMC_MAX_COUNTERS];
@@ -68,18 +70,23 @@ struct pmc_cpu_counters {
 	u64 firmware_global_control;
 	const struct pmc_program *written;
 	u64 select[PMC_MAX_GENERAL];
+	u64 extra[PMC_NR_EXTRAS];
 };
 
 DECLARE_PER_CPU(struct pmc_cpu_counters, pmc_cpu_counters);
 
 extern const struct pmc_backend pmc_intel_backend;
 extern const struct pmc_backend pmc_amd_backend;
+extern const u32 pmc_extra_msrs[PMC_NR_EXTRAS];
 
 extern const struct pmc_backend *pmc_backend;
 extern struct pmc_registers pmc_registers;
 
 #define for_each_general_counter(counter) \
 	pmc_for_each_counter(counter, pmc_pmu.counters & PMC_GENERAL_MASK)
+
+/* This gives an enum pmc_extra for each extra register in @mask. */
+#define for_each_extra(extra, mask)	pmc_for_each_counter(extra, (mask) >> PMC_EXTRA(0))
 
 /* Without the tracing hook of native_read_pmc(). */
 static __always_inline u64 pmc_read_counter(unsigned long counter)
@@ -101,6 +108,7 @@ bool pmc_counters_in_use(pmc_counters_t *firmware);
 void pmc_counters_take(void);
 void pmc_counters_return(void);
 bool pmc_claim_probe(void);
+pmc_counters_t pmc_claim_probe_extras(const struct pmc_pmu *pmu);
 pmc_counters_t pmc_probe_counters(pmc_counters_t counters);
 
 #endif /* PMC_PMU_BACKEND_H */

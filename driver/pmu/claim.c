@@ -16,6 +16,7 @@
 
 #include "compat.h"
 #include "backend.h"
+#include "extra.h"
 
 static DEFINE_MUTEX(claim_mutex);
 static unsigned int users;
@@ -258,6 +259,35 @@ static bool holds_value(u32 msr, u64 value)
 	held = !wrmsrq_safe(msr, value) && !rdmsrq_safe(msr, &seen) && seen == value;
 	wrmsrq_safe(msr, old);
 	return held;
+}
+
+/* A register that holds a value works, and may be in perf's use. All have bit 0. */
+static bool extra_works(const struct pmc_pmu *pmu, enum pmc_extra extra)
+{
+	u64 value;
+
+	return !rdmsrq_safe(pmc_extra_msrs[extra], &value) &&
+	       (value || !pmu->hypervisor || holds_value(pmc_extra_msrs[extra], BIT(0)));
+}
+
+/* Those extra registers of this CPU, which @pmu describes, that fault or ignore writes. */
+pmc_counters_t pmc_claim_probe_extras(const struct pmc_pmu *pmu)
+{
+	const struct pmc_extras *extras = pmu->cores[0].extras;
+	const bool expected[PMC_NR_EXTRAS] = {
+		[PMC_OFFCORE_0]	= extras->offcore[0].code,
+		[PMC_OFFCORE_1]	= extras->offcore[1].code,
+		[PMC_FRONTEND]	= extras->frontend[0].code,
+	};
+	pmc_counters_t missing = 0;
+	enum pmc_extra extra;
+
+	lockdep_assert_irqs_disabled();
+
+	for (extra = 0; extra < PMC_NR_EXTRAS; extra++)
+		if (expected[extra] && !extra_works(pmu, extra))
+			missing |= BIT(PMC_EXTRA(extra));
+	return missing;
 }
 
 static bool registers_exist(void)

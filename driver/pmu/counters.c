@@ -3,9 +3,9 @@
  * Starts, stops and reads one CPU's counters. All of it runs with interrupts off.
  *
  * MSR writes are what a switch costs. Where global control can gate the counters,
- * selects therefore stay in the registers between threads, and only those that
- * differ are written. Totals never go to the hardware: a counter starts from
- * whatever it holds, and is zeroed when its thread leaves.
+ * selects therefore stay in the registers between threads, as extra registers do,
+ * and only those that differ are written. Totals never go to the hardware: a counter
+ * starts from whatever it holds, and is zeroed when its thread leaves.
  *
  * Fixed counters that firmware has enabled are treated as a program that is always
  * loaded, so that every write of a control register keeps their bits.
@@ -14,6 +14,7 @@
 
 #include "compat.h"
 #include "backend.h"
+#include "extra.h"
 
 /* A fixed counter's field in its control register. */
 #define FIXED_KERNEL		BIT(0)
@@ -29,6 +30,7 @@ atomic64_t pmc_foreign_writes;
 void pmc_program_clear(struct pmc_program *program)
 {
 	program->counters = 0;
+	program->used = 0;
 	program->merged = 0;
 	program->sampled = 0;
 	program->fixed_control = 0;
@@ -83,7 +85,23 @@ void pmc_program_add(struct pmc_program *program, unsigned int counter,
 		program->merged |= BIT(counter + 1);
 		program->select[counter + 1] = PMC_SELECT_MERGE;
 	}
+	program->used |= program->counters;
 	program->global_control = pmc_counters_to_abi(program->counters);
+}
+
+/* @term has been added on @counter. Give it register @extra, as PMC_EXTRA() numbers it. */
+void pmc_program_add_extra(struct pmc_program *program, unsigned int counter, unsigned int extra,
+			   const struct pmc_term *term, unsigned int core_type)
+{
+	const struct pmc_extra_event *offcore = pmc_pmu.cores[core_type].extras->offcore;
+
+	if (!term->extra[core_type])
+		return;
+
+	program->used |= BIT(extra);
+	program->extra[extra - PMC_EXTRA(0)] = term->extra[core_type];
+	if (extra == PMC_EXTRA(PMC_OFFCORE_1))
+		program->select[counter] ^= offcore[PMC_OFFCORE_0].code ^ offcore[PMC_OFFCORE_1].code;
 }
 
 static void zero_counter(unsigned long counter)
@@ -96,6 +114,14 @@ static void write_select(struct pmc_cpu_counters *cpu, unsigned int counter, u64
 	cpu->written = NULL;
 	cpu->select[counter] = select;
 	native_wrmsrq(pmc_registers.select[counter], select);
+}
+
+/* A model may lack a bit that its relatives have. The next check then finds the write missing. */
+static void write_extra(struct pmc_cpu_counters *cpu, enum pmc_extra extra, u64 value)
+{
+	cpu->written = NULL;
+	cpu->extra[extra] = value;
+	wrmsrq_safe(pmc_extra_msrs[extra], value);
 }
 
 static void write_fixed_control(struct pmc_cpu_counters *cpu, u32 value)
@@ -140,12 +166,23 @@ static noinline void flush_pmu(struct pmc_cpu_counters *cpu)
 	WRITE_ONCE(cpu->interrupting, interrupting);
 }
 
-/* Write those that differ. The upper half of a pair must be enabled first. */
+static noinline void write_extras(struct pmc_cpu_counters *cpu, const struct pmc_program *program)
+{
+	unsigned int extra;
+
+	for_each_extra(extra, program->used)
+		if (cpu->extra[extra] != program->extra[extra])
+			write_extra(cpu, extra, program->extra[extra]);
+}
+
+/* Write those that differ. Extra registers and the upper half of a pair must come first. */
 static void write_selects(struct pmc_cpu_counters *cpu, struct pmc_program *program)
 {
 	unsigned long counter;
 	bool changed = false;
 
+	if (unlikely(program->used & PMC_EXTRA_MASK))
+		write_extras(cpu, program);
 	pmc_for_each_counter(counter, program->merged)
 		write_select(cpu, counter, PMC_SELECT_MERGE);
 
@@ -190,8 +227,8 @@ void pmc_counters_load(struct pmc_program *program)
 	pmc_for_each_counter(counter, program->counters & ~program->sampled)
 		cpu->baseline[counter] = pmc_read_counter(counter);
 
-	cpu->loaded |= program->counters;
-	cpu->unchecked |= program->counters;
+	cpu->loaded |= program->used;
+	cpu->unchecked |= program->used;
 	cpu->global_control |= program->global_control;
 	write_global_control(cpu->global_control);
 }
@@ -250,7 +287,7 @@ void pmc_counters_save(const struct pmc_program *program, u64 *counts)
 
 	cpu->global_control &= ~program->global_control;
 	write_global_control(cpu->global_control);
-	cpu->loaded &= ~program->counters;
+	cpu->loaded &= ~program->used;
 	cpu->loaded_fixed_control &= ~program->fixed_control;
 
 	/* A Merge that stayed would corrupt the next user of the counter below it. */
@@ -265,6 +302,16 @@ void pmc_counters_save(const struct pmc_program *program, u64 *counts)
 		zero_counter(counter);
 }
 
+static noinline bool extras_intact(const struct pmc_cpu_counters *cpu)
+{
+	unsigned int extra;
+
+	for_each_extra(extra, cpu->unchecked)
+		if (__rdmsr(pmc_extra_msrs[extra]) != cpu->extra[extra])
+			return false;
+	return true;
+}
+
 static bool selects_intact(const struct pmc_cpu_counters *cpu)
 {
 	unsigned long counter;
@@ -273,7 +320,10 @@ static bool selects_intact(const struct pmc_cpu_counters *cpu)
 		if (__rdmsr(pmc_registers.select[counter]) != cpu->select[counter])
 			return false;
 
-	return !(cpu->unchecked & ~PMC_GENERAL_MASK) ||
+	if (unlikely(cpu->unchecked & PMC_EXTRA_MASK) && !extras_intact(cpu))
+		return false;
+
+	return !(cpu->unchecked & PMC_FIXED_MASK) ||
 	       __rdmsr(pmc_registers.fixed_control) == cpu->fixed_control;
 }
 
@@ -286,8 +336,11 @@ static bool global_control_intact(const struct pmc_cpu_counters *cpu)
 
 static noinline void write_all_controls(struct pmc_cpu_counters *cpu)
 {
-	unsigned int counter;
+	unsigned int counter, extra;
 
+	for (extra = 0; extra < PMC_NR_EXTRAS; extra++)
+		if (cpu->extra[extra])
+			write_extra(cpu, extra, cpu->extra[extra]);
 	for_each_general_counter(counter)
 		write_select(cpu, counter, cpu->select[counter]);
 	if (pmc_registers.fixed_control)
@@ -359,8 +412,11 @@ bool pmc_counters_in_use(pmc_counters_t *firmware)
 
 static void clear_registers(struct pmc_cpu_counters *cpu)
 {
-	unsigned int counter;
+	unsigned int counter, extra;
 
+	for (extra = 0; extra < PMC_NR_EXTRAS; extra++)
+		if (cpu->extra[extra])
+			write_extra(cpu, extra, 0);
 	memset(cpu->select, 0, sizeof(cpu->select));
 	cpu->fixed_control = cpu->loaded_fixed_control;
 	cpu->global_control = cpu->firmware_global_control;

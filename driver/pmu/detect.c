@@ -5,7 +5,7 @@
 #include <linux/string.h>
 
 #include "detect.h"
-#include "presets.h"
+#include "extra.h"
 
 #define LEAF_VENDOR		0x00
 #define LEAF_SIGNATURE		0x01
@@ -19,6 +19,7 @@
 #define  EDX_RTM_ALWAYS_ABORTS	BIT(11)
 #define  EDX_TSX_FORCE_ABORT	BIT(13)
 #define  EDX_HYBRID		BIT(15)
+#define  EAX_1_PERFMON_EXTENDED	BIT(8)
 #define LEAF_PERFMON		0x0a
 #define  EAX_VERSION		GENMASK(7, 0)
 #define  EAX_NR_GENERAL		GENMASK(15, 8)
@@ -29,6 +30,9 @@
 #define LEAF_CORE_TYPE		0x1a
 #define  EAX_CORE_TYPE		GENMASK(31, 24)
 #define   CORE_TYPE_ATOM	0x20
+#define LEAF_PERFMON_EXTENDED	0x23
+#define  EBX_UMASK2		BIT(0)
+#define  EBX_EQ			BIT(1)
 #define LEAF_EXTENDED		0x80000000
 #define LEAF_AMD_FEATURES	0x80000001
 #define  ECX_PERFCTR_CORE	BIT(23)
@@ -276,6 +280,7 @@ static enum pmc_uarch_id find_uarch(const struct model *model, u32 id)
 static void identify_core(struct pmc_pmu *pmu, const struct cpu *cpu, const struct model *model)
 {
 	struct pmc_core *core = &pmu->cores[0];
+	enum pmc_uarch_id uarch;
 	u32 id = 0;
 
 	if (pmu->vendor == PMC_VENDOR_INTEL) {
@@ -283,8 +288,10 @@ static void identify_core(struct pmc_pmu *pmu, const struct cpu *cpu, const stru
 		pmu->hybrid = id && (read_leaf(cpu, LEAF_FEATURES).edx & EDX_HYBRID);
 	}
 
+	uarch = find_uarch(model, id);
 	core->id = pmu->hybrid ? id : 0;
-	core->uarch = &pmc_uarchs[find_uarch(model, id)];
+	core->uarch = &pmc_uarchs[uarch];
+	core->extras = pmc_find_extras(uarch, pmu->model);
 	core->name = core->uarch->name;
 	pmu->nr_cores = 1;
 	pmu->min_preload = core->uarch->min_preload ?: MIN_PRELOAD;
@@ -349,6 +356,17 @@ static void apply_errata(struct pmc_pmu *pmu)
 		pmu->counters &= ~BIT(3);
 }
 
+/* The version does not tell: Arrow Lake H has version 5, and these on two core types of three. */
+static u64 detect_select_bits(const struct cpu *cpu)
+{
+	u32 bits = read_leaf(cpu, LEAF_PERFMON_EXTENDED).ebx;
+
+	if (!bits || !read_leaf(cpu, LEAF_FEATURES).eax ||
+	    !(cpu->cpuid(LEAF_FEATURES, 1, cpu->arg).eax & EAX_1_PERFMON_EXTENDED))
+		return 0;
+	return (bits & EBX_UMASK2 ? PMC_SELECT_UMASK2 : 0) | (bits & EBX_EQ ? PMC_SELECT_EQ : 0);
+}
+
 /* On a hybrid CPU, leaf 0xA gives what every core type has. */
 static u32 detect_intel(struct pmc_pmu *pmu, const struct cpu *cpu, const struct model *model)
 {
@@ -368,6 +386,7 @@ static u32 detect_intel(struct pmc_pmu *pmu, const struct cpu *cpu, const struct
 	pmu->counters = low_bits(count, version >= 6 ? PMC_MAX_GENERAL : INTEL_LEGACY_COUNTERS);
 	core->arch_events_length = FIELD_GET(EAX_NR_EVENTS, perfmon.eax);
 	core->arch_events = ~perfmon.ebx & low_bits(core->arch_events_length, 32);
+	core->select_bits = detect_select_bits(cpu);
 	if (version >= 2) {
 		pmu->global_control = true;
 		detect_intel_fixed(pmu, perfmon);
@@ -429,6 +448,13 @@ static bool is_compatible(const struct pmc_pmu *cpu, const struct pmc_pmu *pmu)
 	       !(pmu->counters & ~cpu->counters) && !(cpu->errata & ~pmu->errata);
 }
 
+static bool can_stand_for(const struct pmc_core *core, const struct pmc_core *known)
+{
+	return core->uarch == known->uarch && !(known->arch_events & ~core->arch_events) &&
+	       !(known->select_bits & ~core->select_bits) &&
+	       !(core->missing_extras & ~known->missing_extras);
+}
+
 int pmc_add_core(struct pmc_pmu *pmu, const struct pmc_pmu *cpu)
 {
 	const struct pmc_core *core = &cpu->cores[0];
@@ -440,11 +466,8 @@ int pmc_add_core(struct pmc_pmu *pmu, const struct pmc_pmu *cpu)
 	for (type = 0; type < pmu->nr_cores; type++) {
 		const struct pmc_core *known = &pmu->cores[type];
 
-		if (known->id != core->id)
-			continue;
-		if (known->uarch != core->uarch || (known->arch_events & ~core->arch_events))
-			return -1;
-		return type;
+		if (known->id == core->id)
+			return can_stand_for(core, known) ? type : -1;
 	}
 
 	if (type == PMC_MAX_CORE_TYPES)

@@ -4,6 +4,7 @@
 
 #include "numbering.h"
 
+struct pmc_extras;
 struct pmc_uarch;
 
 /* One kind of core. */
@@ -11,6 +12,9 @@ struct pmc_core {
 	u32 id;				/* as pmc_core_type.id */
 	const char *name;
 	const struct pmc_uarch *uarch;	/* its presets and constraints */
+	const struct pmc_extras *extras;
+	pmc_counters_t missing_extras;	/* not from CPUID: those that failed their probe */
+	u64 select_bits;		/* those of PMC_SELECT_UMASK2 and _EQ that CPUID offers */
 	u32 arch_events;		/* bit n: architectural event n is available */
 	u8 arch_events_length;
 };

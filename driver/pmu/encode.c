@@ -4,9 +4,11 @@
 #include <linux/kernel.h>
 
 #include "encode.h"
+#include "extra.h"
 
 #define CODE_BITS	(PMC_SELECT_EVENT | PMC_SELECT_UMASK)
 #define COMMON_BITS	(CODE_BITS | PMC_SELECT_EDGE | PMC_SELECT_INVERT | PMC_SELECT_CMASK)
+#define NEWER_BITS	(PMC_SELECT_UMASK2 | PMC_SELECT_EQ)
 #define EVEN_COUNTERS	0x55555555
 
 static const struct arch_event {
@@ -35,6 +37,22 @@ static const struct formula {
 	  { PMC_PRESET_BRANCH_MISSES, PMC_PRESET_BRANCH_MISSES_TAKEN }, true },
 };
 
+/*
+ * General events that count the same as a fixed counter, on the cores from @first to @last.
+ * They stand in where the driver has no such counter: in a guest, and where only some of a
+ * hybrid's cores have it.
+ */
+static const struct stand_in {
+	unsigned int fixed;
+	u16 select;
+	u8 first, last;
+} stand_ins[] = {
+	{ 3, 0x01a4, PMC_SUNNY_COVE, PMC_COYOTE_COVE },	/* slots */
+	{ 4, 0x0073, PMC_SKYMONT, PMC_ARCTIC_WOLF },	/* bad speculation */
+	{ 5, 0x019c, PMC_SKYMONT, PMC_ARCTIC_WOLF },	/* front-end bound */
+	{ 6, 0x02c2, PMC_SKYMONT, PMC_ARCTIC_WOLF },	/* retiring */
+};
+
 struct request {
 	const struct pmc_pmu *pmu;
 	const struct pmc_event *event;
@@ -48,6 +66,11 @@ static bool is_intel(const struct pmc_pmu *pmu)
 	return pmu->vendor == PMC_VENDOR_INTEL;
 }
 
+static bool is_among(const struct pmc_core *core, enum pmc_uarch_id first, enum pmc_uarch_id last)
+{
+	return core->uarch >= &pmc_uarchs[first] && core->uarch <= &pmc_uarchs[last];
+}
+
 static unsigned int event_number(u64 select)
 {
 	return FIELD_GET(PMC_SELECT_EVENT_HIGH, select) << 8 | FIELD_GET(PMC_SELECT_EVENT, select);
@@ -59,7 +82,8 @@ static int find_arch_event(u64 select)
 	int bit;
 
 	for (bit = 0; bit < PMC_NR_ARCH_EVENTS; bit++)
-		if (pmc_intel_presets[arch_events[bit].preset] == (select & CODE_BITS))
+		if (pmc_intel_presets[arch_events[bit].preset] ==
+		    (select & (CODE_BITS | PMC_SELECT_UMASK2)))
 			return bit;
 	return -1;
 }
@@ -88,10 +112,26 @@ static const struct formula *find_formula(const struct pmc_pmu *pmu, const struc
 	return NULL;
 }
 
+/* Where a hypervisor hides these from a core that has them, the event is absent and not wrong. */
+static u64 newer_bits(const struct pmc_pmu *pmu)
+{
+	const struct pmc_core *core;
+	u64 bits = 0;
+
+	for (core = pmu->cores; core < pmu->cores + pmu->nr_cores; core++) {
+		bits |= core->select_bits;
+		if (is_among(core, PMC_LION_COVE, PMC_COYOTE_COVE) ||
+		    is_among(core, PMC_SKYMONT, PMC_ARCTIC_WOLF))
+			bits = NEWER_BITS;
+	}
+	return bits;
+}
+
 static u32 check_select(const struct pmc_pmu *pmu, u64 select)
 {
 	bool amd = pmu->vendor == PMC_VENDOR_AMD || pmu->vendor == PMC_VENDOR_HYGON;
-	u64 allowed = COMMON_BITS | (amd && pmu->family >= 0x10 ? PMC_SELECT_EVENT_HIGH : 0);
+	u64 allowed = COMMON_BITS | newer_bits(pmu) |
+		      (amd && pmu->family >= 0x10 ? PMC_SELECT_EVENT_HIGH : 0);
 
 	/* A user's Merge would add to the counter below, which may be somebody else's. */
 	if ((select & ~allowed) || event_number(select) == event_number(PMC_SELECT_MERGE))
@@ -188,11 +228,78 @@ static u32 place(const struct request *request, const struct pmc_core *core, u64
 	return place_model_specific(core, select, term);
 }
 
+static const struct pmc_extra_event *find_extra_event(const struct pmc_extra_event *events,
+						      unsigned int count, u64 select)
+{
+	for (; count && events->code; count--, events++)
+		if (events->code == (select & CODE_BITS))
+			return events;
+	return NULL;
+}
+
+static pmc_counters_t if_valid(const struct pmc_extra_event *event, u64 value, enum pmc_extra extra)
+{
+	return value & ~event->bits ? 0 : BIT(PMC_EXTRA(extra));
+}
+
+/* Why a value is of no use to @select, which counts through none of the driver's registers. */
+static u32 refuse_extra(const struct request *request, const struct pmc_core *core, u64 select,
+			struct pmc_term *term)
+{
+	if (is_intel(request->pmu) && core->uarch == &pmc_uarchs[PMC_UNKNOWN])
+		return PMC_REASON_UNKNOWN_MODEL;
+	if (place(request, core, select, term) == PMC_REASON_EXTRA_MSR)
+		return PMC_REASON_EXTRA_MSR;
+	return PMC_REASON_EXTRA_BITS;
+}
+
+/* Narrow @term's counters and extra registers to those that can count it on core type @type. */
+static u32 place_with_extra(const struct request *request, unsigned int type, struct pmc_term *term)
+{
+	const struct pmc_core *core = &request->pmu->cores[type];
+	const struct pmc_extras *extras = core->extras;
+	u64 select = term->select[type] & ~request->control, value = term->extra[type];
+	const struct pmc_extra_event *frontend;
+	pmc_counters_t registers;
+
+	frontend = find_extra_event(extras->frontend, PMC_MAX_FRONTEND_EVENTS, select);
+	if (frontend) {
+		term->counters &= extras->frontend_counters;
+		registers = if_valid(frontend, value, PMC_FRONTEND);
+	} else if (find_extra_event(extras->offcore, PMC_NR_OFFCORE, select)) {
+		term->select[type] = (term->select[type] & ~CODE_BITS) | extras->offcore[0].code;
+		term->counters &= extras->offcore_counters;
+		registers = if_valid(&extras->offcore[0], value, PMC_OFFCORE_0) |
+			    if_valid(&extras->offcore[1], value, PMC_OFFCORE_1);
+	} else {
+		return refuse_extra(request, core, select, term);
+	}
+
+	if (!registers)
+		return PMC_REASON_EXTRA_BITS;
+	if (extras->shared && request->smt)
+		return PMC_REASON_NOT_PER_CORE;
+
+	term->extras = (term->extras ?: registers) & registers & ~core->missing_extras;
+	return term->extras ? PMC_REASON_NONE : PMC_REASON_NO_EXTRA_MSR;
+}
+
+static u64 use_stand_in(const struct pmc_pmu *pmu, const struct pmc_core *core, u64 select)
+{
+	const struct stand_in *row;
+
+	for (row = stand_ins; row < stand_ins + ARRAY_SIZE(stand_ins); row++)
+		if (select == PMC_FIXED_SELECT(row->fixed) && is_among(core, row->first, row->last))
+			return pmc_usable_counters(pmu) & BIT(PMC_FIXED(row->fixed)) ? select :
+										       row->select;
+	return select;
+}
+
 static u32 encode_term(const struct request *request, unsigned int type, u64 config,
 		       struct pmc_term *term)
 {
 	const struct pmc_core *core = &request->pmu->cores[type];
-	u64 select = config;
+	u64 select = use_stand_in(request->pmu, core, config), extra = request->event->extra;
 	u32 reason;
 
 	if (request->event->kind == PMC_KIND_PRESET) {
@@ -202,10 +309,12 @@ static u32 encode_term(const struct request *request, unsigned int type, u64 con
 						      PMC_REASON_UNKNOWN_MODEL;
 	}
 
+	if (select & NEWER_BITS & ~core->select_bits)
+		return PMC_REASON_CPUID_BIT;
+
 	term->select[type] = select | request->control;
-	reason = place(request, core, select, term);
-	if (!reason && request->event->extra)
-		return PMC_REASON_EXTRA_BITS;
+	term->extra[type] = extra;
+	reason = extra ? place_with_extra(request, type, term) : place(request, core, select, term);
 	return reason ?: term->counters ? PMC_REASON_NONE : PMC_REASON_NO_SUCH_EVENT;
 }
 

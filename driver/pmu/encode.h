@@ -20,19 +20,24 @@
  * struct pmc_term - what one counter counts
  * @select: for each core type, with the mode and enable bits; 0 to count nothing
  *	there. A fixed counter takes only the mode from it.
+ * @extra: for each core type, the value of its extra register; 0 if it needs none.
+ *	An off-core event has the first register's code in @select.
  * @paired: 1 if the next counter must hold PMC_SELECT_MERGE, or else 0
  * @counters: those that can take the term, on every core type
+ * @extras: the registers that can take @extra, on every core type; 0 if it needs none
  *
  * All that is programmed goes before @counters, and leaves no padding. Those bytes
  * are the term's identity: two terms share a counter only if they are equal.
  */
 struct pmc_term {
 	u64 select[PMC_MAX_CORE_TYPES];
+	u64 extra[PMC_MAX_CORE_TYPES];
 	u32 paired;
 	pmc_counters_t counters;
+	pmc_counters_t extras;
 };
 
-/* A hardware event: one term, or the sum or difference of two. */
+/* A hardware event: one term, or the sum or difference of two that need no extra register. */
 struct pmc_encoding {
 	struct pmc_term terms[PMC_MAX_TERMS];
 	u8 nr_terms;
@@ -42,8 +47,8 @@ struct pmc_encoding {
 
 /*
  * Encode a preset or raw @event in @mode (PMC_EVENT_USER, PMC_EVENT_KERNEL or
- * both), honouring its config, counters and core_type. @smt says whether cores
- * may have active siblings. Returns a PMC_REASON_*. A wrong request is
+ * both), honouring its config, extra, counters and core_type. @smt says whether
+ * cores may have active siblings. Returns a PMC_REASON_*. A wrong request is
  * reported before an absent event.
  */
 u32 pmc_encode(const struct pmc_pmu *pmu, const struct pmc_event *event, u32 mode, bool smt,

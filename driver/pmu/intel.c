@@ -9,6 +9,12 @@
 
 #define RDPMC_FIXED		BIT(30)
 
+const u32 pmc_extra_msrs[PMC_NR_EXTRAS] = {
+	[PMC_OFFCORE_0]	= MSR_OFFCORE_RSP_0,
+	[PMC_OFFCORE_1]	= MSR_OFFCORE_RSP_1,
+	[PMC_FRONTEND]	= MSR_PEBS_FRONTEND,
+};
+
 static void intel_locate(const struct pmc_pmu *pmu, struct pmc_registers *registers)
 {
 	bool v6 = pmu->version >= 6;

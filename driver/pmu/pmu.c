@@ -49,9 +49,11 @@ static struct pmc_cpuid_regs read_cpuid(u32 leaf, u32 subleaf, const void *unuse
 
 static void detect_here(struct pmc_pmu *pmu)
 {
-	preempt_disable();
+	local_irq_disable();
 	pmc_detect(pmu, read_cpuid, NULL);
-	preempt_enable();
+	if (!pmu->reason)
+		pmu->cores[0].missing_extras = pmc_claim_probe_extras(pmu);
+	local_irq_enable();
 }
 
 /* Runs on each CPU as it comes online. */

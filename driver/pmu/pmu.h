@@ -17,15 +17,17 @@
 	for (unsigned long left = (mask);				\
 	     left && ((counter) = __ffs(left), true); left &= left - 1)
 
-/* The register values for one target. Programs loaded together share no counter. */
+/* The register values for one target. Programs loaded together share none of them. */
 struct pmc_program {
 	pmc_counters_t counters;
+	pmc_counters_t used;	/* those, and its extra registers */
 	pmc_counters_t merged;	/* upper halves of pairs */
 	pmc_counters_t sampled;	/* those that interrupt */
 	u32 fixed_control;
 	int written_cpu;	/* where it was last loaded, or -1 */
 	u64 global_control;
 	u64 select[PMC_MAX_GENERAL];
+	u64 extra[PMC_NR_EXTRAS];
 };
 
 /*
@@ -64,6 +66,8 @@ void pmc_claim_cpu_halt(void);
 void pmc_program_clear(struct pmc_program *program);
 void pmc_program_add(struct pmc_program *program, unsigned int counter,
 		     const struct pmc_term *term, unsigned int core_type);
+void pmc_program_add_extra(struct pmc_program *program, unsigned int counter, unsigned int extra,
+			   const struct pmc_term *term, unsigned int core_type);
 
 void pmc_counters_load(struct pmc_program *program);
 void pmc_counters_save(const struct pmc_program *program, u64 *counts);

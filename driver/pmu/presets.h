@@ -36,6 +36,7 @@ struct pmc_uarch {
 	u8 min_preload;			/* as in struct pmc_pmu; 0 for the usual */
 };
 
+/* Each line of cores is in the order of its generations. */
 enum pmc_uarch_id {
 	PMC_UNKNOWN,
 	PMC_YONAH,

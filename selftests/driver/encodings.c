@@ -208,7 +208,8 @@ TEST_F(cpu0, only_the_listed_select_bits_get_through)
 {
 	uint64_t listed = PMC_SELECT_EVENT | PMC_SELECT_UMASK | PMC_SELECT_EDGE |
 			  PMC_SELECT_INVERT | PMC_SELECT_CMASK |
-			  (is_intel() ? 0 : PMC_SELECT_EVENT_HIGH);
+			  (is_intel() ? 0 : PMC_SELECT_EVENT_HIGH) |
+			  (device_info().version >= 6 ? PMC_SELECT_UMASK2 | PMC_SELECT_EQ : 0);
 
 	for (int bit = 0; bit < 64; bit++) {
 		struct pmc_event event = RAW(0x2e ^ 1ULL << bit, .core_type = self->core_type);

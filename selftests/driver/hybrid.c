@@ -114,6 +114,45 @@ TEST_F(hybrid, a_scaled_count_of_one_core_type_has_both_marks)
 	EXPECT_EQ(reading.marks, read_rows(set, 0).readings[0].marks);
 }
 
+TEST_F(hybrid, a_rotating_set_gives_no_room_to_the_other_types_events)
+{
+	struct pmc_config config = fillers(PMC_CONFIG_ROTATE, 0, 2 * nr_general_counters());
+	int set;
+
+	for (int i = 0; i < config.nr_events; i++)
+		events_of(config)[i].core_type = i % 2 ? self->e_core : self->p_core;
+	set = on_self(open_set(config));
+	count_on(P_CPU, set, TURNS);
+	for (int i = 0; i < config.nr_events; i += 2)
+		EXPECT_EXACT(model_weight(filler(i).config) * WINDOW_INSTRUCTIONS(TURNS),
+			     reading_of(set, i));
+}
+
+TEST_F(hybrid, each_core_type_has_its_own_off_core_codes_and_bits)
+{
+	const struct model_work work = { .instructions = WINDOW_INSTRUCTIONS(1000) };
+	const uint64_t first_only = 1ULL << 63 | 1;
+	int small = on_self(OPEN_SET(0, RAW(0x01b7, .core_type = self->e_core, .extra = 2),
+				     RAW(0x02b7, .core_type = self->e_core, .extra = first_only)));
+
+	count_on(E_CPU, small, 1000);
+	count_on(P_CPU, small, 3000);
+	EXPECT_EQ(model_extra_count(2, work), reading_of(small, 0).value);
+	EXPECT_EQ(model_extra_count(first_only, work), reading_of(small, 1).value);
+	EXPECT_REFUSED(try_config(CONFIG(0, RAW(0x012a, .core_type = self->p_core,
+						.extra = first_only))),
+		       EINVAL, PMC_REASON_EXTRA_BITS, 0);
+}
+
+TEST_F(hybrid, slots_count_on_the_p_cores_without_their_fixed_counter)
+{
+	int set = on_self(OPEN_SET(0, RAW(0x0400), PRESET(CYCLES)));
+
+	EXPECT_EQ(1 << self->p_index, query_event(RAW(0x0400)).core_types);
+	count_on(P_CPU, set, 1000);
+	EXPECT_EXACT(model_width(model_read(MODEL_CORE)) * exact_value(set, 1), reading_of(set, 0));
+}
+
 TEST_F(hybrid, a_model_specific_raw_event_needs_a_core_type_that_exists)
 {
 	EXPECT_REFUSED(try_config(CONFIG(0, RAW(0x20c4))), EINVAL, PMC_REASON_NEEDS_CORE_TYPE, 0);

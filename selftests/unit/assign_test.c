@@ -12,6 +12,12 @@
 
 #define TERM(code, mask)	{ .select = { code }, .counters = (mask) }
 #define PAIR(code)		{ .select = { code }, .counters = 0x15, .paired = true }
+#define VALUED(code, value, registers) \
+	{ .select = { code }, .extra = { value }, .counters = 0xf, .extras = (registers) }
+
+#define FIRST		BIT(PMC_EXTRA(PMC_OFFCORE_0))
+#define SECOND		BIT(PMC_EXTRA(PMC_OFFCORE_1))
+#define EITHER		(FIRST | SECOND)
 
 static struct pmc_assignment assign_all(pmc_counters_t available, const struct pmc_term *terms,
 					size_t count)
@@ -36,7 +42,7 @@ static void fixed_then_high_counters_are_preferred(void **state)
 
 static void terms_that_differ_in_any_programmed_bit_do_not_share(void **state)
 {
-	/* Every bit of the selects, and the one bit of @paired that is used. */
+	/* Every bit of the selects and values, and the one bit of @paired that is used. */
 	for (size_t bit = 0; bit <= 8 * offsetof(struct pmc_term, paired); bit++) {
 		struct pmc_term terms[] = { TERM(0xc0, 0x15), TERM(0xc0, 0x15) };
 		struct pmc_assignment assignment;
@@ -122,6 +128,47 @@ static void all_counters_can_be_filled(void **state)
 	assignment = assign_all(0xffff, terms, PMC_MAX_COUNTERS);
 	assert_int_equal(pmc_assign_taken(&assignment), 0xffff);
 	assert_false(pmc_assign_add(&assignment, &terms[PMC_MAX_COUNTERS]));
+}
+
+static void equal_values_take_one_register(void **state)
+{
+	const struct pmc_term terms[] = {
+		VALUED(1, 7, EITHER), VALUED(2, 7, EITHER), VALUED(1, 8, EITHER),
+	};
+	const struct pmc_term third = VALUED(1, 9, EITHER);
+	struct pmc_assignment assignment = assign_all(0xf | PMC_EXTRA_MASK, terms, 3);
+
+	assert_int_equal(BIT(pmc_assign_extra(&assignment, &terms[0])), FIRST);
+	assert_int_equal(BIT(pmc_assign_extra(&assignment, &terms[1])), FIRST);
+	assert_int_equal(BIT(pmc_assign_extra(&assignment, &terms[2])), SECOND);
+	assert_false(pmc_assign_add(&assignment, &third));
+	assert_int_equal(pmc_assign_taken(&assignment), 0xe | EITHER);
+}
+
+static void a_value_makes_way_unless_it_is_shared(void **state)
+{
+	const struct pmc_term terms[] = { VALUED(1, 7, EITHER), VALUED(1, 8, FIRST) };
+	struct pmc_assignment assignment = assign_all(0xf | PMC_EXTRA_MASK, terms, 2);
+
+	assert_int_equal(BIT(pmc_assign_extra(&assignment, &terms[0])), SECOND);
+	assert_int_equal(BIT(pmc_assign_extra(&assignment, &terms[1])), FIRST);
+
+	pmc_assign_init(&assignment, 0xf | SECOND);
+	pmc_assign_share(&assignment, PMC_EXTRA(PMC_OFFCORE_0), &terms[0]);
+	assert_true(pmc_assign_add(&assignment, &terms[0]));
+	assert_false(pmc_assign_add(&assignment, &terms[1]));
+	assert_int_equal(pmc_assign_taken(&assignment), 0x8);
+}
+
+static void registers_stay_as_they_are_when_counters_move_or_run_out(void **state)
+{
+	const struct pmc_term terms[] = { VALUED(1, 7, EITHER), TERM(2, 0x2) };
+	const struct pmc_term late = VALUED(1, 8, EITHER);
+	struct pmc_assignment assignment = assign_all(0x3 | PMC_EXTRA_MASK, terms, 2);
+
+	assert_int_equal(pmc_assign_counter(&assignment, &terms[0]), 0);
+	assert_false(pmc_assign_add(&assignment, &late));
+	assert_int_equal(pmc_assign_taken(&assignment), 0x3 | FIRST);
 }
 
 static unsigned int span(const struct pmc_term *term, unsigned int counter)
@@ -221,6 +268,9 @@ int main(void)
 		cmocka_unit_test(singles_make_way_for_a_pair),
 		cmocka_unit_test(a_pair_needs_both_halves),
 		cmocka_unit_test(all_counters_can_be_filled),
+		cmocka_unit_test(equal_values_take_one_register),
+		cmocka_unit_test(a_value_makes_way_unless_it_is_shared),
+		cmocka_unit_test(registers_stay_as_they_are_when_counters_move_or_run_out),
 		cmocka_unit_test(agrees_with_brute_force),
 	};
 

@@ -16,7 +16,8 @@
 #define V4		PERFMON(4, 4, 48, 3, 48, 7)
 #define V5(n)		PERFMON(5, n, 48, 3, 48, 7), .fixed_bitmap = 0x7
 #define V5_SLOTS	PERFMON(5, 8, 48, 4, 48, 8), .fixed_bitmap = 0xf
-#define V6		PERFMON(6, 8, 48, 3, 48, 13), .fixed_bitmap = 0x7, .events_missing = 0x280
+#define V6		PERFMON(6, 8, 48, 3, 48, 13), .fixed_bitmap = 0x7, .events_missing = 0x280, \
+			.select_bits = 0x3
 #define P_CORE(n)	.hybrid = true, .core_type = 0x40000000 + (n)
 #define E_CORE(n)	.hybrid = true, .core_type = 0x20000000 + (n)
 
@@ -96,9 +97,9 @@ const struct known_chip known_chips[] = {
 	  { "Arrow Lake", "Lion Cove", 0x7000000ff, 0x1d7f } },
 	{ "arrowlake-s-e", { INTEL, 6, 0xc6, 2, V6, E_CORE(3) },
 	  { "Arrow Lake", "Skymont", 0x7000000ff, 0x1d7f } },
-	{ "arrowlake-h-p", { INTEL, 6, 0xc5, 2, V5(8), P_CORE(3) },
+	{ "arrowlake-h-p", { INTEL, 6, 0xc5, 2, V5(8), P_CORE(3), .select_bits = 0x3 },
 	  { "Arrow Lake", "Lion Cove", 0x7000000ff, 0x7f } },
-	{ "arrowlake-h-e", { INTEL, 6, 0xc5, 2, V5(8), E_CORE(3) },
+	{ "arrowlake-h-e", { INTEL, 6, 0xc5, 2, V5(8), E_CORE(3), .select_bits = 0x3 },
 	  { "Arrow Lake", "Skymont", 0x7000000ff, 0x7f } },
 	{ "arrowlake-h-lpe", { INTEL, 6, 0xc5, 2, V5(8), E_CORE(2) },
 	  { "Arrow Lake", "Crestmont", 0x7000000ff, 0x7f } },
@@ -162,7 +163,7 @@ static struct pmc_cpuid_regs basic_leaf(const struct chip *chip, u32 leaf)
 
 	switch (leaf) {
 	case 0x00:
-		regs.eax = chip->highest_leaf ?: 0x1a;
+		regs.eax = chip->highest_leaf ?: chip->select_bits ? 0x23 : 0x1a;
 		memcpy(&regs.ebx, chip->vendor, 4);
 		memcpy(&regs.edx, chip->vendor + 4, 4);
 		memcpy(&regs.ecx, chip->vendor + 8, 4);
@@ -172,6 +173,7 @@ static struct pmc_cpuid_regs basic_leaf(const struct chip *chip, u32 leaf)
 		regs.ecx = (u32)chip->hypervisor << 31;
 		break;
 	case 0x07:
+		regs.eax = !!chip->select_bits;
 		regs.edx = chip->hybrid << 15 | chip->tsx_force_abort << 13 |
 			   chip->rtm_always_aborts << 11;
 		break;
@@ -185,6 +187,9 @@ static struct pmc_cpuid_regs basic_leaf(const struct chip *chip, u32 leaf)
 		break;
 	case 0x1a:
 		regs.eax = chip->core_type;
+		break;
+	case 0x23:
+		regs.ebx = chip->select_bits;
 		break;
 	}
 	return regs;
@@ -209,9 +214,9 @@ struct pmc_cpuid_regs chip_cpuid(u32 leaf, u32 subleaf, const void *chip)
 	struct pmc_cpuid_regs (*read)(const struct chip *chip, u32 leaf) =
 		first ? extended_leaf : basic_leaf;
 
-	assert_int_equal(subleaf, 0);
 	assert_in_range(leaf, first, read(chip, first).eax);
-	return read(chip, leaf);
+	assert_in_range(subleaf, 0, leaf == 0x07 ? read(chip, leaf).eax : 0);
+	return subleaf ? (struct pmc_cpuid_regs){ .eax = 1 << 8 } : read(chip, leaf);
 }
 
 const struct known_chip *find_chip(const char *id)

@@ -19,6 +19,7 @@ struct chip {
 	/* Intel's leaf 0xA, or on AMD the counter scheme and PerfMonV2's count. */
 	unsigned int version, general, width, fixed, fixed_width, nr_events;
 	u32 events_missing, fixed_bitmap;
+	u32 select_bits;		/* EBX of leaf 0x23 */
 
 	u32 core_type;
 	bool hybrid, hypervisor, tsx_force_abort, rtm_always_aborts;

@@ -81,6 +81,8 @@ static void check_registers(const struct pmc_pmu *pmu, const struct chip *chip)
 	assert_int_equal(pmu->general_width, intel ? chip->width : 48);
 	assert_int_equal(pmu->fixed_width, intel && chip->version >= 2 ? chip->width : 0);
 	assert_int_equal(pmu->cores[0].arch_events_length, chip->nr_events);
+	assert_int_equal(pmu->cores[0].select_bits,
+			 chip->select_bits ? PMC_SELECT_UMASK2 | PMC_SELECT_EQ : 0);
 }
 
 static void check(const struct known_chip *known, const struct pmc_pmu *pmu)

@@ -3,6 +3,7 @@
 #include <linux/kernel.h>
 
 #include "chips.h"
+#include "pmu/extra.h"
 #include "unit.h"
 
 #define USER_ENABLED	0x410000
@@ -80,6 +81,15 @@ static const struct single {
 	{ "icelake-sp", { RAW(0x01000300) }, BECAUSE(NO_SUCH_EVENT) },
 	{ "icelake-sp", { RAW(0x8000) }, BECAUSE(NO_SUCH_EVENT) },
 	{ "broadwell", { RAW(0x0400) }, BECAUSE(NO_SUCH_EVENT) },
+	{ "alderlake-p", { RAW(0x0400) }, 0x01a4, 0x3f },
+	{ "alderlake-e", { RAW(0x0400) }, BECAUSE(NO_SUCH_EVENT) },
+	{ "alderlake-e", { RAW(0x0500) }, BECAUSE(NO_SUCH_EVENT) },
+	{ "lunarlake-p", { RAW(0x0500) }, BECAUSE(NO_SUCH_EVENT) },
+	{ "lunarlake-e", { RAW(0x0500) }, 0x0073, 0xff },
+	{ "lunarlake-e", { RAW(0x0600) }, 0x019c, 0xff },
+	{ "lunarlake-e", { RAW(0x0700) }, 0x02c2, 0xff },
+	{ "lunarlake-p", { RAW(0x100000000c0) }, 0x100000000c0, 0xff },
+	{ "lunarlake-p", { RAW(0x10000000c0) }, 0x10000000c0, 0xff },
 	{ "k10-deneb", { RAW(0x0300) }, 0x0300, 0xf },
 
 	{ "core2-penryn", { RAW(0x0010) }, 0x0010, 0x1 },
@@ -102,6 +112,17 @@ static const struct single {
 	{ "sapphirerapids", { RAW(0x012a) }, BECAUSE(EXTRA_MSR) },
 	{ "novalake-p", { RAW(0x01d6) }, BECAUSE(EXTRA_MSR) },
 	{ "alderlake-n", { RAW(0x02b7) }, BECAUSE(EXTRA_MSR) },
+	{ "haswell", { RAW(0x01cd), .extra = 4 }, BECAUSE(EXTRA_MSR) },
+	{ "novalake-p", { RAW(0x012a), .extra = 1 }, BECAUSE(EXTRA_MSR) },
+	{ "graniterapids", { RAW(0x01c6), .extra = 1 }, BECAUSE(EXTRA_MSR) },
+	{ "haswell", { RAW(0x01c6), .extra = 1 }, BECAUSE(EXTRA_BITS) },
+	{ "haswell", { RAW(0x0300), .extra = 1 }, BECAUSE(EXTRA_BITS) },
+	{ "nehalem-lynnfield", { RAW(0x01bb), .extra = 1 }, BECAUSE(EXTRA_BITS) },
+	{ "zen4-raphael", { RAW(0x01b7), .extra = 1 }, BECAUSE(EXTRA_BITS) },
+	{ "sandybridge-8gp", { RAW(0x010001bb), .extra = 1 }, 0x010001b7, 0xf },
+	{ "alderlake-n", { RAW(0x02b7), .extra = 1 }, 0x01b7, 0x3f },
+	{ "sapphirerapids", { RAW(0x012b), .extra = 1 }, 0x012a, 0xf },
+	{ "sapphirerapids", { RAW(0x04c2), .extra = 8 }, 0x04c2, 0xff },
 	{ "k10-deneb", { RAW(0x07e0) }, BECAUSE(NOT_PER_CORE) },
 	{ "k10-deneb", { RAW(0x40000f7e0) }, BECAUSE(NOT_PER_CORE) },
 	{ "zen2-matisse", { RAW(0xf000000ff) }, BECAUSE(SELECT_BITS) },
@@ -293,11 +314,131 @@ static void walk_select_bits(const char *chip, u64 allowed)
 static void only_listed_select_bits_pass(void **state)
 {
 	walk_select_bits("core2-penryn", 0xff84ffff);
-	walk_select_bits("lunarlake-p", 0xff84ffff);
+	walk_select_bits("arrowlake-h-lpe", 0xff84ffff);
+	walk_select_bits("arrowlake-h-e", 0xff10ff84ffff);
+	walk_select_bits("lunarlake-p", 0xff10ff84ffff);
 	walk_select_bits("k8-clawhammer", 0xff84ffff);
 	walk_select_bits("k10-deneb", 0xfff84ffff);
 	walk_select_bits("zen4-raphael", 0xfff84ffff);
 	walk_select_bits("hygon-dhyana", 0xfff84ffff);
+}
+
+static void newer_select_bits_follow_each_core_types_cpuid(void **state)
+{
+	struct pmc_pmu pmu = detect_known("arrowlake-h-p"), small = detect_known("arrowlake-h-lpe");
+	struct chip guest = find_chip("lunarlake-p")->chip;
+
+	assert_int_equal(pmc_add_core(&pmu, &small), 1);
+	assert_int_equal(encode(&pmu, RAW(0x100000000c4)), PMC_REASON_NEEDS_CORE_TYPE);
+	assert_int_equal(encode(&pmu, RAW(0x100000000c4), .core_type = 0x40000003), 0);
+	assert_int_equal(encode(&pmu, RAW(0x100000000c4), .core_type = 0x20000002),
+			 PMC_REASON_CPUID_BIT);
+
+	guest.select_bits = 0x2;
+	pmu = detect_chip(&guest);
+	assert_int_equal(encode(&pmu, RAW(0x100000000c4)), PMC_REASON_CPUID_BIT);
+	assert_int_equal(encode(&pmu, RAW(0x10000000c4)), 0);
+}
+
+/* From Linux's perf driver: the bits that each of the three registers takes with an event. */
+static const struct valid {
+	const char *chip;
+	u16 select;
+	u64 bits[PMC_NR_EXTRAS];
+} valid_bits[] = {
+	{ "nehalem-lynnfield", 0x01b7, { 0xffff } },
+	{ "westmere-gulftown", 0x01bb, { 0xffff, 0xffff } },
+	{ "sandybridge-4gp", 0x01b7, { 0x3f807f8fff, 0x3f807f8fff } },
+	{ "ivybridge", 0x01b7, { 0x3f807f8fff, 0x3f807f8fff } },
+	{ "haswell", 0x01b7, { 0x3fffff8fff, 0x3fffff8fff } },
+	{ "broadwell", 0x01b7, { 0x3fffff8fff, 0x3fffff8fff } },
+	{ "skylake-tfa", 0x01c6, { [PMC_FRONTEND] = 0x7fff17 } },
+	{ "icelake-sp", 0x01bb, { 0x3fffffbfff, 0x3fffffbfff } },
+	{ "sapphirerapids", 0x40ad, { [PMC_FRONTEND] = 0x7 } },
+	{ "graniterapids", 0x012b, { 0x3fffffffff, 0x3fffffffff } },
+	{ "graniterapids", 0x02c6, { [PMC_FRONTEND] = 0x9 } },
+	{ "graniterapids", 0x03c6, { [PMC_FRONTEND] = 0x7fff1f } },
+	{ "pantherlake-p", 0x012a, { 0xfffffffffff, 0xfffffffffff } },
+	{ "lunarlake-p", 0x40ad, { [PMC_FRONTEND] = 0xf } },
+	{ "novalake-p", 0x04c2, { [PMC_FRONTEND] = 0x8 } },
+	{ "atom-silvermont", 0x02b7, { 0x768005ffff, 0x368005ffff } },
+	{ "atom-goldmont", 0x01b7, { 0x760005ffbf, 0x360005ffbf } },
+	{ "lakefield-e", 0x01b7, { 0x800ff0ffffff9fff, 0x000ff0ffffff9fff } },
+	{ "alderlake-e", 0x01b7, { 0x8003f03fffffffff, 0x0003f03fffffffff } },
+	{ "meteorlake-e", 0x01b7, { 0x800ff3ffffffffff, 0x000ff3ffffffffff } },
+	{ "clearwaterforest", 0x02b7, { 0x800ff3ffffffffff, 0x000ff3ffffffffff } },
+};
+
+static void check_valid_bits(const struct pmc_pmu *pmu, const struct valid *row)
+{
+	unsigned int bit, extra;
+
+	for (bit = 0; bit < 64; bit++) {
+		u32 reason = encode(pmu, RAW(row->select), .extra = BIT_ULL(bit));
+		pmc_counters_t extras = 0;
+
+		for (extra = 0; extra < PMC_NR_EXTRAS; extra++)
+			extras |= (row->bits[extra] >> bit & 1) << PMC_EXTRA(extra);
+		if (encoding.terms[0].extras != extras ||
+		    encoding.terms[0].extra[0] != (extras ? BIT_ULL(bit) : 0) ||
+		    reason != (extras ? 0 : PMC_REASON_EXTRA_BITS))
+			fail_msg("%s, event %#x, bit %u: reason %u, registers %#x", row->chip,
+				 row->select, bit, reason, encoding.terms[0].extras);
+	}
+}
+
+static void each_register_takes_only_its_valid_bits(void **state)
+{
+	struct chip server = find_chip("ivybridge")->chip;
+	const struct valid *row;
+	struct pmc_pmu pmu;
+
+	for (row = valid_bits; row < valid_bits + ARRAY_SIZE(valid_bits); row++) {
+		pmu = detect_known(row->chip);
+		check_valid_bits(&pmu, row);
+	}
+
+	server.model = 0x3e;
+	pmu = detect_chip(&server);
+	check_valid_bits(&pmu, &(struct valid){ "server", 0x01b7, { 0x3fffff8fff, 0x3fffff8fff } });
+}
+
+static void extra_registers_may_be_out_of_reach(void **state)
+{
+	struct pmc_pmu westmere = detect_known("westmere-gulftown"), pmu = detect_known("haswell");
+	const struct pmc_event event = { RAW(0x01b7), .extra = 1 };
+	struct chip unknown = find_chip("haswell")->chip;
+
+	assert_int_equal(pmc_encode(&westmere, &event, PMC_EVENT_USER, true, &encoding),
+			 PMC_REASON_NOT_PER_CORE);
+
+	pmu.cores[0].missing_extras = BIT(PMC_EXTRA(PMC_OFFCORE_0));
+	assert_int_equal(pmc_encode(&pmu, &event, PMC_EVENT_USER, true, &encoding), 0);
+	assert_int_equal(encoding.terms[0].extras, BIT(PMC_EXTRA(PMC_OFFCORE_1)));
+	pmu.cores[0].missing_extras = PMC_EXTRA_MASK;
+	assert_int_equal(encode(&pmu, RAW(0x01b7), .extra = 1), PMC_REASON_NO_EXTRA_MSR);
+
+	unknown.model = 0xfe;
+	pmu = detect_chip(&unknown);
+	assert_int_equal(encode(&pmu, RAW(0x01b7), .extra = 1), PMC_REASON_UNKNOWN_MODEL);
+}
+
+/* Otherwise it would count through whatever another thread has left in the register. */
+static void no_event_of_an_extra_register_passes_without_a_value(void **state)
+{
+	for (size_t n = 0; n < nr_known_chips; n++) {
+		struct pmc_pmu pmu = detect_chip(&known_chips[n].chip);
+		const struct pmc_extras *extras = pmu.cores[0].extras;
+		const struct pmc_extra_event events[] = {
+			extras->offcore[0], extras->offcore[1], extras->frontend[0],
+			extras->frontend[1], extras->frontend[2], extras->frontend[3],
+		};
+
+		for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+			if (events[i].code)
+				assert_int_equal(encode(&pmu, RAW(events[i].code)),
+						 pmu.reason ?: PMC_REASON_EXTRA_MSR);
+	}
 }
 
 static void check_safe(const struct pmc_pmu *pmu, const struct pmc_term *term)
@@ -338,6 +479,10 @@ int main(void)
 		cmocka_unit_test(hybrid_presets_follow_the_core_type),
 		cmocka_unit_test(hybrid_raw_events_name_a_core_type),
 		cmocka_unit_test(only_listed_select_bits_pass),
+		cmocka_unit_test(newer_select_bits_follow_each_core_types_cpuid),
+		cmocka_unit_test(each_register_takes_only_its_valid_bits),
+		cmocka_unit_test(extra_registers_may_be_out_of_reach),
+		cmocka_unit_test(no_event_of_an_extra_register_passes_without_a_value),
 		cmocka_unit_test(every_code_lands_on_a_real_counter),
 	};
 

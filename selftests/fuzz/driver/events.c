@@ -17,15 +17,29 @@ const char *some_app_name(void)
 	return ONE_OF(char *, "bytecodes", "gc-deferrals-max", "jobs", "JOBS", "level", "..");
 }
 
+/* Off-core, front-end and load-latency events of several cores, and one that takes no value. */
+static struct pmc_event some_event_with_extra(void)
+{
+	return RAW(ONE_OF(uint64_t, 0x1b7, 0x1b7, 0x1bb, 0x2b7, 0x12a, 0x12b, 0x1c6, 0x1cd, 0xc4) |
+		   (one_in(4) ? PMC_SELECT_EDGE : 0),
+		   .extra = one_in(8) ? random_u64() >> below(64) :
+					ONE_OF(uint64_t, 1, 2, 0x10001, 1ULL << 63));
+}
+
 static struct pmc_event some_raw_event(void)
 {
-	switch (below(6)) {
+	switch (below(9)) {
 	case 0:
 		return RAW(random_u64() & SELECT_BITS);
 	case 1:
 		return RAW(random_u64() & (PMC_SELECT_EVENT | PMC_SELECT_UMASK));
 	case 2:
 		return RAW(ONE_OF(uint64_t, 0x100, 0x300, 0x400, 0x03, 0xd1, 0x1b7, 1ULL << 32));
+	case 3:
+		return RAW(random_u64() & (SELECT_BITS | PMC_SELECT_UMASK2 | PMC_SELECT_EQ));
+	case 4:
+	case 5:
+		return some_event_with_extra();
 	default:
 		return filler(below(8));
 	}
@@ -65,6 +79,7 @@ struct pmc_event some_event(unsigned int index)
 	default:
 		event = some_hardware_event();
 	}
+	event.extra |= one_in(200);
 	event.group = one_in(4) ? 1 + index / 2 : 0;
 	snprintf(event.label, sizeof(event.label), "e%u", one_in(100) ? 0 : index);
 	return event;
