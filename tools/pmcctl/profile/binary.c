@@ -170,9 +170,9 @@ static bool describe_file(struct binary *binary, uint64_t offset, bool lines, st
 	return true;
 }
 
-static bool has_symbol(const struct code *code)
+static const char **symbol_of(struct code *code)
 {
-	return code->sources[code->depth - 1].symbol;
+	return &code->sources[code->depth - 1].symbol;
 }
 
 bool binary_describe(struct binary *binary, uint64_t offset, bool lines, struct code *code)
@@ -190,8 +190,12 @@ bool binary_describe(struct binary *binary, uint64_t offset, bool lines, struct 
 	if (!binary->expected || carried->state & PMC_OBJECT_UNREAD ||
 	    !describe_file(binary, offset, lines, &from_file))
 		return found;
-	if (!found || has_symbol(&from_file) || !has_symbol(code))
-		*code = from_file;
+	/* A build id does not cover the symbols, so the function may have been renamed since. */
+	if (found && *symbol_of(code)) {
+		*symbol_of(&from_file) = *symbol_of(code);
+		from_file.start = code->start;
+	}
+	*code = from_file;
 	return true;
 }
 

@@ -41,6 +41,7 @@ struct runtime_file {
 static struct target {
 	struct pmc_writer *writer;
 	uint64_t start;
+	bool foreign_proc;
 	struct hash processes, files;
 	struct hash roots;		/* by mount and inode */
 	struct index runtime_files;	/* by pid and inode, in the order in which they were found */
@@ -104,11 +105,19 @@ static const char *hold_root(const char *path, bool own)
 			(void *)(own ? intern("") : intern_format("/proc/self/fd/%d", fd)));
 }
 
+bool proc_is_foreign(void)
+{
+	char self[16] = "";
+
+	return readlink("/proc/self", self, sizeof(self) - 1) < 0 || atoi(self) != getpid();
+}
+
 void target_begin(struct pmc_writer *writer, uint64_t start_ns)
 {
 	for (size_t i = 0; i < target.descriptors.count; i++)
 		close(target.descriptors.entries[i].key.major);
 	target = (struct target){ .writer = writer, .start = start_ns };
+	target.foreign_proc = proc_is_foreign();
 	hold_root("/", true);
 }
 
@@ -144,7 +153,8 @@ static void read_start(struct target_process *process)
 
 static void look_at(struct target_process *process)
 {
-	const char *root = hold_root(intern_format("/proc/%" PRIu64 "/root", process->pid), false);
+	const char *path = intern_format("/proc/%" PRIu64 "/root", process->pid);
+	const char *root = target.foreign_proc ? NULL : hold_root(path, false);
 
 	if (!root)
 		return;

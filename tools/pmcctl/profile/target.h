@@ -38,6 +38,8 @@ void target_finish(void);
 /* NULL if it was never mapped. */
 const struct target_file *target_file(const char *path, uint64_t inode);
 
+/* Whether /proc shows another pid namespace, in which a sample's pid is another process's. */
+bool proc_is_foreign(void);
 /* The pid that a process has in its own namespace. */
 uint64_t inner_pid(uint64_t pid);
 
