@@ -54,6 +54,7 @@ $(TESTS_32): $(OUT)/%32: driver/%.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -m32 -static -o $@ $<
 
+include fuzz/differential/rules.mk
 include fuzz/driver/fuzzer.mk
 include cli/profile/rules.mk
 

@@ -15,7 +15,7 @@
 #include "../../support/files.h"
 #include "../../support/machine.h"
 #include "../../support/task.h"
-#include "random.h"
+#include "../random.h"
 
 #define NR_WORKERS	2
 #define MAX_THREADS	8
