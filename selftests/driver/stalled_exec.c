@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * An exec can stall for any time while it holds the lock that guards its process's
+ * credentials. Here it waits for an asynchronous fsync, which a FUSE server does not answer.
+ * Linux 7.3 has dropped the lock by then.
+ */
+#include <fcntl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <linux/aio_abi.h>
+#include <linux/fuse.h>
+
+#include "../support/test.h"
+
+#define STALLING_FILE	"/dev/stalling"
+#define WAIT_SECONDS	30
+
+struct request {
+	struct fuse_in_header header;
+	char body[FUSE_MIN_READ_BUFFER];
+};
+
+/* Returns the server's descriptor. The file system is one empty file. */
+static int mount_stalling_file(void)
+{
+	char options[64];
+	int server;
+
+	if (access("/dev/fuse", F_OK))
+		check(!system("modprobe -d \"$PMC_KERNEL_DIR\" fuse"));
+	server = must(open("/dev/fuse", O_RDWR | O_CLOEXEC));
+	use_private_dev();
+	close(must(creat(STALLING_FILE, 0600)));
+	snprintf(options, sizeof(options), "fd=%d,rootmode=%o,user_id=0,group_id=0", server,
+		 S_IFREG);
+	must(mount("stalling", STALLING_FILE, "fuse", 0, options));
+	return server;
+}
+
+static void serve_until_fsync(int server)
+{
+	struct request request;
+
+	while (must(read(server, &request, sizeof(request))) &&
+	       request.header.opcode != FUSE_FSYNC) {
+		struct {
+			struct fuse_out_header header;
+			union {
+				struct fuse_init_out init;
+				struct fuse_open_out open;
+			};
+		} reply = { .header = { sizeof(reply.header), 0, request.header.unique } };
+
+		if (request.header.opcode == FUSE_INIT) {
+			reply.init.major = FUSE_KERNEL_VERSION;
+			reply.init.minor = FUSE_KERNEL_MINOR_VERSION;
+			reply.header.len += sizeof(reply.init);
+		} else if (request.header.opcode == FUSE_OPEN) {
+			reply.header.len += sizeof(reply.open);
+		} else {
+			reply.header.error = -ENOSYS;
+		}
+		must(write(server, &reply, reply.header.len));
+	}
+}
+
+/* A child keeps the descriptor, so the counter's file outlasts the beginning of the exec. */
+static void publish_and_exec(int server)
+{
+	struct iocb fsync = { .aio_lio_opcode = IOCB_CMD_FSYNC }, *requests[] = { &fsync };
+	aio_context_t context = 0;
+
+	close(server);
+	declare(open_device(), "gc-runs", PMC_APP_SUM);
+	if (!fork_child())
+		pause();
+	fsync.aio_fildes = must(open(STALLING_FILE, O_RDONLY));
+	must(syscall(SYS_io_setup, 1, &context));
+	must(syscall(SYS_io_submit, context, 1, requests));
+	exec_loop(1);
+}
+
+TEST(holds_up_neither_a_reader_nor_another_publisher)
+{
+	int server = mount_stalling_file();
+	pid_t stalled = fork_child();
+	int fd;
+
+	if (!stalled)
+		publish_and_exec(server);
+	alarm(WAIT_SECONDS);
+	serve_until_fsync(server);
+	while (!try_read(PMC_SYSFS "apps/%d/gc-runs", stalled))
+		usleep(1000);
+
+	EXPECT_EQ(ESRCH, try_read(PMC_SYSFS "apps/%d/gc-runs", stalled));
+	fd = open_device();
+	declare(fd, "gc-runs", PMC_APP_SUM);
+	close(fd);
+
+	EXPECT_STREQ("stalled_exec", read_text("/proc/%d/comm", stalled));
+	close(server);
+	reap(stalled);
+}
+
+TEST_HARNESS_MAIN
