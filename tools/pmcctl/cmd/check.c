@@ -161,11 +161,11 @@ static void add_probe(struct table *table, const struct probe *probe)
 	table_text(table, COL_EVENT, probe->event);
 	if (probe->expected)
 		table_number(table, COL_EXPECTED, probe->expected, 0);
-	if (has_value(&probe->reading))
-		table_number(table, COL_COUNTED, probe->reading.value, 0);
-	table_text(table, COL_STATUS, pmc_status_name(probe->reading.status));
+	if (has_value(&probe->count))
+		table_number(table, COL_COUNTED, probe->count.value, 0);
+	table_text(table, COL_STATUS, pmc_status_name(probe->count.status));
 	table_text(table, COL_RESULT, result_names[probe->result]);
-	table_marks(table, COL_MARKS, probe->reading.marks);
+	table_marks(table, COL_MARKS, probe->count.marks);
 	if (probe->result == PROBE_CORRECT || probe->result == PROBE_WRONG)
 		table_colour(table, COL_RESULT, probe->result == PROBE_CORRECT ? "green" : "red");
 	table_end_row(table);

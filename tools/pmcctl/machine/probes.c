@@ -8,7 +8,6 @@
 
 #include "machine/probes.h"
 #include "util/events.h"
-#include "util/statistics.h"
 
 #define ITERATIONS		2000000
 #define SWITCHES	10
@@ -25,7 +24,7 @@ static const struct test_event fixed_events[] = {
 };
 
 /* Counts ITERATIONS of the known loop. Returns non-zero if libpmc failed. */
-typedef int workload(struct pmc_set *set, struct pmc_reading *reading);
+typedef int workload(struct pmc_set *set, struct count *count);
 
 static void known_loop(unsigned long iterations)
 {
@@ -33,30 +32,34 @@ static void known_loop(unsigned long iterations)
 		     "	jnz	1b\n" : "+r"(iterations) : : "cc", "memory");
 }
 
-static int stop_and_read(struct pmc_set *set, struct pmc_reading *reading)
+static int stop_and_read(struct pmc_set *set, struct count *count)
 {
-	return pmc_stop(set) || pmc_read_full(set, reading, 1, sizeof(*reading)) < 0;
+	struct pmc_reading reading;
+
+	if (pmc_stop(set) || pmc_read_full(set, &reading, 1, sizeof(reading)) < 0)
+		return -1;
+	*count = count_from_reading(&reading);
+	return 0;
 }
 
-static int loop_alone(struct pmc_set *set, struct pmc_reading *reading)
+static int loop_alone(struct pmc_set *set, struct count *count)
 {
 	if (pmc_start(set))
 		return -1;
 	known_loop(ITERATIONS);
-	return stop_and_read(set, reading);
+	return stop_and_read(set, count);
 }
 
-static int loop_between_reads(struct pmc_set *set, struct pmc_reading *reading)
+static int loop_between_reads(struct pmc_set *set, struct count *count)
 {
 	uint64_t before, after;
 
 	if (pmc_start(set) || pmc_read(set, &before, 1) < 0)
 		return -1;
 	known_loop(ITERATIONS);
-	if (pmc_read(set, &after, 1) < 0 || stop_and_read(set, reading))
+	if (pmc_read(set, &after, 1) < 0 || stop_and_read(set, count))
 		return -1;
-	if (has_value(reading))
-		reading->value = after - before;
+	*count = count_merge_marks(count_subtract(count_exact(after), count_exact(before)), *count);
 	return 0;
 }
 
@@ -88,7 +91,7 @@ static void yield_to_peer(int socket)
 		fail(EXIT_TROUBLE, "the process to switch to has gone");
 }
 
-static int loop_across_switches(struct pmc_set *set, struct pmc_reading *reading)
+static int loop_across_switches(struct pmc_set *set, struct count *count)
 {
 	int socket, error;
 	pid_t peer = start_peer(&socket);
@@ -100,7 +103,7 @@ static int loop_across_switches(struct pmc_set *set, struct pmc_reading *reading
 		known_loop(ITERATIONS / SWITCHES);
 		yield_to_peer(socket);
 	}
-	error = error || stop_and_read(set, reading);
+	error = error || stop_and_read(set, count);
 	close(socket);
 	waitpid(peer, NULL, 0);
 	return error;
@@ -130,15 +133,17 @@ static struct pmc_set *open_probe(const struct probe *probe, workload *run)
 
 static enum probe_result judge(const struct probe *probe)
 {
-	double error = percent_of((double)probe->reading.value - probe->expected, probe->expected);
+	struct count share = count_derive(probe->count, COUNT_DIVIDED_BY,
+					  count_exact(probe->expected));
 
-	if (probe->reading.status == PMC_STATUS_NOT_SUPPORTED)
-		return probe->reading.reason == PMC_REASON_PMU_UNRESPONSIVE ? PROBE_WRONG :
-									      PROBE_ABSENT;
+	if (probe->count.status == PMC_STATUS_NOT_SUPPORTED)
+		return probe->count.reason == PMC_REASON_PMU_UNRESPONSIVE ? PROBE_WRONG :
+									    PROBE_ABSENT;
 	if (!probe->expected)
 		return PROBE_NOT_JUDGED;
-	return is_exact(&probe->reading) && fabs(error) <= PROBE_TOLERANCE_PERCENT ? PROBE_CORRECT :
-										     PROBE_WRONG;
+	if (is_exact(&share) && fabsl(100 * share.value - 100) <= PROBE_TOLERANCE_PERCENT)
+		return PROBE_CORRECT;
+	return PROBE_WRONG;
 }
 
 static void run_probe(struct probes *probes, struct probe probe, const struct test_event *event,
@@ -151,7 +156,7 @@ static void run_probe(struct probes *probes, struct probe probe, const struct te
 	probe.event = event->name;
 	probe.expected = (uint64_t)event->per_iteration * ITERATIONS;
 	set = open_probe(&probe, run);
-	if (set && !run(set, &probe.reading)) {
+	if (set && !run(set, &probe.count)) {
 		probe.result = judge(&probe);
 		*APPEND(probes->list, probes->count) = probe;
 	} else if (probe.expected || pmc_error_reason() != PMC_REASON_BAD_COUNTERS) {

@@ -22,7 +22,7 @@ struct probe {
 	int counter;		/* a bit of &pmc_info.counters, or -1 for any */
 	const char *event;
 	uint64_t expected;	/* or 0 */
-	struct pmc_reading reading;
+	struct count count;
 	enum probe_result result;
 };
 
