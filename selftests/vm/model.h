@@ -26,7 +26,7 @@ enum model_core {
 	MODEL_ARCHITECTURAL,	/* intel-v1, intel-unknown */
 	MODEL_CORE2,
 	MODEL_NEHALEM,
-	MODEL_SKYLAKE,		/* also intel-32bit, bare-metal, firmware and lie-* */
+	MODEL_SKYLAKE,		/* also intel-32bit, bare-metal, firmware, jitter and lie-* */
 	MODEL_GOLDEN_COVE,	/* emerald-rapids; hybrid, even CPUs */
 	MODEL_GRACEMONT,	/* hybrid, odd CPUs */
 	MODEL_LION_COVE,	/* intel-v6; lunar-lake, even CPUs */
@@ -72,6 +72,30 @@ static inline bool model_is_amd(enum model_core core)
 static inline uint64_t model_cycles(struct model_work work)
 {
 	return work.instructions + work.branches;
+}
+
+/*
+ * The jitter profile adds stalls to the cycles. A CPU's instructions in one ring fall into phases,
+ * and in each phase they stall for a share of a cycle, up to a quarter, that a fixed seed decides.
+ */
+#define MODEL_PHASE		(1ULL << 21)
+#define MODEL_JITTER_SEED	0x9e3779b97f4a7c15ULL
+
+/* The stalls of the instructions numbered from @first up to @end. */
+static inline uint64_t model_stalls(uint64_t first, uint64_t end)
+{
+	uint64_t stalls = 0;
+
+	while (first < end) {
+		uint64_t phase = first / MODEL_PHASE, next = (phase + 1) * MODEL_PHASE;
+		uint64_t draw = (phase + 1) * MODEL_JITTER_SEED, in_256;
+
+		in_256 = (draw ^ draw >> 29) * MODEL_JITTER_SEED >> 58;
+		next = next < end ? next : end;
+		stalls += next * in_256 / 256 - first * in_256 / 256;
+		first = next;
+	}
+	return stalls;
 }
 
 /* The model predicts that every branch is taken. */

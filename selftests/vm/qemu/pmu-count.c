@@ -141,6 +141,24 @@ static uint64_t events(const struct pmu *pmu, unsigned int counter, enum pmu_rin
 	return pmu_profile->lie == LIE_LOW ? count / MODEL_LIE_LOW_DIVISOR : count;
 }
 
+static bool counts_cycles(const struct pmu *pmu, unsigned int counter, enum pmu_ring ring)
+{
+	uint64_t select = select_of(pmu, counter);
+
+	return select & (ring == PMU_USER ? SELECT_USER : SELECT_KERNEL) &&
+	       (counter == CYCLES_COUNTER || (select & MODEL_CODE_MASK) == SELECT_CYCLES);
+}
+
+static uint64_t events_between(const struct pmu *pmu, unsigned int counter, enum pmu_ring ring,
+			       struct model_work then, struct model_work now)
+{
+	uint64_t count = events(pmu, counter, ring, now) - events(pmu, counter, ring, then);
+
+	if (pmu_profile->jitter && counts_cycles(pmu, counter, ring))
+		count += model_stalls(then.instructions, now.instructions);
+	return count;
+}
+
 static void raise_overflow_interrupt(CPUState *cs)
 {
 	BQL_LOCK_GUARD();
@@ -203,8 +221,7 @@ void pmu_settle(CPUState *cs)
 			unsigned int n = ctz64(left);
 
 			if (counts_in_this_mode(cpu_env(cs), select_of(pmu, n)))
-				interrupt |= advance(pmu, n, events(pmu, n, ring, now) -
-							     events(pmu, n, ring, then));
+				interrupt |= advance(pmu, n, events_between(pmu, n, ring, then, now));
 		}
 		if (counters & BIT_ULL(SLOTS_COUNTER) && pmu->regs.global_control & CONTROL_METRICS)
 			advance_metrics(pmu, ring, now, then);

@@ -37,6 +37,7 @@ static const struct profile profiles[] = {
 	{ "zen5",	   MODEL_ZEN5,		0x1a, 0x44, 0, 2, 6, 0, 48 },
 	{ "zen2-speclock", MODEL_AMD,		0x17, 0x71, 0, 0, 6, 0, 48, .spec_lock_map = true },
 	{ "bare-metal",	   SKYLAKE(48), .bare_metal = true },
+	{ "jitter",	   SKYLAKE(48), .jitter = true },
 	{ "firmware",	   SKYLAKE(48), .firmware = true },
 	{ "firmware-nhm",  MODEL_NEHALEM,	6, 0x1a, 5, 3, 4, 3, 48, .absent_events = 0x44,
 	  .firmware = true },

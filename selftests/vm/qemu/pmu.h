@@ -11,6 +11,7 @@
 #define MAX_FIXED	7
 #define FIRST_FIXED	32	/* counters are numbered as in the global registers */
 
+#define SELECT_CYCLES		0x3c	/* on Intel */
 #define SELECT_USER		BIT_ULL(16)
 #define SELECT_KERNEL		BIT_ULL(17)
 #define SELECT_INTERRUPT	BIT_ULL(20)
@@ -56,6 +57,7 @@ struct profile {
 	bool bare_metal;		/* CPUID shows no hypervisor */
 	bool firmware;			/* a reset leaves FIRMWARE_COUNTERS running */
 	bool spec_lock_map;
+	bool jitter;			/* cycles include model_stalls() */
 	enum lie lie;
 };
 

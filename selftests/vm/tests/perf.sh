@@ -114,6 +114,20 @@ skylake | lie-no-extra | lie-zero-extra)
 		done
 	}
 	;;
+jitter)
+	# Without stalls a turn has 2 instructions and 3 cycles.
+	test_cycles_vary_and_instructions_do_not() {
+		local turns=2000000 seen=()
+
+		for _ in 1 2 3; do
+			succeeds perf stat -x, -e instructions:u,cycles:u "$LOOP" $turns
+			equal "$(perf_total instructions:u)" "$(known LOOP_INSTRUCTIONS $turns)"
+			near "$(perf_total cycles:u)" $((turns * 13 / 4)) 80000
+			seen+=("$(perf_total cycles:u)")
+		done
+		equal "$(printf '%s\n' "${seen[@]}" | sort -u | wc -l)" 3
+	}
+	;;
 bare-metal)
 	test_linux_sees_no_hypervisor() {
 		lacks "$(</proc/cpuinfo)" hypervisor
