@@ -56,6 +56,38 @@ test_dkms_follows_added_and_removed_sources() {
 	succeeds diff --recursive --brief clone/driver 'a root'/usr/local/src/pmc-*/driver
 }
 
+test_the_event_data_is_found_under_the_prefix() {
+	local program
+
+	cp -a "$INPUTS/clone" .
+	cp "$PMC_BUILD/events.dat" clone/build
+	succeeds env -u BUILD make -C clone install PREFIX="$PWD/prefix"
+	rm -r clone
+	cmp "$PMC_BUILD/events.dat" prefix/share/pmc/events.dat
+	cat >advice.c <<'END'
+#include <libpmc.h>
+#include <stdio.h>
+int main(void) { puts(pmc_event_data_advice() ?: ""); }
+END
+	succeeds cc -Iprefix/include -o static advice.c prefix/lib/libpmc.a
+	succeeds cc -Iprefix/include -o shared advice.c prefix/lib/libpmc.so -Wl,-rpath,"$PWD/prefix/lib"
+	for program in static shared; do
+		lacks "$(./$program)" 'events\.dat'
+	done
+	rm prefix/share/pmc/events.dat
+	for program in ./static ./shared 'prefix/bin/pmcctl stat -e nonsense true'; do
+		matches "$($program 2>&1)" " $PWD/prefix/share/pmc/events\\.dat is missing"
+	done
+}
+
+test_the_event_data_is_a_package_that_pmcctl_recommends() {
+	dpkg-deb --fsys-tarfile "$PMC_BUILD"/deb/pmc-event-data_*.deb |
+		tar -xO ./usr/share/pmc/events.dat | cmp - "$PMC_BUILD/events.dat"
+	matches "$(dpkg-deb --field "$PMC_BUILD"/deb/pmcctl_*.deb Recommends)" pmc-event-data
+	dpkg-deb --extract "$PMC_BUILD"/deb/pmcctl_*.deb .
+	grep -qaF /usr/share/pmc/events.dat usr/bin/pmcctl
+}
+
 test_a_bad_prefix_is_refused() {
 	local prefix
 

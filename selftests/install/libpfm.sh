@@ -14,6 +14,8 @@ LIBRARIES=$ROOTS/$1/usr/lib/x86_64-linux-gnu
 P_CPU=0
 E_CPU=1
 
+export PMC_EVENT_DATA=/no/such/file
+
 on_cpu() {
 	taskset -c "$1" "$LIBRARIES/ld-linux-x86-64.so.2" --library-path "$LIBRARIES" "$PMCCTL" "${@:2}"
 }
