@@ -11,7 +11,7 @@ pmc-y += $(addprefix driver/hooks/, cpu.o faults.o rdpmc.o task.o thread.o trace
 pmc-y += $(addprefix driver/sample/, maps.o nmi.o pace.o record.o ring.o sampler.o sites.o \
 	snapshot.o)
 pmc-y += $(addprefix driver/pmu/, amd.o assign.o claim.o counters.o detect.o encode.o extra.o \
-	intel.o overflow.o pmu.o presets.o probe.o)
+	intel.o offcore.o overflow.o pmu.o presets.o probe.o)
 
 ccflags-y := -I$(src)/uapi -I$(src)/driver -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 # Kernels before 5.18 are built as C89.

@@ -144,6 +144,8 @@ static u32 check_request(const struct pmc_pmu *pmu, const struct pmc_event *even
 	u64 config = event->config;
 	u32 reason;
 
+	if (event->kind == PMC_KIND_PRESET && event->extra)
+		return PMC_REASON_EXTRA_BITS;
 	if (event->kind == PMC_KIND_PRESET)
 		return config < PMC_NR_PRESETS ? PMC_REASON_NONE : PMC_REASON_MALFORMED;
 	if (event->kind != PMC_KIND_RAW)
@@ -295,6 +297,26 @@ static u64 use_stand_in(const struct pmc_pmu *pmu, const struct pmc_core *core, 
 	return select;
 }
 
+static u32 look_up_preset(const struct pmc_pmu *pmu, const struct pmc_core *core,
+			  unsigned int preset, u64 *select, u64 *extra)
+{
+	const struct pmc_extra_event *offcore = &core->extras->offcore[PMC_OFFCORE_0];
+
+	*select = pmc_preset_select(pmu->vendor, core->uarch, preset);
+	if (*select)
+		return PMC_REASON_NONE;
+	if (!core->uarch->presets)
+		return PMC_REASON_UNKNOWN_MODEL;
+
+	*select = offcore->code;
+	*extra = pmc_offcore_preset(core->uarch - pmc_uarchs, pmu->model, preset);
+	if (*extra && !*select)
+		return PMC_REASON_EXTRA_MSR;
+
+	/* The client models of Sandy and Ivy Bridge lack the bits for remote memory. */
+	return *extra && !(*extra & ~offcore->bits) ? PMC_REASON_NONE : PMC_REASON_NO_SUCH_EVENT;
+}
+
 static u32 encode_term(const struct request *request, unsigned int type, u64 config,
 		       struct pmc_term *term)
 {
@@ -303,10 +325,9 @@ static u32 encode_term(const struct request *request, unsigned int type, u64 con
 	u32 reason;
 
 	if (request->event->kind == PMC_KIND_PRESET) {
-		select = pmc_preset_select(request->pmu->vendor, core->uarch, config);
-		if (!select)
-			return core->uarch->presets ? PMC_REASON_NO_SUCH_EVENT :
-						      PMC_REASON_UNKNOWN_MODEL;
+		reason = look_up_preset(request->pmu, core, config, &select, &extra);
+		if (reason)
+			return reason;
 	}
 
 	if (select & NEWER_BITS & ~core->select_bits)

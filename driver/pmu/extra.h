@@ -31,4 +31,7 @@ struct pmc_extras {
 /* Those of a core of @uarch in CPU model @model. It has no events if there are none. */
 const struct pmc_extras *pmc_find_extras(enum pmc_uarch_id uarch, u8 model);
 
+/* The off-core value that counts @preset on such a core, or 0. */
+u64 pmc_offcore_preset(enum pmc_uarch_id uarch, u8 model, unsigned int preset);
+
 #endif /* PMC_PMU_EXTRA_H */

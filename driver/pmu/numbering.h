@@ -7,7 +7,7 @@
 #include <linux/pmc.h>
 #include <linux/types.h>
 
-#define PMC_NR_PRESETS		(PMC_PRESET_L1I_MISSES + 1)
+#define PMC_NR_PRESETS		(PMC_PRESET_NODE_PREFETCH_MISSES + 1)
 
 /* The driver numbers the general counters from 0, and the fixed ones after them. */
 #define PMC_MAX_GENERAL		12

@@ -30,6 +30,27 @@ static const char *const preset_names[PMC_NR_PRESETS] = {
 	[PMC_PRESET_L1D_LOAD_MISSES]		= "L1-dcache-load-misses",
 	[PMC_PRESET_L1D_STORES]			= "L1-dcache-stores",
 	[PMC_PRESET_L1I_MISSES]			= "L1-icache-load-misses",
+	[PMC_PRESET_L1D_STORE_MISSES]		= "L1-dcache-store-misses",
+	[PMC_PRESET_L1D_PREFETCHES]		= "L1-dcache-prefetches",
+	[PMC_PRESET_L1D_PREFETCH_MISSES]	= "L1-dcache-prefetch-misses",
+	[PMC_PRESET_L1I_LOADS]			= "L1-icache-loads",
+	[PMC_PRESET_L1I_PREFETCHES]		= "L1-icache-prefetches",
+	[PMC_PRESET_LLC_LOADS]			= "LLC-loads",
+	[PMC_PRESET_LLC_LOAD_MISSES]		= "LLC-load-misses",
+	[PMC_PRESET_LLC_STORES]			= "LLC-stores",
+	[PMC_PRESET_LLC_STORE_MISSES]		= "LLC-store-misses",
+	[PMC_PRESET_LLC_PREFETCHES]		= "LLC-prefetches",
+	[PMC_PRESET_LLC_PREFETCH_MISSES]	= "LLC-prefetch-misses",
+	[PMC_PRESET_DTLB_LOADS]			= "dTLB-loads",
+	[PMC_PRESET_DTLB_STORES]		= "dTLB-stores",
+	[PMC_PRESET_DTLB_STORE_MISSES]		= "dTLB-store-misses",
+	[PMC_PRESET_ITLB_LOADS]			= "iTLB-loads",
+	[PMC_PRESET_NODE_LOADS]			= "node-loads",
+	[PMC_PRESET_NODE_LOAD_MISSES]		= "node-load-misses",
+	[PMC_PRESET_NODE_STORES]		= "node-stores",
+	[PMC_PRESET_NODE_STORE_MISSES]		= "node-store-misses",
+	[PMC_PRESET_NODE_PREFETCHES]		= "node-prefetches",
+	[PMC_PRESET_NODE_PREFETCH_MISSES]	= "node-prefetch-misses",
 };
 
 const u64 pmc_intel_presets[PMC_NR_PRESETS] = {
@@ -50,7 +71,10 @@ static const u64 amd_presets[PMC_NR_PRESETS] = {
 	[PMC_PRESET_BRANCH_MISSES]	= 0x00c3,
 };
 
-/* The groups that make up a table of presets. 0 is an event that the core lacks. */
+/*
+ * The groups that make up a table of presets. 0 is an event that the core lacks. From Nehalem
+ * on, Intel's LLC and node presets are off-core events, and are in offcore.c.
+ */
 #define CACHE(refcount, misses) \
 	[PMC_PRESET_CACHE_REFERENCES] = (refcount), [PMC_PRESET_CACHE_MISSES] = (misses)
 #define STALLS(frontend, backend) \
@@ -67,6 +91,20 @@ static const u64 amd_presets[PMC_NR_PRESETS] = {
 	[PMC_PRESET_L1D_STORES] = (stores)
 #define L1I(misses) \
 	[PMC_PRESET_L1I_MISSES] = (misses)
+#define L1D_STORE_MISSES(misses) \
+	[PMC_PRESET_L1D_STORE_MISSES] = (misses)
+#define L1D_PREFETCHES(all, misses) \
+	[PMC_PRESET_L1D_PREFETCHES] = (all), [PMC_PRESET_L1D_PREFETCH_MISSES] = (misses)
+#define L1I_PREFETCHES(all) \
+	[PMC_PRESET_L1I_PREFETCHES] = (all)
+#define FETCHES(cache, tlb) \
+	[PMC_PRESET_L1I_LOADS] = (cache), [PMC_PRESET_ITLB_LOADS] = (tlb)
+#define DTLB(loads, stores, store_misses) \
+	[PMC_PRESET_DTLB_LOADS] = (loads), [PMC_PRESET_DTLB_STORES] = (stores), \
+	[PMC_PRESET_DTLB_STORE_MISSES] = (store_misses)
+#define LLC(loads, load_misses, stores, store_misses) \
+	[PMC_PRESET_LLC_LOADS] = (loads), [PMC_PRESET_LLC_LOAD_MISSES] = (load_misses), \
+	[PMC_PRESET_LLC_STORES] = (stores), [PMC_PRESET_LLC_STORE_MISSES] = (store_misses)
 #define FP(instructions) \
 	[PMC_PRESET_FP_INSTRUCTIONS] = (instructions)
 #define REFERENCE(cycles) \
@@ -79,143 +117,181 @@ static const u64 amd_presets[PMC_NR_PRESETS] = {
 static const u64 core2_presets[PMC_NR_PRESETS] = {
 	TAKEN(0x0cc4, 0x08c4), NOT_TAKEN(0x03c4, 0x02c4),
 	TLB(0x0208, 0x1282), L1D(0x0f40, 0x0140, 0x0f41), L1I(0x0081),
+	L1D_STORE_MISSES(0x0141), L1D_PREFETCHES(0x104e, 0), FETCHES(0x0080, 0x00c0),
+	DTLB(0x0f40, 0x0f41, 0x0808), LLC(0x4f29, 0x4129, 0x4f2a, 0x412a),
 };
 
 static const u64 nehalem_presets[PMC_NR_PRESETS] = {
 	STALLS(WITHOUT(0x010e), WITHOUT(0x3fb1)),
 	TLB(0x0208, 0x0285), L1D(0x010b, 0x0151, 0x020b), L1I(0x0280),
+	L1D_STORE_MISSES(0x0251), L1D_PREFETCHES(0x014e, 0x024e), FETCHES(0x0380, 0x01c0),
+	DTLB(0x010b, 0x020b, 0x010c),
 };
 
 static const u64 sandy_bridge_presets[PMC_NR_PRESETS] = {
 	STALLS(WITHOUT(0x010e), WITHOUT(0x01b1)), TAKEN(0x20c4, 0x20c5), NOT_TAKEN(0x10c4, 0x10c5),
 	TLB(0x0208, 0x0285), L1D(0x81d0, 0x0151, 0x82d0), L1I(0x0280),
+	L1D_STORE_MISSES(0x0851), L1D_PREFETCHES(0, 0x024e), FETCHES(0, 0x1085),
+	DTLB(0x81d0, 0x82d0, 0x0149),
 };
 
 static const u64 ivy_bridge_presets[PMC_NR_PRESETS] = {
 	STALLS(WITHOUT(0x010e), 0), TAKEN(0x20c4, 0x20c5), NOT_TAKEN(0x10c4, 0),
 	TLB(0x8208, 0x0285), L1D(0x81d0, 0x0151, 0x82d0), L1I(0x0280),
+	L1D_STORE_MISSES(0x0851), L1D_PREFETCHES(0, 0x024e), FETCHES(0, 0x1085),
+	DTLB(0x81d0, 0x82d0, 0x0149),
 };
 
 static const u64 haswell_presets[PMC_NR_PRESETS] = {
 	TAKEN(0x20c4, 0x20c5), NOT_TAKEN(0x10c4, 0),
 	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x0151, 0x82d0), L1I(0x0280),
+	FETCHES(0, 0x6085), DTLB(0x81d0, 0x82d0, 0x0149),
 };
 
 static const u64 skylake_presets[PMC_NR_PRESETS] = {
 	TAKEN(0x20c4, 0x20c5), NOT_TAKEN(0x10c4, 0),
 	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x0151, 0x82d0), L1I(0x0283),
+	FETCHES(0, 0x2085), DTLB(0x81d0, 0x82d0, 0x0e49),
 };
 
 static const u64 sunny_cove_presets[PMC_NR_PRESETS] = {
 	TAKEN(0x20c4, 0x20c5), NOT_TAKEN(0x10c4, 0x10c5),
 	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x0151, 0x82d0), L1I(0x0283),
+	DTLB(0x81d0, 0x82d0, 0x0e49),
 };
 
 static const u64 golden_cove_presets[PMC_NR_PRESETS] = {
 	TAKEN(0x20c4, 0x20c5), NOT_TAKEN(0x10c4, 0x10c5),
 	TLB(0x0e12, 0x0e11), L1D(0x81d0, 0xe124, 0x82d0), L1I(0xe424),
+	DTLB(0x81d0, 0x82d0, 0x0e13),
 };
 
 static const u64 cougar_cove_presets[PMC_NR_PRESETS] = {
 	TAKEN(0xfbc4, 0xfbc5), NOT_TAKEN(0x04c4, 0x04c5),
 	TLB(0x0e12, 0x0e11), L1D(0x81d0, 0xe124, 0x82d0), L1I(0xe424),
+	DTLB(0x81d0, 0x82d0, 0x0e13),
 };
 
 static const u64 panther_cove_presets[PMC_NR_PRESETS] = {
 	TLB(0x0e12, 0x0e11), L1D(0x81d0, 0xe124, 0x82d0), L1I(0xe424),
+	DTLB(0x81d0, 0x82d0, 0x0e13),
 };
 
 static const u64 bonnell_presets[PMC_NR_PRESETS] = {
 	TAKEN(0x0cc4, 0x08c4), NOT_TAKEN(0x03c4, 0x02c4),
 	TLB(0x0508, 0x0282), L1D(0xa140, 0, 0xa240), L1I(0x0280),
+	FETCHES(0x0380, 0x00c0), DTLB(0xa140, 0xa240, 0x0608), LLC(0x4f29, 0x4129, 0x4f2a, 0x412a),
 };
 
 static const u64 silvermont_presets[PMC_NR_PRESETS] = {
 	TAKEN(0x80c4, 0),
 	TLB(STARTS_OF(0x0105), STARTS_OF(0x0205)), L1D(0x4004, 0x0104, 0x8004), L1I(0x0280),
+	FETCHES(0x0380, 0x00c0),
 };
 
 static const u64 knights_landing_presets[PMC_NR_PRESETS] = {
 	TLB(STARTS_OF(0x0105), STARTS_OF(0x0205)), L1D(0x4004, 0x0104, 0x8004), L1I(0x0280),
+	FETCHES(0x0380, 0x00c0),
 };
 
 static const u64 goldmont_presets[PMC_NR_PRESETS] = {
 	TAKEN(0x80c4, 0), TLB(0, 0x0481), L1D(0x81d0, 0x08d1, 0x82d0), L1I(0x0280),
+	FETCHES(0x0380, 0x00c0), DTLB(0x81d0, 0x82d0, 0),
 };
 
 static const u64 goldmont_plus_presets[PMC_NR_PRESETS] = {
 	TAKEN(0x80c4, 0), TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x08d1, 0x82d0), L1I(0x0280),
+	FETCHES(0x0380, 0x00c0), DTLB(0x81d0, 0x82d0, 0x0e49),
 };
 
 static const u64 tremont_presets[PMC_NR_PRESETS] = {
 	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x08d1, 0x82d0), L1I(0x0280),
+	FETCHES(0x0380, 0), DTLB(0x81d0, 0x82d0, 0x0e49),
 };
 
 static const u64 gracemont_presets[PMC_NR_PRESETS] = {
 	TAKEN(0xc0c4, 0x80c5), TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x08d1, 0x82d0), L1I(0x0280),
+	FETCHES(0x0380, 0), DTLB(0x81d0, 0x82d0, 0x0e49),
 };
 
 static const u64 crestmont_presets[PMC_NR_PRESETS] = {
 	TAKEN(0xc0c4, 0x80c5), TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x40d1, 0x82d0), L1I(0x0280),
+	FETCHES(0x0380, 0), DTLB(0x81d0, 0x82d0, 0x0e49),
 };
 
 static const u64 skymont_presets[PMC_NR_PRESETS] = {
 	TAKEN(0xc0c4, 0x80c5), NOT_TAKEN(0x7fc4, 0x7fc5),
 	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x40d1, 0x82d0), L1I(0x0280),
+	FETCHES(0x0380, 0), DTLB(0x81d0, 0x82d0, 0x0e49),
 };
 
 static const u64 darkmont_presets[PMC_NR_PRESETS] = {
 	TAKEN(0xfbc4, 0), NOT_TAKEN(0x04c4, 0x04c5),
 	TLB(0x0e08, 0x0e85), L1D(0x81d0, 0x40d1, 0x82d0), L1I(0x0280),
+	FETCHES(0x0380, 0), DTLB(0x81d0, 0x82d0, 0x0e49),
 };
 
 static const u64 arctic_wolf_presets[PMC_NR_PRESETS] = {
 	NOT_TAKEN(0x04c4, 0), TLB(0x0e08, 0), L1D(0x81d0, 0, 0x82d0), L1I(0x0280),
+	FETCHES(0x0380, 0), DTLB(0x81d0, 0x82d0, 0x0e49),
 };
 
 static const u64 k8_presets[PMC_NR_PRESETS] = {
 	CACHE(0x077d, 0x077e), STALLS(0x00d0, 0x00d1), TAKEN(0x00c4, 0x00c5), FP(0x0fcb),
 	TLB(0x0046, 0x0085), L1D(0x0040, 0x0041, 0), L1I(0x0081),
+	L1D_PREFETCHES(0x0267, 0x0167), L1I_PREFETCHES(0x014b), FETCHES(0x0080, 0x0080),
+	DTLB(0x0040, 0, 0), LLC(0x037d, 0x037e, 0x017f, 0),
 };
 
 static const u64 k10_presets[PMC_NR_PRESETS] = {
 	CACHE(0x077d, 0x077e), STALLS(0x00d0, 0x00d1), TAKEN(0x00c4, 0x00c5), FP(0x07cb),
 	TLB(0x0746, 0x0385), L1D(0x0040, 0x0041, 0), L1I(0x0081),
+	L1D_PREFETCHES(0x0267, 0x0167), L1I_PREFETCHES(0x014b), FETCHES(0x0080, 0x0080),
+	DTLB(0x0040, 0, 0), LLC(0x037d, 0x037e, 0x017f, 0),
 };
 
 static const u64 bobcat_presets[PMC_NR_PRESETS] = {
 	CACHE(0x037d, 0x037e), TAKEN(0x00c4, 0x00c5), FP(0x03cb),
 	TLB(0x0846, 0x0385), L1D(0x0040, 0x0041, 0), L1I(0x0081),
+	L1I_PREFETCHES(0x014b), FETCHES(0x0080, 0x0080), DTLB(0x0040, 0, 0),
+	LLC(0x037d, 0x037e, 0x017f, 0),
 };
 
 /* Its L2 cache is shared, and has counters of its own. */
 static const u64 jaguar_presets[PMC_NR_PRESETS] = {
 	TAKEN(0x00c4, 0x00c5), FP(0x03cb), TLB(0x0846, 0x0385), L1D(0x0040, 0x0041, 0), L1I(0x0081),
+	L1I_PREFETCHES(0x014b), FETCHES(0x0080, 0x0080), DTLB(0x0040, 0, 0),
 };
 
 static const u64 bulldozer_presets[PMC_NR_PRESETS] = {
 	CACHE(0x077d, 0x077e), STALLS(0x00d0, 0x00d1), TAKEN(0x00c4, 0x00c5), FP(0x07cb),
 	TLB(0x0746, 0x0785), L1D(0x0040, 0x0141, 0), L1I(0x0081),
+	L1D_PREFETCHES(0x0267, 0), L1I_PREFETCHES(0x014b), FETCHES(0x0080, 0x0080),
+	DTLB(0x0040, 0, 0), LLC(0x037d, 0x037e, 0x017f, 0),
 };
 
 static const u64 zen1_presets[PMC_NR_PRESETS] = {
 	CACHE(0xff60, 0x0964), STALLS(0x0287, 0x0187), TAKEN(0x00c4, 0x00c5), FP(0x07cb),
 	TLB(0xf045, 0xff85), L1D(0x0040, 0xc860, 0), L1I(0x0081),
+	L1D_PREFETCHES(0xff5a, 0), FETCHES(0x0080, 0x0084), DTLB(0xff45, 0, 0),
 };
 
 static const u64 zen2_presets[PMC_NR_PRESETS] = {
 	CACHE(0xff60, 0x0964), STALLS(0x00a9, 0), TAKEN(0x00c4, 0x00c5), FP(0x07cb),
 	TLB(0xf045, 0xff85), L1D(0x0040, 0xc860, 0), L1I(0x0081),
+	L1D_PREFETCHES(0xff5a, 0), FETCHES(0x0080, 0x0084), DTLB(0xff45, 0, 0),
 };
 
 static const u64 zen4_presets[PMC_NR_PRESETS] = {
 	CACHE(0xff60, 0x0964), STALLS(0x00a9, 0), TAKEN(0x00c4, 0x00c5), FP(0x07cb),
 	TLB(0xf045, 0x0f85), L1D(0x0040, 0xc860, 0), L1I(0x0081), REFERENCE(0x100000120),
+	L1D_PREFETCHES(0xff5a, 0), FETCHES(0x0080, 0x0084), DTLB(0xff45, 0, 0),
 };
 
 static const u64 zen6_presets[PMC_NR_PRESETS] = {
 	CACHE(0xff60, 0x0964), STALLS(0x00a9, 0), TAKEN(0x00c4, 0x00c5),
 	TLB(0xf045, 0x0f85), L1D(0x0040, 0xc860, 0), L1I(0x0081), REFERENCE(0x100000120),
+	L1D_PREFETCHES(0xff5a, 0), FETCHES(0x0080, 0x0084), DTLB(0xff45, 0, 0),
 };
 
 /* The events that a rule is about. */

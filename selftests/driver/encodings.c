@@ -135,6 +135,22 @@ static uint64_t select_in_hardware(struct pmc_event event)
 	return select;
 }
 
+/* What @event, whose code is @select, counts. An off-core preset's value is read back. */
+static uint64_t modelled_preset(struct pmc_event event, uint64_t select)
+{
+	enum model_extra extra = model_extra_of(model_read(MODEL_CORE), select);
+	uint64_t value;
+	int set;
+
+	if (extra == MODEL_NR_EXTRAS)
+		return modelled(select);
+	set = started_on(OPEN_SET(0, event), PMC_TARGET_THREAD, 0);
+	value = model_read(MODEL_EXTRA + extra);
+	close(set);
+	check(value);
+	return model_extra_count(value, window);
+}
+
 TEST_F(cpu0, presets_have_the_vendors_encodings)
 {
 	uint64_t seen = 0;
@@ -161,7 +177,7 @@ TEST_F(cpu0, every_preset_counts_what_the_query_says_or_is_refused_with_its_reas
 	for (unsigned int preset = 0; preset < device_info().nr_presets; preset++) {
 		struct pmc_event event = EVENT(PMC_KIND_PRESET, preset);
 		struct pmc_query query = query_event(event);
-		int64_t expected = modelled(query.select[0][self->core_index]);
+		int64_t expected = modelled_preset(event, query.select[0][self->core_index]);
 
 		if (query.reason) {
 			EXPECT_REFUSED(try_config(CONFIG(0, event)), EOPNOTSUPP, query.reason, 0);

@@ -21,7 +21,7 @@ COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -MMD -MP $(INCLUDES) $(WARNINGS) $(SANI
 vpath %.c $(ROOT)/driver/pmu
 
 TESTS := $(wildcard *_test.c)
-PARTS := assign.c detect.c encode.c extra.c presets.c $(filter-out $(TESTS),$(wildcard *.c))
+PARTS := assign.c detect.c encode.c extra.c offcore.c presets.c $(filter-out $(TESTS),$(wildcard *.c))
 PROGRAMS := $(TESTS:%.c=$(OUT)/%)
 
 .PHONY: all

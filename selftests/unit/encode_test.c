@@ -69,6 +69,13 @@ static const struct single {
 	{ "zen4-raphael", { PRESET(REF_CYCLES) }, 0x100000120, 0x3f },
 	{ "zen6", { PRESET(REF_CYCLES) }, 0x100000120, 0x3f },
 	{ "zen6", { PRESET(FP_INSTRUCTIONS) }, BECAUSE(NO_SUCH_EVENT) },
+	{ "core2-penryn", { PRESET(LLC_LOAD_MISSES) }, 0x4129, 0x3 },
+	{ "sandybridge-4gp", { PRESET(LLC_LOAD_MISSES) }, BECAUSE(NO_SUCH_EVENT) },
+	{ "alderlake-p", { PRESET(NODE_LOADS) }, BECAUSE(NO_SUCH_EVENT) },
+	{ "diamondrapids", { PRESET(LLC_LOADS) }, BECAUSE(EXTRA_MSR) },
+	{ "haswell", { PRESET(LLC_LOADS), .extra = 1 }, BECAUSE(EXTRA_BITS) },
+	{ "zen4-raphael", { PRESET(LLC_LOADS) }, BECAUSE(NO_SUCH_EVENT) },
+	{ "zen4-raphael", { PRESET(DTLB_LOADS) }, 0xff45, 0x3f },
 	{ "hygon-dhyana", { PRESET(BRANCHES) }, 0xc2, 0x3f },
 	{ "hygon-dhyana", { PRESET(CACHE_MISSES) }, BECAUSE(UNKNOWN_MODEL) },
 
@@ -167,6 +174,41 @@ static void singles_have_known_encodings(void **state)
 		assert_int_equal(encoding.nr_terms, !reason);
 		assert_int_equal(encoding.core_types, !reason);
 		assert_false(encoding.terms[0].paired);
+	}
+}
+
+/* One core can have different values in different models. These are perf's. */
+static void off_core_presets_have_their_models_values(void **state)
+{
+	static const struct {
+		const char *chip;
+		struct pmc_event event;
+		u64 select, extra;
+	} rows[] = {
+		{ "westmere-gulftown", { PRESET(NODE_STORE_MISSES) }, 0x01b7, 0x200a },
+		{ "ivybridge", { PRESET(LLC_STORES) }, 0x01b7, 0x10102 },
+		{ "haswell", { PRESET(LLC_LOAD_MISSES) }, 0x01b7, 0x3fb8400001 },
+		{ "broadwell", { PRESET(LLC_LOAD_MISSES) }, 0x01b7, 0x1fbc000001 },
+		{ "icelake-sp", { PRESET(NODE_LOAD_MISSES) }, 0x01b7, 0x730000001 },
+		{ "rocketlake-hypervisor", { PRESET(NODE_LOAD_MISSES) }, 0x01b7, 0x1ff8000001 },
+		{ "graniterapids", { PRESET(LLC_STORES) }, 0x012a, 0x3f3ffc0002 },
+		{ "meteorlake-p", { PRESET(LLC_STORES) }, 0x012a, 0x10002 },
+		{ "lunarlake-p", { PRESET(LLC_LOAD_MISSES) }, 0x012a, 0x9e7fa000001 },
+		{ "arrowlake-s-p", { PRESET(LLC_LOAD_MISSES) }, 0x012a, 0xfe7f8000001 },
+		{ "atom-silvermont", { PRESET(LLC_PREFETCH_MISSES) }, 0x01b7, 0x3680000030 },
+		{ "pantherlake-e", { PRESET(LLC_STORE_MISSES) }, 0x01b7, 0x13fbfc00002 },
+		{ "clearwaterforest", { PRESET(LLC_STORE_MISSES) }, 0x01b7, 0x33fbfc00002 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		struct pmc_pmu pmu = detect_known(rows[i].chip);
+		u32 reason = pmc_encode(&pmu, &rows[i].event, PMC_EVENT_USER, false, &encoding);
+		const struct pmc_term *term = encoding.terms;
+
+		if (term->select[0] != (rows[i].select | USER_ENABLED) ||
+		    term->extra[0] != rows[i].extra)
+			fail_msg("%s: reason %u, select %#llx, value %#llx", rows[i].chip, reason,
+				 term->select[0], term->extra[0]);
 	}
 }
 
@@ -471,6 +513,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(singles_have_known_encodings),
+		cmocka_unit_test(off_core_presets_have_their_models_values),
 		cmocka_unit_test(modes_reach_the_select),
 		cmocka_unit_test(formulas_take_two_terms),
 		cmocka_unit_test(short_vector_withholds_events),

@@ -117,7 +117,7 @@ static void presets_are_listed_by_their_numbers(void **state)
 {
 	struct pmc_events *events = pmc_events_find(NULL, 0);
 
-	for (int preset = 0; preset <= PMC_PRESET_L1I_MISSES; preset++) {
+	for (int preset = 0; preset <= PMC_PRESET_NODE_PREFETCH_MISSES; preset++) {
 		const struct pmc_event_info *info = pmc_events_get(events, preset);
 
 		assert_int_equal(PMC_KIND_PRESET, info->kind);

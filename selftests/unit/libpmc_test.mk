@@ -6,7 +6,7 @@ LIBPMC_OBJECTS := $(patsubst $(ROOT)/tools/lib/%.c,$(OUT)/libpmc/%.o, \
 
 $(filter $(OUT)/libpmc_%,$(PROGRAMS)): $(LIBPMC_OBJECTS)
 $(OUT)/libpmc_libpfm_test: LDFLAGS += -Wl,--wrap=dlopen
-$(OUT)/libpmc_core_types_test: LDFLAGS += -Wl,--wrap=pmc_get_info
+$(OUT)/libpmc_core_types_test $(OUT)/libpmc_data_test: LDFLAGS += -Wl,--wrap=pmc_get_info
 
 $(OUT)/libpmc/%.o: $(ROOT)/tools/lib/%.c Makefile
 	@mkdir -p $(@D)

@@ -101,7 +101,12 @@ static void names_are_in_abi_order(void **state)
 		"ref-cycles", "branches-taken", "branches-not-taken", "branch-misses-taken",
 		"branch-misses-not-taken", "fp-instructions", "dTLB-load-misses",
 		"iTLB-load-misses", "tlb-misses", "L1-dcache-loads", "L1-dcache-load-misses",
-		"L1-dcache-stores", "L1-icache-load-misses",
+		"L1-dcache-stores", "L1-icache-load-misses", "L1-dcache-store-misses",
+		"L1-dcache-prefetches", "L1-dcache-prefetch-misses", "L1-icache-loads",
+		"L1-icache-prefetches", "LLC-loads", "LLC-load-misses", "LLC-stores",
+		"LLC-store-misses", "LLC-prefetches", "LLC-prefetch-misses", "dTLB-loads",
+		"dTLB-stores", "dTLB-store-misses", "iTLB-loads", "node-loads", "node-load-misses",
+		"node-stores", "node-store-misses", "node-prefetches", "node-prefetch-misses",
 	};
 	unsigned int preset;
 

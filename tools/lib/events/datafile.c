@@ -74,8 +74,9 @@ static int read_part(int fd, const struct data_part *place, const struct record_
 	struct part *part;
 	int error;
 
-	if (!place->size || place->size > MAX_PART_SIZE || place->size % sizeof(uint64_t) ||
-	    place->count > place->size / type->size)
+	if (place->size > MAX_PART_SIZE)
+		return E2BIG;
+	if (!place->size || place->size % sizeof(uint64_t) || place->count > place->size / type->size)
 		return EBADMSG;
 	part = malloc(sizeof(*part) + place->size);
 	if (!part)

@@ -113,7 +113,8 @@ struct part {
 
 /*
  * Returns 0 or an errno: ENODEV if the file has no list for @cpu, EPROTO if its format is
- * another version's, and EBADMSG if it is damaged. With ENODEV, @header is valid.
+ * another version's, E2BIG if a part exceeds MAX_PART_SIZE, and EBADMSG if it is damaged.
+ * With ENODEV, @header is valid.
  */
 int pmc__read_part(const char *path, const struct cpu_id *cpu, enum part_kind kind,
 		   struct data_header *header, struct part **part);

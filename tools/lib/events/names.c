@@ -20,7 +20,6 @@
 	      .config = PMC_SOFTWARE_##number)
 #define APP(counter, text) \
 	EVENT(APP_PREFIX counter, "", text, .unit = "", .kind = PMC_KIND_APP)
-#define CACHE(number, ...)	LACKING(__VA_ARGS__)
 #define LACKING(...) \
 	EVENT(__VA_ARGS__, .unit = "", .kind = PMC_KIND_RAW, .hardware = 1, \
 	      .absent = PMC_REASON_NO_SUCH_EVENT)
@@ -85,34 +84,34 @@ static const struct pmc_event_info common_events[] = {
 
 /* The later presets are apart, so that they do not slow the search for the common names. */
 static const struct pmc_event_info cache_events[] = {
-	CACHE(L1D_STORE_MISSES, "L1-dcache-store-misses", "",
-	      "Stores that missed the level 1 data cache"),
-	CACHE(L1D_PREFETCHES, "L1-dcache-prefetches", "", "Prefetches to the level 1 data cache"),
-	CACHE(L1D_PREFETCH_MISSES, "L1-dcache-prefetch-misses", "",
-	      "Prefetches that missed the level 1 data cache"),
-	CACHE(L1I_LOADS, "L1-icache-loads", "", "Fetches from the level 1 instruction cache"),
-	CACHE(L1I_PREFETCHES, "L1-icache-prefetches", "",
-	      "Prefetches to the level 1 instruction cache"),
-	CACHE(LLC_LOADS, "LLC-loads", "", "Loads that reached the last-level cache"),
-	CACHE(LLC_LOAD_MISSES, "LLC-load-misses", "LLC-misses",
-	      "Loads that missed the last-level cache"),
-	CACHE(LLC_STORES, "LLC-stores", "", "Stores that reached the last-level cache"),
-	CACHE(LLC_STORE_MISSES, "LLC-store-misses", "", "Stores that missed the last-level cache"),
-	CACHE(LLC_PREFETCHES, "LLC-prefetches", "", "Prefetches that reached the last-level cache"),
-	CACHE(LLC_PREFETCH_MISSES, "LLC-prefetch-misses", "",
-	      "Prefetches that missed the last-level cache"),
-	CACHE(DTLB_LOADS, "dTLB-loads", "", "Loads that looked in the data TLB"),
-	CACHE(DTLB_STORES, "dTLB-stores", "", "Stores that looked in the data TLB"),
-	CACHE(DTLB_STORE_MISSES, "dTLB-store-misses", "", "Stores that missed the data TLB"),
-	CACHE(ITLB_LOADS, "iTLB-loads", "",
-	      "Fetches that looked in the instruction TLB; on most cores, hits in its second level"),
-	CACHE(NODE_LOADS, "node-loads", "", "Loads from this NUMA node's memory"),
-	CACHE(NODE_LOAD_MISSES, "node-load-misses", "", "Loads from another NUMA node"),
-	CACHE(NODE_STORES, "node-stores", "", "Stores to this NUMA node's memory"),
-	CACHE(NODE_STORE_MISSES, "node-store-misses", "", "Stores to another NUMA node"),
-	CACHE(NODE_PREFETCHES, "node-prefetches", "", "Prefetches from this NUMA node's memory"),
-	CACHE(NODE_PREFETCH_MISSES, "node-prefetch-misses", "",
-	      "Prefetches from another NUMA node"),
+	PRESET(L1D_STORE_MISSES, "L1-dcache-store-misses", "",
+	       "Stores that missed the level 1 data cache"),
+	PRESET(L1D_PREFETCHES, "L1-dcache-prefetches", "", "Prefetches to the level 1 data cache"),
+	PRESET(L1D_PREFETCH_MISSES, "L1-dcache-prefetch-misses", "",
+	       "Prefetches that missed the level 1 data cache"),
+	PRESET(L1I_LOADS, "L1-icache-loads", "", "Fetches from the level 1 instruction cache"),
+	PRESET(L1I_PREFETCHES, "L1-icache-prefetches", "",
+	       "Prefetches to the level 1 instruction cache"),
+	PRESET(LLC_LOADS, "LLC-loads", "", "Loads that reached the last-level cache"),
+	PRESET(LLC_LOAD_MISSES, "LLC-load-misses", "LLC-misses",
+	       "Loads that missed the last-level cache"),
+	PRESET(LLC_STORES, "LLC-stores", "", "Stores that reached the last-level cache"),
+	PRESET(LLC_STORE_MISSES, "LLC-store-misses", "", "Stores that missed the last-level cache"),
+	PRESET(LLC_PREFETCHES, "LLC-prefetches", "", "Prefetches that reached the last-level cache"),
+	PRESET(LLC_PREFETCH_MISSES, "LLC-prefetch-misses", "",
+	       "Prefetches that missed the last-level cache"),
+	PRESET(DTLB_LOADS, "dTLB-loads", "", "Loads that looked in the data TLB"),
+	PRESET(DTLB_STORES, "dTLB-stores", "", "Stores that looked in the data TLB"),
+	PRESET(DTLB_STORE_MISSES, "dTLB-store-misses", "", "Stores that missed the data TLB"),
+	PRESET(ITLB_LOADS, "iTLB-loads", "",
+	       "Fetches that looked in the instruction TLB; on most cores, hits in its second level"),
+	PRESET(NODE_LOADS, "node-loads", "", "Loads from this NUMA node's memory"),
+	PRESET(NODE_LOAD_MISSES, "node-load-misses", "", "Loads from another NUMA node"),
+	PRESET(NODE_STORES, "node-stores", "", "Stores to this NUMA node's memory"),
+	PRESET(NODE_STORE_MISSES, "node-store-misses", "", "Stores to another NUMA node"),
+	PRESET(NODE_PREFETCHES, "node-prefetches", "", "Prefetches from this NUMA node's memory"),
+	PRESET(NODE_PREFETCH_MISSES, "node-prefetch-misses", "",
+	       "Prefetches from another NUMA node"),
 	{}
 };
 

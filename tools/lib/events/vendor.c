@@ -76,6 +76,10 @@ static void explain(int error, const struct data_header *header)
 		pmc__fail(error, PMC_REASON_SYSTEM,
 			  "there is no event list for this CPU, as %s is %s; %s", path,
 			  error == EPROTO ? "for another version of pmc" : "damaged", cure);
+	else if (error == E2BIG)
+		pmc__fail(error, PMC_REASON_LIMIT,
+			  "there is no event list for this CPU, as that in %s is over %d MiB; %s",
+			  path, MAX_PART_SIZE >> 20, cure);
 	else
 		pmc__fail(error, PMC_REASON_SYSTEM, "cannot read the event lists in %s: %m", path);
 }
