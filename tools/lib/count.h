@@ -198,6 +198,9 @@ static inline struct count count_since(struct count now, struct count before)
 
 enum count_operator {
 	COUNT_PLUS, COUNT_MINUS, COUNT_TIMES, COUNT_DIVIDED_BY, COUNT_MIN, COUNT_MAX,
+	COUNT_RATIO,		/* a division that gives 0 for a divisor of 0 */
+	COUNT_REMAINDER,	/* of the whole parts */
+	COUNT_LESS, COUNT_GREATER, COUNT_AND, COUNT_OR, COUNT_XOR,	/* these give 1 or 0 */
 };
 
 static inline double count_operate(double a, enum count_operator operator, double b)
@@ -213,8 +216,22 @@ static inline double count_operate(double a, enum count_operator operator, doubl
 		return a / b;
 	case COUNT_MIN:
 		return a < b ? a : b;
-	default:
+	case COUNT_MAX:
 		return a > b ? a : b;
+	case COUNT_RATIO:
+		return b ? a / b : 0;
+	case COUNT_REMAINDER:
+		return fmod(trunc(a), trunc(b));
+	case COUNT_LESS:
+		return a < b;
+	case COUNT_GREATER:
+		return a > b;
+	case COUNT_AND:
+		return a && b;
+	case COUNT_OR:
+		return a || b;
+	default:
+		return !a != !b;
 	}
 }
 
@@ -227,8 +244,17 @@ static inline struct count count_derive(struct count a, enum count_operator oper
 	if (!has_value(&figure) || isfinite(figure.value))
 		return figure;
 	return count_mark(figure, PMC_STATUS_NOT_COUNTED,
-			  operator == COUNT_DIVIDED_BY && !b.value ? REASON_DIVISION_BY_ZERO :
-								     REASON_OVERFLOW);
+			  operator == COUNT_REMAINDER || !b.value ? REASON_DIVISION_BY_ZERO :
+								    REASON_OVERFLOW);
+}
+
+/* One of two figures, with the marks of the condition that chose it. */
+static inline struct count count_choose(struct count condition, struct count then,
+					struct count otherwise)
+{
+	struct count chosen = condition.value ? then : otherwise;
+
+	return count_result(chosen.value, condition, chosen);
 }
 
 #endif /* LIBPMC_COUNT_H */

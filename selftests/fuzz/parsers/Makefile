@@ -32,6 +32,7 @@ $(OUT)/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
+$(OUT)/vendor_metrics: WRAPPED += pmc_vendor_metric pmc_clock_rate
 $(TARGETS): %: %.o $(OUT)/harness.o $(filter-out %/main.o,$(TOOLS))
 	$(CLANG) -fsanitize=fuzzer,$(SANITIZERS) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $^ \
 		$(shell pkg-config --libs $(PACKAGES)) -liberty -lm

@@ -11,7 +11,8 @@ void parse(const char *input, size_t size)
 	struct comparison comparison = { .gates = &gate, .nr_gates = 1 };
 	struct pmc_events *events = events_new();
 
-	assert(*gate.name && isfinite(gate.limit) && gate.limit >= 0);
-	gates_bind(&comparison, events);
-	assert(gate.event <= pmc_events_count(events));
+	assert(*gate.name && isfinite(gate.limit));
+	assert(gate.on_fall ? gate.limit <= 0 : gate.limit >= 0);
+	comparison_set_events(&comparison, events);
+	assert(gate.event < comparison.nr_events);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The argument of -M, with its expressions. */
+/* The argument of -M, with its expressions. An input of several lines is a file. */
 #include <math.h>
 
 #include "metric/metrics.h"
@@ -11,7 +11,7 @@ void parse(const char *input, size_t size)
 	struct metrics metrics = {};
 	struct count *counts;
 
-	metrics_parse(&metrics, input);
+	metrics_parse(&metrics, strchr(input, '\n') ? format("@%s", as_file(input, size)) : input);
 	metrics_bind(&metrics, events, size % 2);
 	counts = new_array(pmc_events_count(events), sizeof(*counts));
 	for (size_t i = 0; i < pmc_events_count(events); i++)

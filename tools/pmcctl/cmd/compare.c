@@ -42,6 +42,7 @@ static const struct option options[] = {
 	{ "env", required_argument, NULL, OPTION_ENV },
 	{ "event", required_argument, NULL, 'e' },
 	{ "fail-if", required_argument, NULL, OPTION_FAIL_IF },
+	{ "metrics", required_argument, NULL, 'M' },
 	{ "prepare", required_argument, NULL, OPTION_PREPARE },
 	{ "runs", required_argument, NULL, 'r' },
 	{ "save", required_argument, NULL, OPTION_SAVE },
@@ -56,6 +57,7 @@ static const struct syntax syntax = {
 	.help = "Usage: pmcctl compare [OPTION]... 'COMMAND'...\n"
 		"Run commands in turn, and compare each with the first or with a baseline.\n\n"
 		"  -e, --event EVENT,...      events, in perf's syntax, or @FILE\n"
+		"  -M, --metrics METRIC,...   metrics, as for stat\n"
 		"  -r, --runs N               measure N runs of each command (10)\n"
 		"  -w, --warmup N             after N that are not measured (1)\n"
 		"      --prepare COMMAND      run this, uncounted, before every run\n"
@@ -65,10 +67,11 @@ static const struct syntax syntax = {
 		"      --show-output          let the commands print\n"
 		"      --save FILE            store the runs as a baseline\n"
 		"      --baseline FILE        compare with a baseline\n"
-		"      --fail-if 'EVENT>N%'   fail if EVENT, or wall-time, grew by more\n"
+		"      --fail-if 'EVENT>N%'   fail if EVENT, a metric or wall-time grew by more\n"
+		"      --fail-if 'EVENT<-N%'  fail if it fell by more\n"
 		OUTPUT_HELP
 		"\nExit status: 1 regression, 2 usage, 3 a command failed, 4 no measurement.\n",
-	.letters = "e:r:w:" OUTPUT_LETTERS,
+	.letters = "e:M:r:w:" OUTPUT_LETTERS,
 	.options = options,
 };
 
@@ -89,6 +92,9 @@ static void take_option(struct job *job, int option, const char *argument)
 	switch (option) {
 	case 'e':
 		checked(pmc_events_add(job->bench.events, argument));
+		break;
+	case 'M':
+		metrics_parse(&job->comparison.metrics, argument);
 		break;
 	case 'r':
 		job->bench.runs = parse_number("--runs", argument, MIN_RUNS, MAX_RUNS);
@@ -152,12 +158,12 @@ static void take_commands(struct job *job, char **lines, size_t count)
 static void choose_events(struct job *job)
 {
 	struct pmc_events *events = job->bench.events;
+	struct metrics *metrics = &job->comparison.metrics;
 
-	if (!pmc_events_count(events) && job->baseline.path)
-		baseline_add_events(&job->baseline, events);
-	if (!pmc_events_count(events))
+	if (!pmc_events_count(events) && !metrics->count && job->baseline.path)
+		baseline_add_events(&job->baseline, events, metrics);
+	if (!pmc_events_count(events) && !metrics->count)
 		events_add_defaults(events);
-	gates_bind(&job->comparison, events);
 	comparison_set_events(&job->comparison, events);
 }
 
@@ -216,7 +222,27 @@ static const struct column columns[] = {
 	[COL_REMARK] = { .heading = "" },
 };
 
-static void set_event(struct table *table, const struct pmc_event_info *event)
+/* How the figures of a row are written. */
+struct style {
+	const char *unit;	/* that people see */
+	double divisor;		/* for people */
+	int shown_decimals;
+	int more_decimals;	/* than programs get for a count */
+	bool less_is_better;
+};
+
+static struct style style_of(const struct comparison *comparison, size_t index)
+{
+	const struct pmc_event_info *event = comparison->events[index];
+
+	if (comparison_metric(comparison, index))
+		return (struct style){ event->unit, 1, 3, 6, false };
+	if (event_is_time(event))
+		return (struct style){ "ms", NSEC_PER_MSEC, 3, 0, true };
+	return (struct style){ "", 1, 0, 0, true };
+}
+
+static void set_event(struct table *table, const struct pmc_event_info *event, struct style style)
 {
 	char *name = format("%s", event->name);
 
@@ -225,49 +251,54 @@ static void set_event(struct table *table, const struct pmc_event_info *event)
 	table_text(table, COL_EVENT, name);
 	table_text(table, COL_UNIT, event->unit);
 	table_text(table, COL_MODE, mode_name(event_mode(event, false)));
-	table_printf(table, COL_SHOWN_EVENT, "%s%s", name, event_is_time(event) ? " (ms)" : "");
+	if (*style.unit)
+		table_printf(table, COL_SHOWN_EVENT, "%s (%s)", name, style.unit);
+	else
+		table_text(table, COL_SHOWN_EVENT, name);
 	free(name);
 }
 
-static void set_summary(struct table *table, const struct summary *summary, bool is_time)
+static void set_summary(struct table *table, const struct series *series, struct style style)
 {
-	double unit = is_time ? NSEC_PER_MSEC : 1;
-	int decimals = is_time ? 3 : 0;
+	const struct summary *summary = &series->summary;
+	int decimals = style.shown_decimals;
 
-	table_number(table, COL_RUNS, summary->count, 0);
-	if (!summary->count)
+	table_number(table, COL_RUNS, is_exact(&series->mean) ? summary->count : 0, 0);
+	if (!is_exact(&series->mean))
 		return;
-	table_number(table, COL_MEAN, summary->mean, 3);
-	table_number(table, COL_STDDEV, summary->deviation, 3);
-	table_number(table, COL_MEDIAN, summary->median, 1);
-	table_number(table, COL_MIN, summary->min, 0);
-	table_number(table, COL_MAX, summary->max, 0);
+	table_number(table, COL_MEAN, summary->mean, 3 + style.more_decimals);
+	table_number(table, COL_STDDEV, summary->deviation, 3 + style.more_decimals);
+	table_number(table, COL_MEDIAN, summary->median, 1 + style.more_decimals);
+	table_number(table, COL_MIN, summary->min, style.more_decimals);
+	table_number(table, COL_MAX, summary->max, style.more_decimals);
 	table_number(table, COL_OUTLIERS, summary->outliers, 0);
-	table_number(table, COL_SHOWN_MEAN, summary->mean / unit, decimals);
-	table_number(table, COL_SHOWN_STDDEV, summary->deviation / unit, is_time ? 3 : 1);
-	table_number(table, COL_SHOWN_MIN, summary->min / unit, decimals);
-	table_number(table, COL_SHOWN_MAX, summary->max / unit, decimals);
+	table_number(table, COL_SHOWN_MEAN, summary->mean / style.divisor, decimals);
+	table_number(table, COL_SHOWN_STDDEV, summary->deviation / style.divisor, decimals ?: 1);
+	table_number(table, COL_SHOWN_MIN, summary->min / style.divisor, decimals);
+	table_number(table, COL_SHOWN_MAX, summary->max / style.divisor, decimals);
 }
 
-static void set_change(struct table *table, struct change change)
+static void set_change(struct table *table, struct change change, struct style style)
 {
-	if (isnan(change.percent))
+	double percent = change.percent.value;
+
+	if (!is_exact(&change.percent))
 		return;
-	table_number(table, COL_CHANGE, change.percent, 6);
+	table_number(table, COL_CHANGE, percent, 6);
 	table_number(table, COL_CHANGE_LOW, change.low, 6);
 	table_number(table, COL_CHANGE_HIGH, change.high, 6);
 	table_bool(table, COL_SIGNIFICANT, change.significant);
-	if (isinf(change.percent)) {
+	if (isinf(percent)) {
 		table_text(table, COL_SHOWN_CHANGE, "from zero");
 	} else {
-		table_printf(table, COL_SHOWN_CHANGE, "%+.3f%%", change.percent);
+		table_printf(table, COL_SHOWN_CHANGE, "%+.3f%%", percent);
 		table_printf(table, COL_SHOWN_INTERVAL, "%+.3f%% to %+.3f%%", change.low,
 			     change.high);
 	}
-	if (change.significant) {
-		table_colour(table, COL_SHOWN_CHANGE, change.percent > 0 ? "red" : "green");
+	if (change.significant)
 		table_text(table, COL_SHOWN_SIGNIFICANT, "significant");
-	}
+	if (change.significant && style.less_is_better)
+		table_colour(table, COL_SHOWN_CHANGE, percent > 0 ? "red" : "green");
 }
 
 static void set_outcome(struct table *table, enum outcome outcome)
@@ -314,15 +345,16 @@ static void print_subject(struct job *job, const struct subject *subject, json_o
 	if (json_object_array_length(commands) == 1)
 		table_csv_header(table);
 	for (size_t i = 0; i < comparison->nr_events; i++) {
-		const struct pmc_event_info *event = comparison->events[i];
+		struct style style = style_of(comparison, i);
 
 		table_text(table, COL_COMMAND, subject->command);
 		table_text(table, COL_SOURCE, source);
-		set_event(table, event);
-		set_summary(table, &subject->series[i].summary, event_is_time(event));
-		set_change(table, subject_change(subject, i));
+		set_event(table, comparison->events[i], style);
+		set_summary(table, &subject->series[i], style);
+		if (subject->reference)
+			set_change(table, subject_change(subject, i), style);
 		set_outcome(table, gates_outcome(comparison, subject, i));
-		set_status(table, &subject->series[i].worst);
+		set_status(table, &subject->series[i].mean);
 		table_end_row(table);
 	}
 	table_end(table);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cmd/commands.h"
-#include "metric/metrics.h"
+#include "metric/catalogue.h"
 #include "output/table.h"
+#include "util/events.h"
 #include "util/options.h"
 
 struct listing {
@@ -96,32 +96,15 @@ static void list_events(struct listing *listing, const char *pattern, unsigned i
 	pmc_events_free(events);
 }
 
-static void list_metric(struct listing *listing, const struct ratio *ratio)
+static void list_metrics(struct listing *listing, const char *pattern, bool with_vendors)
 {
-	struct metric metric = ratio_metric(ratio);
-	char *description = format("%s: %s", ratio->description, metric.expression);
-	struct pmc_events *inputs = events_new();
-	unsigned int reason = 0;
+	struct catalogue catalogue = metrics_catalogue(pattern, with_vendors);
 
-	metrics_bind(&(struct metrics){ &metric, 1 }, inputs, false);
-	for (size_t i = 0; i < pmc_events_count(inputs) && !reason; i++)
-		reason = why_absent(listing, inputs, i);
-	add_row(listing, ratio->name, "metric", "", description, reason);
-	pmc_events_free(inputs);
-	free(metric.inputs);
-	free(description);
-}
+	for (size_t i = 0; i < catalogue.count; i++) {
+		const struct catalogue_entry *entry = &catalogue.entries[i];
 
-static void list_metrics(struct listing *listing, const char *pattern)
-{
-	char *anywhere = format("*%s*", pattern ? pattern : "");
-
-	for (const struct ratio *ratio = ratios; ratio->scale; ratio++)
-		if (ratio->name && (!fnmatch(anywhere, ratio->name, FNM_CASEFOLD) ||
-				    !fnmatch(anywhere, ratio->description, FNM_CASEFOLD) ||
-				    !fnmatch(anywhere, "metrics", FNM_CASEFOLD)))
-			list_metric(listing, ratio);
-	free(anywhere);
+		add_row(listing, entry->name, entry->kind, "", entry->description, entry->reason);
+	}
 }
 
 int list_main(int argc, char **argv)
@@ -144,7 +127,7 @@ int list_main(int argc, char **argv)
 	output_open(&listing.output, STDOUT_FILENO);
 	listing.table = table_new(&listing.output, columns, ARRAY_SIZE(columns), NULL);
 	list_events(&listing, pattern, all || pattern ? PMC_FIND_MODEL : 0);
-	list_metrics(&listing, pattern);
+	list_metrics(&listing, pattern, all || pattern);
 	table_end(listing.table);
 	output_flush(&listing.output);
 	if (!listing.count)

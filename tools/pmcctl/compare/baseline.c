@@ -143,33 +143,40 @@ static const char *load_identity(const struct baseline *baseline, json_object *e
 	return basic_identity(canonical, mode, json_object_get_int64(core_type));
 }
 
-static double load_value(const struct baseline *baseline, json_object *value)
+static bool is_metric(json_object *event)
+{
+	return json_object_object_get(event, "metric");
+}
+
+static double load_value(const struct baseline *baseline, json_object *value, bool of_metric)
 {
 	double number = json_object_get_double(value);
 
 	if (!json_object_is_type(value, json_type_int) &&
 	    !json_object_is_type(value, json_type_double))
 		reject_key(baseline, "values");
-	if (!(number >= 0 && number < (double)PMC_NO_VALUE))
+	if (of_metric ? !isfinite(number) : !(number >= 0 && number < (double)PMC_NO_VALUE))
 		reject_key(baseline, "values");
 	return number;
 }
 
-static void load_series(const struct baseline *baseline, json_object *values, struct series *series)
+static struct series load_series(const struct baseline *baseline, json_object *values,
+				 bool of_metric)
 {
-	if (!values) {
-		series->worst = count_absent(REASON_NOT_IN_BASELINE);
-	} else {
-		if (!json_object_is_type(values, json_type_array) ||
-		    json_object_array_length(values) < MIN_RUNS)
-			reject_key(baseline, "values");
-		series->count = json_object_array_length(values);
-		series->values = new_array(series->count, sizeof(*series->values));
-		for (size_t i = 0; i < series->count; i++)
-			series->values[i] = load_value(baseline,
-						       json_object_array_get_idx(values, i));
+	struct series series = {};
+
+	if (!values)
+		return (struct series){ .mean = count_absent(REASON_NOT_IN_BASELINE) };
+	if (!json_object_is_type(values, json_type_array) ||
+	    json_object_array_length(values) < MIN_RUNS)
+		reject_key(baseline, "values");
+	for (size_t i = 0; i < json_object_array_length(values); i++) {
+		json_object *value = json_object_array_get_idx(values, i);
+
+		series_add(&series, count_exact(load_value(baseline, value, of_metric)));
 	}
-	series_finish(series);
+	series_finish(&series);
+	return series;
 }
 
 static struct subject load_subject(const struct baseline *baseline, json_object *command)
@@ -183,8 +190,12 @@ static struct subject load_subject(const struct baseline *baseline, json_object 
 
 	if (json_object_array_length(values) != nr_events)
 		reject_key(baseline, "values");
-	for (size_t i = 0; i < nr_events; i++)
-		load_series(baseline, json_object_array_get_idx(values, i), &subject.series[i]);
+	for (size_t i = 0; i < nr_events; i++) {
+		json_object *event = json_object_array_get_idx(baseline->events, i);
+
+		subject.series[i] = load_series(baseline, json_object_array_get_idx(values, i),
+						is_metric(event));
+	}
 	return subject;
 }
 
@@ -267,10 +278,17 @@ static void add_event(const struct baseline *baseline, size_t index, struct pmc_
 	free(spelt_out);
 }
 
-void baseline_add_events(const struct baseline *baseline, struct pmc_events *events)
+void baseline_add_events(const struct baseline *baseline, struct pmc_events *events,
+			 struct metrics *metrics)
 {
-	for (size_t i = 0; i < baseline->nr_events; i++)
-		add_event(baseline, i, events);
+	for (size_t i = 0; i < baseline->nr_events; i++) {
+		json_object *event = json_object_array_get_idx(baseline->events, i);
+
+		if (is_metric(event))
+			metrics_add_item(metrics, text_member(baseline, event, "metric"));
+		else if (!json_object_get_boolean(json_object_object_get(event, "input")))
+			add_event(baseline, i, events);
+	}
 }
 
 static bool same_words(const char *line, char *const *argv)
@@ -334,14 +352,12 @@ static const struct subject *find_reference(const struct baseline *baseline,
 static struct series find_series(const struct baseline *baseline, const struct subject *subject,
 				 const struct pmc_event_info *event)
 {
-	struct series missing = { .worst = count_absent(REASON_NOT_IN_BASELINE) };
 	const char *identity = event_identity(event, false);
 
 	for (size_t i = 0; i < baseline->nr_events; i++)
 		if (!strcasecmp(baseline->identities[i], identity) && subject->series[i].count)
 			return subject->series[i];
-	series_finish(&missing);
-	return missing;
+	return (struct series){ .mean = count_absent(REASON_NOT_IN_BASELINE) };
 }
 
 /* The saved commands, with their series in the order of today's events. */
@@ -437,8 +453,10 @@ void baseline_apply(const struct baseline *baseline, struct comparison *comparis
 
 /* Saving */
 
-static void put_event(json_object *object, const struct pmc_event_info *event)
+static void put_event(json_object *object, const struct comparison *comparison, size_t index)
 {
+	const struct metric *metric = comparison_metric(comparison, index);
+	const struct pmc_event_info *event = comparison->events[index];
 	const char *identity = event_identity(event, false);
 
 	json_put_text(object, "name", event->name);
@@ -448,29 +466,38 @@ static void put_event(json_object *object, const struct pmc_event_info *event)
 	json_put_text(object, "unit", event->unit);
 	if (strcmp(identity, basic_identity_of(event)))
 		json_put_text(object, "identity", identity);
+	if (metric)
+		json_put_text(object, "metric", metric->item);
+	if (index >= comparison->first_input && index < comparison->first_metric)
+		json_put_bool(object, "input", true);
 }
 
-static void put_series(json_object *list, const struct series *series)
+static void put_series(json_object *list, const struct series *series, bool of_metric)
 {
 	json_object *values;
 
-	if (!is_exact(&series->worst)) {
+	if (!is_exact(&series->mean)) {
 		json_put(list, NULL, NULL);
 		return;
 	}
 	values = json_put_array(list, NULL);
-	for (size_t i = 0; i < series->count; i++)
-		json_put_count(values, NULL, series->values[i]);
+	for (size_t i = 0; i < series->count; i++) {
+		if (of_metric)
+			json_put(values, NULL, allocated(json_object_new_double(series->values[i])));
+		else
+			json_put_count(values, NULL, series->values[i]);
+	}
 }
 
-static void put_subject(json_object *object, const struct subject *subject, size_t nr_events)
+static void put_subject(json_object *object, const struct subject *subject,
+			const struct comparison *comparison)
 {
 	json_object *list;
 
 	json_put_text(object, "command", subject->command);
 	list = json_put_array(object, "values");
-	for (size_t i = 0; i < nr_events; i++)
-		put_series(list, &subject->series[i]);
+	for (size_t i = 0; i < comparison->nr_events; i++)
+		put_series(list, &subject->series[i], comparison_metric(comparison, i));
 }
 
 static json_object *describe(const struct comparison *comparison)
@@ -485,11 +512,10 @@ static json_object *describe(const struct comparison *comparison)
 	json_put(document, "environment", json_object_get(comparison->environment));
 	list = json_put_array(document, "events");
 	for (size_t i = 0; i < comparison->nr_events; i++)
-		put_event(json_put_object(list, NULL), comparison->events[i]);
+		put_event(json_put_object(list, NULL), comparison, i);
 	list = json_put_array(document, "commands");
 	for (size_t i = 0; i < comparison->nr_subjects; i++)
-		put_subject(json_put_object(list, NULL), &comparison->subjects[i],
-			    comparison->nr_events);
+		put_subject(json_put_object(list, NULL), &comparison->subjects[i], comparison);
 	return document;
 }
 

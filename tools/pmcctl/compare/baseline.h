@@ -23,7 +23,9 @@ struct baseline {
 };
 
 void baseline_load(struct baseline *baseline, const char *path);
-void baseline_add_events(const struct baseline *baseline, struct pmc_events *events);
+/* Leaves out the events that were counted only for the metrics, which will add them again. */
+void baseline_add_events(const struct baseline *baseline, struct pmc_events *events,
+			 struct metrics *metrics);
 /* Gives each command its reference, and warns of whatever differs from when it was saved. */
 void baseline_apply(const struct baseline *baseline, struct comparison *comparison);
 

@@ -3,20 +3,20 @@
 #ifndef PMCCTL_COMPARISON_H
 #define PMCCTL_COMPARISON_H
 
+#include "metric/metrics.h"
 #include "output/json.h"
-#include "util/events.h"
 #include "util/statistics.h"
 
 #define WALL_TIME	"wall-time"
 #define MIN_RUNS	2
 #define MAX_RUNS	100000
 
-/* One event of one command, run by run. */
+/* One event or metric of one command, run by run. Only series_add() adds to it. */
 struct series {
 	double *values;
 	size_t count;
-	struct count worst;		/* only its status, reason and marks */
-	struct summary summary;		/* only if every run was exact */
+	struct count mean;		/* its marks, those of every run, go for all the figures */
+	struct summary summary;		/* if the mean has a value */
 };
 
 struct subject {
@@ -29,13 +29,17 @@ struct subject {
 struct gate {
 	const char *text;
 	const char *name;
-	double limit;			/* in percent */
-	size_t event;
+	double limit;			/* in percent; negative or 0 if it is on a fall */
+	bool on_fall;
+	size_t event;			/* among the comparison's */
 };
 
 struct comparison {
-	const struct pmc_event_info **events;	/* in their order, then one for the wall time */
+	const struct pmc_event_info **events;	/* in their order, the metrics, the wall time */
 	size_t nr_events;
+	size_t first_input;		/* of the events that are there only for the metrics */
+	size_t first_metric;
+	struct metrics metrics;
 	struct subject *subjects;
 	size_t nr_subjects;
 	struct gate *gates;
@@ -47,9 +51,9 @@ struct comparison {
 	json_object *differences;	/* sentences on how the baseline's machine differs */
 };
 
-/* From the reference's mean, as a percentage of it. All NAN unless both sides are exact. */
+/* From the reference's mean, as a percentage of its size; infinite from a mean of 0. */
 struct change {
-	double percent;
+	struct count percent;		/* its marks, those of both sides, go for all the figures */
 	double low;
 	double high;
 	bool significant;
@@ -58,15 +62,17 @@ struct change {
 /* From better to worse. */
 enum outcome { GATE_NONE, GATE_PASSED, GATE_INCONCLUSIVE, GATE_MISSING, GATE_FAILED };
 
-void comparison_set_events(struct comparison *comparison, const struct pmc_events *events);
+/* Appends the events that the gates and the metrics need, and gives each subject its series. */
+void comparison_set_events(struct comparison *comparison, struct pmc_events *events);
+/* The metric that an entry of comparison->events stands for, or NULL. */
+const struct metric *comparison_metric(const struct comparison *comparison, size_t event);
 void series_add(struct series *series, struct count count);
 void series_finish(struct series *series);
+/* Only for a subject that has a reference. */
 struct change subject_change(const struct subject *subject, size_t event);
 
 /* Takes the argument of --fail-if. */
 struct gate gate_parse(const char *text);
-/* Finds each gate's event in the list, and appends those that it lacks. */
-void gates_bind(struct comparison *comparison, struct pmc_events *events);
 /* The worst outcome of the gates on one event. */
 enum outcome gates_outcome(const struct comparison *comparison, const struct subject *subject,
 			   size_t event);

@@ -141,28 +141,48 @@ static struct count measured_time(const struct bench *bench, const struct snapsh
 	return count_exact(run->elapsed_ns);
 }
 
-static void measure(const struct bench *bench, const struct passes *passes, struct subject *subject)
+static struct snapshot run_passes(const struct bench *bench, const struct passes *passes,
+				  const struct subject *subject)
 {
-	struct series *wall_time = &subject->series[pmc_events_count(bench->events)];
+	struct snapshot *list = new_array(passes->count, sizeof(*list)), totals;
 
-	for (const struct pass *pass = passes->list; pass < passes->list + passes->count; pass++) {
-		struct snapshot totals = run_pass(bench, pass, subject);
+	for (size_t i = 0; i < passes->count; i++)
+		list[i] = run_pass(bench, &passes->list[i], subject);
+	totals = passes_join(passes, list);
+	for (size_t i = 0; i < passes->count; i++)
+		snapshot_free(&list[i]);
+	free(list);
+	return totals;
+}
 
-		for (size_t i = 0; i < pass->nr_members; i++)
-			series_add(&subject->series[pass->members[i]],
-				   measured_count(bench, &totals, i));
-		if (pass == passes->list)
-			series_add(wall_time, measured_time(bench, &totals));
-		snapshot_free(&totals);
-	}
+static void measure(const struct bench *bench, const struct passes *passes,
+		    const struct metrics *metrics, struct subject *subject)
+{
+	struct snapshot run = run_passes(bench, passes, subject);
+	struct count *counts = new_array(run.nr_counts, sizeof(*counts));
+	struct count time = measured_time(bench, &run);
+	struct series *series = subject->series;
+
+	for (size_t i = 0; i < run.nr_counts; i++)
+		counts[i] = measured_count(bench, &run, i);
+	for (size_t i = 0; i < passes->nr_events; i++)
+		series_add(series++, counts[i]);
+	for (size_t i = 0; i < metrics->count; i++)
+		series_add(series++, metric_evaluate(&metrics->list[i], counts, time));
+	series_add(series, time);
+	free(counts);
+	snapshot_free(&run);
 }
 
 void bench_run(const struct bench *bench, struct comparison *comparison)
 {
 	struct subject *end = comparison->subjects + comparison->nr_subjects;
-	struct passes passes = passes_plan(bench->events, &(struct metrics){}, false);
+	struct metrics *metrics = &comparison->metrics;
+	/* Only a metric mixes the counts of several passes, and so needs the cross-check. */
+	struct passes passes = passes_plan(bench->events, metrics, metrics->count);
 	char **own_environment = environ;
 
+	passes_bind(&passes, bench->events, metrics);
 	if (passes.count > 1)
 		warnx("the events need %zu passes, so each run starts its command %zu times",
 		      passes.count, passes.count);
@@ -175,7 +195,7 @@ void bench_run(const struct bench *bench, struct comparison *comparison)
 			if (round < 0)
 				warm_up(bench, &passes, subject);
 			else
-				measure(bench, &passes, subject);
+				measure(bench, &passes, metrics, subject);
 		}
 	}
 	environ = own_environment;

@@ -231,6 +231,12 @@ struct passes passes_plan(const struct pmc_events *events, const struct metrics 
 	size_t split_plain, split_with_check;
 	struct passes plain = plan(events, metrics, false, &split_plain), with_check;
 
+	/* A metric of the time alone still needs a run. */
+	if (!plain.count)
+		*APPEND(plain.list, plain.count) = (struct pass){
+			.events = events_new(),
+			.check_index = -1,
+		};
 	if (!cross_check || plain.count == 1)
 		return plain;
 	with_check = plan(events, metrics, true, &split_with_check);
@@ -248,6 +254,7 @@ struct passes passes_plan(const struct pmc_events *events, const struct metrics 
 static void find_sources(struct passes *passes, size_t nr_events)
 {
 	passes->sources = new_array(nr_events, sizeof(*passes->sources));
+	passes->nr_events = nr_events;
 	passes->nr_sources = nr_events;
 	for (size_t pass = passes->count; pass--;)
 		for (size_t i = 0; i < passes->list[pass].nr_members; i++)
@@ -283,9 +290,8 @@ void passes_bind(struct passes *passes, const struct pmc_events *events, struct 
 /* The passes of one run. After an interrupt, only the first few have been made. */
 struct parts {
 	const struct passes *passes;
-	struct snapshot *list;
+	const struct snapshot *list;
 	size_t count;
-	size_t nr_events;
 	bool statuses_differ;
 };
 
@@ -357,9 +363,12 @@ static bool join_row(const struct parts *parts, const struct row *like, struct s
 	bool differ = percent_difference(&agreement) > TOLERANCE_PERCENT ||
 		      agreement.calls_differ || parts->statuses_differ;
 
-	for (size_t i = 0; i < totals->nr_counts; i++)
+	for (size_t i = 0; i < totals->nr_counts; i++) {
+		bool of_metric = i >= parts->passes->nr_events;
+
 		counts[i] = count_from(parts, like, parts->passes->sources[i],
-				       differ || (i >= parts->nr_events && agreement.unchecked));
+				       differ || (of_metric && agreement.unchecked));
+	}
 	return !agreement.calls_differ;
 }
 
@@ -371,8 +380,8 @@ static bool is_in_earlier_pass(const struct parts *parts, size_t pass, const str
 	return false;
 }
 
-/* The times are those of the first pass. */
-static void join_passes(const struct parts *parts, struct snapshot *totals)
+/* The times are those of the first pass. Returns whether the passes entered the same regions. */
+static bool join_passes(const struct parts *parts, struct snapshot *totals)
 {
 	bool same_calls = true;
 
@@ -389,34 +398,40 @@ static void join_passes(const struct parts *parts, struct snapshot *totals)
 		totals->markers_failed |= part->markers_failed;
 	}
 	snapshot_sort(totals);
-	warn_of_differences(parts);
-	if (!same_calls)
-		warnx("the passes did not enter the same regions equally often");
+	return same_calls;
+}
+
+struct snapshot passes_join(const struct passes *passes, const struct snapshot *list)
+{
+	struct parts parts = { .passes = passes, .list = list, .count = passes->count };
+	struct snapshot totals;
+
+	join_passes(&parts, &totals);
+	return totals;
 }
 
 bool passes_run(const struct passes *passes, const struct request *request, struct timing *timing,
 		struct command *command, struct snapshot *totals)
 {
-	struct parts parts = {
-		.passes = passes,
-		.list = new_array(passes->count, sizeof(*parts.list)),
-		.nr_events = pmc_events_count(request->events),
-	};
+	struct snapshot *list = new_array(passes->count, sizeof(*list));
+	struct parts parts = { .passes = passes, .list = list };
 	int status = 0;
 	bool started;
 
 	do {
 		started = run_counted(request, passes->list[parts.count].events, timing, command,
-				      &parts.list[parts.count]);
+				      &list[parts.count]);
 		parts.statuses_differ |= parts.count && command->status != status;
 		status = status ?: command->status;
 	} while (started && ++parts.count < passes->count && !interruption());
 	if (started) {
-		join_passes(&parts, totals);
+		warn_of_differences(&parts);
+		if (!join_passes(&parts, totals))
+			warnx("the passes did not enter the same regions equally often");
 		command->status = status;
 	}
 	for (size_t i = 0; i < passes->count; i++)
-		snapshot_free(&parts.list[i]);
-	free(parts.list);
+		snapshot_free(&list[i]);
+	free(list);
 	return started;
 }

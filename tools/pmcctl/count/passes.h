@@ -23,6 +23,7 @@ struct passes {
 	size_t count;
 	struct source *sources;	/* of each event, then of each input of each metric */
 	size_t nr_sources;
+	size_t nr_events;
 };
 
 /*
@@ -34,6 +35,8 @@ struct passes passes_plan(const struct pmc_events *events, const struct metrics 
 /* Points the metrics at their own inputs, which passes_run() puts after the events' counts. */
 void passes_bind(struct passes *passes, const struct pmc_events *events, struct metrics *metrics);
 void passes_free(struct passes *passes);
+/* Makes one snapshot, with a count for each source, from those of all the passes. */
+struct snapshot passes_join(const struct passes *passes, const struct snapshot *list);
 /* As run_counted(), once for each pass. The command's status is the first that is not 0. */
 bool passes_run(const struct passes *passes, const struct request *request, struct timing *timing,
 		struct command *command, struct snapshot *totals);

@@ -5,37 +5,50 @@
 #include <string.h>
 
 #include "metric/expression.h"
-#include "util/util.h"
-
-#define MAX_DEPTH 64
 
 struct parser {
+	struct compiler *compiler;
+	struct formula *formula;
+	resolve_fn *resolve;
 	const char *next;
-	struct count (*lookup)(const char *name, void *context);
-	void *context;
-	int depth;
-	struct evaluation result;
 };
 
-static struct count parse_sum(struct parser *parser);
-static struct count parse_factor(struct parser *parser);
+static const struct infix {
+	char symbol;
+	int precedence;
+	enum count_operator operator;
+	bool perf_only;
+} infixes[] = {
+	{ '|', 1, COUNT_OR, true },
+	{ '^', 2, COUNT_XOR, true },
+	{ '&', 3, COUNT_AND, true },
+	{ '<', 4, COUNT_LESS, true },
+	{ '>', 4, COUNT_GREATER, true },
+	{ '+', 5, COUNT_PLUS, false },
+	{ '-', 5, COUNT_MINUS, false },
+	{ '*', 6, COUNT_TIMES, false },
+	{ '/', 6, COUNT_DIVIDED_BY, false },
+	{ '%', 6, COUNT_REMAINDER, true },
+};
 
-/* Keeps the first error, and empties the input so that the recursion unwinds. */
-static struct count syntax_error(struct parser *parser, const char *expected)
+static size_t parse_expression(struct parser *parser);
+static size_t parse_factor(struct parser *parser);
+
+/* Keeps the first error. From then on peek() sees no input, so that the recursion unwinds. */
+static size_t syntax_error(struct parser *parser, const char *expected)
 {
-	if (!parser->result.expected) {
-		parser->result.expected = expected;
-		parser->result.position = parser->next;
+	if (!parser->compiler->expected) {
+		parser->compiler->expected = expected;
+		parser->compiler->position = parser->next;
 	}
-	parser->next = "";
-	return count_absent(PMC_REASON_SYNTAX);
+	return formula_unsupported(parser->formula, PMC_REASON_SYNTAX);
 }
 
 static unsigned char peek(struct parser *parser)
 {
 	while (isspace((unsigned char)*parser->next))
 		parser->next++;
-	return *parser->next;
+	return parser->compiler->expected ? 0 : *parser->next;
 }
 
 static bool take(struct parser *parser, char symbol)
@@ -46,24 +59,9 @@ static bool take(struct parser *parser, char symbol)
 	return true;
 }
 
-static struct count parse_bracketed(struct parser *parser)
-{
-	struct count value = parse_sum(parser);
+/* Names */
 
-	return take(parser, ')') ? value : syntax_error(parser, "')'");
-}
-
-static struct count parse_extreme(struct parser *parser, enum count_operator operator)
-{
-	struct count first = parse_sum(parser), second;
-
-	if (!take(parser, ','))
-		return syntax_error(parser, "','");
-	second = parse_bracketed(parser);
-	return count_derive(first, operator, second);
-}
-
-static size_t name_length(const char *text)
+static size_t own_name_length(const char *text)
 {
 	const unsigned char *end = (const unsigned char *)text;
 
@@ -72,98 +70,237 @@ static size_t name_length(const char *text)
 	return (const char *)end - text;
 }
 
-static struct count parse_name(struct parser *parser, size_t length, bool quoted)
+static size_t perf_name_length(const char *text)
 {
-	char *name = allocated(strndup(parser->next + quoted, length));
-	struct count value;
+	const char *end = text + (*text == '#');
+	bool in_terms = false;
 
-	parser->next += length + 2 * quoted;
-	if (!strcasecmp(name, "min") && take(parser, '('))
-		value = parse_extreme(parser, COUNT_MIN);
-	else if (!strcasecmp(name, "max") && take(parser, '('))
-		value = parse_extreme(parser, COUNT_MAX);
-	else
-		value = parser->lookup(name, parser->context);
-	free(name);
-	return value;
+	for (; *end && !isspace((unsigned char)*end); end++) {
+		if (*end == '\\' && end[1])
+			end++;
+		else if (*end == '@')
+			in_terms = !in_terms;
+		else if (!in_terms && !isalnum((unsigned char)*end) && !strchr("_.:", *end))
+			break;
+	}
+	return end - text;
 }
 
-static struct count parse_quoted_name(struct parser *parser)
+static void drop_backslashes(char *name)
 {
-	const char *end = strchr(parser->next + 1, *parser->next);
+	for (const char *from = name; *from; from++)
+		if (*from != '\\')
+			*name++ = *from;
+	*name = '\0';
+}
+
+static const char *take_text(struct parser *parser, size_t length)
+{
+	char *text = allocated(strndup(parser->next, length));
+	const char *name;
+
+	parser->next += length;
+	if (parser->compiler->perf_grammar)
+		drop_backslashes(text);
+	name = intern(text);
+	free(text);
+	return name;
+}
+
+static bool take_word(struct parser *parser, const char *word)
+{
+	if (!peek(parser) || strncmp(parser->next, word, strlen(word)) ||
+	    perf_name_length(parser->next) != strlen(word))
+		return false;
+	parser->next += strlen(word);
+	return true;
+}
+
+size_t compile_name(struct compiler *compiler, const char *name, resolve_fn *resolve)
+{
+	struct key key = KEY(intern(name), resolve);
+	/* A value must not be NULL, so the table holds the index plus 1. */
+	size_t known = (size_t)hash_get(&compiler->names, key), node;
+
+	if (known)
+		return known - 1;
+	node = resolve(compiler, intern(name));
+	if (!compiler->expected)
+		hash_put(&compiler->names, key, (void *)(node + 1));
+	return node;
+}
+
+/* Factors */
+
+static size_t parse_bracketed(struct parser *parser)
+{
+	size_t value = parse_expression(parser);
+
+	return take(parser, ')') ? value : syntax_error(parser, "')'");
+}
+
+static size_t parse_pair(struct parser *parser, enum count_operator operator)
+{
+	size_t first = parse_expression(parser);
+
+	if (!take(parser, ','))
+		return syntax_error(parser, "','");
+	return formula_operate(parser->formula, first, operator, parse_bracketed(parser));
+}
+
+static size_t parse_has_event(struct parser *parser)
+{
+	size_t event = parse_bracketed(parser);
+
+	return formula_number(parser->formula, !node_absence(&parser->formula->nodes[event]));
+}
+
+/* How many uncore units perf has summed. A core event has one source. */
+static size_t parse_source_count(struct parser *parser)
+{
+	size_t event = parse_bracketed(parser);
+
+	if (node_absence(&parser->formula->nodes[event]))
+		return event;
+	return formula_number(parser->formula, 1);
+}
+
+static bool is_call(struct parser *parser, const char *name, const char *function)
+{
+	return !strcasecmp(name, function) && take(parser, '(');
+}
+
+static size_t parse_name(struct parser *parser, const char *name)
+{
+	bool perf = parser->compiler->perf_grammar;
+
+	if (is_call(parser, name, "min"))
+		return parse_pair(parser, COUNT_MIN);
+	if (is_call(parser, name, "max"))
+		return parse_pair(parser, COUNT_MAX);
+	if (perf && is_call(parser, name, "d_ratio"))
+		return parse_pair(parser, COUNT_RATIO);
+	if (perf && is_call(parser, name, "has_event"))
+		return parse_has_event(parser);
+	if (perf && is_call(parser, name, "source_count"))
+		return parse_source_count(parser);
+	return compile_name(parser->compiler, name, parser->resolve);
+}
+
+static size_t parse_quoted_name(struct parser *parser)
+{
+	const char *end = strchr(parser->next + 1, *parser->next), *name;
 
 	if (!end)
 		return syntax_error(parser, "a name with a closing quote");
-	return parse_name(parser, end - parser->next - 1, true);
+	parser->next++;
+	name = take_text(parser, end - parser->next);
+	parser->next++;
+	return parse_name(parser, name);
 }
 
-static struct count parse_operand(struct parser *parser)
+static size_t parse_number(struct parser *parser)
 {
-	unsigned char first = peek(parser);
-	double value;
 	char *end;
+	double value = strtod(parser->next, &end);
 
-	if (take(parser, '-'))
-		return count_derive(count_exact(0), COUNT_MINUS, parse_factor(parser));
-	if (take(parser, '('))
-		return parse_bracketed(parser);
-	if (first == '"' || first == '\'')
-		return parse_quoted_name(parser);
-	if (isalpha(first))
-		return parse_name(parser, name_length(parser->next), false);
-	value = strtod(parser->next, &end);
 	if (end == parser->next || !isfinite(value))
 		return syntax_error(parser, "a number, an event or '('");
 	parser->next = end;
-	return count_exact(value);
+	return formula_number(parser->formula, value);
 }
 
-static struct count parse_factor(struct parser *parser)
+static size_t parse_negation(struct parser *parser)
 {
-	struct count value;
+	size_t zero = formula_number(parser->formula, 0);
 
-	if (parser->depth == MAX_DEPTH)
+	return formula_operate(parser->formula, zero, COUNT_MINUS, parse_factor(parser));
+}
+
+static size_t parse_operand(struct parser *parser)
+{
+	bool perf = parser->compiler->perf_grammar;
+	unsigned char first = peek(parser);
+
+	if (take(parser, '-'))
+		return parse_negation(parser);
+	if (take(parser, '('))
+		return parse_bracketed(parser);
+	if (perf && (isalpha(first) || first == '#' || first == '_'))
+		return parse_name(parser, take_text(parser, perf_name_length(parser->next)));
+	if (isalpha(first))
+		return parse_name(parser, take_text(parser, own_name_length(parser->next)));
+	if (!perf && (first == '"' || first == '\''))
+		return parse_quoted_name(parser);
+	return parse_number(parser);
+}
+
+static size_t parse_nested(struct parser *parser, size_t (*parse)(struct parser *parser))
+{
+	size_t value;
+
+	if (parser->compiler->depth == MAX_DEPTH)
 		return syntax_error(parser, "at most 63 levels of nesting");
-	parser->depth++;
-	value = parse_operand(parser);
-	parser->depth--;
+	parser->compiler->depth++;
+	value = parse(parser);
+	parser->compiler->depth--;
 	return value;
 }
 
-static struct count parse_product(struct parser *parser)
+static size_t parse_factor(struct parser *parser)
 {
-	struct count value = parse_factor(parser);
-
-	for (;;) {
-		if (take(parser, '*'))
-			value = count_derive(value, COUNT_TIMES, parse_factor(parser));
-		else if (take(parser, '/'))
-			value = count_derive(value, COUNT_DIVIDED_BY, parse_factor(parser));
-		else
-			return value;
-	}
+	return parse_nested(parser, parse_operand);
 }
 
-static struct count parse_sum(struct parser *parser)
-{
-	struct count value = parse_product(parser);
+/* Operators */
 
-	for (;;) {
-		if (take(parser, '+'))
-			value = count_derive(value, COUNT_PLUS, parse_product(parser));
-		else if (take(parser, '-'))
-			value = count_derive(value, COUNT_MINUS, parse_product(parser));
-		else
-			return value;
-	}
+/* Takes the next operator if it binds tighter than @precedence. */
+static const struct infix *take_infix(struct parser *parser, int precedence)
+{
+	for (const struct infix *infix = infixes; infix < infixes + ARRAY_SIZE(infixes); infix++)
+		if (infix->precedence > precedence &&
+		    (parser->compiler->perf_grammar || !infix->perf_only) &&
+		    take(parser, infix->symbol))
+			return infix;
+	return NULL;
 }
 
-struct evaluation evaluate(const char *text,
-			   struct count (*lookup)(const char *name, void *context), void *context)
+static size_t parse_infixes(struct parser *parser, int precedence)
 {
-	struct parser parser = { .next = text, .lookup = lookup, .context = context };
-	struct count value = parse_sum(&parser);
+	size_t value = parse_factor(parser);
 
-	parser.result.count = peek(&parser) ? syntax_error(&parser, "an operator") : value;
-	return parser.result;
+	for (const struct infix *infix; (infix = take_infix(parser, precedence));)
+		value = formula_operate(parser->formula, value, infix->operator,
+					parse_infixes(parser, infix->precedence));
+	return value;
+}
+
+static size_t parse_expression(struct parser *parser)
+{
+	size_t value = parse_infixes(parser, 0), condition;
+
+	if (!parser->compiler->perf_grammar || !take_word(parser, "if"))
+		return value;
+	condition = parse_infixes(parser, 0);
+	if (!take_word(parser, "else"))
+		return syntax_error(parser, "'else'");
+	return formula_choose(parser->formula, condition, value,
+			      parse_nested(parser, parse_expression));
+}
+
+size_t compile(struct compiler *compiler, const char *text, resolve_fn *resolve)
+{
+	struct parser parser = { compiler, &compiler->formula, resolve, text };
+	size_t value = parse_expression(&parser);
+
+	return peek(&parser) ? syntax_error(&parser, "an operator") : value;
+}
+
+struct formula compiler_finish(struct compiler *compiler, size_t root)
+{
+	if (compiler->expected)
+		root = formula_unsupported(&compiler->formula, PMC_REASON_SYNTAX);
+	formula_finish(&compiler->formula, root);
+	free(compiler->names.slots);
+	return compiler->formula;
 }

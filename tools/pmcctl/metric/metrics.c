@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "metric/expression.h"
 #include "metric/metrics.h"
-#include "util/lookup.h"
 
-#define ELAPSED_NAME "duration_time"
+#define ELAPSED_NAME	"duration_time"
+#define MAX_METRICS	4096
 
 const struct ratio ratios[] = {
 	{ 1, "instructions", "cycles", "ipc", "Instructions per cycle", "insn per cycle" },
@@ -36,199 +36,140 @@ const struct ratio ratios[] = {
 	{}
 };
 
-struct binding {
-	struct metric *metric;
-	struct pmc_events *events;
-	bool on_cpus;
-};
-
-struct inputs {
-	const size_t *next;
-	const struct count *counts;
-	struct count elapsed_ns;
-	bool missing;
-};
-
-struct metric ratio_metric(const struct ratio *ratio)
+static size_t resolve_event(struct compiler *compiler, const char *name)
 {
-	const char *factor = ratio->scale == 1 ? "" : intern_format("%u * ", ratio->scale);
-
-	return (struct metric){
-		.name = ratio->name,
-		.expression = intern_format("%s%s / %s", factor, ratio->dividend, ratio->divisor),
-	};
+	return formula_input(&compiler->formula, strcasecmp(name, ELAPSED_NAME) ? name : NULL);
 }
 
-static struct metric find_builtin(const char *name)
+struct metric expression_metric(const char *name, const char *expression)
 {
-	for (const struct ratio *ratio = ratios; ratio->scale; ratio++) {
-		if (ratio->name && !strcasecmp(ratio->name, name)) {
-			struct metric metric = ratio_metric(ratio);
-
-			/* The output has the name as it was typed. */
-			metric.name = name;
-			return metric;
-		}
-	}
-	fail(EXIT_USAGE,
-	     "there is no metric '%s'; see 'pmcctl list metric', or write NAME=EXPRESSION",
-	     name);
-}
-
-static struct count any_value(const char *name __always_unused, void *context __always_unused)
-{
-	return count_exact(1);
-}
-
-static struct metric define(const char *name, const char *expression)
-{
-	struct evaluation trial = evaluate(expression, any_value, NULL);
+	struct compiler compiler = {};
+	size_t root = compile(&compiler, expression, resolve_event);
 
 	if (!*name || strchr(name, ':'))
 		fail(EXIT_USAGE, "a metric needs a name without ':' before its '='");
-	if (trial.expected && *trial.position)
-		fail(EXIT_USAGE, "metric '%s' needs %s at '%.20s'", name, trial.expected,
-		     trial.position);
-	if (trial.expected)
-		fail(EXIT_USAGE, "metric '%s' needs %s at its end", name, trial.expected);
-	return (struct metric){ .name = name, .expression = expression };
+	if (compiler.expected && *compiler.position)
+		fail(EXIT_USAGE, "metric '%s' needs %s at '%.20s'", name, compiler.expected,
+		     compiler.position);
+	if (compiler.expected)
+		fail(EXIT_USAGE, "metric '%s' needs %s at its end", name, compiler.expected);
+	return (struct metric){
+		.name = name,
+		.unit = "",
+		.item = intern_format("%s=%s", name, expression),
+		.formula = compiler_finish(&compiler, root),
+	};
 }
 
-/* Up to the first comma outside brackets and quotes. */
-static size_t item_length(const char *text)
+const char *ratio_expression(const struct ratio *ratio)
 {
-	const char *end = text;
-	char quote = 0;
-	int depth = 0;
+	const char *factor = ratio->scale == 1 ? "" : intern_format("%u * ", ratio->scale);
 
-	for (; *end && (*end != ',' || depth > 0 || quote); end++) {
-		if (quote)
-			quote = *end == quote ? 0 : quote;
-		else if (*end == '"' || *end == '\'')
-			quote = *end;
-		else
-			depth += (*end == '(') - (*end == ')');
+	return intern_format("%s%s / %s", factor, ratio->dividend, ratio->divisor);
+}
+
+struct metric ratio_metric(const struct ratio *ratio)
+{
+	return expression_metric(ratio->name, ratio_expression(ratio));
+}
+
+struct metric *metrics_find(const struct metrics *metrics, const char *name)
+{
+	for (size_t i = 0; i < metrics->count; i++)
+		if (!strcasecmp(metrics->list[i].name, name))
+			return &metrics->list[i];
+	return NULL;
+}
+
+void metrics_append(struct metrics *metrics, struct metric metric)
+{
+	const struct metric *namesake = metrics_find(metrics, metric.name);
+
+	/* Groups overlap. */
+	if (metric.model_specific && namesake && namesake->model_specific &&
+	    !namesake->share == !metric.share) {
+		formula_free(&metric.formula);
+		return;
 	}
-	return end - text;
+	if (metrics->count == MAX_METRICS)
+		fail(EXIT_USAGE, "there can be at most %d metrics", MAX_METRICS);
+	metrics->may_rotate |= metric.model_specific;
+	*APPEND(metrics->list, metrics->count) = metric;
 }
 
-void metrics_parse(struct metrics *metrics, const char *text)
+static void bind(struct metric *metric, struct pmc_events *events, bool on_cpus)
 {
-	do {
-		size_t length = item_length(text);
-		char *expression = allocated(strndup(text, length));
-		char *name = trim(strsep(&expression, "="));
+	for (size_t i = 0; i < metric->formula.count; i++) {
+		const struct node *node = &metric->formula.nodes[i];
 
-		*APPEND(metrics->list, metrics->count) = expression ? define(name, expression) :
-								      find_builtin(name);
-		text += length;
-	} while (*text++);
-}
-
-static struct count bind_name(const char *name, void *context)
-{
-	struct binding *binding = context;
-	struct metric *metric = binding->metric;
-	size_t input = INPUT_ELAPSED;
-
-	if (strcasecmp(name, ELAPSED_NAME))
-		input = events_need(binding->events, name, binding->on_cpus);
-	*APPEND(metric->inputs, metric->nr_inputs) = input;
-	return count_exact(1);
+		if (node->kind == NODE_INPUT)
+			*APPEND(metric->inputs, metric->nr_inputs) =
+				node->event ? events_need(events, node->event, on_cpus) :
+					      INPUT_ELAPSED;
+	}
 }
 
 void metrics_bind(struct metrics *metrics, struct pmc_events *events, bool on_cpus)
 {
-	for (size_t i = 0; i < metrics->count; i++) {
-		struct binding binding = { &metrics->list[i], events, on_cpus };
-
-		evaluate(metrics->list[i].expression, bind_name, &binding);
-	}
+	for (size_t i = 0; i < metrics->count; i++)
+		if (!metrics->list[i].share)
+			bind(&metrics->list[i], events, on_cpus);
+	metrics->first_share_event = pmc_events_count(events);
+	for (size_t i = 0; i < metrics->count; i++)
+		if (metrics->list[i].share)
+			bind(&metrics->list[i], events, on_cpus);
+	metrics->nr_share_events = pmc_events_count(events) - metrics->first_share_event;
 }
 
-static struct count next_input(const char *name __always_unused, void *context)
+bool is_share_event(const struct metrics *metrics, size_t event)
 {
-	struct inputs *inputs = context;
-	size_t index = *inputs->next++;
-	struct count count = index == INPUT_ELAPSED ? inputs->elapsed_ns : inputs->counts[index];
-
-	inputs->missing |= !has_value(&count);
-	return count;
+	return event - metrics->first_share_event < metrics->nr_share_events;
 }
 
 struct count metric_evaluate(const struct metric *metric, const struct count *counts,
 			     struct count elapsed_ns)
 {
-	struct inputs inputs = {
-		.next = metric->inputs,
-		.counts = counts,
-		.elapsed_ns = elapsed_ns,
-	};
-	struct evaluation result = evaluate(metric->expression, next_input, &inputs);
+	struct count *inputs = new_array(metric->nr_inputs, sizeof(*inputs));
+	struct count result;
+	bool missing = false;
 
-	return inputs.missing ? count_absent(REASON_MISSING_INPUT) : result.count;
-}
+	for (size_t i = 0; i < metric->nr_inputs; i++) {
+		size_t index = metric->inputs[i];
 
-/* The exact count of the event that differs from @like only in its canonical name, or none. */
-static struct count exact_count(const struct pmc_events *events, bool on_cpus,
-				const struct count *counts, const struct pmc_event_info *like,
-				const char *canonical)
-{
-	struct pmc_event_info wanted = *like;
-
-	wanted.canonical = canonical;
-	for (size_t i = 0; i < pmc_events_count(events); i++)
-		if (same_event(pmc_events_get(events, i), &wanted, on_cpus) && is_exact(&counts[i]))
-			return counts[i];
-	return count_absent(REASON_MISSING_INPUT);
-}
-
-/* perf's columns leave no room for a figure's label, so one that would need it is left out. */
-static struct figure figure(struct count count, const char *unit)
-{
-	if (!is_exact(&count))
-		return (struct figure){ .value = NAN };
-	return (struct figure){ .value = count.value, .unit = unit };
-}
-
-static struct count multiple(struct count count, double factor)
-{
-	return count_derive(count, COUNT_TIMES, count_exact(factor));
-}
-
-static struct figure rate(struct count per_ns)
-{
-	static const char *const units[] = { "G/sec", "M/sec", "K/sec", "/sec" };
-	double factor = 1;
-	size_t unit = 0;
-
-	for (; unit < ARRAY_SIZE(units) - 1 && multiple(per_ns, factor).value < 1; unit++)
-		factor *= 1000;
-	return figure(multiple(per_ns, factor), units[unit]);
-}
-
-struct figure derived_figure(const struct pmc_events *events, bool on_cpus,
-			     const struct count *counts, size_t index, struct count elapsed_ns)
-{
-	static const struct pmc_event_info software;
-	const struct pmc_event_info *event = pmc_events_get(events, index);
-	struct count count = counts[index], divisor, per_ns;
-
-	if (count.is_level)
-		return (struct figure){ .value = NAN };
-	if (!strcmp(event->canonical, "task-clock"))
-		return figure(count_derive(count, COUNT_DIVIDED_BY, elapsed_ns), "CPUs utilized");
-	for (const struct ratio *ratio = ratios; ratio->scale; ratio++) {
-		if (!ratio->perf_unit || strcmp(event->canonical, ratio->dividend))
-			continue;
-		divisor = exact_count(events, on_cpus, counts, event, ratio->divisor);
-		count = multiple(count, ratio->scale);
-		return figure(count_derive(count, COUNT_DIVIDED_BY, divisor), ratio->perf_unit);
+		inputs[i] = index == INPUT_ELAPSED ? elapsed_ns : counts[index];
+		missing |= !has_value(&inputs[i]);
 	}
-	divisor = exact_count(events, on_cpus, counts, &software, "task-clock");
-	per_ns = count_derive(count, COUNT_DIVIDED_BY, divisor);
-	/* The task clock runs in both modes, so one mode's cycles do not give the frequency. */
-	if (!strcmp(event->canonical, "cycles") && event_mode(event, on_cpus) == MODE_BOTH)
-		return figure(per_ns, "GHz");
-	return rate(per_ns);
+	result = formula_evaluate(&metric->formula, inputs);
+	free(inputs);
+	/* The user has not chosen a model-specific metric's events, so it takes their reason. */
+	return missing && !metric->model_specific ? count_absent(REASON_MISSING_INPUT) : result;
+}
+
+static struct key digest_text(struct key digest, const char *text)
+{
+	do
+		digest = fingerprint(digest, (unsigned char)*text);
+	while (*text++);
+	return digest;
+}
+
+const char *metric_identity(const struct metric *metric, const struct pmc_events *events)
+{
+	const size_t *input = metric->inputs;
+	struct key digest = {};
+
+	for (size_t i = 0; i < metric->formula.count; i++) {
+		const struct node *node = &metric->formula.nodes[i];
+		char *text = format("%d %d %zu %zu %zu %.17Lg", node->kind, node->operator,
+				    node->operands[0], node->operands[1], node->operands[2],
+				    node->constant.value);
+
+		if (node->event)
+			append_item(&text, " ",
+				    event_identity(pmc_events_get(events, *input), false));
+		input += node->kind == NODE_INPUT;
+		digest = digest_text(digest, text);
+		free(text);
+	}
+	return intern_format("%016" PRIx64 "%016" PRIx64, digest.major, digest.minor);
 }

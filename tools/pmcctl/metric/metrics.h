@@ -3,6 +3,7 @@
 #ifndef PMCCTL_METRICS_H
 #define PMCCTL_METRICS_H
 
+#include "metric/formula.h"
 #include "util/events.h"
 
 /*
@@ -26,30 +27,47 @@ extern const struct ratio ratios[];
 
 struct metric {
 	const char *name;
-	const char *expression;
-	size_t *inputs;		/* for each name in the expression, the index of its count */
+	const char *unit;	/* such as "%", or "" */
+	const char *item;	/* what to give -M for it */
+	struct formula formula;
+	bool model_specific;	/* a top-down share, or from the vendor's list */
+	const struct share *share;	/* if it is one; see topdown.h */
+	const struct core *core;	/* of a share */
+	size_t *inputs;		/* for each input of the formula, the index of its count */
 	size_t nr_inputs;
 };
 
 struct metrics {
 	struct metric *list;
 	size_t count;
+	bool may_rotate;	/* the user did not choose the events, so they need not fit */
+	size_t first_share_event;
+	size_t nr_share_events;
 };
 
-struct figure {
-	double value;		/* NAN if there is none */
-	const char *unit;
-};
-
+const char *ratio_expression(const struct ratio *ratio);
 struct metric ratio_metric(const struct ratio *ratio);
-/* Takes the argument of -M: built-in names and NAME=EXPRESSION, separated by commas. */
+struct metric expression_metric(const char *name, const char *expression);
+
+/* These three are in parse.c. */
+/* Takes the argument of -M: names of metrics and groups, NAME=EXPRESSION and @FILE, with commas. */
 void metrics_parse(struct metrics *metrics, const char *text);
+/* Takes one name or NAME=EXPRESSION. */
+void metrics_add_item(struct metrics *metrics, const char *item);
+/* Appends the metrics that a name stands for. Returns false if there are none. */
+bool metrics_add_named(struct metrics *metrics, const char *name);
+
+/* Takes over the metric's formula. A model-specific metric that the list has is left out. */
+void metrics_append(struct metrics *metrics, struct metric metric);
+/* The first metric of that name, in any letter case; or NULL. */
+struct metric *metrics_find(const struct metrics *metrics, const char *name);
 /* Finds the metrics' events in the list, and appends those that it lacks. */
 void metrics_bind(struct metrics *metrics, struct pmc_events *events, bool on_cpus);
+/* Whether an event is counted only for top-down shares. */
+bool is_share_event(const struct metrics *metrics, size_t event);
 struct count metric_evaluate(const struct metric *metric, const struct count *counts,
 			     struct count elapsed_ns);
-/* The figure that perf would print beside an event; with a NULL unit if there is none. */
-struct figure derived_figure(const struct pmc_events *events, bool on_cpus,
-			     const struct count *counts, size_t index, struct count elapsed_ns);
+/* Interned text that is equal for two bound metrics only if they compute the same from the same. */
+const char *metric_identity(const struct metric *metric, const struct pmc_events *events);
 
 #endif

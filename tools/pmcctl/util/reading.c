@@ -17,6 +17,11 @@ static const struct {
 	{ "time-of-mode", "the time spent in its mode is not known exactly" },
 	{ "no-such-region", "a run did not enter the region" },
 	{ "missing-input", "one of its events has no value" },
+	{ "no-topdown", "this core has no events for that share" },
+	{ "smt", "a sibling thread may have used the core" },
+	{ "not-core-event", "it needs more than the core's counters" },
+	{ "needs-pebs", "it needs a latency that only PEBS measures" },
+	{ "tsc-rate", "it uses the measured rate of the time-stamp counter" },
 	{ "not-in-baseline", "the baseline holds no exact count of it" },
 };
 
