@@ -17,7 +17,7 @@ _pmcctl_offer()
 _pmcctl_names()
 {
 	_pmcctl_offer "${cur%"${cur##*[,\{]}"}" < <("$1" list --all -x $'\t' 2>/dev/null |
-		awk -F '\t' -v want="$2" '$3 != "no" && ($2 == "metric") == (want == "metrics") {
+		awk -F '\t' -v want="$2" '$3 != "no" && ($2 ~ /^metric/) == (want == "metrics") {
 			print $1
 			for (n = split($5, aliases, /[", ]+/); n; n--)
 				if (aliases[n]) print aliases[n]

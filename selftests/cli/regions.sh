@@ -116,6 +116,35 @@ test_flat_labels_an_unfinished_call() {
 	equal "$rest" 'incomplete: unbalanced'
 }
 
+test_net_counts() {
+	local program=("$MARKED" +outer 1000 x1000 -outer)
+
+	succeeds pmcctl stat -x, --regions -e instructions "${program[@]}"
+	row outer/empty instructions
+	between "$inclusive" 50000 1000000
+	succeeds pmcctl stat -x, --regions='Net, flat' -r 2 -e instructions "${program[@]}"
+	# What is left of each call is the loop around the markers, and their arguments.
+	row empty instructions
+	between "$inclusive" 0 5000
+	row outer instructions
+	between "$inclusive" 2000 30000
+	succeeds pmcctl stat -j --regions=net -e instructions "${program[@]}"
+	json err 'map(select(.region) | .net) == [true, true]'
+}
+
+test_topdown() {
+	local program=("$MARKED" +outer 1000000 +inner 3000000 -inner -outer)
+
+	succeeds pmcctl stat -x, --regions=net --topdown "${program[@]}"
+	row outer/inner frontend-bound
+	matches "$inclusive $rest" '^(49\.99|50\.00)[0-9]* $'
+	succeeds pmcctl stat --regions --topdown "${program[@]}"
+	matches "$err" '50\.0 +50\.0 +% frontend-bound +\[={12,13} +\]'
+	matches "${err##*$'\n'}" '^ Largest loss in the region outer/inner: frontend-bound, .* Next: (.*)'
+	succeeds sh -c "${BASH_REMATCH[1]}"
+	matches "${err##*$'\n'}" 'region outer/inner: fetch-latency, 33%.* Next: pmcctl record'
+}
+
 test_hooks_are_not_collected() {
 	succeeds pmcctl stat -x, --regions -r 2 -e instructions --pre "$MARKED +hook -hook" \
 		--post "$MARKED +hook -hook" "$MARKED" +a -a

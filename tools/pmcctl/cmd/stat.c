@@ -8,6 +8,7 @@
 #include "cmd/perf.h"
 #include "count/passes.h"
 #include "count/results.h"
+#include "metric/topdown.h"
 #include "util/options.h"
 
 #define MAX_REPEATS 1000000
@@ -47,7 +48,9 @@ enum {
 	OPTION_REGIONS,
 	OPTION_SUMMARY,
 	OPTION_TABLE,
+	OPTION_TD_LEVEL,
 	OPTION_TIMEOUT,
+	OPTION_TOPDOWN,
 	OPTION_SPLIT,		/* plus an enum split */
 };
 
@@ -84,7 +87,9 @@ static const struct option options[] = {
 	{ "summary", no_argument, NULL, OPTION_SUMMARY },
 	{ "sync", no_argument, NULL, 'S' },
 	{ "table", no_argument, NULL, OPTION_TABLE },
+	{ "td-level", required_argument, NULL, OPTION_TD_LEVEL },
 	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
+	{ "topdown", no_argument, NULL, OPTION_TOPDOWN },
 	/* Options of perf's that would change nothing here. */
 	{ "hybrid-merge", no_argument, NULL, OPTION_IGNORED },
 	{ "metric-no-group", no_argument, NULL, OPTION_IGNORED },
@@ -107,12 +112,15 @@ static const struct syntax syntax = {
 		"      --per-socket           a row for each socket\n"
 		"      --per-node             a row for each NUMA node\n"
 		"      --per-thread           a row for each thread\n"
+		"      --topdown              where the pipeline's slots went, and what to try next\n"
+		"      --td-level N           the same, down to level 1 or 2\n"
 		"  -d, --detailed             add events of the caches; up to three times\n"
 		"  -n, --null                 no default events: measure only the time\n"
 		"      --all-user             count user mode, unless an event says otherwise\n"
 		"      --all-kernel           count kernel mode, likewise\n"
 		"      --regions              the tree of the regions that the command marks;\n"
-		"                             --regions=flat adds them up by name\n"
+		"                             =flat adds them up by name, and =net or\n"
+		"                             =flat,net subtracts the markers' cost\n"
 		"      --passes               run the command as often as the events need\n"
 		"  -r, --repeat N             give the mean of N runs; 0 repeats for ever\n"
 		"      --table                list the time of each run\n"
@@ -151,12 +159,16 @@ static void choose_mode(struct request *request, unsigned int mode)
 	request->mode = mode;
 }
 
-static void collect_regions(struct job *job, const char *layout)
+/* As in perf, level 0 is the deepest. */
+static int parse_level(const char *argument)
 {
-	job->request.regions = &job->regions;
-	job->regions.flat = layout && !strcasecmp(layout, "flat");
-	if (layout && !job->regions.flat && strcasecmp(layout, "tree"))
-		fail(EXIT_USAGE, "--regions takes 'tree' or 'flat', not '%s'", layout);
+	int level = parse_number("--td-level", argument, 0, INT_MAX);
+
+	if (level > TOPDOWN_LEVELS)
+		fail(EXIT_USAGE,
+		     "--td-level goes down to %d; for the vendor's deeper levels, use -M TopdownL%d",
+		     TOPDOWN_LEVELS, TOPDOWN_LEVELS + 1);
+	return level ?: TOPDOWN_LEVELS;
 }
 
 /* This and the next return false for an option that is not of its kind. */
@@ -184,7 +196,14 @@ static bool take_what_to_count(struct job *job, int option, const char *argument
 		request->in_passes = true;
 		break;
 	case OPTION_REGIONS:
-		collect_regions(job, argument);
+		request->regions = &job->regions;
+		regions_configure(&job->regions, argument);
+		break;
+	case OPTION_TD_LEVEL:
+		request->topdown_level = parse_level(argument);
+		break;
+	case OPTION_TOPDOWN:
+		request->topdown_level = request->topdown_level ?: 1;
 		break;
 	case OPTION_SPLIT ... OPTION_SPLIT + SPLIT_NODES:
 		request_split(request, option - OPTION_SPLIT);
@@ -345,6 +364,7 @@ static void print_runs(struct job *job, const struct snapshot *runs, size_t nr_r
 	if (job->request.regions) {
 		region_table_print(&results, &job->output);
 		regions_warn(job->request.regions);
+		advice_print(&results, &job->output);
 	}
 	job->has_printed = true;
 }

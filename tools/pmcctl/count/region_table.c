@@ -9,8 +9,8 @@ enum {
 	COL_SHOWN_THREAD, COL_SHOWN_REGION, COL_SHOWN_CALLS, COL_KIND, COL_CSV_THREAD, COL_CSV_PATH,
 	COL_DEPTH, COL_REGION, COL_PATH, COL_THREAD, COL_CALLS, COL_UNFINISHED, COL_THREADS,
 	COL_EVENT, COL_UNIT, COL_INCLUSIVE, COL_SELF, COL_CSV_REMARK, COL_STATUS, COL_REASON,
-	COL_MODE, COL_SELF_REASON, COL_VARIANCE, COL_MEDIAN, COL_MIN, COL_MAX, COL_MARKS,
-	COL_SHOWN_EVENT, COL_SHOWN_SPREAD, COL_REMARK,
+	COL_MODE, COL_SELF_REASON, COL_VARIANCE, COL_MEDIAN, COL_MIN, COL_MAX, COL_NET, COL_MARKS,
+	COL_SHOWN_EVENT, COL_BAR, COL_SHOWN_SPREAD, COL_REMARK,
 };
 
 /* People see the region only in the first of its lines. */
@@ -41,8 +41,10 @@ static const struct column columns[] = {
 	[COL_MEDIAN] = { .key = "median", .type = COLUMN_NUMBER, .flags = OPTIONAL },
 	[COL_MIN] = { .key = "min", .type = COLUMN_NUMBER, .flags = OPTIONAL },
 	[COL_MAX] = { .key = "max", .type = COLUMN_NUMBER, .flags = OPTIONAL },
+	[COL_NET] = { .key = "net", .type = COLUMN_BOOL, .flags = JSON_ONLY | OPTIONAL },
 	[COL_MARKS] = { .key = "marks", .type = COLUMN_JSON, .flags = JSON_ONLY | OPTIONAL },
 	[COL_SHOWN_EVENT] = { .heading = "event" },
+	[COL_BAR] = { .heading = "" },
 	[COL_SHOWN_SPREAD] = { .heading = "" },
 	[COL_REMARK] = { .heading = "" },
 };
@@ -82,6 +84,8 @@ static void set_region(struct printer *printer)
 	set_mean(table, COL_CALLS, entries->calls);
 	set_mean(table, COL_UNFINISHED, entries->unfinished);
 	set_mean(table, COL_THREADS, entries->threads);
+	if (printer->results->request->regions->net)
+		table_bool(table, COL_NET, true);
 	if (region->thread) {
 		table_text(table, COL_THREAD, region->thread);
 		table_text(table, COL_CSV_THREAD, region->thread);
@@ -168,13 +172,18 @@ static void print_event(struct printer *printer, size_t index)
 static void print_metric(struct printer *printer, const struct metric *metric)
 {
 	const struct mean *inclusive = &printer->inclusive, *self = &printer->self;
+	struct count whole = metric_evaluate(metric, inclusive->counts, inclusive->times.elapsed);
+	struct table *table = printer->table;
 
-	table_text(printer->table, COL_EVENT, metric->name);
-	table_text(printer->table, COL_UNIT, "metric");
-	table_text(printer->table, COL_SHOWN_EVENT, metric->name);
-	end_line(printer, metric_evaluate(metric, inclusive->counts, inclusive->times.elapsed),
-		 metric_evaluate(metric, self->counts, self->times.elapsed), &(struct summary){},
-		 printer->output->form == FORM_PEOPLE ? 3 : 6);
+	table_text(table, COL_EVENT, metric->name);
+	table_text(table, COL_UNIT, "metric");
+	table_printf(table, COL_SHOWN_EVENT, "%s%s%s", metric->unit, *metric->unit ? " " : "",
+		     metric_shown_name(metric));
+	if (metric->share)
+		table_bar(table, COL_BAR, whole.value);
+	end_line(printer, whole, metric_evaluate(metric, self->counts, self->times.elapsed),
+		 &(struct summary){},
+		 printer->output->form == FORM_PEOPLE ? metric_shown_decimals(metric) : 6);
 }
 
 static void print_lines(struct printer *printer)
@@ -183,7 +192,8 @@ static void print_lines(struct printer *printer)
 
 	printer->first_line = true;
 	for (size_t i = 0; !request->metric_only && i < pmc_events_count(request->events); i++)
-		print_event(printer, i);
+		if (request_shows_event(request, i, printer->output))
+			print_event(printer, i);
 	for (size_t i = 0; i < request->metrics.count; i++)
 		print_metric(printer, &request->metrics.list[i]);
 }
@@ -209,5 +219,9 @@ void region_table_print(const struct results *results, struct output *output)
 		mean_free(&printer.self);
 	}
 	table_end(printer.table);
+	if (regions->net && regions->top.first_child)
+		output_prose(output, "\n The regions' counts are net of the markers' measured cost.\n");
+	if (results->request->topdown_level)
+		output_prose(output, "\n");
 	output_flush(output);
 }

@@ -22,6 +22,31 @@ struct reader {
 	struct region *open[PMC_REGION_MAX_DEPTH];	/* by their depth in the list */
 };
 
+void regions_configure(struct regions *regions, const char *argument)
+{
+	char *copy = format("%s", argument ?: "tree");
+
+	for (char *rest = copy; rest;) {
+		const char *word = trim(strsep(&rest, ","));
+
+		if (!strcasecmp(word, "net"))
+			regions->net = true;
+		else if (!strcasecmp(word, "flat") || !strcasecmp(word, "tree"))
+			regions->flat = !strcasecmp(word, "flat");
+		else
+			fail(EXIT_USAGE, "--regions takes 'tree' or 'flat', and 'net'; not '%s'",
+			     word);
+	}
+	free(copy);
+}
+
+const char *regions_argument(const struct regions *regions)
+{
+	if (regions->net)
+		return regions->flat ? "=flat,net" : "=net";
+	return regions->flat ? "=flat" : "";
+}
+
 void regions_begin_run(struct regions *regions, const struct pmc_events *events)
 {
 	regions->collector = checked_object(pmc_regions_open(events));
@@ -145,7 +170,8 @@ static void read_region(struct reader *reader, size_t index, const struct pmc_re
 static void add_rows(struct regions *regions, struct snapshot *snapshot)
 {
 	/* A thread may enter one name by several paths, and only its own tree shows that. */
-	unsigned int flags = regions->per_thread || regions->flat ? PMC_REGIONS_PER_THREAD : 0;
+	unsigned int flags = (regions->per_thread || regions->flat ? PMC_REGIONS_PER_THREAD : 0) |
+			     (regions->net ? PMC_REGIONS_NET : 0);
 	struct pmc_region_list *list = checked_object(pmc_regions_read(regions->collector, flags));
 	struct reader reader = { .regions = regions, .snapshot = snapshot, .list = list };
 	const struct pmc_region *marked;

@@ -21,6 +21,7 @@ struct region {
 /* Zeroed at first, but for the options. */
 struct regions {
 	bool flat;		/* add up by name, whatever the path */
+	bool net;		/* less the markers' cost */
 	bool per_thread;
 
 	struct region top;	/* its children are the outermost regions */
@@ -29,6 +30,11 @@ struct regions {
 	uint64_t nr_errors;	/* of markers, since regions_warn() */
 	char *first_error;
 };
+
+/* Takes the argument of --regions, which may be NULL. */
+void regions_configure(struct regions *regions, const char *argument);
+/* The reverse, with the '=' before it; or "". */
+const char *regions_argument(const struct regions *regions);
 
 /* Puts a new collector of these events into the environment, for the next command. */
 void regions_begin_run(struct regions *regions, const struct pmc_events *events);

@@ -5,6 +5,7 @@
 
 #include "count/request.h"
 #include "count/topology.h"
+#include "metric/topdown.h"
 
 /* How many threads may exit between two reads of the rows before any row is lost. */
 #define EXIT_RECORDS 16384
@@ -168,8 +169,11 @@ void request_complete(struct request *request, bool has_command)
 	if (request->split > SPLIT_CPUS)
 		topology_read(request->split);
 	request->nr_listed = pmc_events_count(request->events);
+	if (request->topdown_level)
+		topdown_add(&request->metrics, request->topdown_level);
 	metrics_bind(&request->metrics, request->events, targets->on_cpus);
-	if ((request->may_rotate || request->detail) && !request->in_passes && !request->regions)
+	if ((request->metrics.may_rotate || request->detail) && !request->in_passes &&
+	    !request->regions)
 		request->rotate = true;
 	if (!pmc_events_count(request->events) && !request->no_defaults)
 		request_add_defaults(request);
@@ -185,6 +189,11 @@ const char *request_shown_name(const struct request *request, size_t index)
 	    (request->typed_metrics && strstr(request->typed_metrics, event->name)))
 		return event->name;
 	return event->canonical;
+}
+
+bool request_shows_event(const struct request *request, size_t event, const struct output *output)
+{
+	return output->form != FORM_PEOPLE || !is_share_event(&request->metrics, event);
 }
 
 struct pmc_set *request_open(const struct request *request, const struct pmc_events *events)

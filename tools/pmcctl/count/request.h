@@ -13,11 +13,11 @@ struct request {
 	struct targets targets;
 	enum split split;
 	bool rotate;
-	bool may_rotate;	/* for events that pmcctl chose; see request_complete() */
 	bool in_passes;
 	bool no_defaults;	/* with no events, measure only the time */
 	bool metric_only;
 	unsigned int detail;	/* how often -d was given */
+	int topdown_level;	/* 0 without --topdown */
 	unsigned int mode;	/* of the events that name none; 0 for the usual */
 	const char *name;	/* in sysfs, or NULL */
 	struct regions *regions;	/* NULL unless they are collected */
@@ -37,7 +37,7 @@ enum { OPTION_ROTATE = OPTION_APPEND + 1 };
 	TARGET_OPTIONS
 #define REQUEST_HELP									\
 	"  -e, --event EVENT,...      events, in perf's syntax, or @FILE\n"		\
-	"  -M, --metrics METRIC,...   built-in metrics, or NAME=EXPRESSION\n"		\
+	"  -M, --metrics METRIC,...   metrics, groups, NAME=EXPRESSION or @FILE\n"	\
 	"      --rotate               share the counters over time, and estimate\n"	\
 	TARGET_HELP									\
 	"  -A, --no-aggr              a row for each CPU\n"
@@ -46,14 +46,16 @@ enum { OPTION_ROTATE = OPTION_APPEND + 1 };
 bool request_option(struct request *request, int option, const char *argument);
 void request_split(struct request *request, enum split split);
 /*
- * After the options. With neither a command nor a target, every CPU is counted. A request that may
- * rotate does so unless it has passes or regions.
+ * After the options. With neither a command nor a target, every CPU is counted. Events that pmcctl
+ * chose, for -d or for model-specific metrics, rotate unless the request has passes or regions.
  */
 void request_complete(struct request *request, bool has_command);
 /* Adds perf's default events, less those that this CPU lacks or has no free counter for. */
 void request_add_defaults(struct request *request);
 /* For people: the event's name as it was typed, or else as perf has it. */
 const char *request_shown_name(const struct request *request, size_t event);
+/* People see top-down shares without the many events that they are made from. */
+bool request_shows_event(const struct request *request, size_t event, const struct output *output);
 /* A stopped set of these events, attached to the listed targets. */
 struct pmc_set *request_open(const struct request *request, const struct pmc_events *events);
 

@@ -128,7 +128,7 @@ enum {
 	COL_VALUE, COL_SHOWN_TIME, COL_SHOWN_TARGET, COL_SHOWN_CPUS, COL_SHOWN_VALUE, COL_UNIT,
 	COL_EVENT, COL_SHOWN_NAME, COL_VARIANCE, COL_RUNTIME, COL_RUNNING, COL_METRIC_VALUE,
 	COL_METRIC_UNIT, COL_STATUS, COL_REASON, COL_MODE, COL_MEDIAN, COL_MIN, COL_MAX, COL_MARKS,
-	COL_SHOWN_SPREAD, COL_REMARK,
+	COL_BAR, COL_SHOWN_SPREAD, COL_REMARK,
 };
 
 static const struct column columns[] = {
@@ -161,6 +161,7 @@ static const struct column columns[] = {
 	[COL_MIN] = { .key = "min", .type = COLUMN_NUMBER, .flags = OPTIONAL },
 	[COL_MAX] = { .key = "max", .type = COLUMN_NUMBER, .flags = OPTIONAL },
 	[COL_MARKS] = { .key = "marks", .type = COLUMN_JSON, .flags = JSON_ONLY | OPTIONAL },
+	[COL_BAR] = { .heading = "" },
 	[COL_SHOWN_SPREAD] = { .heading = "" },
 	[COL_REMARK] = { .heading = "" },
 };
@@ -306,8 +307,12 @@ static void print_metric(const struct printer *printer, const struct metric *met
 		csv_figure(printer, count, metric->name, 6);
 		return;
 	}
+	if (printer->output->form == FORM_PEOPLE)
+		table_text(printer->table, COL_UNIT, metric->unit);
+	if (metric->share)
+		table_bar(printer->table, COL_BAR, count.value);
 	set_status(printer->table, &count, NULL);
-	end_row(printer, metric->name, &count, 3,
+	end_row(printer, metric_shown_name(metric), &count, metric_shown_decimals(metric),
 		(struct derived){ .count = count, .unit = metric->name });
 }
 
@@ -321,7 +326,8 @@ static void print_target(struct printer *printer, const struct row *row)
 	printer->mean = mean_of_runs(results->runs, results->nr_runs, row);
 	printer->figures = figures_of(request, &printer->mean);
 	for (size_t i = 0; i < pmc_events_count(request->events); i++)
-		print_event(printer, i);
+		if (request_shows_event(request, i, printer->output))
+			print_event(printer, i);
 	for (size_t i = 0; i < request->metrics.count; i++)
 		print_metric(printer, &request->metrics.list[i]);
 	mean_free(&printer->mean);
@@ -351,6 +357,8 @@ static void print_results(const struct results *results, struct output *output)
 		print_targets(results, output);
 	if (results->period != PERIOD_INTERVAL)
 		prose_times(results, output);
+	if (results->period != PERIOD_INTERVAL && !results->request->regions)
+		advice_print(results, output);
 	output_flush(output);
 }
 

@@ -40,4 +40,7 @@ void metric_table_print(const struct results *results, struct output *output);
 void prose_title(const struct results *results, struct output *output);
 void prose_times(const struct results *results, struct output *output);
 
+/* advice.c: what people read last under --topdown. */
+void advice_print(const struct results *results, struct output *output);
+
 #endif

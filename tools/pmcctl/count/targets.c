@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,6 +78,30 @@ bool targets_option(struct targets *targets, int option, const char *argument)
 		return true;
 	}
 	return false;
+}
+
+char *targets_as_options(const struct targets *targets)
+{
+	static const char *const options[] = {
+		[PMC_TARGET_THREAD] = " -t ",
+		[PMC_TARGET_PROCESS] = " -p ",
+		[PMC_TARGET_CPU] = " -C ",
+		[PMC_TARGET_ALL_CPUS] = " -a",
+	};
+	const struct target *list = targets->list;
+	char *text;
+	size_t size;
+	FILE *file = allocated(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < targets->count; i++) {
+		fputs(i && list[i].kind == list[i - 1].kind ? "," : options[list[i].kind], file);
+		if (list[i].kind != PMC_TARGET_ALL_CPUS)
+			fprintf(file, "%d", list[i].id);
+	}
+	if (targets->no_inherit)
+		fputs(" -i", file);
+	fclose(file);
+	return allocated(text);
 }
 
 static unsigned int attach_flags(const struct targets *targets)

@@ -34,6 +34,8 @@ struct targets {
 
 /* Returns false for an option that is not one of these. */
 bool targets_option(struct targets *targets, int option, const char *argument);
+/* The reverse: allocated text, in which each option follows a space. */
+char *targets_as_options(const struct targets *targets);
 /* Adds the listed targets to a set, which needs PMC_CONFIG_CPUS if they are CPUs. */
 void targets_attach(const struct targets *targets, struct pmc_set *set);
 /* Attaches a trial set to the targets, or as to a command. False if other sets are in its way. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "metric/expression.h"
-#include "metric/metrics.h"
+#include "metric/topdown.h"
 
 #define ELAPSED_NAME	"duration_time"
 #define MAX_METRICS	4096
@@ -124,6 +124,17 @@ void metrics_bind(struct metrics *metrics, struct pmc_events *events, bool on_cp
 bool is_share_event(const struct metrics *metrics, size_t event)
 {
 	return event - metrics->first_share_event < metrics->nr_share_events;
+}
+
+const char *metric_shown_name(const struct metric *metric)
+{
+	return intern_format("%*s%s", metric->share ? 2 * (metric->share->level - 1) : 0, "",
+			     metric->name);
+}
+
+int metric_shown_decimals(const struct metric *metric)
+{
+	return metric->share ? 1 : 3;
 }
 
 struct count metric_evaluate(const struct metric *metric, const struct count *counts,

@@ -65,6 +65,9 @@ struct metric *metrics_find(const struct metrics *metrics, const char *name);
 void metrics_bind(struct metrics *metrics, struct pmc_events *events, bool on_cpus);
 /* Whether an event is counted only for top-down shares. */
 bool is_share_event(const struct metrics *metrics, size_t event);
+/* For people. The parts of a top-down share are indented below it. */
+const char *metric_shown_name(const struct metric *metric);
+int metric_shown_decimals(const struct metric *metric);
 struct count metric_evaluate(const struct metric *metric, const struct count *counts,
 			     struct count elapsed_ns);
 /* Interned text that is equal for two bound metrics only if they compute the same from the same. */

@@ -93,6 +93,45 @@ bool core_has_share(const struct core *core, const struct share *share)
 	return has;
 }
 
+bool share_has_parts(const struct share *share, const struct core *core)
+{
+	for (const struct share *part = share + 1; part->level > share->level; part++)
+		if (core_has_share(core, part))
+			return true;
+	return false;
+}
+
+static struct count input_of(const struct metric *metric, const char *event,
+			     const struct count *counts)
+{
+	const size_t *input = metric->inputs;
+
+	for (size_t i = 0; i < metric->formula.count; i++) {
+		const struct node *node = &metric->formula.nodes[i];
+
+		if (node->event && !strcmp(node->event, event))
+			return counts[*input];
+		input += node->kind == NODE_INPUT;
+	}
+	return count_absent(REASON_MISSING_INPUT);
+}
+
+double share_slots(const struct metric *metric, const struct count *counts)
+{
+	struct compiler compiler = { .perf_grammar = true, .context = metric->core };
+	size_t root = compile(&compiler, "slots", core_resolve), nr_inputs = 0;
+	struct formula slots = compiler_finish(&compiler, root);
+	struct count *inputs = NULL, result;
+
+	for (size_t i = 0; i < slots.count; i++)
+		if (slots.nodes[i].event)
+			*APPEND(inputs, nr_inputs) = input_of(metric, slots.nodes[i].event, counts);
+	result = formula_evaluate(&slots, inputs);
+	formula_free(&slots);
+	free(inputs);
+	return result.value;
+}
+
 static const struct core *first_core(void)
 {
 	return checked_object((void *)core_at(0));

@@ -24,6 +24,9 @@ const struct share *share_parent(const struct share *share);
 struct metric share_metric(const struct share *share, const struct core *core);
 /* Whether the core's breakdown has the share, even if this machine cannot count its events. */
 bool core_has_share(const struct core *core, const struct share *share);
+bool share_has_parts(const struct share *share, const struct core *core);
+/* The number of slots that a bound share of level 1 is a part of. */
+double share_slots(const struct metric *metric, const struct count *counts);
 
 /* Appends each core type's shares down to @level. Ends pmcctl if no core has a breakdown. */
 void topdown_add(struct metrics *metrics, int level);

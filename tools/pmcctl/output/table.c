@@ -5,6 +5,8 @@
 
 #include "output/writer.h"
 
+#define BAR_WIDTH 25
+
 struct table *table_new(struct output *output, const struct column *columns, size_t nr_columns,
 			json_object *array)
 {
@@ -77,6 +79,17 @@ void table_number(struct table *table, size_t column, long double value, int dec
 void table_bool(struct table *table, size_t column, bool value)
 {
 	table_number(table, column, value, 0);
+}
+
+void table_bar(struct table *table, size_t column, double percent)
+{
+	char bar[BAR_WIDTH + 1] = {};
+
+	if (!isfinite(percent))
+		return;
+	/* An estimate can be over 100%. */
+	memset(bar, '=', lround(fmin(fmax(percent, 0), 100) * BAR_WIDTH / 100));
+	table_printf(table, column, "[%-*s]", BAR_WIDTH, bar);
 }
 
 json_object *table_json(struct table *table, size_t column, json_object *value)

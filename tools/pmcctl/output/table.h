@@ -47,6 +47,8 @@ void table_text(struct table *table, size_t column, const char *text);
 __printf(3, 4) void table_printf(struct table *table, size_t column, const char *text, ...);
 void table_number(struct table *table, size_t column, long double value, int decimals);
 void table_bool(struct table *table, size_t column, bool value);
+/* Draws a percentage as text, such as "[=====     ]". */
+void table_bar(struct table *table, size_t column, double percent);
 /* Takes ownership of @value, and returns it for the caller to fill before the row ends. */
 json_object *table_json(struct table *table, size_t column, json_object *value);
 /* Sets a COLUMN_JSON to the names of some PMC_MARK_* bits, unless there are none. */
