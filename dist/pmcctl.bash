@@ -42,6 +42,8 @@ _pmcctl_value()
 		_pmcctl_names "$1" events ;;
 	-M | --metrics)
 		_pmcctl_names "$1" metrics ;;
+	--call-graph)
+		_pmcctl_offer <<<$'fp\ndwarf' ;;
 	-p | --pid | -t | --tid)
 		_pids ;;
 	*)

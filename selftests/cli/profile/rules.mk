@@ -18,6 +18,27 @@ $(PROFILE_OUT)/compose $(PROFILE_OUT)/many: $(PROFILE_OUT)/%: cli/profile/%.c $(
 	@mkdir -p $(@D)
 	$(CC) $(PROFILE_CFLAGS) -O2 -o $@ $(filter %.c %.a,$^)
 
+CALLERS := $(addprefix $(PROFILE_OUT)/,callers callers-bare-plt callers-debug-frame)
+all: $(CALLERS)
+
+$(PROFILE_OUT)/callers-bare-plt: TABLES := -Wl,--no-ld-generated-unwind-info
+$(PROFILE_OUT)/callers-debug-frame: TABLES := -fno-asynchronous-unwind-tables
+$(CALLERS): cli/profile/callers.c
+	@mkdir -p $(@D)
+	$(CC) $(PROFILE_CFLAGS) -O2 -fomit-frame-pointer $(TABLES) -pthread -o $@ $<
+
+all: $(PROFILE_OUT)/drain
+
+# pmcctl's own objects, with the driver's part replaced.
+DRAIN_PARTS := $(patsubst %,../tools/pmcctl/%/*.c,profile output util)
+DRAIN_WRAPS := pmc_get_fd pmc_start pmc_stop pmc_read_full command_poll
+$(PROFILE_OUT)/drain: cli/profile/drain.c $(BUILD)/pmcctl
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) -I../tools/lib -iquote ../tools/pmcctl -o $@ $< \
+		$(patsubst ../%.c,$(BUILD)/obj/%.o,$(wildcard $(DRAIN_PARTS))) $(BUILD)/libpmc.a \
+		$(DRAIN_WRAPS:%=-Wl,--wrap=%) $(shell pkg-config --libs json-c smartcols) \
+		-liberty -pthread -ldl -lm
+
 $(PROFILE_OUT)/lib%.so: cli/profile/plugin.c cli/profile/spin.h
 	@mkdir -p $(@D)
 	$(CC) $(PROFILE_CFLAGS) -DNAME=$* -fPIC -shared -o $@ $<

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fcntl.h>
-#include <signal.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cmd/commands.h"
@@ -12,47 +14,86 @@
 #include "profile/recording.h"
 #include "util/options.h"
 
-#define DEFAULT_EVENT		"cycles"
-/* A prime, so that samples do not fall on the same instruction of a loop each time. */
-#define DEFAULT_PERIOD		1000003
-#define DEFAULT_RING_SIZE	(512 << 10)
-/* Drain this often, to read build ids and spools while their files and processes still exist. */
-#define DRAIN_MS		100
+/* The largest size that perf takes, which is a little more than fits in a record here. */
+#define PERF_MAX_STACK_SIZE	65528
 
-enum { OPTION_RING_SIZE = 256 };
+#define ALWAYS_RECORDED		"every sample has its time, CPU, thread and weight, so leave it out"
+#define NOT_NEEDED		"pmcctl does not need it, so leave it out"
+#define NO_BRANCHES		"pmc has no branch records; use --call-graph dwarf for callers"
+#define NO_DATA			"pmc has no PEBS or IBS, so samples have no data address or latency"
+#define NO_CONTROL		"use -D MS to start late, and interrupt record to stop it"
+
+enum { OPTION_RING_SIZE = 256, OPTION_CALL_GRAPH };
+
+static const struct lacking_option lacking[] = {
+	{ 'm', "mmap-pages", "give the size of each CPU's buffer with --ring-size KIB" },
+	{ 'b', "branch-any", NO_BRANCHES },
+	{ 'j', "branch-filter", NO_BRANCHES },
+	{ 'd', "data", NO_DATA },
+	{ 'W', "weight", NO_DATA },
+	{ 'T', "timestamp", ALWAYS_RECORDED },
+	{ 'P', "period", ALWAYS_RECORDED },
+	{ 0, "sample-cpu", ALWAYS_RECORDED },
+	{ 's', "stat", "see each thread's samples with 'pmcctl report --by thread'" },
+	{ 'k', "clockid", "samples always have the time of CLOCK_MONOTONIC, so leave it out" },
+	{ 'N', "no-buildid-cache", NOT_NEEDED },
+	{ 'B', "no-buildid", NOT_NEEDED },
+	{ 0, "no-bpf-event", NOT_NEEDED },
+	{ 0, "aio", NOT_NEEDED },
+	{ 'z', "compression-level", "a profile keeps no stacks; pipe -o - into zstd if need be" },
+	{ 'u', "uid", "name the user's processes, as in -p \"$(pgrep -u USER)\"" },
+	{ 'G', "cgroup", "name its processes: -p \"$(cat /sys/fs/cgroup/NAME/cgroup.procs)\"" },
+	{ 'r', "realtime", "run pmcctl under chrt, or give a larger --ring-size" },
+	{ 0, "all-user", "add :u to the event, as in -e cycles:u" },
+	{ 0, "all-kernel", "add :k to the event, as in -e cycles:k" },
+	{ 0, "per-thread", "name the threads with -t; a command's are all sampled" },
+	{ 0, "control", NO_CONTROL },
+	{ 0, "switch-output", NO_CONTROL },
+	{ 0, "off-cpu", "counters run only on a CPU, so pmc cannot see where a thread waits" },
+	{}
+};
 
 static const struct syntax syntax = {
 	.help = "Usage: pmcctl record [OPTION]... [COMMAND [ARGUMENT]...]\n"
 		"Sample a command, running processes or CPUs into a profile.\n\n"
-		"  -e, --event EVENT          a hardware event (" DEFAULT_EVENT ")\n"
+		"  -e, --event EVENT          a hardware event (cycles)\n"
 		"  -c, --count PERIOD         events from one sample to the next (1000003)\n"
+		"  -F, --freq HZ              about so many samples a second instead, or max\n"
 		"  -g, --callers              record call chains, by frame pointers\n"
-		"  -o, --output FILE          the profile (" DEFAULT_PROFILE ")\n"
-		"      --ring-size KIB        the buffer of each CPU, a power of two (512)\n"
+		"      --call-graph HOW       fp, which is -g; or dwarf[,BYTES], which unwinds\n"
+		"                             a copy of the stack (32768), by default at -F 1000\n"
+		"  -D, --delay MS             start sampling after MS\n"
+		"  -o, --output FILE          the profile (" DEFAULT_PROFILE ");\n"
+		"                             the last one is kept as FILE.old\n"
+		"  -q, --quiet                print only warnings\n"
+		"      --ring-size KIB        the buffer of each CPU, a power of two (512; 2048\n"
+		"                             with dwarf)\n"
 		TARGET_HELP,
-	.letters = "+e:c:go:" TARGET_LETTERS,
+	.letters = "+e:c:F:gD:o:q" TARGET_LETTERS,
 	.options = (const struct option[]){
 		{ "event", required_argument, NULL, 'e' },
 		{ "count", required_argument, NULL, 'c' },
+		{ "freq", required_argument, NULL, 'F' },
 		{ "callers", no_argument, NULL, 'g' },
+		{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
+		{ "delay", required_argument, NULL, 'D' },
 		{ "output", required_argument, NULL, 'o' },
+		{ "quiet", no_argument, NULL, 'q' },
 		{ "ring-size", required_argument, NULL, OPTION_RING_SIZE },
 		TARGET_OPTIONS,
 		{}
 	},
+	.lacking = lacking,
 };
 
 struct job {
-	struct pmc_events *events;
-	struct pmc_options options;
+	struct sampling how;
 	const char *path;
-	const char *typed_event;
+	bool quiet;
 	int output;		/* a descriptor for @path, which is not written to */
 	bool created;		/* the file is there only because of try_output() */
 	struct targets targets;
 	struct command command;
-	struct pmc_set *set;
-	struct pmc_rings *rings;
 	struct recording recording;
 };
 
@@ -66,25 +107,72 @@ static size_t parse_ring_size(const char *text)
 	return kib << 10;
 }
 
+/* perf too lowers a rate that is too high, and goes on. */
+static unsigned int parse_rate(char *text)
+{
+	long rate = strcasecmp(trim(text), "max") ? parse_number("-F", text, 1, INT_MAX) :
+						    PMC_MAX_RATE;
+
+	if (rate > PMC_MAX_RATE)
+		warnx("-F %ld is lowered to %d, the highest rate", rate, PMC_MAX_RATE);
+	return MIN(rate, PMC_MAX_RATE);
+}
+
+static size_t parse_stack_size(const char *text)
+{
+	long size = parse_number("the size after dwarf", text, PMC_MIN_STACK_SIZE,
+				 PERF_MAX_STACK_SIZE);
+
+	return MIN(roundup(size, sizeof(uint64_t)), PMC_MAX_STACK_SIZE);
+}
+
+static void parse_call_graph(struct sampling *how, const char *text)
+{
+	char *size = format("%s", text), *word = trim(strsep(&size, ","));
+
+	if (!strcasecmp(word, "fp") && !size)
+		how->call_graph = CALL_GRAPH_FP;
+	else if (!strcasecmp(word, "dwarf"))
+		how->call_graph = CALL_GRAPH_DWARF;
+	else if (!strcasecmp(word, "lbr"))
+		fail(EXIT_USAGE, NO_BRANCHES);
+	else
+		fail(EXIT_USAGE, "--call-graph takes fp, dwarf or dwarf,BYTES, not '%s'", text);
+	how->stack_size = size ? parse_stack_size(size) : 0;
+}
+
 static void take_option(struct job *job, int option)
 {
+	struct sampling *how = &job->how;
+
 	switch (option) {
 	case 'e':
-		checked(pmc_events_add(job->events, optarg));
-		job->typed_event = optarg;
+		how->event = how->event ? format("%s,%s", how->event, optarg) : optarg;
 		break;
 	case 'c':
-		job->options.sample_period = parse_number("-c", optarg, PMC_MIN_PERIOD,
-							  PMC_MAX_PERIOD);
+		how->period = parse_number("-c", optarg, PMC_MIN_PERIOD, PMC_MAX_PERIOD);
+		break;
+	case 'F':
+		how->rate = parse_rate(format("%s", optarg));
 		break;
 	case 'g':
-		job->options.sample_flags |= PMC_SAMPLE_CALLERS;
+		/* As in perf, it does not undo --call-graph dwarf. */
+		how->call_graph = how->call_graph ?: CALL_GRAPH_FP;
+		break;
+	case OPTION_CALL_GRAPH:
+		parse_call_graph(how, optarg);
+		break;
+	case 'D':
+		how->delay_ms = parse_number("-D", optarg, 0, INT_MAX);
 		break;
 	case 'o':
 		job->path = optarg;
 		break;
+	case 'q':
+		job->quiet = true;
+		break;
 	case OPTION_RING_SIZE:
-		job->options.ring_size = parse_ring_size(optarg);
+		how->ring_size = parse_ring_size(optarg);
 		break;
 	default:
 		targets_option(&job->targets, option, optarg);
@@ -95,59 +183,14 @@ static void parse_options(struct job *job, int argc, char **argv)
 {
 	int option;
 
-	job->events = events_new();
 	while ((option = next_option(argc, argv, &syntax)) != -1)
 		take_option(job, option);
-	if (!pmc_events_count(job->events))
-		checked(pmc_events_add(job->events, DEFAULT_EVENT));
-	if (pmc_events_count(job->events) > 1)
-		fail(EXIT_USAGE, "a profile is of one event; record each in a run of its own");
+	if (job->how.period && job->how.rate)
+		fail(EXIT_USAGE, "choose either a period (-c) or a rate (-F)");
 	if (optind < argc)
 		job->command.argv = argv + optind;
 	else if (!job->targets.count)
 		fail(EXIT_USAGE, "name a command, or give -p or -a; see 'pmcctl record --help'");
-}
-
-/* With many CPUs, rings of the default size exceed a user's quota, so smaller ones are tried. */
-static void open_rings(struct job *job)
-{
-	struct pmc_options *options = &job->options;
-	bool size_given = options->ring_size;
-
-	if (!size_given)
-		options->ring_size = DEFAULT_RING_SIZE;
-	while (!(job->rings = pmc_rings_open_with(job->set, options, sizeof(*options)))) {
-		if (pmc_error_reason() != PMC_REASON_QUOTA)
-			fail_pmc();
-		if (size_given || options->ring_size == PMC_MIN_RING_SIZE)
-			fail(EXIT_TROUBLE,
-			     "rings of %zu KiB for each CPU are past this user's share of kernel memory; %s",
-			     options->ring_size >> 10,
-			     size_given ? "give a smaller --ring-size" : "close some sets");
-		options->ring_size /= 2;
-	}
-}
-
-/* libpmc would advise a software event here, and then a hardware event in place of that. */
-static void demand_counters(void)
-{
-	struct pmc_info info;
-
-	checked(pmc_get_info(&info, sizeof(info)));
-	if (info.reason)
-		fail(EXIT_TROUBLE,
-		     "cannot sample: %s; %ssample on a timer with 'perf record -e cpu-clock'",
-		     reason_text(info.reason), info.reason == PMC_REASON_UNSUPPORTED_CPU ? "" :
-		     "turn on the hypervisor's virtual PMU, or ");
-}
-
-static void open_set(struct job *job)
-{
-	demand_counters();
-	job->options.flags = job->targets.on_cpus ? PMC_CONFIG_CPUS : 0;
-	job->set = checked_object(pmc_open_with(job->events, &job->options, sizeof(job->options)));
-	open_rings(job);
-	targets_attach(&job->targets, job->set);
 }
 
 /* The command's own output then goes to standard error, where it cannot damage the profile. */
@@ -179,56 +222,41 @@ static void try_output(struct job *job)
 		fail(EXIT_TROUBLE, "cannot write %s: %m", job->path);
 }
 
-static void record(struct job *job)
+/* A link, a device or a pipe is written through, and an empty file is not worth keeping. */
+static void keep_last_profile(const char *path)
 {
-	struct pollfd set = { .fd = pmc_get_fd(job->set), .events = POLLIN };
-	struct recording *recording = &job->recording;
-	struct pmc_reading total;
+	const char *old = intern_format("%s.old", path);
+	struct stat status;
 
-	/* Get errors from write(), not signals. The command has started, so it is unaffected. */
-	signal(SIGXFSZ, SIG_IGN);
-	signal(SIGPIPE, SIG_IGN);
-	watch_output(job->output);
-	raise_file_limit();
-	recording_begin(recording, job->path, pmc_events_get(job->events, 0)->name,
-			job->options.sample_period);
-	do
-		recording_drain(recording, job->rings);
-	while (command_poll(&job->command, &set, NULL, DRAIN_MS * NSEC_PER_MSEC));
-	checked(pmc_stop(job->set));
-	recording_drain(recording, job->rings);
-	checked(pmc_read_full(job->set, &total, 1, sizeof(total)));
-	pmc_rings_close(job->rings);
-	pmc_close(job->set);
-	recording_end(recording, &total);
+	if (!lstat(path, &status) && S_ISREG(status.st_mode) && status.st_size && rename(path, old))
+		warn("cannot keep the last profile as %s", old);
 }
 
 int record_main(int argc, char **argv)
 {
-	static struct job job = {
-		.options.sample_period = DEFAULT_PERIOD,
-		.path = DEFAULT_PROFILE,
-	};
+	static struct job job = { .path = DEFAULT_PROFILE };
+	struct sampler *sampler = &job.recording.sampler;
 
 	reserve_exit_statuses();
 	parse_options(&job, argc, argv);
+	sampler_open(sampler, &job.how, job.targets.on_cpus);
+	targets_attach(&job.targets, sampler->set);
 	libdw_load();
-	open_set(&job);
 	try_output(&job);
 	/* An event's name lacks the modifier if that is its group's, or if it has a name= term. */
-	if (!warn_if_precise(job.typed_event))
-		warn_if_precise(pmc_events_get(job.events, 0)->name);
-	signal_descriptor();
-	recording_offer_spool(&job.recording);
-	job.recording.start_ns = now_ns();
-	checked(pmc_start(job.set));
-	if (job.command.argv && !targets_launch(&job.targets, job.set, &job.command)) {
+	if (!warn_if_precise(job.how.event))
+		warn_if_precise(sampler->event);
+	recording_start(&job.recording);
+	if (job.command.argv && !targets_launch(&job.targets, sampler->set, &job.command)) {
 		if (job.created)
 			unlink(job.path);
 		return job.command.status;
 	}
-	record(&job);
-	warnx("wrote %s to %s", summary_text(&job.recording.summary), job.path);
+	keep_last_profile(job.path);
+	watch_output(job.output);
+	recording_run(&job.recording, &job.command, job.path);
+	if (!job.quiet)
+		warnx("wrote %s to %s", summary_text(&job.recording.summary), job.path);
 	summary_warn(&job.recording.summary);
 	return job.command.status;
 }

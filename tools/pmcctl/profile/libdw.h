@@ -14,6 +14,8 @@
 #define FOR_EACH_LIBDW_FUNCTION(action) \
 	action(dwarf_attr) \
 	action(dwarf_attr_integrate) \
+	action(dwarf_begin_elf) \
+	action(dwarf_cfi_addrframe) \
 	action(dwarf_child) \
 	action(dwarf_cu_info) \
 	action(dwarf_diecu) \
@@ -21,6 +23,11 @@
 	action(dwarf_formref_die) \
 	action(dwarf_formstring) \
 	action(dwarf_formudata) \
+	action(dwarf_frame_cfa) \
+	action(dwarf_frame_info) \
+	action(dwarf_frame_register) \
+	action(dwarf_getcfi) \
+	action(dwarf_getcfi_elf) \
 	action(dwarf_getsrc_die) \
 	action(dwarf_getsrcfiles) \
 	action(dwarf_hasattr) \
@@ -32,25 +39,19 @@
 	action(dwarf_tag) \
 	action(dwelf_elf_begin) \
 	action(dwelf_elf_gnu_build_id) \
-	action(dwfl_addrmodule) \
-	action(dwfl_attach_state) \
 	action(dwfl_begin) \
 	action(dwfl_end) \
 	action(dwfl_errmsg) \
-	action(dwfl_frame_pc) \
-	action(dwfl_getthread_frames) \
 	action(dwfl_module_getdwarf) \
 	action(dwfl_module_getelf) \
 	action(dwfl_module_getsym_info) \
 	action(dwfl_module_getsymtab) \
 	action(dwfl_module_info) \
 	action(dwfl_module_nextcu) \
-	action(dwfl_report_begin_add) \
 	action(dwfl_report_elf) \
 	action(dwfl_report_end) \
 	action(dwfl_standard_find_debuginfo) \
-	action(dwfl_thread_state_register_pc) \
-	action(dwfl_thread_state_registers) \
+	action(elf_begin) \
 	action(elf_compress) \
 	action(elf_end) \
 	action(elf_getdata) \
@@ -60,6 +61,7 @@
 	action(elf_strptr) \
 	action(elf_version) \
 	action(gelf_getchdr) \
+	action(gelf_getehdr) \
 	action(gelf_getphdr) \
 	action(gelf_getrela) \
 	action(gelf_getshdr) \

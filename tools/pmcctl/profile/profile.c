@@ -60,6 +60,10 @@ void summary_add(struct profile_summary *summary, const struct pmc_record *recor
 	case PMC_TAG_SAMPLE:
 		summary->samples++;
 		add_up(&summary->periods, sample->periods);
+		chains_add(&summary->chains, record);
+		break;
+	case PMC_TAG_RATE:
+		summary->rate = ((const struct pmc_record_rate *)record)->rate;
 		break;
 	case PMC_TAG_EVENT:
 		summary->event = intern(event->name);
@@ -93,6 +97,9 @@ char *summary_text(const struct profile_summary *summary)
 
 	if (!summary->event)
 		return format("%s", samples);
+	if (summary->rate)
+		return format("%s of %s, about %s a second", samples, printable(summary->event),
+			      counted(summary->rate, "sample"));
 	return format("%s of %s, one every %s", samples, printable(summary->event),
 		      counted(summary->period, "event"));
 }
@@ -109,11 +116,14 @@ void summary_warn(const struct profile_summary *summary)
 	if (summary->truncation)
 		warnx("%s", summary->truncation);
 	warn_of(summary->lost, summary->quality & PMC_RECORD_LOST && !summary->lost_others,
-		"sample", "lost; record with a longer period (-c) or larger rings (--ring-size)");
+		"sample", summary->rate ?
+		"lost; record at a lower rate (-F) or with larger rings (--ring-size)" :
+		"lost; record with a longer period (-c) or larger rings (--ring-size)");
 	warn_of(summary->throttled, summary->quality & PMC_RECORD_THROTTLED, "sample",
 		"throttled, so shares are estimates; record with a longer period (-c)");
 	warn_of(summary->lost_others, false, "record",
 		"of mappings and names lost, so some samples may go unnamed");
+	chains_warn(&summary->chains);
 	if (summary->status != PMC_STATUS_EXACT)
 		warnx("the event's count is %s: %s", pmc_status_name(summary->status),
 		      pmc_reason_text(summary->reason));

@@ -5,6 +5,7 @@
 
 #include <libpmc_profile.h>
 
+#include "profile/chains.h"
 #include "util/util.h"
 
 #define DEFAULT_PROFILE		"pmc.data"
@@ -14,11 +15,13 @@
 struct profile_summary {
 	const char *event;	/* NULL if the profile does not say */
 	uint64_t period;
+	uint64_t rate;		/* of -F, and then the period is 1; or 0 */
 	uint64_t samples, periods;
 	uint64_t lost, throttled, lost_others;
 	unsigned int status, reason;	/* of the event's total */
 	bool has_total;
 	unsigned int quality;
+	struct chain_tally chains;
 	char *truncation;	/* the message, if the file stops early */
 };
 

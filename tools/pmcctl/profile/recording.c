@@ -1,29 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <dirent.h>
-#include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "profile/carry.h"
+#include "profile/history.h"
+#include "profile/libdw.h"
 #include "profile/recording.h"
 #include "profile/symbols.h"
 #include "profile/target.h"
+#include "profile/unwind.h"
 #include "util/events.h"
 
+/* Drain this often, to read build ids and spools while their files and processes still exist. */
+#define DRAIN_NS	(100 * NSEC_PER_MSEC)
 /* The least time between two reads of the same process's files in /proc. */
 #define PROC_RETRY_NS	(250 * NSEC_PER_MSEC)
-
-/* A memory file in which a runtime leaves the names of its methods, and its own records. */
-struct spool {
-	int fd;
-	ino_t inode;
-	struct hash outer_pids;		/* by the pid that a process has in its own namespace */
-};
 
 struct sampled_process {
 	uint64_t pid;
@@ -33,133 +30,42 @@ struct sampled_process {
 	char *mappings;		/* the executable lines of its maps file, as last written */
 };
 
-/* Takes the descriptor over. */
-static struct spool *keep_spool(struct recording *recording, int fd)
-{
-	struct stat status = {};
-	struct spool *spool;
-
-	fstat(fd, &status);
-	for (size_t i = 0; i < recording->nr_spools; i++) {
-		if (recording->spools[i]->inode == status.st_ino) {
-			close(fd);
-			return recording->spools[i];
-		}
-	}
-	spool = new_array(1, sizeof(*spool));
-	spool->fd = fd;
-	spool->inode = status.st_ino;
-	*APPEND(recording->spools, recording->nr_spools) = spool;
-	return spool;
-}
-
-void recording_offer_spool(struct recording *recording)
-{
-	static const struct pmc_file_header header = {
-		.magic = PMC_FILE_MAGIC, .version = PMC_FILE_VERSION, .size = sizeof(header),
-	};
-	int fd = memfd_create(PMC_SPOOL_NAME, MFD_CLOEXEC);
-
-	if (fd < 0 || write(fd, &header, sizeof(header)) != sizeof(header) ||
-	    setenv(PMC_SPOOL_VARIABLE, intern_format("/proc/%d/fd/%d", getpid(), fd), true))
-		fail(EXIT_TROUBLE, "cannot make a spool for runtimes' records: %m");
-	keep_spool(recording, fd);
-}
-
-static bool is_spool(int directory, const char *name)
-{
-	char link[sizeof(PMC_SPOOL_LINK) + 1] = "";
-
-	return readlinkat(directory, name, link, sizeof(link) - 1) > 0 &&
-	       !strcmp(link, PMC_SPOOL_LINK);
-}
-
-static int open_spool_of(uint64_t pid)
-{
-	char *path = format("/proc/%" PRIu64 "/fd", pid);
-	DIR *descriptors = opendir(path);
-	struct dirent *entry;
-	int fd = -1;
-
-	free(path);
-	if (!descriptors)
-		return -1;
-	while (fd < 0 && (entry = readdir(descriptors)))
-		if (is_spool(dirfd(descriptors), entry->d_name))
-			fd = openat(dirfd(descriptors), entry->d_name, O_PATH | O_CLOEXEC);
-	closedir(descriptors);
-	/* Check again: the process may have reused the descriptor since the readlink. */
-	if (fd < 0 || is_spool(AT_FDCWD, intern_format("/proc/self/fd/%d", fd)))
-		return fd;
-	close(fd);
-	return -1;
-}
-
-/* Holds a process's spool open, so that it outlives the process. False if it has none. */
-static bool adopt_spool(struct recording *recording, uint64_t pid)
-{
-	int fd = open_spool_of(pid);
-	uint64_t *outer;
-
-	if (fd < 0)
-		return false;
-	outer = hash_obtain(&keep_spool(recording, fd)->outer_pids, KEY(inner_pid(pid), 0),
-			    sizeof(*outer));
-	*outer = pid;
-	return true;
-}
-
-static uint64_t outer_pid(const struct spool *spool, uint64_t pid)
-{
-	const uint64_t *outer = hash_get(&spool->outer_pids, KEY(pid, 0));
-
-	return outer ? *outer : pid;
-}
-
-/*
- * A spool is written by the profiled process, which must not be able to forge samples or kernel
- * symbols. Its forks are needed only from before @start, when the driver began to record them.
- */
-static bool is_accepted(const struct pmc_record *record, uint64_t start)
-{
-	if (record->tag == PMC_TAG_FORK)
-		return record->time < start;
-	if (record->tag == PMC_TAG_SYMBOL)
-		return !(record->flags & PMC_RECORD_KERNEL);
-	return record->tag >= PMC_TAG_METHOD;
-}
-
-static void copy_record(const struct spool *spool, const struct pmc_record *record,
-			struct pmc_writer *writer)
-{
-	struct pmc_record *copy = memcpy(new_array(1, record->size), record, record->size);
-	struct pmc_record_fork *fork = (void *)copy;
-
-	copy->pid = outer_pid(spool, copy->pid);
-	if (copy->tag == PMC_TAG_FORK)
-		fork->parent = outer_pid(spool, fork->parent);
-	checked(pmc_writer_add(writer, copy));
-	free(copy);
-}
-
-static void copy_spool(const struct spool *spool, struct pmc_writer *writer, uint64_t start)
-{
-	struct pmc_reader *reader = pmc_reader_open(intern_format("/proc/self/fd/%d", spool->fd));
-	const struct pmc_record *record;
-	int result = -1;
-
-	while (reader && (result = pmc_reader_next(reader, &record)) > 0)
-		if (is_accepted(record, start))
-			copy_record(spool, record, writer);
-	if (result < 0 && pmc_error_reason() != PMC_REASON_TRUNCATED)
-		warnx("some of a runtime's records are left out: %s", pmc_error());
-	pmc_reader_close(reader);
-}
-
 static void add(struct recording *recording, const struct pmc_record *record)
 {
 	summary_add(&recording->summary, record);
 	checked(pmc_writer_add(recording->writer, record));
+}
+
+/* A chain waits for the mappings, which the driver lists only after the sample that needs them. */
+static void take(struct recording *recording, const struct pmc_record *record)
+{
+	bool has_chains = recording->sampler.how.call_graph != CALL_GRAPH_NONE;
+
+	if (has_chains)
+		history_add(record);
+	if (has_chains && (record->tag == PMC_TAG_SAMPLE || record->tag == PMC_TAG_SNAPSHOT))
+		backlog_add(&recording->backlog, record);
+	else
+		add(recording, record);
+}
+
+/* Adds the samples of the backlog's batch to the profile, each with its chain. */
+static void add_batch(struct recording *recording)
+{
+	struct backlog *backlog = &recording->backlog;
+	const struct pmc_record_snapshot *snapshot = NULL;
+	struct pmc_record_sample *sample;
+
+	history_finish();
+	for (size_t offset = 0; offset < backlog->size; offset += sample->head.size) {
+		sample = (void *)(backlog->batch + offset);
+		if (recording->sampler.how.call_graph == CALL_GRAPH_FP)
+			sample->head.flags |= PMC_CHAIN_FLAGS(judge_frame_pointers(sample));
+		if (sample->head.tag == PMC_TAG_SAMPLE)
+			add(recording, snapshot ? &unwind(sample, snapshot)->head : &sample->head);
+		snapshot = sample->head.tag == PMC_TAG_SNAPSHOT ? (void *)sample : NULL;
+	}
+	backlog->size = 0;
 }
 
 static void add_text(struct recording *recording, const struct pmc_record *record, const char *text)
@@ -167,18 +73,24 @@ static void add_text(struct recording *recording, const struct pmc_record *recor
 	checked(pmc_writer_add_text(recording->writer, record, text));
 }
 
-void recording_begin(struct recording *recording, const char *path, const char *event,
-		     uint64_t period)
+static void begin_file(struct recording *recording, const char *path)
 {
-	struct pmc_record_event record = {
+	const struct sampling *how = &recording->sampler.how;
+	struct pmc_record_event event = {
 		.head = { .tag = PMC_TAG_EVENT, .time = recording->start_ns },
-		.period = period,
+		.period = how->rate ? 1 : how->period,
+	};
+	struct pmc_record_rate rate = {
+		.head = { .tag = PMC_TAG_RATE, .size = sizeof(rate), .time = recording->start_ns },
+		.rate = how->rate,
 	};
 
 	recording->writer = carry_open(path, recording->start_ns);
-	recording->summary.event = event;
-	recording->summary.period = period;
-	add_text(recording, &record.head, event);
+	recording->summary.event = recording->sampler.event;
+	recording->summary.period = event.period;
+	add_text(recording, &event.head, recording->sampler.event);
+	if (how->rate)
+		add(recording, &rate.head);
 }
 
 /* Returns the line's path if it is of an executable file or the vDSO. */
@@ -214,6 +126,19 @@ static char *read_executable_mappings(uint64_t pid)
 	return allocated(fclose(lines) ? NULL : result);
 }
 
+static void add_mapping(struct recording *recording, const struct pmc_record_map *cells,
+			const char *path)
+{
+	size_t size = sizeof(*cells) + roundup(strlen(path) + 1, sizeof(uint64_t));
+	struct pmc_record_map *map = memcpy(new_array(1, size), cells, sizeof(*cells));
+
+	map->head.size = size;
+	memcpy(map->path, path, strlen(path));
+	take(recording, &map->head);
+	target_note_mapping(map, path);
+	free(map);
+}
+
 /* The driver lists a process's mappings only after a sample in user mode, which may never come. */
 static void add_mappings(struct recording *recording, struct sampled_process *process)
 {
@@ -229,8 +154,7 @@ static void add_mappings(struct recording *recording, struct sampled_process *pr
 		     line = strtok_r(NULL, "\n", &rest)) {
 			const char *path = parse_mapping(line, &map);
 
-			add_text(recording, &map.head, path);
-			target_note_mapping(&map, path);
+			add_mapping(recording, &map, path);
 		}
 	}
 	free(lines);
@@ -270,7 +194,7 @@ static void track_sample(struct recording *recording, const struct pmc_record_sa
 		note_kernel_address(recording, sample->callers[i] - 1);
 	if (!process->has_spool && (sample->bytecode || !process->next_spool_check) &&
 	    is_due(&process->next_spool_check, time))
-		process->has_spool = adopt_spool(recording, process->pid);
+		process->has_spool = runtimes_adopt_spool(&recording->runtimes, process->pid);
 	if (!process->has_mappings && sample->head.flags & PMC_RECORD_KERNEL && depth &&
 	    !is_kernel_address(sample->callers[depth - 1]) &&
 	    is_due(&process->next_maps_check, time))
@@ -302,14 +226,18 @@ static void track_record(struct recording *recording, const struct pmc_record *r
 	}
 }
 
-void recording_drain(struct recording *recording, struct pmc_rings *rings)
+static void drain(struct recording *recording)
 {
 	const struct pmc_record *record;
 
-	while (checked(pmc_rings_next(rings, &record))) {
-		add(recording, record);
+	while (checked(pmc_rings_next(recording->sampler.rings, &record))) {
+		take(recording, record);
 		track_record(recording, record);
 	}
+	if (recording->sampler.how.call_graph == CALL_GRAPH_DWARF)
+		backlog_store(&recording->backlog);
+	if (recording->backlog.size)
+		add_batch(recording);
 	carry_flush(recording->writer);
 }
 
@@ -345,13 +273,12 @@ static void add_spools(struct recording *recording)
 
 	for (size_t i = 0; i < recording->processes.count; i++)
 		if (!processes[i]->has_spool)
-			adopt_spool(recording, processes[i]->pid);
+			runtimes_adopt_spool(&recording->runtimes, processes[i]->pid);
 	free(processes);
-	for (size_t i = 0; i < recording->nr_spools; i++)
-		copy_spool(recording->spools[i], recording->writer, recording->start_ns);
+	runtimes_copy(&recording->runtimes, recording->writer, recording->start_ns);
 }
 
-void recording_end(struct recording *recording, const struct pmc_reading *total)
+static void end_file(struct recording *recording, const struct pmc_reading *total)
 {
 	struct pmc_record_total record = {
 		.head.tag = PMC_TAG_TOTAL,
@@ -363,8 +290,116 @@ void recording_end(struct recording *recording, const struct pmc_reading *total)
 		.reason = total->reason,
 	};
 
+	while (backlog_fetch(&recording->backlog))
+		add_batch(recording);
 	add_spools(recording);
 	add_kernel_symbols(recording);
 	add(recording, &record.head);
 	carry_close(recording->writer);
+}
+
+static void start_sampling(struct recording *recording)
+{
+	recording->start_ns = now_ns();
+	checked(pmc_start(recording->sampler.set));
+}
+
+void recording_start(struct recording *recording)
+{
+	libdw_load();
+	signal_descriptor();
+	runtimes_offer_spool(&recording->runtimes);
+	recording->start_ns = now_ns();
+	if (!recording->sampler.how.delay_ms)
+		start_sampling(recording);
+}
+
+/* Returns false if the measurement is over before the delay is. */
+static bool wait_for_delay(struct recording *recording, struct command *command, struct pollfd *set)
+{
+	uint64_t end = now_ns() + recording->sampler.how.delay_ms * NSEC_PER_MSEC;
+
+	if (!recording->sampler.how.delay_ms)
+		return true;
+	for (uint64_t now; (now = now_ns()) < end;)
+		if (!command_poll(command, set, NULL, end - now))
+			return false;
+	start_sampling(recording);
+	return true;
+}
+
+void recording_run(struct recording *recording, struct command *command, const char *path)
+{
+	struct sampler *sampler = &recording->sampler;
+	struct pollfd set = { .fd = pmc_get_fd(sampler->set), .events = POLLIN };
+	struct pmc_reading total;
+
+	/* Get errors from write(), not signals. The command has started, so it is unaffected. */
+	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGPIPE, SIG_IGN);
+	raise_file_limit();
+	begin_file(recording, path);
+	if (wait_for_delay(recording, command, &set)) {
+		do
+			drain(recording);
+		while (command_poll(command, &set, NULL, DRAIN_NS));
+	} else {
+		warnx("the measurement ended within the delay (-D), so nothing was sampled");
+	}
+	checked(pmc_stop(sampler->set));
+	drain(recording);
+	checked(pmc_read_full(sampler->set, &total, 1, sizeof(total)));
+	sampler_close(sampler);
+	end_file(recording, &total);
+}
+
+struct outcome {
+	bool finished, started;
+	int status, signal;
+};
+
+static void record_here(const struct sampling *how, struct command *command, const char *path,
+			struct outcome *outcome)
+{
+	static struct recording recording;
+
+	sampler_open(&recording.sampler, how, false);
+	checked(pmc_add_target(recording.sampler.set, PMC_TARGET_THREAD, 0,
+			       PMC_ATTACH_INHERIT | PMC_ATTACH_FROM_EXEC));
+	recording_start(&recording);
+	outcome->started = command_start(command);
+	if (outcome->started)
+		recording_run(&recording, command, path);
+	outcome->status = command->status;
+	outcome->signal = command->signal;
+	outcome->finished = true;
+}
+
+/* A recording changes the environment, signals and the history, so a child process makes it. */
+bool record_command(const struct sampling *how, struct command *command, const char *path)
+{
+	struct outcome *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
+				      MAP_SHARED | MAP_ANONYMOUS, -1, 0), outcome;
+	struct command recorder = {};
+
+	signal_descriptor();
+	fflush(NULL);
+	recorder.pid = shared == MAP_FAILED ? -1 : fork();
+	if (recorder.pid < 0)
+		fail(EXIT_TROUBLE, "cannot start a process: %m");
+	if (!recorder.pid) {
+		history_reset();
+		record_here(how, command, path, shared);
+		_exit(EXIT_SUCCESS);
+	}
+	command_wait(&recorder);
+	outcome = *shared;
+	munmap(shared, sizeof(*shared));
+	if (recorder.signal)
+		fail(EXIT_TROUBLE, "the recording was killed: %s", strsignal(recorder.signal));
+	if (!outcome.finished)
+		exit(recorder.status);
+	command->status = outcome.status;
+	command->signal = outcome.signal;
+	return outcome.started;
 }
