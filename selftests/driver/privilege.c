@@ -169,6 +169,68 @@ TEST_F(caller, samples_itself_and_maps_its_rings)
 	}
 }
 
+#define AT_A_RATE(more, ...) \
+	SAMPLING(PERIOD, RING_SIZE, .flags = PMC_SAMPLE_RATE | (more), .rate = 1000, __VA_ARGS__)
+#define WITH_STACKS	AT_A_RATE(PMC_SAMPLE_STACKS, .stack_size = PMC_MIN_STACK_SIZE)
+
+TEST_F(caller, copies_its_own_stack_while_dumpable_or_with_cap_perfmon)
+{
+	bool privileged = variant->capabilities & (PERFMON | SYS_ADMIN);
+
+	IN_CHILD {
+		become_caller(variant);
+		for (int dumpable = 0; dumpable <= 1; dumpable++) {
+			struct rings rings = open_rings(open_known_set(0), WITH_STACKS);
+
+			on_self(rings.set);
+			must(prctl(PR_SET_DUMPABLE, dumpable));
+			while (drain(&rings), !rings.samples)
+				count_window(rings.set, TURNS);
+			EXPECT_EQ(dumpable || privileged ? rings.samples : 0,
+				  rings.by_tag[PMC_TAG_SNAPSHOT]);
+			EXPECT_EQ(0, rings.kernel_addresses);
+			close_rings(&rings);
+		}
+	}
+}
+
+/* The first refusal on the way to sampling a process with @set, which is closed. */
+static struct answer try_sampling(int set, struct pmc_sampling sampling, pid_t pid)
+{
+	struct answer answer = try_sample(set, sampling);
+
+	if (!answer.error)
+		answer = try_attach(set, PMC_TARGET_PROCESS, pid, 0);
+	close(set);
+	return answer;
+}
+
+/* The targets are the caller's siblings. */
+TEST_F(caller, a_rate_needs_no_more_than_counting_and_others_stacks_need_cap_perfmon)
+{
+	bool privileged = variant->capabilities & (PERFMON | SYS_ADMIN);
+
+	IN_CHILD {
+		int roots = open_known_set(0);
+
+		become_caller(variant);
+		for (int target = 0; target < NR_TARGETS; target++) {
+			bool may_count = variant->may_count & ONLY(target);
+			pid_t pid = self->targets[target];
+			struct answer stacks = try_sampling(open_known_set(0), WITH_STACKS, pid);
+
+			EXPECT_VERDICT(may_count, TASK_DENIED,
+				       try_sampling(open_known_set(0), AT_A_RATE(0), pid));
+			if (may_count)
+				EXPECT_VERDICT(privileged, STACK_DENIED, stacks);
+			else
+				EXPECT_VERDICT(false, TASK_DENIED, stacks);
+		}
+		EXPECT_EQ(privileged ? 0 : EACCES,
+			  try_sampling(roots, WITH_STACKS, self->targets[ALICES]).error);
+	}
+}
+
 TEST_F(caller, sampling_the_kernel_needs_cap_perfmon_and_no_lockdown)
 {
 	bool allowed = variant->capabilities & (PERFMON | SYS_ADMIN) && !is_locked_down();

@@ -109,7 +109,7 @@ void op_map(int fd), op_unmap(int fd), op_remap(int fd), op_protect(int fd), op_
 void op_touch(int fd), op_rdpmc(int fd);
 
 void op_spin(int fd), op_yield(int fd), op_migrate(int fd), op_thread(int fd), op_fork(int fd);
-void op_signal(int fd), op_hotplug(int fd), op_perf(int fd);
+void op_signal(int fd), op_hotplug(int fd), op_perf(int fd), op_spin_off_stack(int fd);
 
 void op_browse(int fd), op_reread(int fd);
 

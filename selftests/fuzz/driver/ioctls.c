@@ -95,7 +95,7 @@ static size_t sample(int fd, uint32_t event)
 
 	if (one_in(3)) {
 		request.flags |= PMC_SAMPLE_STACKS;
-		request.stack_size = PMC_MIN_STACK_SIZE + 8 * below(1024);
+		request.stack_size = PMC_MIN_STACK_SIZE + 8 * below(request.ring_size / 16);
 	}
 	if (one_in(3)) {
 		request.flags |= PMC_SAMPLE_RATE;

@@ -52,6 +52,22 @@ void op_spin(int fd)
 	count_window(NO_SET, 1 + below(20000));
 }
 
+/* A snapshot starts wherever the stack pointer is. A signal's frame would too, so block them. */
+void op_spin_off_stack(int fd)
+{
+	uintptr_t stack = ONE_OF(uintptr_t, 0, (uintptr_t)some_area(), (uintptr_t)(scratch + 1),
+				 1UL << 47, ~0UL << 31, random_u64()) + below(2 * PAGE_BYTES) -
+			  PAGE_BYTES;
+	unsigned long turns = 1 + below(20000);
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	asm volatile("xchg %1, %%rsp; 1: dec %0; jnz 1b; xchg %1, %%rsp"
+		     : "+r" (turns), "+r" (stack) : : "memory");
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 void op_yield(int fd)
 {
 	if (one_in(8))

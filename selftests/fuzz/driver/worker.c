@@ -39,7 +39,8 @@ static const struct operation {
 
 	OPERATION(browse, 100),		OPERATION(reread, 300),
 
-	OPERATION(spin, 500),		OPERATION(yield, 300),
+	OPERATION(spin, 350),		OPERATION(spin_off_stack, 150),
+	OPERATION(yield, 300),
 	OPERATION(migrate, 150),	OPERATION(thread, 40),
 	PARENTS_OPERATION(fork, 25),	PARENTS_OPERATION(signal, 80),
 	PARENTS_OPERATION(hotplug, 2),
