@@ -186,7 +186,11 @@ test_cxx_names_are_demangled() {
 	objcopy --redefine-sym seven=_ZN5Shape4areaEv "$SPLIT" renamed
 	split_profile "$PWD/renamed" "$SPLIT" | compose
 	succeeds pmcctl report
+	seven_to_three ' Shape::area '
+	succeeds pmcctl report --whole-names
 	seven_to_three ' Shape::area\(\) '
+	succeeds pmcctl report -x,
+	matches "$out" '^70.00,7,7,Shape::area\(\),'
 }
 
 test_files_that_cannot_name_their_functions() {

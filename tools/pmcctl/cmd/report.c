@@ -1,395 +1,390 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Two passes over a profile: the first collects mappings and names, the second adds up samples. */
-#include <inttypes.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cmd/commands.h"
-#include "output/table.h"
-#include "profile/profile.h"
+#include "profile/perf_data.h"
 #include "profile/stacks.h"
-#include "util/events.h"
+#include "profile/tables.h"
 #include "util/options.h"
-#include "util/statistics.h"
 
-enum { OPTION_BY = OPTION_OWN, OPTION_FOLDED, OPTION_SVG };
+enum {
+	OPTION_BY = OPTION_OWN, OPTION_CHILDREN, OPTION_NO_CHILDREN, OPTION_CALLERS, OPTION_CALLEES,
+	OPTION_BASE, OPTION_INLINE, OPTION_NO_INLINE, OPTION_WHOLE_NAMES, OPTION_FOLDED, OPTION_SVG,
+	OPTION_INTERACTIVE, OPTION_PERF_DATA, OPTION_STDIO,
+};
 
-static const char *const grouping_names[] = {
-	[BY_FUNCTION] = "function",
-	[BY_LINE] = "line",
-	[BY_OBJECT] = "object",
-	[BY_THREAD] = "thread",
-	[BY_SITE] = "site",
+#define ON_EXPORT	"export with --perf-data -o perf.data, and give it to perf report"
+#define FOR_CHAINS	"for call chains use --children, --callers NAME, --callees NAME or --svg"
+
+static const struct lacking_option lacking[] = {
+	{ 'g', "call-graph", "rows have no call chains without it; " FOR_CHAINS },
+	{ 'G', "inverted", FOR_CHAINS },
+	{ 'p', "parent", "use --callees NAME" },
+	{ 'S', "symbols", "use --callers NAME or --callees NAME, or pipe the rows through grep" },
+	{ 0, "symbol-filter", "pipe the rows through grep" },
+	{ 'd', "dsos", "pipe the rows through grep, or use --by object" },
+	{ 'c', "comms", "use --sort comm,symbol and pipe the rows through grep" },
+	{ 0, "pid", "use --sort pid,symbol and pipe the rows through grep" },
+	{ 0, "tid", "use --sort tid,symbol and pipe the rows through grep" },
+	{ 'T', "threads", "use --by thread" },
+	{ 0, "percent-limit", "the largest rows come first, so pipe them through head" },
+	{ 'F', "fields", "use -x, or -j, which have every field" },
+	{ 0, "show-total-period", "use -x, or -j, which have each row's periods" },
+	{ 't', "field-separator", "use -x SEP" },
+	{ 'w', "column-widths", "rows fit the terminal, unless --whole-names is given" },
+	{ 0, "full-source-path", "use --by line --whole-names" },
+	{ 'v', "verbose", "use --whole-names or --by address" },
+	{ 'q', "quiet", "use -x, for rows without a heading" },
+	{ 'f', "force", "leave it out: report reads any user's profile" },
+	{ 'D', "dump-raw-trace", "use 'pmcctl dump'" },
+	{ 0, "header", "use -j, or 'pmcctl dump'" },
+	{ 0, "header-only", "use -j, or 'pmcctl dump'" },
+	{ 0, "tui", "use --svg --interactive, or " ON_EXPORT },
+	{ 0, "hierarchy", "use --sort comm,dso,symbol, or " ON_EXPORT },
+	{ 'C', "cpu", ON_EXPORT },
+	{ 0, "time", ON_EXPORT },
+	{ 0, "max-stack", ON_EXPORT },
+	{ 0, "no-demangle", ON_EXPORT },
+	{ 0, "symfs", "leave it out: a profile carries its names" },
+	{ 'k', "vmlinux", "leave it out: a profile carries the kernel's names" },
+	{ 0, "kallsyms", "leave it out: a profile carries the kernel's names" },
+	{}
 };
 
 static const struct syntax syntax = {
 	.help = "Usage: pmcctl report [OPTION]...\n"
 		"Show where a profile's samples fell.\n\n"
 		INPUT_HELP
-		"      --by WHAT              function (the default), line, object, thread or site\n"
+		"      --by WHAT              function (the default), line, address, object, thread\n"
+		"                             or site\n"
+		"  -s, --sort KEYS            the same by perf's keys, as in comm,dso,symbol\n"
+		"      --children             add the shares that include what each row calls\n"
+		"      --callers NAME         show what calls this function\n"
+		"      --callees NAME         show what this function calls\n"
+		"      --base FILE            show each function's change since that older profile\n"
+		"      --inline               show inlined functions in machine output too\n"
+		"      --no-inline            count inlined functions as part of their callers\n"
+		"      --whole-names          keep parameters and template arguments, and cut nothing\n"
 		"      --folded               write each stack and its count on a line\n"
 		"      --svg                  write a flame graph\n"
+		"      --interactive          write a flame graph that zooms and searches\n"
+		"      --perf-data            write a perf.data, for perf and the tools that read it\n"
 		OUTPUT_HELP,
-	.letters = "i:" OUTPUT_LETTERS,
+	.letters = "i:ns:" OUTPUT_LETTERS,
 	.options = (const struct option[]){
 		INPUT_OPTION,
 		{ "by", required_argument, NULL, OPTION_BY },
+		{ "sort", required_argument, NULL, 's' },
+		{ "children", no_argument, NULL, OPTION_CHILDREN },
+		{ "no-children", no_argument, NULL, OPTION_NO_CHILDREN },
+		{ "callers", required_argument, NULL, OPTION_CALLERS },
+		{ "callees", required_argument, NULL, OPTION_CALLEES },
+		{ "base", required_argument, NULL, OPTION_BASE },
+		{ "inline", no_argument, NULL, OPTION_INLINE },
+		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
+		{ "whole-names", no_argument, NULL, OPTION_WHOLE_NAMES },
 		{ "folded", no_argument, NULL, OPTION_FOLDED },
 		{ "svg", no_argument, NULL, OPTION_SVG },
+		{ "interactive", no_argument, NULL, OPTION_INTERACTIVE },
+		{ "perf-data", no_argument, NULL, OPTION_PERF_DATA },
+		{ "stdio", no_argument, NULL, OPTION_STDIO },
+		{ "show-nr-samples", no_argument, NULL, 'n' },
 		OUTPUT_OPTIONS,
 		{}
 	},
+	.lacking = lacking,
 };
 
 struct job {
-	const char *input;
-	enum grouping by;
-	int stack_form;		/* OPTION_FOLDED, OPTION_SVG, or 0 for rows */
+	const char *input, *base;
+	struct question question;
+	enum thread_frames threads;	/* by which rows are split */
+	int form;			/* OPTION_FOLDED, _SVG or _PERF_DATA; 0 for a table */
+	int inlines;			/* OPTION_INLINE, OPTION_NO_INLINE, or 0 */
+	bool interactive;
 	struct output output;
-	struct profile_summary summary;
-	struct place **rows;
-	size_t nr_rows;
-	struct frame root;
 };
 
-static enum grouping parse_grouping(char *word)
+static void parse_grouping(struct job *job, char *word)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(grouping_names); i++)
-		if (!strcasecmp(trim(word), grouping_names[i]))
-			return i;
-	fail(EXIT_USAGE, "--by takes function, line, object, thread or site, not '%s'", word);
+	enum grouping by = 0;
+
+	while (grouping_name(by) && strcasecmp(trim(word), grouping_name(by)))
+		by++;
+	if (!grouping_name(by))
+		fail(EXIT_USAGE,
+		     "--by takes function, line, address, object, thread or site, not '%s'", word);
+	job->question.by = by;
+	job->threads = by == BY_THREAD ? THREADS_APART : NO_THREADS;
+}
+
+/* Each key splits the rows, so the finest key about code and the finest about threads decide. */
+static void parse_sort_keys(struct job *job, char *list)
+{
+	static const struct sort_key {
+		const char *name;
+		enum grouping by;
+		enum thread_frames threads;
+	} keys[] = {
+		{ "overhead", BY_THREAD, NO_THREADS },
+		{ "comm", BY_THREAD, THREADS_BY_NAME },
+		{ "pid", BY_THREAD, THREADS_APART },
+		{ "tid", BY_THREAD, THREADS_APART },
+		{ "dso", BY_OBJECT, NO_THREADS },
+		{ "sym", BY_FUNCTION, NO_THREADS },
+		{ "symbol", BY_FUNCTION, NO_THREADS },
+		{ "srcline", BY_LINE, NO_THREADS },
+	};
+	const struct sort_key *code = keys, *threads = keys;
+	char *word;
+
+	while ((word = strsep(&list, ", \t\r\n"))) {
+		const struct sort_key *key = keys;
+
+		while (*word && strcasecmp(word, key->name))
+			if (++key == keys + ARRAY_SIZE(keys))
+				fail(EXIT_USAGE,
+				     "--sort takes comm, pid, tid, dso, symbol and srcline, not '%s'",
+				     word);
+		if (key->by == BY_THREAD && key > threads)
+			threads = key;
+		if (key->by != BY_THREAD && key > code)
+			code = key;
+	}
+	job->question.by = code == keys && threads == keys ? BY_FUNCTION : code->by;
+	job->threads = threads->threads;
+}
+
+static void ask_for_neighbours(struct job *job, enum relation relation, char *name)
+{
+	if (job->question.function)
+		fail(EXIT_USAGE, "give one --callers or --callees at a time");
+	if (!*trim(name))
+		fail(EXIT_USAGE, "--callers and --callees need the name of a function");
+	job->question.function = name;
+	job->question.relation = relation;
+}
+
+static _Noreturn void fail_forms(void)
+{
+	fail(EXIT_USAGE, "choose one of --folded, --svg, --perf-data, -x and -j");
+}
+
+static void choose_form(struct job *job, int form)
+{
+	if (job->form && job->form != form)
+		fail_forms();
+	job->form = form;
+}
+
+static void take_option(struct job *job, int option)
+{
+	switch (option) {
+	case 'i':
+		job->input = optarg;
+		break;
+	case OPTION_BY:
+		parse_grouping(job, optarg);
+		break;
+	case 's':
+		parse_sort_keys(job, optarg);
+		break;
+	case OPTION_CHILDREN:
+	case OPTION_NO_CHILDREN:
+		job->question.children = option == OPTION_CHILDREN;
+		break;
+	case OPTION_CALLERS:
+	case OPTION_CALLEES:
+		ask_for_neighbours(job, option == OPTION_CALLERS ? CALLERS : CALLEES, optarg);
+		break;
+	case OPTION_BASE:
+		job->base = optarg;
+		break;
+	case OPTION_INLINE:
+	case OPTION_NO_INLINE:
+		job->inlines = option;
+		break;
+	case OPTION_WHOLE_NAMES:
+		job->question.whole_names = true;
+		break;
+	case OPTION_INTERACTIVE:
+		job->interactive = true;
+		choose_form(job, OPTION_SVG);
+		break;
+	case OPTION_FOLDED:
+	case OPTION_SVG:
+	case OPTION_PERF_DATA:
+		choose_form(job, option);
+		break;
+	case OPTION_STDIO:
+	case 'n':
+		/* A table is always text, and always has the number of samples. */
+		break;
+	default:
+		output_option(&job->output, option, optarg);
+	}
+}
+
+static void check_export(const struct job *job)
+{
+	const struct question *question = &job->question;
+
+	if (job->base || question->function || question->children ||
+	    question->by != BY_FUNCTION || job->threads != NO_THREADS)
+		fail(EXIT_USAGE, "--perf-data writes the whole profile, and takes only -i and -o");
+	if (!job->output.path || job->output.append)
+		fail(EXIT_USAGE, "--perf-data needs a file of its own, as in -o perf.data");
 }
 
 static void parse_options(struct job *job, int argc, char **argv)
 {
-	bool clash = false;
+	struct question *question = &job->question;
 	int option;
 
-	while ((option = next_option(argc, argv, &syntax)) != -1) {
-		if (option == 'i') {
-			job->input = optarg;
-		} else if (option == OPTION_BY) {
-			job->by = parse_grouping(optarg);
-		} else if (!output_option(&job->output, option, optarg)) {
-			clash |= job->stack_form && job->stack_form != option;
-			job->stack_form = option;
-		}
-	}
-	if (clash || (job->stack_form && job->output.form != FORM_PEOPLE))
-		fail(EXIT_USAGE, "choose one of --folded, --svg, -x and -j");
+	while ((option = next_option(argc, argv, &syntax)) != -1)
+		take_option(job, option);
+	if (job->form && job->output.form != FORM_PEOPLE)
+		fail_forms();
+	if (job->form == OPTION_PERF_DATA)
+		check_export(job);
+	if (question->function && job->form)
+		fail(EXIT_USAGE, "--callers and --callees make tables; --interactive can search");
+	if (question->function && !groups_code(question->by))
+		fail(EXIT_USAGE, "--callers and --callees do not go with --by %s",
+		     grouping_name(question->by));
+	if (job->base && (question->by != BY_FUNCTION || job->threads == THREADS_APART))
+		fail(EXIT_USAGE, "--base compares functions; lines and ids differ between runs");
+	question->by_thread = job->threads != NO_THREADS;
+	/* A neighbour's share is inclusive as it is. */
+	question->children &= !question->function;
 }
 
-static struct place *as_row(struct job *job, struct place *place)
+static struct calltree_options options_for(const struct job *job)
 {
-	if (!place->samples && !place->nr_records)
-		*APPEND(job->rows, job->nr_rows) = place;
-	return place;
+	const struct question *question = &job->question;
+	bool for_people = job->output.form == FORM_PEOPLE && job->form != OPTION_FOLDED;
+
+	return (struct calltree_options){
+		.by = question->by,
+		.threads = job->form && !question->by_thread ? THREADS_BY_NAME : job->threads,
+		.callers = job->form || job->base || question->function ||
+			   (question->children && groups_code(question->by)),
+		.inlines = job->inlines ? job->inlines == OPTION_INLINE : for_people,
+		.by_label = job->form && !job->base,
+	};
 }
 
-static void add_to_row(struct job *job, const struct pmc_record_sample *sample)
+static void warn_of_profile(const struct profile_summary *summary)
 {
-	struct moment moment = moment_of(&sample->head);
-	enum grouping by = job->by;
-	struct place *row;
+	summary_warn(summary);
+	warn_if_precise(summary->event);
+	warn_of_unnamed();
+}
 
-	if (by == BY_THREAD)
-		row = as_row(job, thread_place(sample, true));
-	else if (by == BY_SITE)
-		row = as_row(job, site_place(moment, sample->bytecode, true));
+/* With two profiles, each warning starts with the name of the one that it is about. */
+static struct calltree *load_one_of_two(const char *path, const struct calltree_options *options)
+{
+	char *program = program_invocation_short_name;
+	struct calltree *tree = calltree_load(path, options);
+
+	program_invocation_short_name = format("%s: %s", program, path);
+	warn_of_profile(&tree->summary[NEW]);
+	free(program_invocation_short_name);
+	program_invocation_short_name = program;
+	return tree;
+}
+
+static struct calltree *load(const struct job *job, const char *path)
+{
+	struct calltree_options options = options_for(job);
+	struct calltree *old;
+
+	if (!job->base)
+		return calltree_load(path, &options);
+	old = load_one_of_two(job->base, &options);
+	return calltree_merge(old, load_one_of_two(path, &options));
+}
+
+static void check_chains(const struct job *job, const struct calltree *tree)
+{
+	const struct question *question = &job->question;
+	bool needed = question->function || (question->children && groups_code(question->by));
+
+	/* Stacks with callers would all differ from those without. */
+	needed |= job->form && job->base && (tree->has_chains[OLD] || tree->has_chains[NEW]);
+	for (enum side side = 0; side < NR_SIDES; side++)
+		if (needed && tree->summary[side].samples && !tree->has_chains[side])
+			fail(EXIT_TROUBLE,
+			     "%s has no call chains; record with --call-graph dwarf or -g",
+			     tree->path[side]);
+}
+
+static void print_report(struct job *job, const struct calltree *tree)
+{
+	FILE *file = job->output.file;
+
+	if (job->form == OPTION_FOLDED)
+		print_folded(file, tree);
+	else if (job->form == OPTION_SVG)
+		print_flame_graph(file, tree, (job->interactive ? FLAME_INTERACTIVE : 0) |
+				  (job->question.whole_names ? FLAME_WHOLE_NAMES : 0));
 	else
-		row = as_row(job, code_place(moment, sample->head.site, by));
-	row->samples++;
-	row->periods += sample->periods;
+		print_table(&job->output, tree, &job->question);
 }
 
-static void add_site_records(struct job *job)
+static void report(struct job *job, const char *path)
 {
-	const struct index *records = site_records();
+	const struct calltree *tree = load(job, path);
 
-	for (size_t i = 0; i < records->count; i++) {
-		const struct pmc_record *record = records->entries[i].value;
-		struct place *row = as_row(job, site_place(moment_of(record), record->site,
-							   record->flags & PMC_RECORD_BYTECODE));
-
-		*APPEND(row->records, row->nr_records) = record;
-	}
+	check_chains(job, tree);
+	if (job->question.function)
+		job->question.function = function_meant(tree, job->question.function);
+	output_open(&job->output, STDOUT_FILENO);
+	print_report(job, tree);
+	output_flush(&job->output);
+	if (!job->base)
+		warn_of_profile(&tree->summary[NEW]);
 }
 
-static void read_profile(struct job *job, struct pmc_reader *reader)
+static void export(struct job *job, const char *path)
 {
-	const struct pmc_record *record;
-	struct profile_summary again = {};
+	struct profile_summary summary = {};
+	struct pmc_reader *reader = read_history(path, &summary);
 
-	/* Rewinding fails on a pipe, so try it now and not after the first pass. */
-	checked(pmc_reader_rewind(reader));
-	while ((record = next_record(reader, &job->summary)))
-		history_add(record);
-	history_finish();
-	checked(pmc_reader_rewind(reader));
-	/* Stop at the first pass's last sample, since the file may still be growing. */
-	while (again.samples < job->summary.samples) {
-		record = next_record(reader, &again);
-		if (!record)
-			fail(EXIT_TROUBLE, "the profile changed while it was being read");
-		if (record->tag == PMC_TAG_SAMPLE && job->stack_form)
-			stacks_add(&job->root, (const void *)record, job->by);
-		else if (record->tag == PMC_TAG_SAMPLE)
-			add_to_row(job, (const void *)record);
-	}
+	/* The export has the profile's addresses, the kernel's among them, and is as private. */
+	umask(0077);
+	output_open(&job->output, STDOUT_FILENO);
+	write_perf_data(job->output.file, reader, &summary);
+	output_flush(&job->output);
+	pmc_reader_close(reader);
+	warn_of_profile(&summary);
 }
 
-static int compare_rows(const void *first, const void *second)
-{
-	const struct place *a = *(struct place *const *)first, *b = *(struct place *const *)second;
-
-	return COMPARE(b->periods, a->periods) ?: strverscmp(a->label, b->label) ?:
-	       strcmp(a->object ?: "", b->object ?: "");
-}
-
-static const char *receiver_name(const struct pmc_record *record, uint64_t type)
-{
-	return type_name(moment_of(record), type) ?: intern_format("[type %" PRIu64 "]", type);
-}
-
-static void print_tallies(FILE *text, const struct pmc_record_switch *record)
-{
-	size_t count = (record->head.size - sizeof(*record)) / sizeof(*record->cases);
-
-	for (size_t i = 0; i < count; i++) {
-		const struct pmc_tally *tally = &record->cases[i];
-
-		if (record->head.tag == PMC_TAG_CALL)
-			fprintf(text, " %s %llu,", receiver_name(&record->head, tally->key),
-				tally->count);
-		else
-			fprintf(text, " to %llu %llu,", tally->key, tally->count);
-	}
-	fprintf(text, " other %llu", record->other);
-}
-
-static void print_counts(FILE *text, const struct pmc_record *record)
-{
-	const struct pmc_record_branch *branch = (const void *)record;
-	const struct pmc_record_jump *jump = (const void *)record;
-
-	switch (record->tag) {
-	case PMC_TAG_COUNTER:
-		fprintf(text, ": %llu", ((const struct pmc_record_counter *)record)->count);
-		break;
-	case PMC_TAG_JUMP:
-		fprintf(text, " to %llu: taken %llu", jump->target, jump->taken);
-		break;
-	case PMC_TAG_BRANCH:
-		fprintf(text, " to %llu: taken %llu, not taken %llu", branch->target, branch->taken,
-			branch->not_taken);
-		break;
-	case PMC_TAG_SWITCH:
-	case PMC_TAG_CALL:
-		fputc(':', text);
-		print_tallies(text, (const void *)record);
-		break;
-	}
-}
-
-static void print_record(FILE *text, const struct pmc_record *record)
-{
-	unsigned int reason = record->trap & PMC_TRAP_REASON;
-
-	fputs(pmc_tag_name(record->tag), text);
-	print_counts(text, record);
-	if (reason == PMC_TRAP_MANY)
-		fputs(" [trap many]", text);
-	else if (reason)
-		fprintf(text, " [trap %u]", reason);
-	if (record->trap & PMC_TRAP_RECOMPILED)
-		fputs(" [recompiled]", text);
-	if (record->own_flags)
-		fprintf(text, " [flags %#x]", record->own_flags);
-}
-
-static char *describe_records(const struct place *row)
-{
-	size_t count = row->nr_records, length;
-	bool shared = count && row->records[0]->pid != row->records[count - 1]->pid;
-	char *result = NULL;
-	FILE *text = allocated(open_memstream(&result, &length));
-
-	for (size_t i = 0; i < count; i++) {
-		if (i)
-			fputs("; ", text);
-		if (shared)
-			fprintf(text, "pid %llu ", row->records[i]->pid);
-		print_record(text, row->records[i]);
-	}
-	return allocated(fclose(text) ? NULL : result);
-}
-
-static void put_tallies(json_object *object, const struct pmc_record_switch *record)
-{
-	size_t count = (record->head.size - sizeof(*record)) / sizeof(*record->cases);
-	struct moment moment = moment_of(&record->head);
-	bool call = record->head.tag == PMC_TAG_CALL;
-	json_object *list = json_put_array(object, call ? "receivers" : "cases");
-
-	for (size_t i = 0; i < count; i++) {
-		const struct pmc_tally *tally = &record->cases[i];
-		json_object *item = json_put_object(list, NULL);
-
-		json_put_count(item, call ? "type" : "target", tally->key);
-		if (call)
-			json_put_text(item, "name", type_name(moment, tally->key));
-		json_put_count(item, "count", tally->count);
-	}
-}
-
-static void put_record(json_object *object, const struct pmc_record *record)
-{
-	bool tallies = record->tag == PMC_TAG_SWITCH || record->tag == PMC_TAG_CALL;
-	struct pmc_cell cell;
-
-	json_put_text(object, "type", pmc_tag_name(record->tag));
-	json_put_count(object, "trap", record->trap & PMC_TRAP_REASON);
-	json_put_bool(object, "recompiled", record->trap & PMC_TRAP_RECOMPILED);
-	json_put_count(object, "flags", record->own_flags);
-	for (size_t i = 0; pmc_record_cell(record, i, &cell, sizeof(cell)) > 0; i++) {
-		json_put_count(object, cell.name, cell.value);
-		if (tallies && !strcmp(cell.name, "other"))
-			break;
-	}
-	if (tallies)
-		put_tallies(object, (const void *)record);
-}
-
-enum {
-	COL_SHARE, COL_SAMPLES, COL_PERIODS, COL_LINE, COL_FUNCTION, COL_OBJECT, COL_THREAD,
-	COL_PID, COL_TID, COL_SITE, COL_RECORDS_TEXT, COL_RECORDS,
-};
-
-/* The grouping decides which of the optional columns the rows have. */
-static const struct column columns[] = {
-	[COL_SHARE] = { .key = "share", .heading = "share", .type = COLUMN_PERCENT },
-	[COL_SAMPLES] = { .key = "samples", .heading = "samples", .type = COLUMN_NUMBER },
-	[COL_PERIODS] = { .key = "periods", .type = COLUMN_NUMBER },
-	[COL_LINE] = { .key = "line", .heading = "line", .flags = OPTIONAL },
-	[COL_FUNCTION] = { .key = "function", .heading = "function", .flags = OPTIONAL },
-	[COL_OBJECT] = { .key = "object", .heading = "object", .flags = OPTIONAL },
-	[COL_THREAD] = { .key = "thread", .heading = "thread", .flags = OPTIONAL },
-	[COL_PID] = { .key = "pid", .heading = "pid", .type = COLUMN_ID, .flags = OPTIONAL },
-	[COL_TID] = { .key = "tid", .heading = "tid", .type = COLUMN_ID, .flags = OPTIONAL },
-	[COL_SITE] = { .key = "site", .heading = "site", .flags = OPTIONAL },
-	[COL_RECORDS_TEXT] = { .key = "records", .heading = "records",
-			       .flags = CSV_ONLY | OPTIONAL },
-	[COL_RECORDS] = { .key = "records", .type = COLUMN_JSON, .flags = JSON_ONLY | OPTIONAL },
-};
-
-static void set_site(struct table *table, const struct place *row)
-{
-	json_object *records = table_json(table, COL_RECORDS, json_new_array());
-	char *text = describe_records(row);
-
-	table_text(table, COL_SITE, row->site);
-	table_text(table, COL_RECORDS_TEXT, text);
-	for (size_t i = 0; i < row->nr_records; i++)
-		put_record(json_put_object(records, NULL), row->records[i]);
-	free(text);
-}
-
-static void print_row(struct table *table, const struct job *job, const struct place *row)
-{
-	table_number(table, COL_SHARE, percent_of(row->periods, job->summary.periods), 2);
-	table_number(table, COL_SAMPLES, row->samples, 0);
-	table_number(table, COL_PERIODS, row->periods, 0);
-	if (job->by == BY_LINE)
-		table_text(table, COL_LINE, row->line);
-	if (job->by == BY_LINE || job->by == BY_FUNCTION)
-		table_text(table, COL_FUNCTION, row->function);
-	if (job->by == BY_THREAD) {
-		table_text(table, COL_THREAD, row->thread);
-		table_number(table, COL_PID, row->pid, 0);
-		table_number(table, COL_TID, row->tid, 0);
-	} else if (job->by == BY_SITE) {
-		set_site(table, row);
-	} else {
-		table_text(table, COL_OBJECT, row->object);
-	}
-	table_end_row(table);
-}
-
-static void print_heading(struct job *job)
-{
-	const struct profile_summary *summary = &job->summary;
-	json_object *document = output_document(&job->output);
-	char *heading = summary_text(summary);
-
-	json_put_text(document, "event", summary->event);
-	json_put_count(document, "period", summary->period);
-	json_put_count(document, "samples", summary->samples);
-	json_put_count(document, "lost", summary->lost);
-	json_put_count(document, "throttled", summary->throttled);
-	json_put_bool(document, "truncated", summary->truncation);
-	json_put_text(document, "status",
-		      summary->has_total ? pmc_status_name(summary->status) : NULL);
-	json_put_text(document, "reason", reason_or_null(summary->reason));
-	json_put_text(document, "by", grouping_names[job->by]);
-	output_prose(&job->output, "%s\n%s", heading, job->nr_rows ? "\n" : "");
-	free(heading);
-}
-
-static void print_rows(struct job *job)
-{
-	struct table *table;
-
-	if (job->by == BY_SITE)
-		add_site_records(job);
-	if (job->nr_rows)
-		qsort(job->rows, job->nr_rows, sizeof(*job->rows), compare_rows);
-	print_heading(job);
-	table = table_new(&job->output, columns, ARRAY_SIZE(columns),
-			  json_put_array(output_document(&job->output), "rows"));
-	for (size_t i = 0; i < job->nr_rows; i++)
-		print_row(table, job, job->rows[i]);
-	table_end(table);
-}
-
-static void print_report(struct job *job)
-{
-	stacks_finish(&job->root);
-	if (job->stack_form == OPTION_FOLDED)
-		print_folded(job->output.file, &job->root);
-	else if (job->stack_form == OPTION_SVG)
-		print_flame_graph(job->output.file, &job->root, summary_text(&job->summary));
-	else
-		print_rows(job);
-}
-
-static bool same_file(const char *first, const char *second)
+static void protect(const char *profile, const char *output, const char *option)
 {
 	struct stat a, b;
 
-	return !stat(first, &a) && !stat(second, &b) &&
-	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+	if (profile && output && !stat(profile, &a) && !stat(output, &b) &&
+	    a.st_dev == b.st_dev && a.st_ino == b.st_ino)
+		fail(EXIT_USAGE, "-o names the profile itself, which %s reads", option);
 }
 
 int report_main(int argc, char **argv)
 {
-	static struct job job = { .root = { .label = "all", .kind = PLACE_THREAD } };
-	struct pmc_reader *reader;
+	struct job job = { .threads = NO_THREADS };
 	const char *path;
 
 	parse_options(&job, argc, argv);
 	path = profile_path(job.input, argc, argv);
-	if (job.output.path && same_file(path, job.output.path))
-		fail(EXIT_USAGE, "-o names the profile itself, which -i reads");
-	reader = checked_object(pmc_reader_open(path));
-	raise_file_limit();
-	read_profile(&job, reader);
-	pmc_reader_close(reader);
-	output_open(&job.output, STDOUT_FILENO);
-	print_report(&job);
-	output_flush(&job.output);
-	summary_warn(&job.summary);
-	warn_if_precise(job.summary.event);
+	protect(path, job.output.path, "-i");
+	protect(job.base, job.output.path, "--base");
+	if (job.form == OPTION_PERF_DATA)
+		export(&job, path);
+	else
+		report(&job, path);
 	return EXIT_SUCCESS;
 }

@@ -23,6 +23,8 @@ enum column_flags {
 	OPTIONAL = 1 << 2,	/* a row that does not set the cell lacks the key or field */
 	ROUNDED = 1 << 3,	/* people see no decimals */
 	ALIGN_RIGHT = 1 << 4,	/* for text; numbers always are */
+	SHORTEN_NAME = 1 << 5,	/* table_fit() may cut the middle out of the text */
+	SHORTEN_PATH = 1 << 6,	/* table_fit() may cut folders from its start */
 };
 
 /* Columns come in the same order in every form. The keys and their order are released. */
@@ -60,6 +62,8 @@ void table_colour(struct table *table, size_t column, const char *colour);
 
 /* A form leaves the row out if none of that form's cells was set. */
 void table_end_row(struct table *table);
+/* After the last row, shortens names and paths until the rows fit the output's terminal. */
+void table_fit(struct table *table);
 /* Writes whatever is still held back, and frees the table. */
 void table_end(struct table *table);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "profile/history.h"
 #include "profile/profile.h"
 #include "util/events.h"
 #include "util/lookup.h"
@@ -31,6 +32,38 @@ const struct pmc_record *next_record(struct pmc_reader *reader, struct profile_s
 	if (result < 0)
 		summary->truncation = format("%s", pmc_error());
 	return NULL;
+}
+
+struct pmc_reader *read_history(const char *path, struct profile_summary *summary)
+{
+	struct pmc_reader *reader = checked_object(pmc_reader_open(path));
+	const struct pmc_record *record;
+
+	raise_file_limit();
+	history_reset();
+	/* Rewinding fails on a pipe, so try it now and not after the first pass. */
+	checked(pmc_reader_rewind(reader));
+	while ((record = next_record(reader, summary)))
+		history_add(record);
+	history_finish();
+	return reader;
+}
+
+void read_samples(struct pmc_reader *reader, const struct profile_summary *summary,
+		  void (*visit)(const struct pmc_record_sample *sample, void *data), void *data)
+{
+	struct profile_summary again = {};
+	const struct pmc_record *record;
+
+	checked(pmc_reader_rewind(reader));
+	/* Stop at the first pass's last sample, since the file may still be growing. */
+	while (again.samples < summary->samples) {
+		record = next_record(reader, &again);
+		if (!record)
+			fail(EXIT_TROUBLE, "the profile changed while it was being read");
+		if (record->tag == PMC_TAG_SAMPLE)
+			visit((const void *)record, data);
+	}
 }
 
 void raise_file_limit(void)

@@ -29,6 +29,11 @@ struct profile_summary {
 const char *profile_path(const char *path, int argc, char **argv);
 /* The next record, which is added to the summary; NULL after the last whole one. */
 const struct pmc_record *next_record(struct pmc_reader *reader, struct profile_summary *summary);
+/* Opens a profile, and reads it into the summary and the history, which forgets any earlier one. */
+struct pmc_reader *read_history(const char *path, struct profile_summary *summary);
+/* Reads that profile again, and passes each sample that the summary counted to @visit. */
+void read_samples(struct pmc_reader *reader, const struct profile_summary *summary,
+		  void (*visit)(const struct pmc_record_sample *sample, void *data), void *data);
 
 /* Each binary of a report holds a descriptor, as does each spool of a recording. */
 void raise_file_limit(void);
