@@ -50,6 +50,15 @@ $(OUT)/marked: cli/marked.c $(BUILD)/libpmc.a
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -I../tools/lib -fopenmp $(LDFLAGS) -o $@ $(filter %.c %.a,$^) $(LDLIBS)
 
+all: $(OUT)/cxx
+$(OUT)/cxx.o: lib/cxx.cc
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -pedantic -Wall -Wextra -Wshadow -Werror -O2 -MMD -MP -MF $@.deps \
+		-I../uapi -I../tools/lib -c -o $@ $<
+
+$(OUT)/cxx: $(OUT)/cxx.o $(BUILD)/libpmc.a
+	$(CXX) -pthread -static-libstdc++ $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
 $(TESTS_32): $(OUT)/%32: driver/%.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -m32 -static -o $@ $<

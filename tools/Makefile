@@ -8,6 +8,7 @@ SONAME := libpmc.so.1
 EVENT_DATA ?= $(BUILD)/events.dat
 
 CFLAGS ?= -O2 -g
+CXXFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wundef \
 	    $(if $(WERROR),-Werror)
@@ -27,6 +28,9 @@ EXAMPLES := $(sort $(basename $(notdir $(wildcard examples/*.c))) \
 	    $(notdir $(patsubst %/,%,$(dir $(wildcard examples/*/*.c)))))
 ifneq ($(shell $(PKG_CONFIG) --exists lua5.4 && echo found),found)
 EXAMPLES := $(filter-out lua-host,$(EXAMPLES))
+endif
+ifeq ($(shell $(PKG_CONFIG) --exists benchmark && echo found),found)
+EXAMPLES += google-benchmark
 endif
 
 .PHONY: all lib pmcctl generator examples bench
@@ -73,6 +77,15 @@ $(BUILD)/bench/bench: $(call objects,bench/*.c) $(BUILD)/libpmc.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBC_PARTS) \
 		$(shell $(PKG_CONFIG) --libs $(BENCH_PACKAGES)) -lm
+
+$(OBJ)/examples/google-benchmark.o: examples/google-benchmark.cc $(wildcard lib/libpmc*.h*)
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -I../uapi -Ilib -Wall -Wextra $(if $(WERROR),-Werror) $(CPPFLAGS) \
+		$(CXXFLAGS) $(shell $(PKG_CONFIG) --cflags benchmark) -c -o $@ $<
+
+$(BUILD)/examples/google-benchmark: $(OBJ)/examples/google-benchmark.o $(BUILD)/libpmc.a
+	@mkdir -p $(@D)
+	$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^ $(LIBC_PARTS) $(shell $(PKG_CONFIG) --libs benchmark)
 
 $(BUILD)/bench/empty: bench/empty/main.c
 	@mkdir -p $(@D)

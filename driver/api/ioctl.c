@@ -19,7 +19,7 @@
 			 PMC_FEATURE_SAMPLING | PMC_FEATURE_STACKS | PMC_FEATURE_RATE | \
 			 PMC_FEATURE_MARKS | PMC_FEATURE_ABSENT | \
 			 PMC_FEATURE_CHILDREN | PMC_FEATURE_FILE_ID | PMC_FEATURE_EXTRA | \
-			 PMC_FEATURE_UMASK2)
+			 PMC_FEATURE_UMASK2 | PMC_FEATURE_REGIONS)
 
 union request {
 	u32 size;
@@ -368,19 +368,29 @@ static int serve_app(struct pmc_file *file, union request *request)
 	return err;
 }
 
-static int serve_sites(struct pmc_file *file, union request *request)
+static int add_word(struct pmc_file *file, struct pmc_sites *request, enum pmc_word_kind kind)
 {
 	struct pmc_site_word *word;
 
 	mutex_lock(&file->mutex);
 	if (in_use(file))
-		word = ERR_PTR(pmc_refuse(&request->sites.refusal, PMC_REASON_CONFIGURED, -EBADFD));
+		word = ERR_PTR(pmc_refuse(&request->refusal, PMC_REASON_CONFIGURED, -EBADFD));
 	else
-		word = pmc_site_word_add(&request->sites);
+		word = pmc_site_word_add(request, kind);
 	if (!IS_ERR(word))
 		file->site_word = word;
 	mutex_unlock(&file->mutex);
 	return PTR_ERR_OR_ZERO(word);
+}
+
+static int serve_sites(struct pmc_file *file, union request *request)
+{
+	return add_word(file, &request->sites, PMC_WORD_SITE);
+}
+
+static int serve_regions(struct pmc_file *file, union request *request)
+{
+	return add_word(file, &request->sites, PMC_WORD_REGION);
 }
 
 /*
@@ -438,6 +448,8 @@ static const struct request_type requests[] = {
 	REQUEST(PMC_IOC_SAMPLE, pmc_sampling, PMC_SAMPLING_SIZE_VER0, serve_sample,
 		.refusal = offsetof(struct pmc_sampling, refusal), .has_output = true),
 	REQUEST(PMC_IOC_SITES, pmc_sites, PMC_SITES_SIZE_VER0, serve_sites,
+		.refusal = offsetof(struct pmc_sites, refusal)),
+	REQUEST(PMC_IOC_REGIONS, pmc_sites, PMC_SITES_SIZE_VER0, serve_regions,
 		.refusal = offsetof(struct pmc_sites, refusal)),
 };
 

@@ -110,12 +110,16 @@ static struct pt_regs *user_regs(struct pt_regs *regs)
 	return task_pt_regs(current);
 }
 
-/* A user-mode overflow can skid into the kernel; report where the thread entered it. */
-static void locate(struct pmc_sampler *sampler, struct pmc_record_sample *sample,
-		   struct pt_regs *regs)
+/*
+ * A user-mode overflow can skid into the kernel; report where the thread entered it. Returns
+ * the thread's region.
+ */
+static u64 locate(struct pmc_sampler *sampler, struct pmc_record_sample *sample,
+		  struct pt_regs *regs)
 {
 	bool in_kernel = sampler->kernel_mode && !user_mode(regs);
 	struct pt_regs *user = user_regs(regs);
+	struct pmc_position position;
 
 	if (in_kernel) {
 		sample->head.site = regs->ip;
@@ -124,7 +128,7 @@ static void locate(struct pmc_sampler *sampler, struct pmc_record_sample *sample
 			add_kernel_callers(sample, regs);
 	}
 	if (!user)
-		return;
+		return 0;
 
 	if (user != regs && pmc_maps_unchecked(sampler))
 		sample->head.flags |= PMC_RECORD_UNCHECKED;
@@ -133,7 +137,30 @@ static void locate(struct pmc_sampler *sampler, struct pmc_record_sample *sample
 	if (sampler->callers && (!in_kernel || append_user(sample, user->ip)) &&
 	    sampler->frame_pointers)
 		add_user_callers(sample, user);
-	sample->bytecode = pmc_current_site();
+	position = pmc_current_position();
+	sample->bytecode = position.site;
+	return position.region;
+}
+
+static noinline bool write_region(struct pmc_sampler *sampler,
+				  const struct pmc_record_sample *sample, u64 region)
+{
+	struct pmc_record_region record = {
+		.head = {
+			.tag = PMC_TAG_REGION,
+			.size = sizeof(record),
+			.time = sample->head.time,
+			.pid = sample->head.pid,
+		},
+		.cpu = sample->cpu,
+		.region = region,
+	};
+
+	if (!pmc_sampler_write(sampler, &record.head, NULL))
+		return false;
+
+	this_cpu_ptr(sampler->cpus)->region = region;
+	return true;
 }
 
 /* Returns the snapshot that goes with @sample, or NULL. */
@@ -161,6 +188,7 @@ void pmc_record_sample(struct pmc_context *context, struct pt_regs *regs, u64 ti
 	struct pmc_sampler_cpu *cpu = this_cpu_ptr(sampler->cpus);
 	u64 throttled = sampler->interval_ns ? 0 : periods - 1;
 	struct pmc_record *snapshot = NULL;
+	u64 region;
 
 	identify_current(sampler, &cpu->last, time);
 	*sample = (struct pmc_record_sample) {
@@ -174,13 +202,14 @@ void pmc_record_sample(struct pmc_context *context, struct pt_regs *regs, u64 ti
 		.cpu = smp_processor_id(),
 		.periods = periods,
 	};
-	locate(sampler, sample, regs);
+	region = locate(sampler, sample, regs);
 	if (throttled)
 		sample->head.flags |= PMC_RECORD_THROTTLED;
 	if (unlikely(sampler->stack_size))
 		snapshot = take_snapshot(context, regs, &sample->head);
 
-	if (!pmc_sampler_write(sampler, &sample->head, snapshot)) {
+	if ((unlikely(region != cpu->region) && !write_region(sampler, sample, region)) ||
+	    !pmc_sampler_write(sampler, &sample->head, snapshot)) {
 		pmc_ring_lose(&cpu->writer, PMC_LOSS_SAMPLES, 1 + throttled);
 		return;
 	}

@@ -58,6 +58,7 @@ struct pmc_last_thread {
  * @writer: its ring
  * @pages: behind the ring's records and room for a snapshot, or NULL until the CPU has been online; set once
  * @last: the thread of its last sample
+ * @region: the last that its ring has a record of
  * @starving_stride: the longest stride that has kept this CPU from its interrupts
  * @map_key: a hash of all that shows a change of mappings, as of @map_sample
  * @map_sample: the last sample that asked for them to be checked
@@ -70,6 +71,7 @@ struct pmc_sampler_cpu {
 	struct pmc_ring_writer writer;
 	struct pmc_ring_pages *pages;
 	struct pmc_last_thread last;
+	u64 region;
 	s64 starving_stride;
 	u64 map_key;
 	struct pmc_map_sample map_sample;

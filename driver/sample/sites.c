@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Where each thread of a language runtime keeps the bytecode that it is running. */
+/* Where each thread of a program keeps the bytecode that it is running, or its open region. */
 #include <linux/hashtable.h>
 #include <linux/mutex.h>
 #include <linux/sched/mm.h>
@@ -18,6 +18,7 @@ struct pmc_site_word {
 	struct hlist_node node;
 	struct mm_struct *mm;
 	u64 offset;
+	enum pmc_word_kind kind;
 	struct pmc_quota *quota;
 	struct rcu_head rcu;
 };
@@ -25,20 +26,20 @@ struct pmc_site_word {
 static DEFINE_HASHTABLE(words, 10);
 static DEFINE_MUTEX(words_mutex);
 
-/* Under RCU, or in an NMI. */
-static const struct pmc_site_word *find_word(const struct mm_struct *mm)
+static bool is_taken(const struct pmc_site_word *wanted)
 {
 	const struct pmc_site_word *word;
 
-	hash_for_each_possible_rcu(words, word, node, (unsigned long)mm,
-				   lockdep_is_held(&words_mutex))
-		if (word->mm == mm)
-			return word;
-	return NULL;
+	lockdep_assert_held(&words_mutex);
+
+	hash_for_each_possible(words, word, node, (unsigned long)wanted->mm)
+		if (word->mm == wanted->mm && word->kind == wanted->kind)
+			return true;
+	return false;
 }
 
 /* For the caller's address space. */
-struct pmc_site_word *pmc_site_word_add(struct pmc_sites *request)
+struct pmc_site_word *pmc_site_word_add(struct pmc_sites *request, enum pmc_word_kind kind)
 {
 	struct pmc_site_word *word;
 	struct pmc_quota *quota;
@@ -60,9 +61,10 @@ struct pmc_site_word *pmc_site_word_add(struct pmc_sites *request)
 	word->quota = quota;
 	word->mm = current->mm;
 	word->offset = request->offset;
+	word->kind = kind;
 
 	mutex_lock(&words_mutex);
-	taken = find_word(word->mm);
+	taken = is_taken(word);
 	if (!taken)
 		hash_add_rcu(words, &word->node, (unsigned long)word->mm);
 	mutex_unlock(&words_mutex);
@@ -89,16 +91,28 @@ void pmc_site_word_remove(struct pmc_site_word *word)
 	kfree_rcu(word, rcu);
 }
 
-/* In an NMI that has interrupted a user thread. */
-u64 pmc_current_site(void)
+static noinline u64 read_word(const struct pmc_site_word *word)
 {
-	const struct pmc_site_word *word = find_word(current->mm);
-	void __user *address;
-	u64 site;
+	void __user *address = u64_to_user_ptr(current->thread.fsbase + word->offset);
+	u64 value;
 
-	if (!word)
-		return 0;
+	return copy_from_user_nmi(&value, address, sizeof(value)) ? 0 : value;
+}
 
-	address = u64_to_user_ptr(current->thread.fsbase + word->offset);
-	return copy_from_user_nmi(&site, address, sizeof(site)) ? 0 : site;
+/* In an NMI that has interrupted a user thread. */
+struct pmc_position pmc_current_position(void)
+{
+	const struct mm_struct *mm = current->mm;
+	struct pmc_position position = {};
+	const struct pmc_site_word *word;
+
+	hash_for_each_possible_rcu(words, word, node, (unsigned long)mm) {
+		if (word->mm != mm)
+			continue;
+		if (word->kind == PMC_WORD_REGION)
+			position.region = read_word(word);
+		else
+			position.site = read_word(word);
+	}
+	return position;
 }

@@ -6,8 +6,16 @@
 
 struct pmc_site_word;
 
-struct pmc_site_word *pmc_site_word_add(struct pmc_sites *request);
+enum pmc_word_kind { PMC_WORD_SITE, PMC_WORD_REGION };
+
+/* The words of a thread; 0 for one that its process has not published. */
+struct pmc_position {
+	u64 site;
+	u64 region;
+};
+
+struct pmc_site_word *pmc_site_word_add(struct pmc_sites *request, enum pmc_word_kind kind);
 void pmc_site_word_remove(struct pmc_site_word *word);
-u64 pmc_current_site(void);
+struct pmc_position pmc_current_position(void);
 
 #endif /* PMC_SITES_H */

@@ -400,6 +400,30 @@ TEST(samples_carry_the_site_while_its_descriptor_is_open)
 	EXPECT_EQ(0, sample_on_frame(NULL)->bytecode);
 }
 
+TEST(a_region_is_recorded_when_it_changes_and_leaves_the_site_alone)
+{
+	static __thread volatile uint64_t region;
+	struct pmc_sites request = {
+		.size = sizeof(request),
+		.offset = (uintptr_t)&region - (uintptr_t)__builtin_thread_pointer(),
+	};
+	struct rings rings = sample_instructions(PERIOD, RING_SIZE, 0);
+	const uint64_t regions[] = { 0, 5, 5, 6, 0 };
+
+	ASSERT_EQ(0, try_ioctl(open_device(), PMC_IOC_REGIONS, &request));
+	EXPECT_EQ(EEXIST, try_ioctl(open_device(), PMC_IOC_REGIONS, &request));
+	ASSERT_EQ(0, try_sites(open_device(), &site).error);
+	pin(0, 0);
+	started_on(rings.set, PMC_TARGET_THREAD, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(regions); i++) {
+		region = regions[i];
+		spin_on_frame(NULL, 2 * PERIOD);
+	}
+	finish(&rings);
+	EXPECT_EQ(3, rings.by_tag[PMC_TAG_REGION]);
+	EXPECT_EQ(PMC_SITE(7, 3), rings.last->bytecode);
+}
+
 TEST(a_site_that_cannot_be_read_is_none)
 {
 	const void *const words[] = { NULL, (void *)(1ULL << 60), (void *)-4096L };

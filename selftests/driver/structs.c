@@ -46,6 +46,7 @@ FIXTURE_VARIANT_ADD(argument, declare) { PMC_IOC_DECLARE };
 FIXTURE_VARIANT_ADD(argument, read_app) { PMC_IOC_READ_APP };
 FIXTURE_VARIANT_ADD(argument, sample) { PMC_IOC_SAMPLE };
 FIXTURE_VARIANT_ADD(argument, sites) { PMC_IOC_SITES };
+FIXTURE_VARIANT_ADD(argument, regions) { PMC_IOC_REGIONS };
 
 FIXTURE_SETUP(argument)
 {

@@ -107,6 +107,28 @@ test_every_header_compiles_alone() {
 	done
 }
 
+# The staged tree is not where its prefix says, so this also shows that the package can be moved.
+test_a_cmake_project_finds_the_package() {
+	cat >CMakeLists.txt <<-'END'
+		cmake_minimum_required(VERSION 3.10)
+		project(user CXX)
+		set(CMAKE_CXX_STANDARD 17)
+		find_package(pmc ${WANTED} REQUIRED)
+		add_executable(shared user.cc)
+		add_executable(static user.cc)
+		target_link_libraries(shared pmc::pmc)
+		target_link_libraries(static pmc::static)
+	END
+	echo '#include <libpmc.hpp>
+		int main() { pmc::region all("all"); std::puts(pmc_status_name(0)); }' >user.cc
+	exits 1 cmake -B build -DCMAKE_PREFIX_PATH="$STAGED" -DWANTED=99
+	succeeds cmake -B build -DCMAKE_PREFIX_PATH="$STAGED" -DWANTED=1.0
+	succeeds cmake --build build
+	equal "$(build/shared) $(build/static)" 'exact exact'
+	matches "$(ldd build/shared)" "libpmc.so.1 => $(realpath "$STAGED")/lib/"
+	lacks "$(ldd build/static)" libpmc
+}
+
 # completes LINE WORD...: what Tab offers at the end of the line.
 completes() {
 	local offered

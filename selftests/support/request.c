@@ -59,6 +59,7 @@ void prepare_request(struct request *request, unsigned long command)
 		request->refusal = &request->sampling.refusal;
 		break;
 	case PMC_IOC_SITES:
+	case PMC_IOC_REGIONS:
 		request->sites.size = sizeof(request->sites);
 		request->refusal = &request->sites.refusal;
 		break;

@@ -71,7 +71,7 @@ static void drain_ring(struct rings *rings, unsigned int cpu)
 		copy_out(rings, ring, record.bytes, sizeof(record.head));
 		check(record.head.size >= sizeof(record.head) && !(record.head.size % 8));
 		check(record.head.size <= head - ring->tail);
-		check(record.head.tag >= PMC_TAG_SAMPLE && record.head.tag <= PMC_TAG_SNAPSHOT);
+		check(record.head.tag >= PMC_TAG_SAMPLE && record.head.tag <= PMC_TAG_REGION);
 		check(!record.head.trap && !record.head.own_flags);
 		copy_out(rings, ring, record.bytes, record.head.size);
 		rings->by_tag[record.head.tag]++;

@@ -23,7 +23,7 @@ struct rings {
 
 	/* Since the rings were opened. drain() brings these up to date. */
 	uint64_t samples, periods, lost, throttled;
-	uint64_t by_tag[PMC_TAG_SNAPSHOT + 1];
+	uint64_t by_tag[PMC_TAG_REGION + 1];
 	unsigned int flags;		/* of all records */
 	uint64_t kernel_addresses;	/* as sites and as callers */
 

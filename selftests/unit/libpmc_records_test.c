@@ -39,6 +39,7 @@ static const struct shape {
 	{ PMC_TAG_COUNTER, 1, 0, false },	{ PMC_TAG_JUMP, 2, 0, false },
 	{ PMC_TAG_BRANCH, 3, 0, false },	{ PMC_TAG_SWITCH, 1, 2, false },
 	{ PMC_TAG_CALL, 1, 2, false },		{ PMC_TAG_TYPE, 1, 0, true },
+	{ PMC_TAG_REGION, 2, 0, false },	{ PMC_TAG_REGION_NAME, 2, 0, true },
 	{ 200, 0, 1, false },			/* of a later release */
 };
 

@@ -56,6 +56,20 @@ static void read_mapped(struct fixture *fixture)
 
 const struct operation read_in_user_space = { .step = read_mapped };
 
+static void read_one(struct fixture *fixture)
+{
+	fixture->peer.read_one(fixture->counters);
+}
+
+const struct operation read_one_in_line = { .step = read_one };
+
+static void read_four(struct fixture *fixture)
+{
+	fixture->peer.read_four(fixture->counters);
+}
+
+const struct operation read_four_in_line = { .step = read_four };
+
 static void open_regions(struct fixture *fixture)
 {
 	fixture->peer.open_regions();

@@ -39,5 +39,6 @@ static inline void end_operation(const struct operation *operation, struct fixtu
 extern const struct operation switch_out_and_in, one_switch, start_and_stop, read_by_call;
 extern const struct operation read_in_user_space, mark_region, open_and_close, first_open;
 extern const struct operation fork_and_exit, whole_stat, take_sample, take_fault, add_thread;
+extern const struct operation read_one_in_line, read_four_in_line;
 
 #endif

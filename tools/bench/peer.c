@@ -50,6 +50,8 @@ const struct peer nobody_peer = {
 	.stop = leave_alone,
 	.read = leave_alone,
 	.read_mapped = leave_alone,
+	.read_one = leave_alone,
+	.read_four = leave_alone,
 	.open_regions = do_nothing,
 	.region = do_nothing,
 };

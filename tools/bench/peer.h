@@ -45,6 +45,8 @@ struct counters;
  * @stop: stop them
  * @read: get the totals by a system call, or as the peer likes if it has no choice
  * @read_mapped: get them without one
+ * @read_one: the same in line, by code that is compiled for one event
+ * @read_four: likewise, for four
  * @instructions: the first event's total, to show that it was really counted
  * @samples: how many samples were taken
  * @open_regions: have regions collected
@@ -60,6 +62,8 @@ struct peer {
 	void (*stop)(struct counters *counters);
 	void (*read)(struct counters *counters);
 	void (*read_mapped)(struct counters *counters);
+	void (*read_one)(struct counters *counters);
+	void (*read_four)(struct counters *counters);
 	uint64_t (*instructions)(struct counters *counters);
 	uint64_t (*samples)(struct counters *counters);
 	void (*open_regions)(void);

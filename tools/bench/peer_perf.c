@@ -105,7 +105,7 @@ static void read_group(struct counters *group)
 	must(read(group->fds[0], &group->totals, sizeof(group->totals)), "read perf's events");
 }
 
-static uint64_t read_page(const struct perf_event_mmap_page *page)
+static inline uint64_t read_page(const struct perf_event_mmap_page *page)
 {
 	uint32_t sequence, index, excess;
 	int64_t total;
@@ -125,6 +125,18 @@ static uint64_t read_page(const struct perf_event_mmap_page *page)
 static void read_pages(struct counters *group)
 {
 	for (size_t i = 0, count = group->nr_events; i < count; i++)
+		group->totals.values[i] = read_page(group->pages[i]);
+}
+
+static void read_one(struct counters *group)
+{
+	group->totals.values[0] = read_page(group->pages[0]);
+}
+
+static void read_four(struct counters *group)
+{
+#pragma GCC unroll 4
+	for (size_t i = 0; i < 4; i++)
 		group->totals.values[i] = read_page(group->pages[i]);
 }
 
@@ -161,6 +173,8 @@ const struct peer perf_peer = {
 	.stop = stop,
 	.read = read_group,
 	.read_mapped = read_pages,
+	.read_one = read_one,
+	.read_four = read_four,
 	.instructions = instructions,
 	.samples = samples,
 	.stat = stat_program,

@@ -10,6 +10,7 @@
 static const char *list;
 static struct pmc_events *events;
 static struct pmc_rings *rings;
+static const struct pmc_page *page;
 static uint64_t values[MAX_EVENTS];
 static pid_t self;
 
@@ -50,9 +51,17 @@ static struct pmc_set *open_unmapped(const struct request *request)
 	return set;
 }
 
+static struct pmc_set *open_mapped(void)
+{
+	struct pmc_set *set = checked(pmc_open(list));
+
+	page = pmc_get_page(set);
+	return set;
+}
+
 static struct counters *open_set(const struct request *request)
 {
-	return request->mapped ? checked(pmc_open(list)) : (void *)open_unmapped(request);
+	return (void *)(request->mapped ? open_mapped() : open_unmapped(request));
 }
 
 static void close_set(struct counters *counters)
@@ -80,6 +89,18 @@ static void read_full(struct counters *counters)
 static void read_values(struct counters *counters)
 {
 	check(pmc_read(SET(counters), values, MAX_EVENTS));
+}
+
+static void read_one(struct counters *counters)
+{
+	if (pmc_page_read(page, values, 1))
+		errx(EXIT_FAILURE, "pmc does not allow rdpmc");
+}
+
+static void read_four(struct counters *counters)
+{
+	if (pmc_page_read(page, values, 4))
+		errx(EXIT_FAILURE, "pmc does not allow rdpmc");
 }
 
 static uint64_t instructions(struct counters *counters)
@@ -127,6 +148,8 @@ const struct peer pmc_peer = {
 	.stop = stop,
 	.read = read_full,
 	.read_mapped = read_values,
+	.read_one = read_one,
+	.read_four = read_four,
 	.instructions = instructions,
 	.samples = samples,
 	.open_regions = open_regions,

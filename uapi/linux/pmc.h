@@ -297,6 +297,7 @@ struct pmc_event {
 #define PMC_FEATURE_UMASK2	(1ULL << 12)	/* PMC_SELECT_UMASK2 and PMC_SELECT_EQ */
 #define PMC_FEATURE_STACKS	(1ULL << 13)	/* PMC_SAMPLE_STACKS */
 #define PMC_FEATURE_RATE	(1ULL << 14)	/* PMC_SAMPLE_RATE */
+#define PMC_FEATURE_REGIONS	(1ULL << 15)	/* PMC_IOC_REGIONS */
 
 /**
  * struct pmc_core_type - one kind of core
@@ -780,6 +781,9 @@ struct pmc_ring {
  * Until the descriptor is closed, the word goes into every sample of the
  * caller's address space, whoever owns the set. An address space has one such
  * descriptor (PMC_REASON_ALREADY_ATTACHED). A word that cannot be read gives 0.
+ *
+ * PMC_IOC_REGIONS does the same for a second word, the thread's open region, which
+ * goes into &struct pmc_record_region.
  */
 struct pmc_sites {
 	__u32 size;
@@ -821,5 +825,6 @@ struct pmc_sites {
 #define PMC_IOC_FILE_ID		_IO(PMC_IOC_MAGIC, 0x0c)
 #define PMC_IOC_SAMPLE		_IO(PMC_IOC_MAGIC, 0x10)
 #define PMC_IOC_SITES		_IO(PMC_IOC_MAGIC, 0x11)
+#define PMC_IOC_REGIONS		_IO(PMC_IOC_MAGIC, 0x12)
 
 #endif /* _UAPI_LINUX_PMC_H */

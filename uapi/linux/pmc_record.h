@@ -14,6 +14,12 @@
 
 #include <linux/types.h>
 
+/* C++ has flexible array members only as an extension. */
+#ifdef __cplusplus
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpedantic"
+#endif
+
 #define PMC_FILE_MAGIC		"PMCPROF\n"	/* without a NUL */
 #define PMC_FILE_VERSION	1		/* changes only if old readers would be misled */
 
@@ -44,6 +50,7 @@ struct pmc_file_header {
 #define PMC_TAG_FORK		4
 #define PMC_TAG_EXEC		5
 #define PMC_TAG_SNAPSHOT	6
+#define PMC_TAG_REGION		7
 /* Whoever empties the rings adds these. */
 #define PMC_TAG_EVENT		32
 #define PMC_TAG_LOSS		33
@@ -66,6 +73,7 @@ struct pmc_file_header {
 #define PMC_TAG_SWITCH		69
 #define PMC_TAG_CALL		70
 #define PMC_TAG_TYPE		71
+#define PMC_TAG_REGION_NAME	72
 #define PMC_TAG_FIRST_UNCHECKED	0x100	/* from here on, left out of a file's checksum */
 /* pmc will never give a meaning to this tag or a higher one. */
 #define PMC_TAG_FIRST_PRIVATE	0x8000
@@ -168,6 +176,20 @@ struct pmc_record_snapshot {
 	struct pmc_record head;
 	__aligned_u64 registers[PMC_NR_REGISTERS];
 	__aligned_u64 words[];
+};
+
+/**
+ * struct pmc_record_region - the region of a CPU's samples from this time on
+ * @head: no site; the time and the process are those of the first such sample
+ * @cpu: the CPU, whose samples are in no region until its first such record
+ * @region: a number that each sample's own process names, or 0 for none
+ *
+ * A sample is lost if this record finds no room, so none is left in a wrong region.
+ */
+struct pmc_record_region {
+	struct pmc_record head;
+	__aligned_u64 cpu;
+	__aligned_u64 region;
 };
 
 /**
@@ -409,6 +431,20 @@ struct pmc_record_type {
 	char name[];
 };
 
+/**
+ * struct pmc_record_region_name - what a region's number means from this time on
+ * @head: no site
+ * @region: as in &struct pmc_record_region
+ * @parent: the number of the region around it, or 0
+ * @name: its name
+ */
+struct pmc_record_region_name {
+	struct pmc_record head;
+	__aligned_u64 region;
+	__aligned_u64 parent;
+	char name[];
+};
+
 /*
  * The rest, and PMC_TAG_FLAG, hold a runtime's totals so far at a site. Each
  * replaces the process's earlier record of its type there. A target is a
@@ -484,5 +520,9 @@ struct pmc_record_call {
 	__aligned_u64 other;
 	struct pmc_tally receivers[];
 };
+
+#ifdef __cplusplus
+#pragma GCC diagnostic pop
+#endif
 
 #endif /* _UAPI_LINUX_PMC_RECORD_H */

@@ -42,3 +42,8 @@ $(PROFILE_OUT)/drain: cli/profile/drain.c $(BUILD)/pmcctl
 $(PROFILE_OUT)/lib%.so: cli/profile/plugin.c cli/profile/spin.h
 	@mkdir -p $(@D)
 	$(CC) $(PROFILE_CFLAGS) -DNAME=$* -fPIC -shared -o $@ $<
+
+all: $(PROFILE_OUT)/marked
+$(PROFILE_OUT)/marked: cli/profile/marked.c $(BUILD)/libpmc.a
+	@mkdir -p $(@D)
+	$(CC) $(PROFILE_CFLAGS) -pthread -o $@ $(filter %.c %.a,$^)

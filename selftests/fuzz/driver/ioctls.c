@@ -223,7 +223,10 @@ void op_sites(int fd)
 
 	if (one_in(2))
 		op_reopen(fd);
-	CALL_REFUSABLE(fd, PMC_IOC_SITES, request);
+	if (one_in(2))
+		CALL_REFUSABLE(fd, PMC_IOC_SITES, request);
+	else
+		CALL_REFUSABLE(fd, PMC_IOC_REGIONS, request);
 }
 
 void op_unknown(int fd)

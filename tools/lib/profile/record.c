@@ -47,6 +47,7 @@ static const struct layout layouts[] = {
 			    ADDRESS("r12"), ADDRESS("r13"), ADDRESS("r14"), ADDRESS("r15"),
 			    ADDRESS("rip") },
 		.list = { ADDRESS("word") } },
+	[PMC_TAG_REGION] = { TYPE(region), .fields = { NUMBER("cpu"), ADDRESS("region") } },
 	[PMC_TAG_EVENT] = { TYPE(event), .fields = { NUMBER("period") }, .list = { TEXT("name") } },
 	[PMC_TAG_LOSS] = { TYPE(loss),
 		.fields = { NUMBER("cpu"), NUMBER("lost"), NUMBER("throttled"),
@@ -80,6 +81,9 @@ static const struct layout layouts[] = {
 	[PMC_TAG_CALL] = { TYPE(call),
 		.fields = { NUMBER("other") }, .list = { NUMBER("type"), NUMBER("count") } },
 	[PMC_TAG_TYPE] = { TYPE(type), .fields = { NUMBER("type") }, .list = { TEXT("name") } },
+	[PMC_TAG_REGION_NAME] = { .name = "region-name",
+		.fixed_size = sizeof(struct pmc_record_region_name),
+		.fields = { ADDRESS("region"), ADDRESS("parent") }, .list = { TEXT("name") } },
 };
 
 static const struct layout unknown = { PLAIN(NULL), .list = { { "cell", PMC_CELL_RAW } } };

@@ -12,6 +12,7 @@
 #include "../error.h"
 #include "../process.h"
 #include "record.h"
+#include "sites.h"
 
 __per_thread volatile uint64_t pmc_site;
 
@@ -46,20 +47,30 @@ static uintptr_t thread_pointer(void)
 	return pointer;
 }
 
-static int register_sites(void)
+int pmc__register_word(struct tracked_fd *device, volatile uint64_t *word, unsigned int command)
 {
 	struct pmc_sites request = {
 		.size = sizeof(request),
-		.offset = (uintptr_t)&pmc_site - thread_pointer(),
+		.offset = (uintptr_t)word - thread_pointer(),
 	};
 
-	if (pmc__reopen_device(&sites))
+	if (!site_is_static)
+		return pmc__fail(ENOTSUP, PMC_REASON_SYSTEM,
+				 "cannot publish sites after dlopen() on musl; link the program with libpmc");
+	if (pmc__reopen_device(device))
 		return -1;
-	if (ioctl(sites.fd, PMC_IOC_SITES, &request)) {
+	if (ioctl(device->fd, command, &request)) {
 		pmc__refused(&request.refusal, &(struct request){ .action = "publish sites" });
-		pmc__close_tracked(&sites);
+		pmc__close_tracked(device);
 		return -1;
 	}
+	return 0;
+}
+
+static int register_sites(void)
+{
+	if (pmc__register_word(&sites, &pmc_site, PMC_IOC_SITES))
+		return -1;
 	sites_enabled = true;
 	return 0;
 }
@@ -134,9 +145,6 @@ int pmc_sites_enable(void)
 {
 	int result;
 
-	if (!site_is_static)
-		return pmc__fail(ENOTSUP, PMC_REASON_SYSTEM,
-				 "cannot publish sites after dlopen() on musl; link the program with libpmc");
 	if (pmc__lock_process(&fork_handler))
 		return -1;
 	result = pmc__fd_is_ours(&sites) ? 0 : register_sites();
@@ -146,7 +154,7 @@ int pmc_sites_enable(void)
 
 static bool is_for_runtimes(unsigned int tag)
 {
-	return (tag >= PMC_TAG_METHOD && tag <= PMC_TAG_TYPE) || tag == PMC_TAG_SYMBOL ||
+	return (tag >= PMC_TAG_METHOD && tag <= PMC_TAG_REGION_NAME) || tag == PMC_TAG_SYMBOL ||
 	       tag >= PMC_TAG_FIRST_PRIVATE;
 }
 
@@ -163,7 +171,7 @@ int pmc_site_record(const struct pmc_record *record)
 	return result;
 }
 
-static int add_name(const struct pmc_record *record, const char *name)
+int pmc__add_name(const struct pmc_record *record, const char *name)
 {
 	union record_buffer *buffer = malloc(sizeof(*buffer));
 	int result;
@@ -179,12 +187,12 @@ int pmc_name_method(uint32_t method, const char *name)
 {
 	struct pmc_record head = pmc_site_head(PMC_TAG_METHOD, 0, method, 0);
 
-	return method ? add_name(&head, name) : misuse("methods are numbered from 1");
+	return method ? pmc__add_name(&head, name) : misuse("methods are numbered from 1");
 }
 
 int pmc_name_type(uint64_t type, const char *name)
 {
 	struct pmc_record_type record = { .head.tag = PMC_TAG_TYPE, .type = type };
 
-	return add_name(&record.head, name);
+	return pmc__add_name(&record.head, name);
 }

@@ -126,15 +126,31 @@ static const char *collectors_address(void)
 	return address && *address ? address : NULL;
 }
 
-static void decide(void)
+/* Returns 0 with what the environment asks for, which may be NULL; or -1. */
+static int find_collection(struct collection **found)
 {
 	const char *address = collectors_address();
-	struct collection *found = address ? pmc__reach_collection(address) : NULL;
+
+	*found = address ? pmc__reach_collection(address) : NULL;
+	if (*found)
+		return 0;
 
 	/* A program need not unset the variable when it closes its own collector. */
+	if (address && !(errno == ENOENT && closed_a_collector && pmc__is_own_address(address)))
+		return -1;
+
+	/* A profile needs no counts, but its regions need slots. Without them it has no regions. */
+	if (pmc__is_recorded())
+		*found = pmc__private_collection(NULL, 0, ARENA_SIZE);
+	return 0;
+}
+
+static void decide(void)
+{
+	struct collection *found;
+
 	failure.error = 0;
-	if (address && !found &&
-	    !(errno == ENOENT && closed_a_collector && pmc__is_own_address(address)))
+	if (find_collection(&found))
 		pmc__save_error(&failure);
 	serve(found);
 	decided = true;
@@ -146,7 +162,7 @@ static bool decide_to_idle(void)
 	unsigned char undecided = MARKERS_UNDECIDED;
 
 	return __atomic_load_n(&pmc__markers_state, __ATOMIC_RELAXED) == undecided &&
-	       !collectors_address() &&
+	       !collectors_address() && !pmc__is_recorded() &&
 	       __atomic_compare_exchange_n(&pmc__markers_state, &undecided, MARKERS_IDLE, false,
 					   __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }

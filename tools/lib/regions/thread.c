@@ -116,6 +116,9 @@ void pmc__start_counting(struct thread *thread, struct collection *collection)
 	thread->inherited = NULL;
 	thread->unrecorded = 0;
 	thread->failure.error = 0;
+	thread->is_sampled = !thread->is_trial && pmc__is_recorded();
+	if (thread->is_sampled)
+		pmc__show_regions();
 	if (set_up(thread)) {
 		pmc__save_error(&thread->failure);
 		pmc__report_loss(collection);
@@ -229,6 +232,8 @@ struct slot *pmc__find_region(struct thread *thread, struct slot *parent, const 
 		return NULL;
 	}
 	slot = pmc__new_slot(thread->collection, parent, name);
+	if (slot && thread->is_sampled)
+		pmc__name_region(slot);
 	if (slot && tsearch(slot, &thread->regions, compare_slots))
 		return slot;
 	if (slot)

@@ -48,6 +48,7 @@ struct thread {
 	uint64_t epoch;
 	uint64_t self;
 	struct thread *next, **link;	/* in the list of this process's threads */
+	bool is_sampled;		/* its samples show its region; it takes the slow paths */
 	bool is_trial;			/* see pmc__run_trial() */
 
 	struct collection *collection;	/* without one, the rest means nothing */
@@ -101,6 +102,24 @@ void pmc__collector_closed(const struct pmc_regions *regions);
 int pmc__run_trial(const struct pmc_regions *regions, int (*trial)(struct thread *, void *),
 		   void *argument);
 
+/* samples.c: regions in a profile. */
+
+extern __per_thread volatile uint64_t pmc__region_word __hidden;
+
+bool pmc__is_recorded(void);
+
+/* Have this process's samples show their regions. It needs the process lock. */
+void pmc__show_regions(void);
+
+/* Name a new region for the profile. It takes the process lock. */
+void pmc__name_region(const struct slot *slot);
+
+/* A region's number in a profile; a root has 0. */
+static inline uint64_t pmc__region_number(const struct slot *slot)
+{
+	return slot->parent ? (uintptr_t)slot : 0;
+}
+
 /* thread.c: one thread's set and slots. */
 
 void pmc__save_error(struct saved_error *failure);
@@ -137,7 +156,9 @@ static inline void pmc__set_current(struct thread *thread, struct slot *slot, si
 {
 	thread->current = slot;
 	thread->unrecorded = unrecorded;
-	thread->ready = unrecorded ? NOBODY : thread->epoch;
+	thread->ready = unrecorded || thread->is_sampled ? NOBODY : thread->epoch;
+	if (thread->is_sampled)
+		pmc__region_word = pmc__region_number(slot);
 }
 
 #endif /* LIBPMC_THREAD_H */

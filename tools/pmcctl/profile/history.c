@@ -8,6 +8,7 @@
 
 #include "profile/history.h"
 #include "profile/jit.h"
+#include "profile/regions.h"
 
 /* A damaged profile could make a process its own ancestor. */
 #define MAX_ANCESTORS	64
@@ -191,6 +192,10 @@ void history_add(const struct pmc_record *record)
 	case PMC_TAG_TYPE:
 		add_name(record, TYPE_NAMES, type->type, type->name);
 		break;
+	case PMC_TAG_REGION:
+	case PMC_TAG_REGION_NAME:
+		region_history_add(record);
+		break;
 	case PMC_TAG_FLAG ... PMC_TAG_CALL:
 		index_add(&history.runtime_records,
 			  KEY(record->time, history.runtime_records.count),
@@ -218,6 +223,7 @@ void history_reset(void)
 {
 	history = (struct history){};
 	binary_reset();
+	region_history_reset();
 }
 
 static struct lifetime lifetime_at(struct moment moment)

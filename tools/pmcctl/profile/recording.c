@@ -211,6 +211,13 @@ static void track_record(struct recording *recording, const struct pmc_record *r
 	case PMC_TAG_SAMPLE:
 		track_sample(recording, (const void *)record);
 		break;
+	case PMC_TAG_REGION:
+		/* The process may have made its spool since its first sample. */
+		process = process_of(recording, record->pid);
+		if (!process->has_spool && is_due(&process->next_spool_check, record->time))
+			process->has_spool = runtimes_adopt_spool(&recording->runtimes,
+								  process->pid);
+		break;
 	case PMC_TAG_MAP:
 		process_of(recording, record->pid)->has_mappings = true;
 		target_note_mapping(map, map->path);
