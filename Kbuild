@@ -5,8 +5,9 @@ obj-m := pmc.o
 pmc-y := driver/main.o
 pmc-y += $(addprefix driver/api/, ioctl.o mmap.o read.o sysfs.o sysfs_app.o sysfs_set.o usercopy.o)
 pmc-y += $(addprefix driver/publish/, publisher.o subscriber.o)
-pmc-y += $(addprefix driver/core/, attach.o context.o event.o page.o plan.o quota.o set.o \
-	sharing.o target.o)
+pmc-y += $(addprefix driver/core/, attach.o context.o event.o page.o plan.o quota.o seal.o \
+	set.o sharing.o target.o)
+pmc-$(CONFIG_CGROUPS) += driver/core/cgroup.o
 pmc-y += $(addprefix driver/hooks/, cpu.o faults.o rdpmc.o task.o thread.o tracepoint.o)
 pmc-y += $(addprefix driver/sample/, maps.o nmi.o pace.o record.o ring.o sampler.o sites.o \
 	snapshot.o)
@@ -36,6 +37,7 @@ ccflags-y += $(call pmc-probe,U64_CLONE_FLAGS,u64 clone_flags,include/trace/even
 ccflags-y += $(call pmc-probe,LEAVE_MM_VOID,leave_mm(void),arch/x86/include/asm/mmu.h)
 ccflags-y += $(call pmc-probe,CONST_OWNERSHIP,kobject_get_ownership.const,include/linux/kobject.h)
 ccflags-y += $(call pmc-probe,CONST_KOBJ_TYPE,const struct kobj_type,include/linux/kobject.h)
+ccflags-y += $(call pmc-probe,CONST_BIN_ATTRIBUTE,read..struct file.*const struct bin_attribute,include/linux/sysfs.h)
 ccflags-y += $(call pmc-probe,GENERIC_EXCEPTIONS,page_fault_user,include/trace/events/exceptions.h)
 ccflags-y += $(call pmc-probe,PG_KMEMCG,PG_kmemcg,include/linux/page-flags.h)
 ccflags-y += $(call pmc-probe,CPUID_API,cpuid_count,arch/x86/include/asm/cpuid/api.h)

@@ -55,6 +55,10 @@
 #define MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR	0xc0000302
 #endif
 
+#ifndef PF_USER_WORKER
+#define PF_USER_WORKER	0
+#endif
+
 #ifndef IRQ_WORK_INIT_HARD
 #define IRQ_WORK_INIT_HARD(function) \
 	((struct irq_work) { .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), .func = (function) })
@@ -170,6 +174,12 @@ static inline struct vm_area_struct *pmc_vma_next(struct pmc_vma_iterator *itera
 #define pmc_kobj_type_t		const struct kobj_type
 #else
 #define pmc_kobj_type_t		struct kobj_type
+#endif
+
+#ifdef HAVE_CONST_BIN_ATTRIBUTE
+#define pmc_bin_attribute_t	const struct bin_attribute
+#else
+#define pmc_bin_attribute_t	struct bin_attribute
 #endif
 
 #ifdef HAVE_REGISTER_SYSCORE

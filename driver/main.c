@@ -7,6 +7,7 @@
 
 #include "../version.h"
 #include "api/api.h"
+#include "core/cgroup.h"
 #include "hooks/cpu.h"
 #include "hooks/faults.h"
 #include "hooks/rdpmc.h"
@@ -108,6 +109,7 @@ static void stop_counting(void)
 	pmc_faults_exit();
 	tracepoint_synchronize_unregister();
 	synchronize_rcu();
+	pmc_cgroups_exit();
 	pmc_cpus_exit();
 	pmc_rdpmc_exit();
 	pmc_fork_alloc_exit();

@@ -67,7 +67,9 @@ int pmc_sysfs_init(struct kobject *device);
 void pmc_sysfs_exit(void);
 const char *pmc_reason_name(u32 reason);
 
+int pmc_set_directory_check(struct pmc_config *config);
 struct kobject *pmc_set_directory_add(struct pmc_set *set, struct pmc_subscriber *subscriber,
+				      const struct pmc_config *config,
 				      const struct pmc_event *events);
 void pmc_set_directory_remove(struct kobject *kobj);
 

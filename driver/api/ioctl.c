@@ -8,13 +8,17 @@
 
 #include "api.h"
 #include "core/attach.h"
+#include "core/cgroup.h"
 #include "core/refusal.h"
+#include "core/seal.h"
 #include "core/stats.h"
 #include "sample/sampler.h"
 #include "sample/sites.h"
 #include "usercopy.h"
 
 #define FEATURES	(PMC_FEATURE_CPUS | PMC_FEATURE_ROTATION | PMC_FEATURE_NAMED_SETS | \
+			 (IS_ENABLED(CONFIG_CGROUPS) ? PMC_FEATURE_CGROUP : 0) | \
+			 PMC_FEATURE_SEAL | PMC_FEATURE_MONITORING | \
 			 PMC_FEATURE_ROWS | PMC_FEATURE_PAGE | PMC_FEATURE_APP | \
 			 PMC_FEATURE_SAMPLING | PMC_FEATURE_STACKS | PMC_FEATURE_RATE | \
 			 PMC_FEATURE_MARKS | PMC_FEATURE_ABSENT | \
@@ -148,7 +152,7 @@ static int configure(struct pmc_file *file, struct pmc_config *config,
 		goto destroy_set;
 
 	if (set->name[0])
-		directory = pmc_set_directory_add(set, subscriber, events);
+		directory = pmc_set_directory_add(set, subscriber, config, events);
 	err = PTR_ERR_OR_ZERO(directory);
 	if (err)
 		goto destroy_subscriber;
@@ -174,7 +178,7 @@ static int serve_configure(struct pmc_file *file, union request *request)
 	struct pmc_event *events;
 	int err;
 
-	err = pmc_config_check(config) ?:
+	err = pmc_config_check(config) ?: pmc_set_directory_check(config) ?:
 	      pmc_user_array_init(&from, config->events, config->event_size, PMC_EVENT_SIZE_VER0);
 	if (err)
 		return err;
@@ -193,17 +197,30 @@ static int serve_configure(struct pmc_file *file, union request *request)
 	return err;
 }
 
+static void find_publishers(void *subscriber)
+{
+	if (subscriber)
+		pmc_subscriber_scan(subscriber);
+}
+
 static int serve_attach(struct pmc_file *file, union request *request)
 {
-	struct pmc_set *set = lock_set_or_refuse(file, &request->attach.refusal);
+	struct pmc_set *set = pmc_file_set(file);
 	int err;
 
+	if (set && request->attach.target == PMC_TARGET_CGROUP) {
+		struct pmc_move_listener listener = { find_publishers, file->subscriber };
+
+		return pmc_cgroup_attach(set, &request->attach, listener);
+	}
+
+	set = lock_set_or_refuse(file, &request->attach.refusal);
 	if (IS_ERR(set))
 		return PTR_ERR(set);
 
 	err = pmc_set_attach(set, &request->attach);
-	if (!err && file->subscriber)
-		pmc_subscriber_scan(file->subscriber);
+	if (!err)
+		find_publishers(file->subscriber);
 	mutex_unlock(&set->mutex);
 	return err;
 }
@@ -268,6 +285,19 @@ static noinline int serve_reset(struct pmc_file *file)
 		pmc_subscriber_reset(file->subscriber);
 	mutex_unlock(&set->mutex);
 	return 0;
+}
+
+static noinline int serve_seal(struct pmc_file *file)
+{
+	struct pmc_set *set = lock_set(file);
+	int err;
+
+	if (IS_ERR(set))
+		return PTR_ERR(set);
+
+	err = pmc_seal_add(set);
+	mutex_unlock(&set->mutex);
+	return err;
 }
 
 static int serve_rows(struct pmc_file *file, union request *request)
@@ -546,6 +576,8 @@ long pmc_ioctl(struct file *filp, unsigned int command, unsigned long arg)
 		return arg ? -EINVAL : serve_run(file, false);
 	case PMC_IOC_RESET:
 		return arg ? -EINVAL : serve_reset(file);
+	case PMC_IOC_SEAL:
+		return arg ? -EINVAL : serve_seal(file);
 	case PMC_IOC_INFO:
 		return serve_info(pointer);
 	case PMC_IOC_REOPEN:
@@ -563,6 +595,8 @@ void pmc_file_release(struct pmc_file *file)
 	if (file->set) {
 		if (file->directory)
 			pmc_set_directory_remove(file->directory);
+		pmc_seal_remove(file->set);
+		pmc_cgroup_detach(file->set);
 		if (file->subscriber)
 			pmc_subscriber_destroy(file->subscriber);
 		pmc_set_destroy(file->set);

@@ -54,6 +54,8 @@ static const struct {
 	{ PMC_REASON_FIRMWARE,		"firmware" },
 	{ PMC_REASON_NO_EXTRA_MSR,	"no-extra-msr" },
 	{ PMC_REASON_PERF_ONLY,		"perf-only" },
+	{ PMC_REASON_COUNTERS_HELD,	"counters-held" },
+	{ PMC_REASON_LIMIT,		"limit" },
 	{ PMC_REASON_QUOTA,		"quota" },
 	{ PMC_REASON_NO_MEMORY,		"no-memory" },
 	{ PMC_REASON_ROTATED,		"rotated" },

@@ -37,6 +37,8 @@ int pmc_check_rights(const struct pmc_set *set, bool privileged, struct pmc_refu
 		return 0;
 	if (set->scope == PMC_SCOPE_CPUS)
 		return pmc_refuse(refusal, PMC_REASON_CPU_DENIED, -EACCES);
+	if (set->follows_cgroup)
+		return pmc_refuse(refusal, PMC_REASON_CGROUP_DENIED, -EACCES);
 
 	for (i = 0; i < set->nr_events; i++)
 		if (set->events[i].kernel_mode)
@@ -260,19 +262,24 @@ static int attach_cpus(struct attachment *attachment, const struct pmc_attach *a
 	return 0;
 }
 
-static int check_request(const struct pmc_set *set, struct pmc_attach *attach)
+/* Check all that does not depend on which target it is. */
+int pmc_attach_check(const struct pmc_set *set, struct pmc_attach *attach)
 {
 	bool cpus = attach->target == PMC_TARGET_CPU || attach->target == PMC_TARGET_ALL_CPUS;
+	bool cgroup = attach->target == PMC_TARGET_CGROUP;
 
-	if (attach->flags & ~(cpus ? 0 : ATTACH_FLAGS) || attach->id < 0)
+	if (attach->flags & ~(cpus || cgroup ? 0 : ATTACH_FLAGS) || attach->id < 0)
 		return -EINVAL;
-	if (attach->target < PMC_TARGET_THREAD || attach->target > PMC_TARGET_ALL_CPUS)
+	if (attach->target < PMC_TARGET_THREAD || attach->target > PMC_TARGET_CGROUP)
 		return -EINVAL;
 	if (attach->target == PMC_TARGET_ALL_CPUS && attach->id)
 		return -EINVAL;
-	if (set->scope != (cpus ? PMC_SCOPE_CPUS : PMC_SCOPE_THREADS))
+	if (set->scope != (cpus ? PMC_SCOPE_CPUS : PMC_SCOPE_THREADS) ||
+	    set->follows_cgroup != cgroup)
 		return pmc_refuse(&attach->refusal, PMC_REASON_WRONG_SCOPE, -EINVAL);
-	return 0;
+	if (READ_ONCE(set->seal))
+		return pmc_refuse(&attach->refusal, PMC_REASON_SEALED, -EBADFD);
+	return pmc_check_rights(set, perfmon_capable(), &attach->refusal);
 }
 
 /* Take the provisional contexts off their targets, or all contexts if the set is closed. */
@@ -304,8 +311,7 @@ int pmc_set_attach(struct pmc_set *set, struct pmc_attach *attach)
 
 	lockdep_assert_held(&set->mutex);
 
-	err = check_request(set, attach) ?:
-	      pmc_check_rights(set, attachment.request.privileged, &attach->refusal);
+	err = pmc_attach_check(set, attach);
 	if (err)
 		return err;
 

@@ -11,6 +11,7 @@ int pmc_access_check(struct task_struct *task, bool privileged);
 int pmc_access_begin(struct task_struct *task, bool privileged);
 void pmc_access_end(struct task_struct *task);
 
+int pmc_attach_check(const struct pmc_set *set, struct pmc_attach *attach);
 int pmc_set_attach(struct pmc_set *set, struct pmc_attach *attach);
 void pmc_set_detach(struct pmc_set *set);
 

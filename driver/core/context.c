@@ -12,6 +12,7 @@
 
 #include "context.h"
 #include "hooks/task.h"
+#include "hooks/thread.h"
 #include "plan.h"
 #include "quota.h"
 #include "stats.h"
@@ -370,6 +371,7 @@ static bool keep_record(struct pmc_context *context)
 	return true;
 }
 
+/* A context of another thread than the caller has been stopped already. */
 static void retire(struct pmc_context *context, u32 reason)
 {
 	struct pmc_set *set = context->set;
@@ -382,7 +384,8 @@ static void retire(struct pmc_context *context, u32 reason)
 
 	raw_spin_lock_irq(&target->lock);
 	context->leaving = true;
-	pmc_target_sync(target);
+	if (target->task == current)
+		pmc_target_sync(target);
 	unlink_context(context);
 	raw_spin_unlock_irq(&target->lock);
 
@@ -409,4 +412,33 @@ bool pmc_context_retire(struct pmc_context *context, u32 reason)
 		retire(context, reason);
 	pmc_set_unlock(set);
 	return present;
+}
+
+/*
+ * Stop counting a thread that lives on, and may be running elsewhere. Returns its target,
+ * whose reference passes to the caller, or NULL if the set has no context there.
+ */
+struct pmc_target *pmc_context_leave(struct pmc_set *set, struct task_struct *task)
+{
+	struct pmc_context *context = NULL;
+	struct pmc_thread *thread;
+
+	pmc_set_lock(set);
+	rcu_read_lock();
+	thread = pmc_thread_find(task);
+	if (thread) {
+		raw_spin_lock_irq(&thread->target.lock);
+		context = pmc_target_find(&thread->target, set);
+		if (context)
+			context->leaving = true;
+		raw_spin_unlock_irq(&thread->target.lock);
+	}
+	rcu_read_unlock();
+
+	if (context) {
+		pmc_set_sync_one(context);
+		retire(context, PMC_REASON_NONE);
+	}
+	pmc_set_unlock(set);
+	return context ? &thread->target : NULL;
 }

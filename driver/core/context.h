@@ -167,6 +167,7 @@ int pmc_context_add(struct pmc_set *set, struct pmc_target *target,
 		    struct pmc_context_request *request);
 bool pmc_contexts_commit(struct pmc_set *set);
 struct pmc_target *pmc_context_evict(struct pmc_set *set);
+struct pmc_target *pmc_context_leave(struct pmc_set *set, struct task_struct *task);
 void pmc_context_free(struct pmc_context *context);
 
 /* For a context of the calling thread, found under RCU. They return false if it is gone. */

@@ -52,9 +52,10 @@ static u32 placeholder_reason(const struct pmc_event *event)
 }
 
 static u32 init_hardware(struct pmc_set_event *event, const struct pmc_event *from,
-			 enum pmc_scope scope)
+			 u32 config_flags)
 {
-	u32 mode = from->flags ?: PMC_EVENT_USER | (scope == PMC_SCOPE_CPUS ? PMC_EVENT_KERNEL : 0);
+	bool both_modes = config_flags & (PMC_CONFIG_CPUS | PMC_CONFIG_CGROUP);
+	u32 mode = from->flags ?: PMC_EVENT_USER | (both_modes ? PMC_EVENT_KERNEL : 0);
 	u32 reason;
 
 	if (mode & ~(PMC_EVENT_USER | PMC_EVENT_KERNEL))
@@ -79,18 +80,17 @@ static u32 init_software(struct pmc_set_event *event, u64 config)
 	return PMC_REASON_NONE;
 }
 
-static u32 check_app(const struct pmc_event *from, enum pmc_scope scope)
+static u32 check_app(const struct pmc_event *from, u32 config_flags)
 {
 	if (from->config)
 		return PMC_REASON_MALFORMED;
 	if (!pmc_name_valid(from->app_name, sizeof(from->app_name)))
 		return PMC_REASON_BAD_NAME;
-	return scope == PMC_SCOPE_CPUS ? PMC_REASON_WRONG_SCOPE : PMC_REASON_NONE;
+	return config_flags & PMC_CONFIG_CPUS ? PMC_REASON_WRONG_SCOPE : PMC_REASON_NONE;
 }
 
 /* @event is zeroed. Returns why @from is wrong, or PMC_REASON_NONE; to be absent is not wrong. */
-static u32 init_event(struct pmc_set_event *event, const struct pmc_event *from,
-		      enum pmc_scope scope)
+static u32 init_event(struct pmc_set_event *event, const struct pmc_event *from, u32 config_flags)
 {
 	event->kind = from->kind;
 	memset(event->slots, PMC_SLOT_ZERO, sizeof(event->slots));
@@ -103,14 +103,14 @@ static u32 init_event(struct pmc_set_event *event, const struct pmc_event *from,
 		return PMC_REASON_MALFORMED;
 	if (from->kind == PMC_KIND_PRESET || from->kind == PMC_KIND_RAW ||
 	    from->kind == PMC_KIND_ABSENT)
-		return init_hardware(event, from, scope);
+		return init_hardware(event, from, config_flags);
 
 	if (from->flags || from->counters || from->core_type)
 		return PMC_REASON_MALFORMED;
 	if (from->kind == PMC_KIND_SOFTWARE)
 		return init_software(event, from->config);
 	if (from->kind == PMC_KIND_APP)
-		return check_app(from, scope);
+		return check_app(from, config_flags);
 	return PMC_REASON_MALFORMED;
 }
 
@@ -174,7 +174,7 @@ static int init_events(struct pmc_set *set, struct pmc_config *config,
 	set->plain = !set->rotates;
 	for (i = 0; i < set->nr_events; i++) {
 		struct pmc_set_event *event = &set->events[i];
-		u32 reason = init_event(event, &events[i], set->scope);
+		u32 reason = init_event(event, &events[i], config->flags);
 
 		if (reason)
 			return pmc_refuse_event(refusal, i, reason, -EINVAL);
@@ -218,7 +218,7 @@ int pmc_events_redo(struct pmc_set *set, struct pmc_config *config, const struct
 int pmc_event_query(const struct pmc_event *event, struct pmc_query *query)
 {
 	struct pmc_set_event checked = {};
-	u32 wrong = init_event(&checked, event, PMC_SCOPE_THREADS);
+	u32 wrong = init_event(&checked, event, 0);
 	const struct pmc_encoding *encoding = &checked.encoding;
 	unsigned int term, type;
 

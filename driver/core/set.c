@@ -12,6 +12,7 @@
 #include <linux/string.h>
 
 #include "attach.h"
+#include "cgroup.h"
 #include "context.h"
 #include "hooks/cpu.h"
 #include "hooks/faults.h"
@@ -22,7 +23,8 @@
 #include "sharing.h"
 #include "stats.h"
 
-#define CONFIG_FLAGS	(PMC_CONFIG_CPUS | PMC_CONFIG_ALLOW_ABSENT | PMC_CONFIG_ROTATE)
+#define CONFIG_FLAGS	(PMC_CONFIG_CPUS | PMC_CONFIG_ALLOW_ABSENT | PMC_CONFIG_ROTATE | \
+			 PMC_CONFIG_CGROUP | PMC_CONFIG_READERS)
 
 /* Upper bounds of the memory that a set can come to use, its page and files included. */
 #define SET_CHARGE		SZ_8K
@@ -36,6 +38,8 @@ int pmc_config_check(struct pmc_config *config)
 {
 	if (config->flags & ~CONFIG_FLAGS || config->padding || !config->nr_events)
 		return -EINVAL;
+	if (config->flags & PMC_CONFIG_CPUS && config->flags & PMC_CONFIG_CGROUP)
+		return pmc_refuse(&config->refusal, PMC_REASON_WRONG_SCOPE, -EINVAL);
 	if (config->nr_events > PMC_MAX_EVENTS || config->exit_records > PMC_MAX_EXIT_RECORDS)
 		return pmc_refuse(&config->refusal, PMC_REASON_LIMIT, -E2BIG);
 	if (config->name[0] && !pmc_name_valid(config->name, sizeof(config->name)))
@@ -75,6 +79,7 @@ static struct pmc_set *alloc_set(const struct pmc_config *config)
 	set->ipi_cpus = (struct cpumask *)&set->readings[count];
 	set->max_exits = config->exit_records;
 	set->scope = config->flags & PMC_CONFIG_CPUS ? PMC_SCOPE_CPUS : PMC_SCOPE_THREADS;
+	set->follows_cgroup = config->flags & PMC_CONFIG_CGROUP;
 	set->rotates = config->flags & PMC_CONFIG_ROTATE;
 	set->quota = quota;
 	set->pid_ns = get_pid_ns(task_active_pid_ns(current));
@@ -344,6 +349,17 @@ void pmc_set_sync(struct pmc_set *set)
 		note_foreign_writes(set);
 }
 
+/* The same for one context. */
+void pmc_set_sync_one(struct pmc_context *context)
+{
+	raw_spin_lock_irq(&context->target->lock);
+	sync_or_request(context);
+	raw_spin_unlock_irq(&context->target->lock);
+
+	if (READ_ONCE(context->set->ipi_state) == PMC_IPI_NEEDED)
+		sync_cpus(context->set);
+}
+
 void pmc_set_start(struct pmc_set *set)
 {
 	if (unlikely(pmc_page_awaits_grant(set)))
@@ -458,7 +474,7 @@ __poll_t pmc_set_poll(struct pmc_set *set)
 	pmc_set_lock(set);
 	if (set->nr_exits)
 		events |= EPOLLIN | EPOLLRDNORM;
-	if (set->serials && !set->nr_contexts)
+	if (set->serials && !set->nr_contexts && !pmc_cgroup_exists(set))
 		events |= EPOLLHUP;
 	pmc_set_unlock(set);
 	return events;

@@ -16,6 +16,8 @@
 #include "event.h"
 #include "pmu/pmu.h"
 
+struct pmc_context;
+
 /* Whether some CPU must be interrupted before a set's totals can be trusted. */
 enum pmc_ipi_state {
 	PMC_IPI_NONE,
@@ -51,6 +53,8 @@ enum pmc_ipi_state {
  * @total_ns: enabled time of all contexts at the last pmc_set_read(); under @mutex
  * @readings: room for one for each event, on their way to user space; under @mutex
  * @sampler: set at most once, before the first context; or NULL
+ * @cgroup: set at most once, under @mutex; or NULL
+ * @seal: likewise
  * @page: the state of the page through which a thread reads the set with rdpmc
  * @page.data: what the thread maps, or NULL; set once, under @lock
  * @page.mappings: how many mappings there are, each with an rdpmc grant
@@ -73,6 +77,7 @@ enum pmc_ipi_state {
  * @max_exits: the limit for @nr_exits
  * @counters: those in the events' slots, and their extra registers, unless the set rotates
  * @scope: what the targets are
+ * @follows_cgroup: they are the threads of a cgroup
  * @rotates: the groups may take turns on the counters
  * @plain: each event is one hardware counter, which neither rotates nor samples
  * @cpu_software: the set has software events that must be counted for each CPU
@@ -107,6 +112,8 @@ struct pmc_set {
 	u64 total_ns;
 	struct pmc_reading *readings;
 	struct pmc_sampler *sampler;
+	struct pmc_cgroup *cgroup;
+	struct pmc_seal *seal;
 
 	struct {
 		struct pmc_page *data;
@@ -133,6 +140,7 @@ struct pmc_set {
 	u32 max_exits;
 	pmc_counters_t counters;
 	enum pmc_scope scope;
+	bool follows_cgroup;
 	bool rotates;
 	bool plain;
 	bool cpu_software;
@@ -184,7 +192,8 @@ void pmc_set_reset(struct pmc_set *set);
 void pmc_set_read(struct pmc_set *set);
 void pmc_set_drop_exits(struct pmc_set *set, u32 count);
 
-/* This needs the set's lock. */
+/* These need the set's lock. */
 void pmc_set_sync(struct pmc_set *set);
+void pmc_set_sync_one(struct pmc_context *context);
 
 #endif /* PMC_SET_H */

@@ -260,27 +260,34 @@ static struct pmc_probe probes[] = {
 };
 
 /*
- * Have the current task call @function before it next returns to user mode, or as
- * it exits. Returns false if it is exiting already.
+ * Have @task call @function before it next returns to user mode, or as it exits. It is
+ * the caller, which is not exiting, or the caller's child that has yet to run.
  *
  * Linux does not export task_work_add(). The list is a lock-free stack, to which
  * anyone pushes with cmpxchg(), and which only an exiting task closes, after it
- * has set PF_EXITING. For the current task that flag cannot change meanwhile.
+ * has set PF_EXITING. For these two tasks that flag cannot change meanwhile.
  */
-bool pmc_task_work_add(struct callback_head *work, void (*function)(struct callback_head *))
+void pmc_task_work_push(struct task_struct *task, struct callback_head *work,
+			void (*function)(struct callback_head *))
 {
 	struct callback_head *first;
 
+	work->func = function;
+	do {
+		first = READ_ONCE(task->task_works);
+		work->next = first;
+	} while (cmpxchg(&task->task_works, first, work) != first);
+
+	set_tsk_thread_flag(task, TIF_NOTIFY_RESUME);
+}
+
+/* The same for the current task. Returns false if it is exiting already. */
+bool pmc_task_work_add(struct callback_head *work, void (*function)(struct callback_head *))
+{
 	if (current->flags & PF_EXITING)
 		return false;
 
-	work->func = function;
-	do {
-		first = READ_ONCE(current->task_works);
-		work->next = first;
-	} while (cmpxchg(&current->task_works, first, work) != first);
-
-	set_thread_flag(TIF_NOTIFY_RESUME);
+	pmc_task_work_push(current, work, function);
 	return true;
 }
 

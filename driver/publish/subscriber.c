@@ -2,7 +2,7 @@
 /*
  * Published counters as events. A set subscribes to a publisher if it counts one
  * of that process's threads. This is tested when the set gets a target, and when
- * the process declares a counter.
+ * the process declares a counter. A process can also leave a set's cgroup, and come back.
  */
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -56,6 +56,7 @@ struct source {
 struct subscription {
 	struct list_head node;
 	const struct pmc_publisher *publisher;
+	bool moved_out;
 	struct source sources[];
 };
 
@@ -173,6 +174,7 @@ static void poll_values(struct pmc_subscriber *subscriber, struct subscription *
 
 	lockdep_assert_held(&pmc_publish_mutex);
 
+	credit &= !subscription->moved_out;
 	for (i = 0; i < subscriber->set->nr_events; i++) {
 		struct app_event *event = &subscriber->events[i];
 		struct source *source = &subscription->sources[i];
@@ -293,12 +295,24 @@ void pmc_subscriber_destroy(struct pmc_subscriber *subscriber)
 	kfree(subscriber);
 }
 
-/* The set has new targets. */
+static void follow_moves(struct pmc_subscriber *subscriber)
+{
+	struct subscription *subscription;
+
+	poll_all(subscriber, subscriber->running);
+	list_for_each_entry(subscription, &subscriber->subscriptions, node)
+		subscription->moved_out = !counts_publisher(subscriber->set,
+							    subscription->publisher);
+}
+
+/* The set has new targets, or threads have left its cgroup. */
 void pmc_subscriber_scan(struct pmc_subscriber *subscriber)
 {
 	const struct pmc_publisher *publisher;
 
 	mutex_lock(&pmc_publish_mutex);
+	if (subscriber->set->follows_cgroup)
+		follow_moves(subscriber);
 	list_for_each_entry(publisher, &pmc_publishers, node)
 		match(subscriber, publisher);
 	mutex_unlock(&pmc_publish_mutex);

@@ -30,6 +30,7 @@
 #define PMC_MAX_EVENTS		64	/* in one set */
 #define PMC_MAX_SETS_PER_TARGET	32
 #define PMC_MAX_EXIT_RECORDS	65536
+#define PMC_MAX_DESCRIPTION	0x40000	/* bytes that go with a named set */
 #define PMC_MAX_CORE_TYPES	4
 #define PMC_MAX_APP_COUNTERS	64	/* that one process declares */
 #define PMC_MAX_USER_MEMORY	0x4000000	/* bytes for each user without CAP_PERFMON */
@@ -93,7 +94,7 @@
 #define PMC_REASON_BAD_NAME		37
 #define PMC_REASON_BAD_LABEL		38
 #define PMC_REASON_DUPLICATE_LABEL	39
-#define PMC_REASON_WRONG_SCOPE		40	/* a CPU for a set of threads, or the reverse */
+#define PMC_REASON_WRONG_SCOPE		40	/* another kind of target, or a second cgroup */
 #define PMC_REASON_NOT_CONFIGURED	41	/* EBADFD */
 #define PMC_REASON_CONFIGURED		42	/* EBADFD: the descriptor is in use already */
 #define PMC_REASON_NO_SUCH_TARGET	43	/* ESRCH for a task, ENODEV for a CPU */
@@ -105,6 +106,8 @@
 #define PMC_REASON_BAD_STACK_SIZE	52	/* outside its limits, or no multiple of 8 */
 #define PMC_REASON_BAD_RATE		53	/* above PMC_MAX_RATE */
 #define PMC_REASON_RING_TOO_SMALL	54	/* less than twice the size of a stack snapshot */
+#define PMC_REASON_NOT_A_CGROUP		55	/* EBADF: no directory of cgroup v2, or removed */
+#define PMC_REASON_SEALED		56	/* EBADFD: the set takes no more targets */
 /* Something is taken or used up. */
 #define PMC_REASON_TOO_MANY_EVENTS	64	/* ENOSPC: they, or one group, can never fit */
 #define PMC_REASON_COUNTERS_HELD	65	/* EBUSY: another set has the counters */
@@ -120,6 +123,7 @@
 #define PMC_REASON_CPU_DENIED		97
 #define PMC_REASON_TASK_DENIED		98
 #define PMC_REASON_STACK_DENIED		99	/* the task does not descend from the caller */
+#define PMC_REASON_CGROUP_DENIED	100
 /* Readings only. */
 #define PMC_REASON_ROTATED		128	/* it shared its counter over time */
 #define PMC_REASON_OTHER_CORE_TYPE	129	/* the target ran where the event is lacking */
@@ -222,7 +226,7 @@ struct pmc_refusal {
 
 /*
  * With neither mode, a hardware event counts user mode on a thread and both
- * modes on a CPU. Software events take no mode.
+ * modes on a CPU or a cgroup. Software events take no mode.
  */
 #define PMC_EVENT_USER		(1U << 0)
 #define PMC_EVENT_KERNEL	(1U << 1)
@@ -298,6 +302,9 @@ struct pmc_event {
 #define PMC_FEATURE_STACKS	(1ULL << 13)	/* PMC_SAMPLE_STACKS */
 #define PMC_FEATURE_RATE	(1ULL << 14)	/* PMC_SAMPLE_RATE */
 #define PMC_FEATURE_REGIONS	(1ULL << 15)	/* PMC_IOC_REGIONS */
+#define PMC_FEATURE_CGROUP	(1ULL << 20)	/* PMC_CONFIG_CGROUP */
+#define PMC_FEATURE_SEAL	(1ULL << 21)	/* PMC_IOC_SEAL */
+#define PMC_FEATURE_MONITORING	(1ULL << 22)	/* pmc_config.readers and .description */
 
 /**
  * struct pmc_core_type - one kind of core
@@ -394,6 +401,8 @@ struct pmc_query {
 #define PMC_CONFIG_CPUS		(1U << 0)	/* the targets are CPUs, not threads */
 #define PMC_CONFIG_ALLOW_ABSENT	(1U << 1)	/* keep events that this CPU lacks */
 #define PMC_CONFIG_ROTATE	(1U << 2)	/* share counters over time if need be */
+#define PMC_CONFIG_CGROUP	(1U << 3)	/* the target is a cgroup */
+#define PMC_CONFIG_READERS	(1U << 4)	/* a group may read the set's files too */
 
 /**
  * struct pmc_config - argument of PMC_IOC_CONFIGURE: make a stopped, empty set
@@ -407,8 +416,15 @@ struct pmc_query {
  * @name: show the set in sysfs under this name, or empty. Letters, digits and
  *	"_-.", starting with neither '-' nor '.'.
  * @refusal: out
+ * @readers: with PMC_CONFIG_READERS, that group's id; else zero
+ * @description_size: up to PMC_MAX_DESCRIPTION
+ * @description: address of that many bytes, which sysfs gives to the set's readers
+ *	as they are; zero if there are none
  *
- * A set with a hardware event keeps the PMU from perf until it is closed.
+ * The last three are for a named set only.
+ *
+ * A set with a hardware event keeps the PMU from perf until it is closed; but
+ * see PMC_IOC_SEAL.
  */
 struct pmc_config {
 	__u32 size;
@@ -420,12 +436,16 @@ struct pmc_config {
 	__u32 padding;
 	char name[PMC_NAME_SIZE];
 	struct pmc_refusal refusal;
+	__u32 readers;
+	__u32 description_size;
+	__aligned_u64 description;
 };
 
 #define PMC_TARGET_THREAD	1	/* id: a thread; 0 for the caller */
 #define PMC_TARGET_PROCESS	2	/* id: each thread of a process; 0 for the caller's */
 #define PMC_TARGET_CPU		3	/* id: an online CPU */
 #define PMC_TARGET_ALL_CPUS	4	/* id: 0; CPUs that come online later too */
+#define PMC_TARGET_CGROUP	5	/* id: a descriptor of its directory in cgroup v2 */
 
 /* For threads and processes only. */
 #define PMC_ATTACH_INHERIT	(1U << 0)	/* count later threads and children too */
@@ -441,6 +461,8 @@ struct pmc_config {
  *
  * Targets count while the set is started. A target that the set has already is
  * passed over; if all are, the call fails with EEXIST. On failure none is added.
+ *
+ * A set takes one cgroup, and counts each thread while it is there or below it.
  *
  * To count a command exactly, attach the calling thread with both flags, start
  * the set, then fork and exec: the caller itself never counts.
@@ -804,10 +826,14 @@ struct pmc_sites {
  * sites. It returns a new one, close-on-exec, that can hold either but no set.
  * It is for a child that may no longer open /dev/pmc.
  *
+ * SEAL takes the argument 0, and ends a set's right to PMC_IOC_ATTACH. Soon after
+ * its last thread has exited or its cgroup has been removed, a sealed set stops,
+ * keeps its totals, and gives up its counters and its hold on the PMU.
+ *
  * FILE_ID writes a __u64, never 0, that no other open of /dev/pmc gets.
  *
  * poll() gives POLLIN while there are exit records or a ring is a quarter full,
- * and POLLHUP once the last thread of a set has exited.
+ * and POLLHUP once the last thread of a set has exited and any cgroup is removed.
  */
 #define PMC_IOC_MAGIC		0xD7
 #define PMC_IOC_INFO		_IO(PMC_IOC_MAGIC, 0x00)
@@ -823,6 +849,7 @@ struct pmc_sites {
 #define PMC_IOC_READ_APP	_IO(PMC_IOC_MAGIC, 0x0a)
 #define PMC_IOC_REOPEN		_IO(PMC_IOC_MAGIC, 0x0b)
 #define PMC_IOC_FILE_ID		_IO(PMC_IOC_MAGIC, 0x0c)
+#define PMC_IOC_SEAL		_IO(PMC_IOC_MAGIC, 0x0d)
 #define PMC_IOC_SAMPLE		_IO(PMC_IOC_MAGIC, 0x10)
 #define PMC_IOC_SITES		_IO(PMC_IOC_MAGIC, 0x11)
 #define PMC_IOC_REGIONS		_IO(PMC_IOC_MAGIC, 0x12)

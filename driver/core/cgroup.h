@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMC_CGROUP_H
+#define PMC_CGROUP_H
+
+#include "set.h"
+
+/* Called with the set's mutex held, after threads have joined or left through a move. */
+struct pmc_move_listener {
+	void (*moved)(void *data);
+	void *data;
+};
+
+#ifdef CONFIG_CGROUPS
+
+/* These two take the set's mutex themselves. */
+int pmc_cgroup_attach(struct pmc_set *set, struct pmc_attach *attach,
+		      struct pmc_move_listener listener);
+void pmc_cgroup_detach(struct pmc_set *set);
+
+/* Whether the set has a cgroup, and that has not been removed. */
+bool pmc_cgroup_exists(const struct pmc_set *set);
+ssize_t pmc_cgroup_emit_path(const struct pmc_set *set, char *buffer);
+
+void pmc_cgroups_exit(void);
+
+#else
+
+static inline int pmc_cgroup_attach(struct pmc_set *set, struct pmc_attach *attach,
+				    struct pmc_move_listener listener)
+{
+	return -EOPNOTSUPP;
+}
+
+static inline void pmc_cgroup_detach(struct pmc_set *set) {}
+static inline bool pmc_cgroup_exists(const struct pmc_set *set) { return false; }
+static inline ssize_t pmc_cgroup_emit_path(const struct pmc_set *set, char *buffer) { return 0; }
+static inline void pmc_cgroups_exit(void) {}
+
+#endif /* CONFIG_CGROUPS */
+#endif /* PMC_CGROUP_H */
