@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The driver's memory inside a memory cgroup. The debug kernel has no cgroups. */
+/* The driver's memory inside a memory cgroup. The debug kernel has none. */
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
