@@ -233,7 +233,10 @@ static int serve_sample(struct pmc_file *file, union request *request)
 	if (IS_ERR(set))
 		return PTR_ERR(set);
 
-	err = pmc_sampler_add(set, &request->sampling);
+	if (set->seal)
+		err = pmc_refuse(&request->sampling.refusal, PMC_REASON_SEALED, -EBADFD);
+	else
+		err = pmc_sampler_add(set, &request->sampling);
 	mutex_unlock(&set->mutex);
 	return err;
 }

@@ -59,7 +59,8 @@ static void give_back(struct work_struct *work)
 	mutex_lock(&set->mutex);
 	/* A started set would become invalid at a foreign write, although it counts nothing. */
 	pmc_set_stop(set);
-	if (set->nr_groups) {
+	/* A sampler's interrupt and a page's right to rdpmc must not meet perf's counters. */
+	if (set->nr_groups && !set->sampler && !READ_ONCE(set->page.data)) {
 		/* A set holds the claim exactly while it has groups. */
 		WRITE_ONCE(set->nr_groups, 0);
 		pmc_sharing_shrink(set, 0);

@@ -826,9 +826,10 @@ struct pmc_sites {
  * sites. It returns a new one, close-on-exec, that can hold either but no set.
  * It is for a child that may no longer open /dev/pmc.
  *
- * SEAL takes the argument 0, and ends a set's right to PMC_IOC_ATTACH. Soon after
- * its last thread has exited or its cgroup has been removed, a sealed set stops,
- * keeps its totals, and gives up its counters and its hold on the PMU.
+ * SEAL takes the argument 0, and ends a set's right to ATTACH and SAMPLE. Soon after
+ * its last thread has exited or its cgroup has been removed, a sealed set stops and
+ * keeps its totals. Unless it samples or its page was mapped, it also gives up its
+ * counters and its hold on the PMU.
  *
  * FILE_ID writes a __u64, never 0, that no other open of /dev/pmc gets.
  *
