@@ -57,6 +57,8 @@ static const char *cure_for(unsigned int reason)
 	case PMC_REASON_BAD_LABEL:
 	case PMC_REASON_DUPLICATE_LABEL:
 		return "give it another, as in cpu/cycles,name=NAME/";
+	case PMC_REASON_SEALED:
+		return "add every target before pmc_seal()";
 	case PMC_REASON_WRONG_SCOPE:
 		return "open one set for each";
 	case PMC_REASON_NO_SUCH_TARGET:
@@ -86,6 +88,7 @@ static const char *cure_for(unsigned int reason)
 	case PMC_REASON_KERNEL_MODE_DENIED:
 		return "count user mode only, or run as root";
 	case PMC_REASON_CPU_DENIED:
+	case PMC_REASON_CGROUP_DENIED:
 	case PMC_REASON_TASK_DENIED:
 		return "run as root";
 	case PMC_REASON_STACK_DENIED:
@@ -108,6 +111,8 @@ static void describe_target(char *text, const struct request *request)
 
 	if (target->target == PMC_TARGET_ALL_CPUS)
 		snprintf(text, TEXT_SIZE, "%s all CPUs", request->action);
+	else if (target->target == PMC_TARGET_CGROUP)
+		snprintf(text, TEXT_SIZE, "%s the cgroup", request->action);
 	else if (target->target >= ARRAY_SIZE(nouns) || !nouns[target->target])
 		snprintf(text, TEXT_SIZE, "%s a target of kind %u", request->action,
 			 target->target);

@@ -429,9 +429,12 @@ int pmc_get_info(struct pmc_info *info, size_t size);
  * @padding: zero
  * @stack_size: for PMC_SAMPLE_STACKS; see &struct pmc_sampling
  * @sample_rate: for PMC_SAMPLE_RATE, likewise
+ * @readers: for PMC_CONFIG_READERS, the group that may read a named set's files
+ * @description_size: up to PMC_MAX_DESCRIPTION
+ * @description: that many bytes for the readers of a named set, or NULL
  *
- * pmc_open_with() uses the first three and pmc_rings_open_with() the rest, so
- * one object can be passed to both. Neither keeps it.
+ * pmc_open_with() uses the first three and the last three, and pmc_rings_open_with()
+ * the rest, so one object can be passed to both. Neither keeps it.
  *
  * Zero the fields that you do not set. Later releases add fields at the end,
  * whose zero keeps the present behaviour. A libpmc that is older than the
@@ -448,6 +451,9 @@ struct pmc_options {
 	uint32_t padding;
 	uint32_t stack_size;
 	uint32_t sample_rate;
+	uint32_t readers;
+	uint32_t description_size;
+	const void *description;
 };
 
 /**
@@ -485,6 +491,26 @@ struct pmc_set *pmc_open_events(const struct pmc_events *events, unsigned int fl
 int pmc_add_target(struct pmc_set *set, unsigned int target, int id, unsigned int flags);
 
 /**
+ * pmc_add_cgroup() - make a set count every thread in a cgroup and below it
+ * @set: a set with PMC_CONFIG_CGROUP and no target yet
+ * @name: a path below the root of cgroup v2, or the absolute path of its directory
+ *
+ * Return: 0 or -1.
+ */
+int pmc_add_cgroup(struct pmc_set *set, const char *name);
+
+/**
+ * pmc_seal() - declare that a set has all its targets
+ * @set: the set
+ *
+ * Once they have all gone, the set stops and keeps its totals. It then leaves the
+ * counters to perf and to other sets, unless it samples or counted its opener alone.
+ *
+ * Return: 0 or -1.
+ */
+int pmc_seal(struct pmc_set *set);
+
+/**
  * pmc_get_events() - get a set's events
  * @set: the set
  *
@@ -497,7 +523,8 @@ const struct pmc_events *pmc_get_events(const struct pmc_set *set);
  * @set: the set
  *
  * Return: a close-on-exec descriptor that the set owns. It gives POLLIN while
- * there are exit records, and POLLHUP once the last thread has exited.
+ * there are exit records, and POLLHUP once the last thread has exited, or the
+ * cgroup has been removed.
  */
 int pmc_get_fd(const struct pmc_set *set);
 

@@ -64,6 +64,9 @@ static int check_limits(const struct pmc_events *events, const struct pmc_option
 	if (options->exit_records > PMC_MAX_EXIT_RECORDS)
 		return pmc__fail(E2BIG, PMC_REASON_LIMIT, "a set keeps at most %d exit records",
 				 PMC_MAX_EXIT_RECORDS);
+	if (options->description_size > PMC_MAX_DESCRIPTION)
+		return pmc__fail(E2BIG, PMC_REASON_LIMIT, "a set's description has at most %d KiB",
+				 PMC_MAX_DESCRIPTION >> 10);
 	if (name && (!*name || strlen(name) >= PMC_NAME_SIZE))
 		return pmc__fail(EINVAL, PMC_REASON_BAD_NAME,
 				 "'%.80s' cannot name a set; use 1 to %d characters", name,
@@ -106,6 +109,9 @@ static int configure(struct pmc_set *set, const struct pmc_options *options,
 		.nr_events = set->nr_events,
 		.event_size = sizeof(*events),
 		.exit_records = options->exit_records,
+		.readers = options->readers,
+		.description_size = options->description_size,
+		.description = (uintptr_t)options->description,
 	};
 
 	for (size_t i = 0; i < set->nr_events; i++)
@@ -260,6 +266,11 @@ int pmc_add_target(struct pmc_set *set, unsigned int target, int id, unsigned in
 	if (self != NOBODY && set->all_hardware)
 		map_page(set, self);
 	return 0;
+}
+
+int pmc_seal(struct pmc_set *set)
+{
+	return ioctl(set->fd, PMC_IOC_SEAL, 0) ? pmc__fail_system("seal the set") : 0;
 }
 
 int pmc_start(struct pmc_set *set)
