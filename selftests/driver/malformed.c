@@ -59,7 +59,12 @@ TEST(every_unknown_flag_and_every_bit_of_padding)
 		uint64_t known;
 	} cases[] = {
 		{ FIELD(CONFIGURE, config.flags),
-		  PMC_CONFIG_CPUS | PMC_CONFIG_ALLOW_ABSENT | PMC_CONFIG_ROTATE },
+		  PMC_CONFIG_CPUS | PMC_CONFIG_ALLOW_ABSENT | PMC_CONFIG_ROTATE |
+		  PMC_CONFIG_CGROUP },
+		/* A set without a name takes neither these three nor PMC_CONFIG_READERS. */
+		{ FIELD(CONFIGURE, config.readers), 0 },
+		{ FIELD(CONFIGURE, config.description_size), 0 },
+		{ FIELD(CONFIGURE, config.description), 0 },
 		{ FIELD(CONFIGURE, config.padding), 0 },
 		{ FIELD(CONFIGURE, event.flags), 0 },
 		{ FIELD(CONFIGURE, event.counters), 0 },
@@ -100,7 +105,7 @@ TEST(numbers_are_checked_in_their_full_width)
 		  EINVAL, PMC_REASON_MALFORMED },
 		{ FIELD(CONFIGURE, event.config), device_info().nr_software - 1,
 		  EINVAL, PMC_REASON_MALFORMED },
-		{ FIELD(ATTACH, attach.target), PMC_TARGET_ALL_CPUS,
+		{ FIELD(ATTACH, attach.target), PMC_TARGET_CGROUP,
 		  EINVAL, PMC_REASON_MALFORMED },
 		{ FIELD(DECLARE, declare.kind), PMC_APP_MARK,
 		  EINVAL, PMC_REASON_MALFORMED },
@@ -246,7 +251,7 @@ TEST(unknown_commands)
 	}
 }
 
-TEST(start_stop_and_reset_take_only_zero)
+TEST(start_stop_reset_and_seal_take_only_zero)
 {
 	int set = on_self(OPEN_SET(0, SOFTWARE(TASK_CLOCK)));
 
@@ -254,6 +259,7 @@ TEST(start_stop_and_reset_take_only_zero)
 		void *argument = (void *)(1UL << bit);
 		uint64_t before;
 
+		ASSERT_EQ(EINVAL, try_ioctl(set, PMC_IOC_SEAL, argument));
 		ASSERT_EQ(EINVAL, try_ioctl(set, PMC_IOC_START, argument));
 		ASSERT_EQ(0, exact_value(set, 0));
 		start_set(set);
@@ -278,6 +284,7 @@ static void expect_no_set(struct __test_metadata *_metadata, int fd)
 	EXPECT_EQ(EBADFD, try_ioctl(fd, PMC_IOC_START, NULL));
 	EXPECT_EQ(EBADFD, try_ioctl(fd, PMC_IOC_STOP, NULL));
 	EXPECT_EQ(EBADFD, try_ioctl(fd, PMC_IOC_RESET, NULL));
+	EXPECT_EQ(EBADFD, try_ioctl(fd, PMC_IOC_SEAL, NULL));
 	EXPECT_EQ(EBADFD, try_ioctl(fd, PMC_IOC_READ, &totals));
 	EXPECT_EQ(EBADFD, try_ioctl(fd, PMC_IOC_READ_ROWS, &rows));
 }

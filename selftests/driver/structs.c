@@ -67,6 +67,8 @@ TEST_F(argument, bad_sizes_change_nothing)
 
 	if (variant->command == PMC_IOC_SAMPLE)
 		first_size = PMC_SAMPLING_SIZE_VER0;
+	if (variant->command == PMC_IOC_CONFIGURE)
+		first_size = PMC_CONFIG_SIZE_VER0;
 	for (uint32_t size = 0; size < PMC_MAX_STRUCT_SIZE; size++) {
 		request->stated_size = size;
 		if (error_for_size(size, first_size))

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "fuzz.h"
 
@@ -27,6 +28,15 @@ static int descend(int directory)
 	return count ? openat(directory, names[choice % count], O_RDONLY | O_CLOEXEC) : -1;
 }
 
+/* sysfs gives every text file the size of a page. The fuzzer makes no binary file of that size. */
+static bool is_text(int file)
+{
+	struct stat status;
+
+	must(fstat(file, &status));
+	return status.st_size == PAGE_BYTES;
+}
+
 void op_reread(int fd)
 {
 	char text[PAGE_BYTES];
@@ -39,7 +49,7 @@ void op_reread(int fd)
 	if (length < 0)
 		expect(errno == ENODEV || errno == ENODATA || errno == EISDIR || errno == EACCES ||
 		       errno == ESRCH, "a file in sysfs gave errno %d", errno);
-	else
+	else if (is_text(held))
 		expect(length && memchr(text, '\n', length) == &text[length - 1],
 		       "a file in sysfs holds '%.*s'", (int)length, text);
 }
