@@ -238,7 +238,7 @@ test_bad_baselines() {
 	bad_baseline 'not a baseline: it is not JSON' 'a,b'
 	bad_baseline 'not a baseline: it is not JSON' "$text$text"
 	bad_baseline 'not a baseline;' '{"results": []}'
-	bad_baseline 'version 2, newer' "${text/\"version\": 1/\"version\": 2}"
+	bad_baseline 'version 3, newer' "${text/\"version\": 1/\"version\": 3}"
 	bad_baseline 'damaged: "values"' "${text/200091/-1}"
 	bad_baseline 'damaged: "commands"' "${text/\"commands\"/\"other\"}"
 	refuses 4 'No such file' pmcctl compare --baseline missing true

@@ -13,9 +13,10 @@ void parse(const char *input, size_t size)
 	struct baseline baseline;
 
 	baseline_load(&baseline, as_file(input, size));
-	baseline_add_events(&baseline, events);
+	baseline_add_events(&baseline, events, &today.metrics);
 
 	comparison_set_events(&today, events);
+	today.sampled = baseline_sampled_event(&baseline, &today);
 	today.machine = baseline.machine;
 	today.core_type = "any";
 	today.environment = environment_describe(command);

@@ -59,8 +59,8 @@ static const struct syntax syntax = {
 	.help = "Usage: pmcctl report [OPTION]...\n"
 		"Show where a profile's samples fell.\n\n"
 		INPUT_HELP
-		"      --by WHAT              function (the default), line, address, object, thread\n"
-		"                             or site\n"
+		"      --by WHAT              function (the default), line, address, object, thread,\n"
+		"                             region or site\n"
 		"  -s, --sort KEYS            the same by perf's keys, as in comm,dso,symbol\n"
 		"      --children             add the shares that include what each row calls\n"
 		"      --callers NAME         show what calls this function\n"
@@ -117,7 +117,8 @@ static void parse_grouping(struct job *job, char *word)
 		by++;
 	if (!grouping_name(by))
 		fail(EXIT_USAGE,
-		     "--by takes function, line, address, object, thread or site, not '%s'", word);
+		     "--by takes function, line, address, object, thread, region or site, not '%s'",
+		     word);
 	job->question.by = by;
 	job->threads = by == BY_THREAD ? THREADS_APART : NO_THREADS;
 }
@@ -301,12 +302,14 @@ static struct calltree *load_one_of_two(const char *path, const struct calltree_
 static struct calltree *load(const struct job *job, const char *path)
 {
 	struct calltree_options options = options_for(job);
-	struct calltree *old;
+	struct calltree *old, *new;
 
 	if (!job->base)
 		return calltree_load(path, &options);
 	old = load_one_of_two(job->base, &options);
-	return calltree_merge(old, load_one_of_two(path, &options));
+	new = load_one_of_two(path, &options);
+	calltree_check_events(old, new);
+	return calltree_merge(old, new);
 }
 
 static void check_chains(const struct job *job, const struct calltree *tree)
@@ -348,6 +351,8 @@ static void report(struct job *job, const char *path)
 	output_flush(&job->output);
 	if (!job->base)
 		warn_of_profile(&tree->summary[NEW]);
+	if (job->question.by == BY_REGION)
+		warn_if_no_regions();
 }
 
 static void export(struct job *job, const char *path)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Loading a baseline, matching it with today's comparison, and saving one. */
+/* The format of a baseline: loading one, and saving one. */
 #include <errno.h>
 #include <json-c/json.h>
 #include <libgen.h>
@@ -179,6 +179,16 @@ static struct series load_series(const struct baseline *baseline, json_object *v
 	return series;
 }
 
+static void load_samples(const struct baseline *baseline, struct subject *subject,
+			 json_object *command)
+{
+	const char *wrong = samples_load(&subject->samples,
+					 member(baseline, command, "samples", json_type_object));
+
+	if (wrong)
+		reject_key(baseline, wrong);
+}
+
 static struct subject load_subject(const struct baseline *baseline, json_object *command)
 {
 	json_object *values = member(baseline, command, "values", json_type_array);
@@ -196,14 +206,18 @@ static struct subject load_subject(const struct baseline *baseline, json_object 
 		subject.series[i] = load_series(baseline, json_object_array_get_idx(values, i),
 						is_metric(event));
 	}
+	if (json_object_object_get(command, "samples"))
+		load_samples(baseline, &subject, command);
 	return subject;
 }
 
-/* The first release wrote neither of these. */
+/* The first release wrote none of these. */
 static void load_conditions(struct baseline *baseline)
 {
 	json_object *document = baseline->document;
 
+	if (json_object_object_get(document, "region"))
+		baseline->region = text_member(baseline, document, "region");
 	if (json_object_object_get(document, "core-type"))
 		baseline->core_type = text_member(baseline, document, "core-type");
 	if (json_object_object_get(document, "environment")) {
@@ -230,14 +244,14 @@ void baseline_load(struct baseline *baseline, const char *path)
 
 		text_member(baseline, event, "name");
 		*APPEND(baseline->identities, baseline->nr_events) = load_identity(baseline, event);
+		if (json_object_get_boolean(json_object_object_get(event, "sampled")))
+			baseline->sampled = baseline->identities[i];
 	}
 	commands = member(baseline, document, "commands", json_type_array);
 	for (size_t i = 0; i < json_object_array_length(commands); i++)
 		*APPEND(baseline->subjects, baseline->nr_subjects) =
 			load_subject(baseline, json_object_array_get_idx(commands, i));
 }
-
-/* Matching with today's events, commands and machine */
 
 /* Appends the event that @text names, if it is the saved one. */
 static bool add_if_same(struct pmc_events *events, const char *text, const char *identity)
@@ -291,166 +305,6 @@ void baseline_add_events(const struct baseline *baseline, struct pmc_events *eve
 	}
 }
 
-static bool same_words(const char *line, char *const *argv)
-{
-	const char *problem;
-	char **words = split_words(line, &problem);
-	size_t i = 0;
-	bool same;
-
-	while (words && words[i] && argv[i] && !strcmp(words[i], argv[i]))
-		i++;
-	same = words && !words[i] && !argv[i];
-	free(words);
-	return same;
-}
-
-static const struct subject *find_command(const struct baseline *baseline, char *const *argv)
-{
-	for (size_t i = 0; i < baseline->nr_subjects; i++)
-		if (same_words(baseline->subjects[i].command, argv))
-			return &baseline->subjects[i];
-	return NULL;
-}
-
-/* Commands may be paired by position only if each one that matches is in its saved position. */
-static bool positions_agree(const struct baseline *baseline, const struct comparison *comparison)
-{
-	if (baseline->nr_subjects != comparison->nr_subjects)
-		return false;
-	for (size_t i = 0; i < baseline->nr_subjects; i++) {
-		const struct subject *found = find_command(baseline, comparison->subjects[i].argv);
-
-		if (found && found != &baseline->subjects[i])
-			return false;
-	}
-	return true;
-}
-
-static const struct subject *find_reference(const struct baseline *baseline,
-					    const struct comparison *comparison, size_t index)
-{
-	const struct subject *found = find_command(baseline, comparison->subjects[index].argv);
-
-	if (found)
-		return found;
-	if (baseline->nr_subjects == 1 || positions_agree(baseline, comparison)) {
-		found = &baseline->subjects[baseline->nr_subjects == 1 ? 0 : index];
-		warnx("'%s' is compared with another command, the baseline's '%s'",
-		      printable(comparison->subjects[index].command), printable(found->command));
-		return found;
-	}
-	fail(EXIT_USAGE,
-	     "none of the %zu commands in %s is '%s'; give them as saved, or as many in the same order",
-	     baseline->nr_subjects, baseline->path, comparison->subjects[index].command);
-}
-
-/*
- * In a file with no "identity" keys, an event that was absent looks like the plain one. It has no
- * counts, so the search goes past it.
- */
-static struct series find_series(const struct baseline *baseline, const struct subject *subject,
-				 const struct pmc_event_info *event)
-{
-	const char *identity = event_identity(event, false);
-
-	for (size_t i = 0; i < baseline->nr_events; i++)
-		if (!strcasecmp(baseline->identities[i], identity) && subject->series[i].count)
-			return subject->series[i];
-	return (struct series){ .mean = count_absent(REASON_NOT_IN_BASELINE) };
-}
-
-/* The saved commands, with their series in the order of today's events. */
-static struct subject *align(const struct baseline *baseline, const struct comparison *comparison)
-{
-	struct subject *aligned = new_array(baseline->nr_subjects, sizeof(*aligned));
-
-	for (size_t i = 0; i < baseline->nr_subjects; i++) {
-		aligned[i].command = baseline->subjects[i].command;
-		aligned[i].series = new_array(comparison->nr_events, sizeof(struct series));
-		for (size_t m = 0; m < comparison->nr_events; m++)
-			aligned[i].series[m] = find_series(baseline, &baseline->subjects[i],
-							   comparison->events[m]);
-	}
-	return aligned;
-}
-
-static void note_difference(struct comparison *comparison, const char *key, const char *then,
-			    const char *now)
-{
-	char *sentence = format("%s was %s and is now %s", key, then, now);
-
-	warnx("the baseline's machine differs: %s", sentence);
-	json_put_text(comparison->differences, NULL, sentence);
-	free(sentence);
-}
-
-static void compare_machines(const struct baseline *baseline, struct comparison *comparison)
-{
-	comparison->differences = allocated(json_object_new_array());
-	json_object_object_foreach(comparison->machine, key, now) {
-		json_object *then = json_object_object_get(baseline->machine, key);
-
-		if (then && !json_object_equal(then, now))
-			note_difference(comparison, key, json_object_get_string(then),
-					json_object_get_string(now));
-	}
-	if (baseline->stable != comparison->stable)
-		note_difference(comparison, "--stable", baseline->stable ? "on" : "off",
-				comparison->stable ? "on" : "off");
-	if (baseline->core_type && comparison->core_type &&
-	    strcmp(baseline->core_type, comparison->core_type))
-		note_difference(comparison, "the core type", baseline->core_type,
-				comparison->core_type);
-}
-
-static const char *member_as_text(json_object *object, const char *key)
-{
-	return json_object_get_string(json_object_object_get(object, key));
-}
-
-static void compare_environments(json_object *then, struct comparison *comparison)
-{
-	json_object *now = comparison->environment;
-	char *sentence;
-
-	if (!then || !now || !strcmp(member_as_text(then, "digest"), member_as_text(now, "digest")))
-		return;
-	sentence = format("the environment differs: it had %s variables in %s bytes, now %s in %s",
-			  member_as_text(then, "variables"), member_as_text(then, "bytes"),
-			  member_as_text(now, "variables"), member_as_text(now, "bytes"));
-	warnx("%s; that changes counts, so save and compare with --clean-env and the same --env",
-	      sentence);
-	json_put_text(comparison->differences, NULL, sentence);
-	free(sentence);
-}
-
-/* Version 1.0, whose baselines have no environment, took page faults from getrusage(). */
-static void check_page_faults(const struct baseline *baseline, const struct comparison *comparison)
-{
-	for (size_t i = 0; !baseline->environment && i < comparison->nr_events; i++) {
-		const struct pmc_event_info *event = comparison->events[i];
-
-		if (!strcmp(event->canonical, "page-faults") &&
-		    comparison->subjects->reference->series[i].count) {
-			warnx("the baseline's pmc counted page-faults differently; save it again");
-			return;
-		}
-	}
-}
-
-void baseline_apply(const struct baseline *baseline, struct comparison *comparison)
-{
-	const struct subject *aligned = align(baseline, comparison);
-
-	for (size_t i = 0; i < comparison->nr_subjects; i++)
-		comparison->subjects[i].reference =
-			&aligned[find_reference(baseline, comparison, i) - baseline->subjects];
-	compare_machines(baseline, comparison);
-	compare_environments(baseline->environment, comparison);
-	check_page_faults(baseline, comparison);
-}
-
 /* Saving */
 
 static void put_event(json_object *object, const struct comparison *comparison, size_t index)
@@ -470,6 +324,8 @@ static void put_event(json_object *object, const struct comparison *comparison, 
 		json_put_text(object, "metric", metric->item);
 	if (index >= comparison->first_input && index < comparison->first_metric)
 		json_put_bool(object, "input", true);
+	if (index == comparison->sampled)
+		json_put_bool(object, "sampled", true);
 }
 
 static void put_series(json_object *list, const struct series *series, bool of_metric)
@@ -498,6 +354,8 @@ static void put_subject(json_object *object, const struct subject *subject,
 	list = json_put_array(object, "values");
 	for (size_t i = 0; i < comparison->nr_events; i++)
 		put_series(list, &subject->series[i], comparison_metric(comparison, i));
+	if (subject->samples.tree)
+		samples_save(&subject->samples, json_put_object(object, "samples"));
 }
 
 static json_object *describe(const struct comparison *comparison)
@@ -505,7 +363,10 @@ static json_object *describe(const struct comparison *comparison)
 	json_object *document = json_new(), *list;
 
 	json_put_text(document, "format", BASELINE_FORMAT);
-	json_put_count(document, "version", BASELINE_VERSION);
+	/* A reader of version 1 would take a region's counts for those of whole commands. */
+	json_put_count(document, "version", comparison->region ? 2 : 1);
+	if (comparison->region)
+		json_put_text(document, "region", comparison->region);
 	json_put(document, "machine", json_object_get(comparison->machine));
 	json_put_bool(document, "stable", comparison->stable);
 	json_put_text(document, "core-type", comparison->core_type);
@@ -553,6 +414,15 @@ static mode_t permissions_for(const char *path)
 	return stat(path, &status) ? 0666 & ~mask : status.st_mode & 0777;
 }
 
+/* Such a file could not be loaded again. */
+static bool is_too_large(FILE *file)
+{
+	if (ftell(file) <= MAX_MIB << 20)
+		return false;
+	errno = EFBIG;
+	return true;
+}
+
 void baseline_save(const struct comparison *comparison, const char *path)
 {
 	char *target = final_path(path), *temporary = format("%s.XXXXXX", target);
@@ -565,8 +435,9 @@ void baseline_save(const struct comparison *comparison, const char *path)
 	signal(SIGXFSZ, SIG_IGN);
 	file = allocated(fdopen(descriptor, "w"));
 	json_print_document(file, describe(comparison));
-	if (fflush(file) || ferror(file) || fchmod(descriptor, permissions_for(target)) ||
-	    fsync(descriptor) || fclose(file) || rename(temporary, target)) {
+	if (fflush(file) || ferror(file) || is_too_large(file) ||
+	    fchmod(descriptor, permissions_for(target)) || fsync(descriptor) || fclose(file) ||
+	    rename(temporary, target)) {
 		int error = errno;
 
 		unlink(temporary);

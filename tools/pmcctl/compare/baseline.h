@@ -6,13 +6,15 @@
 #include "compare/comparison.h"
 
 #define BASELINE_FORMAT		"pmcctl-baseline"
-#define BASELINE_VERSION	1
+#define BASELINE_VERSION	2
 
 struct baseline {
 	const char *path;
 	json_object *document;
 	json_object *machine;
 	bool stable;
+	const char *region;		/* NULL for whole commands */
+	const char *sampled;		/* the identity of the event that has samples, or NULL */
 	const char *core_type;		/* NULL if the file does not say */
 	json_object *environment;	/* likewise */
 	json_object *events;
@@ -26,7 +28,12 @@ void baseline_load(struct baseline *baseline, const char *path);
 /* Leaves out the events that were counted only for the metrics, which will add them again. */
 void baseline_add_events(const struct baseline *baseline, struct pmc_events *events,
 			 struct metrics *metrics);
-/* Gives each command its reference, and warns of whatever differs from when it was saved. */
+/* The comparison's event of which the baseline has samples, or NO_EVENT. */
+size_t baseline_sampled_event(const struct baseline *baseline, const struct comparison *comparison);
+/*
+ * Gives each command its reference, and warns of whatever differs from when it was saved. The
+ * comparison takes the baseline's region; to have another ends pmcctl.
+ */
 void baseline_apply(const struct baseline *baseline, struct comparison *comparison);
 
 /* Fails now if saving is sure to fail after the runs. */

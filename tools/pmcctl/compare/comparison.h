@@ -3,13 +3,15 @@
 #ifndef PMCCTL_COMPARISON_H
 #define PMCCTL_COMPARISON_H
 
+#include "compare/samples.h"
 #include "metric/metrics.h"
-#include "output/json.h"
+#include "output/output.h"
 #include "util/statistics.h"
 
 #define WALL_TIME	"wall-time"
 #define MIN_RUNS	2
 #define MAX_RUNS	100000
+#define NO_EVENT	SIZE_MAX
 
 /* One event or metric of one command, run by run. Only series_add() adds to it. */
 struct series {
@@ -23,7 +25,10 @@ struct subject {
 	const char *command;
 	char **argv;			/* NULL for one from a baseline */
 	struct series *series;		/* one for each event */
-	const struct subject *reference;	/* what it is compared with, or NULL */
+	struct subject *reference;	/* what it is compared with, or NULL */
+	size_t failures;		/* starts that gave a status other than 0 */
+	struct samples samples;		/* of the comparison's sampled event */
+	double whole_count, whole_ns;	/* that event and the time in one run, whatever the region */
 };
 
 struct gate {
@@ -39,6 +44,8 @@ struct comparison {
 	size_t nr_events;
 	size_t first_input;		/* of the events that are there only for the metrics */
 	size_t first_metric;
+	size_t sampled;			/* the event that is explained, or NO_EVENT */
+	const char *region;		/* the path of the one that is measured, or NULL */
 	struct metrics metrics;
 	struct subject *subjects;
 	size_t nr_subjects;
@@ -70,6 +77,7 @@ void series_add(struct series *series, struct count count);
 void series_finish(struct series *series);
 /* Only for a subject that has a reference. */
 struct change subject_change(const struct subject *subject, size_t event);
+void comparison_print(struct output *output, const struct comparison *comparison);
 
 /* Takes the argument of --fail-if. */
 struct gate gate_parse(const char *text);

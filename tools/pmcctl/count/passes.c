@@ -258,17 +258,18 @@ static void find_sources(struct passes *passes, size_t nr_events)
 	passes->nr_sources = nr_events;
 	for (size_t pass = passes->count; pass--;)
 		for (size_t i = 0; i < passes->list[pass].nr_members; i++)
-			passes->sources[passes->list[pass].members[i]] = (struct source){ pass, i };
+			passes->sources[passes->list[pass].members[i]] =
+				(struct count_source){ pass, i };
 }
 
 /* @shared is the pass that has all of the metric's inputs, or NOT_FOUND. */
-static struct source source_of(const struct passes *passes, size_t shared, size_t input)
+static struct count_source source_of(const struct passes *passes, size_t shared, size_t input)
 {
 	if (input == INPUT_ELAPSED)
-		return (struct source){ shared == NOT_FOUND ? 0 : shared, INPUT_ELAPSED };
+		return (struct count_source){ shared == NOT_FOUND ? 0 : shared, INPUT_ELAPSED };
 	if (shared == NOT_FOUND)
 		return passes->sources[input];
-	return (struct source){ shared, find_member(&passes->list[shared], input) };
+	return (struct count_source){ shared, find_member(&passes->list[shared], input) };
 }
 
 void passes_bind(struct passes *passes, const struct pmc_events *events, struct metrics *metrics)
@@ -279,7 +280,7 @@ void passes_bind(struct passes *passes, const struct pmc_events *events, struct 
 		size_t shared = find_pass(passes, metric->inputs, metric->nr_inputs);
 
 		for (size_t i = 0; i < metric->nr_inputs; i++) {
-			struct source source = source_of(passes, shared, metric->inputs[i]);
+			struct count_source source = source_of(passes, shared, metric->inputs[i]);
 
 			metric->inputs[i] = passes->nr_sources;
 			*APPEND(passes->sources, passes->nr_sources) = source;
@@ -339,7 +340,7 @@ static void warn_of_differences(const struct parts *parts)
 
 /* With @may_differ, any figure that combines the count with another pass's gets a mark. */
 static struct count count_from(const struct parts *parts, const struct row *like,
-			       struct source source, bool may_differ)
+			       struct count_source source, bool may_differ)
 {
 	const struct snapshot *part = &parts->list[source.pass];
 	const struct row *row = snapshot_find(part, like);

@@ -13,7 +13,7 @@ struct pass {
 };
 
 /* Where an event, or one input of a metric, is counted. */
-struct source {
+struct count_source {
 	size_t pass;
 	size_t member;		/* of that pass, or INPUT_ELAPSED */
 };
@@ -21,7 +21,7 @@ struct source {
 struct passes {
 	struct pass *list;
 	size_t count;
-	struct source *sources;	/* of each event, then of each input of each metric */
+	struct count_source *sources;	/* of each event, then of each input of each metric */
 	size_t nr_sources;
 	size_t nr_events;
 };

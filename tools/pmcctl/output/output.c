@@ -6,13 +6,15 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "output/output.h"
+#include "output/writer.h"
+#include "util/lookup.h"
 #include "util/text.h"
 
-static void choose_form(struct output *output, enum form form)
+void output_choose_form(struct output *output, enum form form)
 {
 	if (output->form != FORM_PEOPLE && output->form != form)
-		fail(EXIT_USAGE, "choose either -x or -j");
+		fail(EXIT_USAGE, "choose either %s", output->form == FORM_MARKDOWN ||
+		     form == FORM_MARKDOWN ? "--markdown, -x or -j" : "-x or -j");
 	output->form = form;
 }
 
@@ -24,10 +26,10 @@ bool output_option(struct output *output, int option, const char *argument)
 			fail(EXIT_USAGE,
 			     "-x needs a separator without quotes or line ends, as in -x,");
 		output->separator = strcmp(argument, "\\t") ? argument : "\t";
-		choose_form(output, FORM_CSV);
+		output_choose_form(output, FORM_CSV);
 		return true;
 	case 'j':
-		choose_form(output, FORM_JSON);
+		output_choose_form(output, FORM_JSON);
 		return true;
 	case 'o':
 		output->path = argument;
@@ -65,11 +67,20 @@ void output_prose(struct output *output, const char *text, ...)
 {
 	va_list args;
 
-	if (output->form != FORM_PEOPLE)
+	if (!is_for_people(output))
 		return;
 	va_start(args, text);
 	vfprintf(output->file, text, args);
 	va_end(args);
+}
+
+const char *output_quote(const struct output *output, const char *text)
+{
+	char *code = output->form == FORM_MARKDOWN ? markdown_code(text) : NULL;
+
+	text = intern(code ?: printable(text));
+	free(code);
+	return text;
 }
 
 char *output_number(const struct output *output, long double value, int decimals)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Where results go, and their three forms. Machine output never follows the locale. */
+/* Where results go, and their forms. Machine output never follows the locale. */
 #ifndef PMCCTL_OUTPUT_H
 #define PMCCTL_OUTPUT_H
 
@@ -9,7 +9,7 @@
 #include "util/statistics.h"
 #include "util/util.h"
 
-enum form { FORM_PEOPLE, FORM_CSV, FORM_JSON };
+enum form { FORM_PEOPLE, FORM_CSV, FORM_JSON, FORM_MARKDOWN };
 
 struct output {
 	enum form form;
@@ -36,12 +36,21 @@ enum { OPTION_APPEND = 256, OPTION_OWN = 512 };
 	"  -j, --json                 write JSON\n"				\
 	"  -o, --output FILE          write to FILE; with --append, at its end\n"
 
+static inline bool is_for_people(const struct output *output)
+{
+	return output->form == FORM_PEOPLE || output->form == FORM_MARKDOWN;
+}
+
 /* Returns false for an option that is not one of these. */
 bool output_option(struct output *output, int option, const char *argument);
+/* Ends pmcctl if an option has chosen another form. */
+void output_choose_form(struct output *output, enum form form);
 void output_open(struct output *output, int usual_descriptor);
 
 /* Titles, verdicts and blank lines around the tables. Only people see them. */
 __printf(2, 3) void output_prose(struct output *output, const char *text, ...);
+/* The user's own text as a part of such prose, in which it is never markup. Interned. */
+const char *output_quote(const struct output *output, const char *text);
 /* A number for people, as allocated text. */
 char *output_number(const struct output *output, long double value, int decimals);
 /* The standard error of the mean, as a percentage of the mean; NAN for fewer than two values. */

@@ -15,7 +15,7 @@ static void check(int error)
 		fail(EXIT_TROUBLE, "cannot lay out a table: %s", strerror(-error));
 }
 
-static bool people_shows(const struct column *column)
+bool people_shows(const struct column *column)
 {
 	return column->heading;
 }
@@ -23,8 +23,8 @@ static bool people_shows(const struct column *column)
 /* A column without a minimum width is hidden until one of its cells has text. */
 static void add_column(struct libscols_table *layout, const struct column *column)
 {
-	bool right = column->type != COLUMN_TEXT || column->flags & ALIGN_RIGHT;
-	int flags = (right ? SCOLS_FL_RIGHT : 0) | (column->min_width ? 0 : SCOLS_FL_HIDDEN);
+	int flags = (is_right_aligned(column) ? SCOLS_FL_RIGHT : 0) |
+		    (column->min_width ? 0 : SCOLS_FL_HIDDEN);
 	struct libscols_column *added;
 
 	added = allocated(scols_table_new_column(layout, printable(column->heading),
@@ -54,9 +54,8 @@ static void people_begin(struct table *table)
 	table->layout = layout;
 }
 
-/* Returns allocated text, or NULL for an empty cell. */
-static char *cell_text(const struct output *output, const struct column *column,
-		       const struct cell *cell)
+char *people_text(const struct output *output, const struct column *column,
+		  const struct cell *cell)
 {
 	int decimals = column->flags & ROUNDED ? 0 : cell->decimals;
 
@@ -99,7 +98,7 @@ static void people_row(struct table *table)
 
 		if (people_shows(column))
 			fill(table->layout, line, position++,
-			     cell_text(table->output, column, cell), cell->colour);
+			     people_text(table->output, column, cell), cell->colour);
 	}
 }
 

@@ -14,6 +14,7 @@ struct table *table_new(struct output *output, const struct column *columns, siz
 		[FORM_PEOPLE] = &people_writer,
 		[FORM_CSV] = &csv_writer,
 		[FORM_JSON] = &json_writer,
+		[FORM_MARKDOWN] = &markdown_writer,
 	};
 	struct table *table = new_array(1, sizeof(*table));
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A table of typed columns. A command declares its columns once and fills in rows, and the
- * writer for the output's form turns them into aligned text, CSV or JSON.
+ * writer for the output's form turns them into aligned text, CSV, JSON or Markdown.
  */
 #ifndef PMCCTL_TABLE_H
 #define PMCCTL_TABLE_H

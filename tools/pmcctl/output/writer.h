@@ -23,6 +23,8 @@ struct table {
 	struct cell *cells;		/* the current row */
 	json_object *array;
 	struct libscols_table *layout;	/* the rows for people, held until the widths are known */
+	char ***rows;			/* and those in Markdown */
+	size_t nr_rows;
 };
 
 /* begin(), header() and end() may be NULL. */
@@ -34,7 +36,19 @@ struct writer {
 	void (*end)(struct table *table);
 };
 
-extern const struct writer people_writer, csv_writer, json_writer;
+extern const struct writer people_writer, csv_writer, json_writer, markdown_writer;
+
+/* Markdown has the columns and the texts that people see. A text is allocated, or NULL if empty. */
+bool people_shows(const struct column *column);
+char *people_text(const struct output *output, const struct column *column,
+		  const struct cell *cell);
+/* An allocated code span that shows @text. */
+char *markdown_code(const char *text);
+
+static inline bool is_right_aligned(const struct column *column)
+{
+	return column->type != COLUMN_TEXT || column->flags & ALIGN_RIGHT;
+}
 
 /* Whether the current row has this column's key or field, in CSV or JSON. */
 static inline bool row_has_field(const struct table *table, size_t column)

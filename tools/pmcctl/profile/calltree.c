@@ -147,6 +147,14 @@ static struct frame *enter_site(struct loader *loader, struct frame *frame, stru
 	return slot->frame;
 }
 
+static struct frame *enter_region(struct loader *loader, struct frame *frame,
+				  const struct open_region *region)
+{
+	if (region && region->parent)
+		frame = enter_region(loader, frame, region->parent);
+	return enter(loader, frame, region_place(region));
+}
+
 static struct frame *enter_stack(struct loader *loader, const struct pmc_record_sample *sample)
 {
 	const struct calltree_options *options = &loader->options;
@@ -156,6 +164,8 @@ static struct frame *enter_stack(struct loader *loader, const struct pmc_record_
 	if (options->threads != NO_THREADS)
 		frame = enter(loader, frame,
 			      thread_place(sample, options->threads == THREADS_APART));
+	if (options->by == BY_REGION)
+		frame = enter_region(loader, frame, region_of_sample(sample));
 	if (options->callers)
 		frame = enter_callers(loader, frame, moment, sample);
 	if (options->callers || groups_code(options->by))
@@ -170,6 +180,8 @@ static void add_sample(const struct pmc_record_sample *sample, void *data)
 	struct weight weight = { 1, sample->periods, (double)sample->periods * sample->periods };
 	struct loader *loader = data;
 
+	if (loader->options.region && !sample_in_region(sample, loader->options.region))
+		return;
 	weight_add(&enter_stack(loader, sample)->self[NEW], &weight);
 	loader->tree->has_chains[NEW] |= sample_depth(sample) > 0;
 	loader->tree->has_kernel |= is_kernel_address(sample->head.site);

@@ -44,6 +44,7 @@ struct calltree_options {
 	bool callers;			/* otherwise a stack has only its innermost frame */
 	bool inlines;			/* inlined functions are frames */
 	bool by_label;			/* places with one label are one frame */
+	const char *region;		/* the path of the one whose samples to take; NULL for all */
 };
 
 struct calltree {
@@ -56,19 +57,21 @@ struct calltree {
 };
 
 /* In events. The error is half of the 95% confidence interval, and is that of sampling alone. */
-struct change {
+struct sampled_change {
 	long double before, after, change, error;
 };
 
 /* Afterwards the history is this profile's. A failure ends pmcctl. */
 struct calltree *calltree_load(const char *path, const struct calltree_options *options);
-/*
- * One tree of the functions of two that were loaded BY_FUNCTION or BY_LINE. Ends pmcctl if they
- * sampled different events.
- */
+/* Ends pmcctl if the two profiles sampled different events. */
+void calltree_check_events(const struct calltree *old, const struct calltree *new);
+/* One tree of the functions of two that were loaded BY_FUNCTION or BY_LINE. */
 struct calltree *calltree_merge(const struct calltree *old, const struct calltree *new);
+/* The variance that sampling gives to the periods of @part, which is some of that side. */
+double calltree_variance(const struct calltree *tree, enum side side, const struct weight *part);
 /* @weight is a frame's self or total in a merger, or a sum of those that has no sample twice. */
-struct change calltree_change(const struct calltree *tree, const struct weight weight[NR_SIDES]);
+struct sampled_change calltree_change(const struct calltree *tree,
+				      const struct weight weight[NR_SIDES]);
 /* Interned text for people: "+1.23M", and "+1.23M +- 45.6k events (+19.00%)". */
 const char *rounded_events(long double events, bool sign);
 const char *change_text(const struct calltree *tree, const struct weight weight[NR_SIDES]);
@@ -82,7 +85,7 @@ void calltree_finish(struct calltree *tree);
 /* Whether the places of this grouping come from addresses. */
 static inline bool groups_code(enum grouping by)
 {
-	return by != BY_THREAD && by != BY_SITE;
+	return by != BY_THREAD && by != BY_SITE && by != BY_REGION;
 }
 
 static inline void weight_add(struct weight *sum, const struct weight *part)
@@ -103,7 +106,7 @@ static inline bool is_merger(const struct calltree *tree)
 	return tree->path[OLD];
 }
 
-static inline bool is_significant(const struct change *change)
+static inline bool is_significant(const struct sampled_change *change)
 {
 	return change->change > change->error || change->change < -change->error;
 }

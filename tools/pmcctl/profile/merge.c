@@ -11,10 +11,8 @@
 
 #include "profile/calltree.h"
 #include "util/events.h"
+#include "util/statistics.h"
 #include "util/text.h"
-
-/* Of the normal distribution, for a two-sided interval of 95%. */
-#define QUANTILE	1.96
 
 /* The name of a thread, or the file name of an object. */
 struct group {
@@ -284,14 +282,18 @@ static const char *describe_event(const struct calltree *tree)
 			     tree->has_kernel ? " with the kernel" : "");
 }
 
+void calltree_check_events(const struct calltree *old, const struct calltree *new)
+{
+	if (sampled_event(old) != sampled_event(new))
+		fail(EXIT_USAGE, "%s, but %s; record both with the same -e", describe_event(old),
+		     describe_event(new));
+}
+
 struct calltree *calltree_merge(const struct calltree *old, const struct calltree *new)
 {
 	static visit_t *const steps[] = { note_groups, match_groups, note_function };
 	struct merger *merger = new_array(1, sizeof(*merger));
 
-	if (sampled_event(old) != sampled_event(new))
-		fail(EXIT_USAGE, "%s, but %s; record both with the same -e", describe_event(old),
-		     describe_event(new));
 	merger->tree = calltree_new();
 	/* The new side goes first, so that what both have is shown under its new name. */
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
@@ -309,26 +311,29 @@ struct calltree *calltree_merge(const struct calltree *old, const struct calltre
  * fall in the part: a binomial error. One more sample stands for the events after the last one,
  * and keeps the error of a part with no samples, or with all of them, above zero.
  */
-static double variance_of(const struct calltree *tree, enum side side, const struct weight *part)
+double calltree_variance(const struct calltree *tree, enum side side, const struct weight *part)
 {
 	const struct weight *all = &tree->root.total[side];
 	double share = all->periods ? (double)part->periods / all->periods : 0;
 	double one = all->samples ? all->squares / all->samples : 1;
-	double period = tree->summary[side].period;
 
-	return period * period * (part->squares * (1 - share) * (1 - share) +
-				  (all->squares - part->squares) * share * share + one);
+	return part->squares * (1 - share) * (1 - share) +
+	       (all->squares - part->squares) * share * share + one;
 }
 
-struct change calltree_change(const struct calltree *tree, const struct weight weight[NR_SIDES])
+struct sampled_change calltree_change(const struct calltree *tree,
+				      const struct weight weight[NR_SIDES])
 {
-	struct change change = {
+	struct sampled_change change = {
 		.before = (long double)weight[OLD].periods * tree->summary[OLD].period,
 		.after = (long double)weight[NEW].periods * tree->summary[NEW].period,
-		.error = QUANTILE * sqrt(variance_of(tree, OLD, &weight[OLD]) +
-					 variance_of(tree, NEW, &weight[NEW])),
 	};
+	double variance = 0;
 
+	for (enum side side = 0; side < NR_SIDES; side++)
+		variance += pow(tree->summary[side].period, 2) *
+			    calltree_variance(tree, side, &weight[side]);
+	change.error = NORMAL_QUANTILE * sqrt(variance);
 	change.change = change.after - change.before;
 	return change;
 }
@@ -347,7 +352,7 @@ const char *rounded_events(long double events, bool sign)
 
 const char *change_text(const struct calltree *tree, const struct weight weight[NR_SIDES])
 {
-	struct change change = calltree_change(tree, weight);
+	struct sampled_change change = calltree_change(tree, weight);
 	const char *text = intern_format("%s +- %s events", rounded_events(change.change, true),
 					 rounded_events(change.error, false));
 

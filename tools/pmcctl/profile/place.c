@@ -146,3 +146,12 @@ struct place *site_place(struct moment moment, uint64_t site, bool bytecode)
 	like.label = like.site;
 	return hash_put(&known[bytecode], KEY(method, site), unique(&like, site));
 }
+
+struct place *region_place(const struct open_region *region)
+{
+	struct place like = { .kind = PLACE_RUNTIME };
+
+	like.label = region ? region->name : intern("[no region]");
+	like.region = region ? region->path : like.label;
+	return unique(&like, (uintptr_t)region);
+}

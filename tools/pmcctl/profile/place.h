@@ -4,8 +4,9 @@
 #define PMCCTL_PLACE_H
 
 #include "profile/frames.h"
+#include "profile/regions.h"
 
-enum grouping { BY_FUNCTION, BY_LINE, BY_OBJECT, BY_THREAD, BY_SITE, BY_ADDRESS };
+enum grouping { BY_FUNCTION, BY_LINE, BY_OBJECT, BY_THREAD, BY_SITE, BY_ADDRESS, BY_REGION };
 
 /* Equal places are the same pointer. Texts are interned, and NULL where they do not apply. */
 struct place {
@@ -13,13 +14,8 @@ struct place {
 	const char *short_label;
 	enum place_kind kind;
 	bool own;		/* as in struct code_frame */
-	const char *function, *short_function, *line, *address, *object, *site, *thread;
+	const char *function, *short_function, *line, *address, *object, *site, *region, *thread;
 	uint64_t pid, tid;
-
-	/* For the table. */
-	uint64_t samples, periods;
-	const struct pmc_record **records;
-	size_t nr_records;
 };
 
 struct place_list {
@@ -37,5 +33,7 @@ struct place *code_place(struct moment moment, uint64_t address, enum grouping b
 /* With @separate, each thread is a place; otherwise each name. */
 struct place *thread_place(const struct pmc_record_sample *sample, bool separate);
 struct place *site_place(struct moment moment, uint64_t site, bool bytecode);
+/* NULL gives the place of all that is outside any region. */
+struct place *region_place(const struct open_region *region);
 
 #endif

@@ -31,12 +31,14 @@ static void demand_counters(void)
 		     "turn on the hypervisor's virtual PMU, or ");
 }
 
-static struct pmc_events *events_of(const char *text)
+static struct pmc_events *events_of(const struct sampling *how)
 {
 	struct pmc_events *events = events_new();
 
-	if (text)
-		checked(pmc_events_add(events, text));
+	if (how->parsed)
+		checked(pmc_events_copy(events, how->parsed, 0));
+	else if (how->event)
+		checked(pmc_events_add(events, how->event));
 	if (!pmc_events_count(events))
 		checked(pmc_events_add(events, DEFAULT_EVENT));
 	if (pmc_events_count(events) > 1)
@@ -85,7 +87,7 @@ static void open_rings(struct sampler *sampler, bool size_given)
 void sampler_open(struct sampler *sampler, const struct sampling *how, bool on_cpus)
 {
 	struct pmc_options options = { .flags = on_cpus ? PMC_CONFIG_CPUS : 0 };
-	struct pmc_events *events = events_of(how->event);
+	struct pmc_events *events = events_of(how);
 
 	demand_counters();
 	sampler->how = *how;

@@ -11,6 +11,7 @@ enum call_graph { CALL_GRAPH_NONE, CALL_GRAPH_FP, CALL_GRAPH_DWARF };
 /* Each field's zero is its default. */
 struct sampling {
 	const char *event;
+	const struct pmc_events *parsed;	/* a list of one event, in place of that text */
 	uint64_t period;
 	unsigned int rate;	/* samples a second, in place of a period */
 	enum call_graph call_graph;

@@ -40,7 +40,7 @@ static void fold(FILE *file, const struct calltree *tree, const struct frame *fr
 	if (frame->self[NEW].periods || frame->self[OLD].periods) {
 		print_stack(file, frame);
 		if (is_merger(tree)) {
-			struct change change = calltree_change(tree, frame->self);
+			struct sampled_change change = calltree_change(tree, frame->self);
 
 			fprintf(file, " %.0Lf %.0Lf\n", change.before, change.after);
 		} else {
@@ -167,7 +167,7 @@ static void print_kind_colour(FILE *file, const struct place *place)
 }
 
 /* Red has grown and blue has shrunk, and the darkest has appeared or gone. Grey is in doubt. */
-static void print_change_colour(FILE *file, const struct change *change)
+static void print_change_colour(FILE *file, const struct sampled_change *change)
 {
 	static const unsigned char red[] = { 240, 80, 70 }, blue[] = { 80, 140, 245 };
 
@@ -180,7 +180,7 @@ static void print_change_colour(FILE *file, const struct change *change)
 }
 
 static void print_tooltip(const struct canvas *canvas, const struct frame *frame,
-			  const struct change *change)
+			  const struct sampled_change *change)
 {
 	uint64_t periods = frame->total[NEW].periods;
 	FILE *file = canvas->file;
@@ -224,7 +224,7 @@ static void print_frame(const struct canvas *canvas, const struct frame *frame, 
 	double x = MARGIN + width_of(canvas, before);
 	int y = canvas->bottom - (row + 1) * ROW;
 	FILE *file = canvas->file;
-	struct change change;
+	struct sampled_change change;
 
 	if (!visible(canvas, frame))
 		return;

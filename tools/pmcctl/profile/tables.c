@@ -20,7 +20,7 @@ enum {
 	COL_TOTAL_SHARE = COL_CALL_CHANGE + NR_CHANGE_COLUMNS,
 	COL_TOTAL_SAMPLES, COL_TOTAL_PERIODS, COL_SHARE, COL_SHARE_TEXT, COL_SELF_TEXT, COL_SAMPLES,
 	COL_PERIODS, COL_ADDRESS, COL_LINE, COL_FUNCTION, COL_OBJECT, COL_THREAD, COL_PID, COL_TID,
-	COL_SITE, COL_RECORDS_TEXT, COL_RECORDS,
+	COL_REGION, COL_SITE, COL_RECORDS_TEXT, COL_RECORDS,
 };
 
 #define NUMBER(name, title, kind)	{ name, title, kind, OPTIONAL, 0 }
@@ -54,6 +54,7 @@ static const struct column columns[] = {
 	[COL_THREAD] = TEXT("thread", 0),
 	[COL_PID] = NUMBER("pid", "pid", COLUMN_ID),
 	[COL_TID] = NUMBER("tid", "tid", COLUMN_ID),
+	[COL_REGION] = TEXT("region", SHORTEN_NAME),
 	[COL_SITE] = TEXT("site", SHORTEN_NAME),
 	[COL_RECORDS_TEXT] = TEXT("records", CSV_ONLY),
 	[COL_RECORDS] = { .key = "records", .type = COLUMN_JSON, .flags = JSON_ONLY | OPTIONAL },
@@ -76,6 +77,7 @@ const char *grouping_name(enum grouping by)
 		[BY_OBJECT] = "object",
 		[BY_THREAD] = "thread",
 		[BY_SITE] = "site",
+		[BY_REGION] = "region",
 	};
 
 	return by < ARRAY_SIZE(names) ? names[by] : NULL;
@@ -112,7 +114,8 @@ static int compare_rows(const void *first, const void *second, void *data)
 
 	return (report->question->children ? by_total ?: by_self : by_self ?: by_total) ?:
 	       strverscmp(a->place->label, b->place->label) ?:
-	       strcmp(a->place->object ?: "", b->place->object ?: "");
+	       strcmp(a->place->object ?: a->place->region ?: "",
+		      b->place->object ?: b->place->region ?: "");
 }
 
 static double share_of(const struct report *report, const struct weight *weight)
@@ -145,7 +148,7 @@ static void set_shares(const struct report *report, const struct row *row)
 
 static void set_change(const struct report *report, size_t first, const struct weight *weight)
 {
-	struct change change = calltree_change(report->tree, weight);
+	struct sampled_change change = calltree_change(report->tree, weight);
 	const char *colour = change.change > 0 ? "red" : "green";
 	struct table *table = report->table;
 
@@ -221,6 +224,8 @@ static void print_row(const struct report *report, const struct row *row)
 		set_shares(report, row);
 	if (report->question->by == BY_SITE)
 		set_site(report->table, row);
+	else if (report->question->by == BY_REGION)
+		table_text(report->table, COL_REGION, row->place->region);
 	else if (groups_code(report->question->by))
 		set_code(report, row->place);
 	if (row->thread)

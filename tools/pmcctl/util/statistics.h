@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Of the normal distribution, for a two-sided interval of 95%. */
+#define NORMAL_QUANTILE	1.96
+
 struct summary {
 	size_t count;
 	double mean;
