@@ -110,7 +110,7 @@ static void list_metrics(struct listing *listing, const char *pattern, bool with
 int list_main(int argc, char **argv)
 {
 	struct listing listing = {};
-	const char *pattern;
+	const char *pattern, *no_list;
 	struct pmc_info info;
 	bool all = false;
 	int option;
@@ -130,7 +130,11 @@ int list_main(int argc, char **argv)
 	list_metrics(&listing, pattern, all || pattern);
 	table_end(listing.table);
 	output_flush(&listing.output);
+	no_list = all || !listing.count ? pmc_event_data_advice() : NULL;
 	if (!listing.count)
-		fail(EXIT_VERDICT, "no event or metric matches '%s'", pattern);
+		fail(EXIT_VERDICT, "no event or metric matches '%s'%s%s", pattern,
+		     no_list ? "; " : "", no_list ?: "");
+	if (no_list)
+		warnx("%s", no_list);
 	return EXIT_SUCCESS;
 }
