@@ -33,7 +33,7 @@ test_a_list_is_found_and_follows_its_tree() {
 	make_tree
 	succeeds generate 'a tree'
 	succeeds pmcctl list -j made.up
-	json out '.[0][0] | .name == "MADE.UP" and .description == "=1,\"x\""'
+	json out '.[0] | .name == "MADE.UP" and .description == "=1,\"x\""'
 	list_events '"EventName": "MADE.AGAIN", "EventCode": "168"'
 	succeeds generate 'a tree'
 	succeeds pmcctl list made.again

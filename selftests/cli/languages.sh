@@ -18,7 +18,7 @@ test_cxx() {
 	equal "$(printed no-ops)" '37 0 1'
 	between "$(printed set-up)" 400 420
 	between "$(printed result)" 200 5000
-	near "$(printed branches)" 100000 100
+	between "$(printed branches)" 100000 100050
 	matches "$(printed error)" "^22 unknown-event .*try 'instructions'"
 	equal "$(printed thrown)" 42
 	matches "$err" $'\nregion,,outer/x{300},1,1,.*\nregion,,outer/caught,1,1,.*\nregion,,apart,0,1,'

@@ -184,6 +184,11 @@ TEST_F(cpu0, every_preset_counts_what_the_query_says_or_is_refused_with_its_reas
 			EXPECT_STATUS(count_alone(event), PMC_STATUS_NOT_SUPPORTED, query.reason);
 			continue;
 		}
+		if (!(query.core_types >> self->core_index & 1)) {
+			EXPECT_STATUS(count_alone(event), PMC_STATUS_NOT_COUNTED,
+				      PMC_REASON_OTHER_CORE_TYPE);
+			continue;
+		}
 		if (!(query.counters[0] & GENERAL_COUNTERS))
 			expected = modelled_fixed(__builtin_ctzll(query.counters[0]) -
 						  PMC_FIRST_FIXED_BIT);

@@ -37,7 +37,9 @@ static void read_around_a_loop()
 	set.start();
 	pmc::counts before = set.read();
 	loop(100000);
-	std::cout << set.name(0) << ' ' << (set.read() - before)[0] << '\n';
+	pmc::counts growth = set.read() - before;
+
+	std::cout << set.name(0) << ' ' << growth[0] << '\n';
 }
 
 static void fail()

@@ -108,8 +108,8 @@ TEST(an_absent_event_refuses_the_set_or_has_no_value)
 TEST(a_model_specific_name_reaches_the_hardware)
 {
 	const char *name = is_hybrid() ? "LLC_MISSES" :
-			   is_intel() ? "UOPS_ISSUED.ANY" : "retired_near_returns";
-	uint64_t select = is_hybrid() ? 0x412e : is_intel() ? 0x010e : 0xc8;
+			   is_intel() ? "LSD.UOPS" : "retired_near_returns";
+	uint64_t select = is_hybrid() ? 0x412e : is_intel() ? 0x01a8 : 0xc8;
 	struct pmc_set *set;
 
 	NEED_TEST_MACHINE();

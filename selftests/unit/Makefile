@@ -4,7 +4,7 @@
 # It is linked with what it uses of the driver's pure parts and of the other files here. To test a
 # part of the tools, include its .c file. NAME_test.mk, if there is one, can add flags:
 #
-#	$(OUT)/NAME_test: LDLIBS += -lm
+#	$(OUT)/NAME_test: LDLIBS += -ljson-c
 
 ROOT := ../..
 BUILD ?= $(abspath $(ROOT)/build)
@@ -28,7 +28,7 @@ PROGRAMS := $(TESTS:%.c=$(OUT)/%)
 all: $(PROGRAMS)
 
 $(PROGRAMS): %: %.o $(OUT)/parts.a
-	$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ -lcmocka $(LDLIBS)
+	$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ -lcmocka -lm $(LDLIBS)
 
 $(OUT)/parts.a: $(PARTS:%.c=$(OUT)/%.o)
 	$(RM) $@

@@ -8,7 +8,6 @@ METRIC_OBJECTS := $(patsubst $(ROOT)/tools/pmcctl/%.c,$(OUT)/pmcctl/%.o, \
 
 $(METRIC_TESTS): $(METRIC_OBJECTS)
 $(METRIC_TESTS): LDFLAGS += -Wl,--wrap=pmc_get_info,--wrap=pmc_events_query,--wrap=read_line
-$(METRIC_TESTS): LDLIBS += -lm
 $(METRIC_TESTS:=.o) $(METRIC_OBJECTS): INCLUDES += -iquote $(ROOT)/tools/pmcctl
 
 $(OUT)/pmcctl/%.o: $(ROOT)/tools/pmcctl/%.c Makefile

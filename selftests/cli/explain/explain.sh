@@ -101,13 +101,13 @@ test_ignore_failure() {
 test_markdown_keeps_text_as_text() {
 	local text='<b>*x*</b> `` @team #1 [a](b) www.example.org'
 
-	compare 0 --markdown -e 'cpu/event=0xc4,name=a|b/' "$LOOP 1000" "$LOOP 2000 '$text'"
+	compare 0 --markdown -e 'cpu/event=0xc4,name=a|b/' "$LOOP 1000" "true '$text'"
 	cmark-gfm --unsafe -e table -e autolink out >html
 	equal "$(grep -c '<table>' html)" 2
 	matches "$(<html)" '<td><code>a\|b</code></td>'
 	matches "$(<html)" '<code>[^<]*&lt;b&gt;\*x\*&lt;/b&gt; `` @team #1 \[a\]\(b\) www[^<]*</code>'
 	lacks "$(<html)" '<(b|em|a) ?'
-	refuses 2 'choose one' pmcctl compare --markdown -j true
+	refuses 2 'choose either' pmcctl compare --markdown -j true
 }
 
 run_tests "$@"

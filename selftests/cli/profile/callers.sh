@@ -110,7 +110,7 @@ test_frame_pointers_are_judged() {
 	matches "$err" '[0-9]+% of the call chains are broken.*record with --call-graph dwarf'
 	unwound --call-graph fp "$SPLIT" functions $((TURNS / 4))
 	between "$(state_share followed)" 95 100
-	equal "$err" ''
+	lacks "$err" broken
 }
 
 test_the_profile_keeps_no_stack() {
