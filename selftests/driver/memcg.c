@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The driver's memory inside a memory cgroup. The debug kernel has none. */
-#include <sched.h>
-#include <sys/mount.h>
-#include <sys/stat.h>
-
+#include "../support/cgroups.h"
 #include "../support/rings.h"
 #include "../support/test.h"
 
 #define PERIOD		100003
-#define CGROUPS		"/run/cgroups"
 
 static int new_set(void)
 {
@@ -18,17 +14,13 @@ static int new_set(void)
 /* Move the caller into a new cgroup with this limit. */
 static void limit_memory(const char *limit)
 {
-	char path[64];
+	int root = mount_cgroups();
+	char name[16];
 
-	must(unshare(CLONE_NEWNS));
-	must(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
-	mkdir(CGROUPS, 0755);
-	must(mount("none", CGROUPS, "cgroup2", 0, NULL));
 	write_text("+memory", CGROUPS "/cgroup.subtree_control");
-	snprintf(path, sizeof(path), CGROUPS "/%d", getpid());
-	must(mkdir(path, 0755));
-	write_text(limit, "%s/memory.max", path);
-	write_text("0", "%s/cgroup.procs", path);
+	snprintf(name, sizeof(name), "%d", getpid());
+	move_to(make_cgroup(root, name), 0);
+	write_text(limit, CGROUPS "/%s/memory.max", name);
 }
 
 /* Linux 5.10 cannot charge a page that user space maps. */

@@ -23,6 +23,7 @@ static bool is_documented(int error)
 	case 0:
 	case E2BIG:
 	case EACCES:
+	case EBADF:
 	case EBADFD:
 	case EBUSY:
 	case EDQUOT:

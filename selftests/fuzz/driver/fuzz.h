@@ -11,6 +11,7 @@
 #include <stddef.h>
 
 #include "../../support/app.h"
+#include "../../support/cgroups.h"
 #include "../../support/check.h"
 #include "../../support/files.h"
 #include "../../support/machine.h"
@@ -20,6 +21,7 @@
 #define NR_WORKERS	2
 #define MAX_THREADS	8
 #define NR_TASKS	16
+#define NR_CGROUPS	3
 
 /* A worker's descriptors have fixed numbers, so that a stale one never names another file. */
 #define FIRST_SLOT	100
@@ -42,6 +44,7 @@ struct shared {
 	struct pmc_info info;
 	pid_t bystander;
 	int wakeup;		/* the eventfd that it waits for */
+	int cgroups[NR_CGROUPS];	/* the second is below the first */
 	pid_t tasks[NR_TASKS];	/* recent threads and children, perhaps dead */
 
 	unsigned int round;
@@ -58,6 +61,7 @@ struct scratch {
 	unsigned char argument[2 * PMC_MAX_STRUCT_SIZE];
 	struct pmc_event events[PMC_MAX_EVENTS];
 	struct pmc_app_value values[PMC_MAX_APP_COUNTERS];
+	char description[2 * PAGE_BYTES];
 	struct pmc_row rows[MAX_ROWS];
 	struct pmc_reading readings[MAX_ROWS * PMC_MAX_EVENTS];
 };
@@ -103,6 +107,7 @@ void op_reopen(int fd), op_share(int fd), op_configure(int fd), op_attach(int fd
 void op_sample(int fd), op_start(int fd), op_stop(int fd), op_reset(int fd), op_read(int fd);
 void op_rows(int fd), op_info(int fd), op_query(int fd), op_declare(int fd);
 void op_read_app(int fd), op_sites(int fd), op_unknown(int fd), op_poll(int fd);
+void op_seal(int fd), op_file_id(int fd), op_new_from(int fd), op_new_on_removed(int fd);
 void op_new_set(int fd), op_new_own_set(int fd), op_new_sampler(int fd), op_new_publisher(int fd);
 
 void op_map(int fd), op_unmap(int fd), op_remap(int fd), op_protect(int fd), op_advise(int fd);
@@ -110,6 +115,7 @@ void op_touch(int fd), op_rdpmc(int fd);
 
 void op_spin(int fd), op_yield(int fd), op_migrate(int fd), op_thread(int fd), op_fork(int fd);
 void op_signal(int fd), op_hotplug(int fd), op_perf(int fd), op_spin_off_stack(int fd);
+void op_move(int fd);
 
 void op_browse(int fd), op_reread(int fd);
 

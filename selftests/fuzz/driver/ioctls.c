@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 
 #include "fuzz.h"
 
@@ -28,6 +29,20 @@ void op_share(int fd)
 	dup3(FIRST_SLOT + below(NR_SLOTS), fd, O_CLOEXEC);
 }
 
+static struct pmc_config for_monitoring(struct pmc_config config)
+{
+	if (one_in(3)) {
+		config.flags |= PMC_CONFIG_READERS;
+		config.readers = ONE_OF(uint32_t, 0, ALICE, BOB, ~0U);
+	}
+	if (one_in(3)) {
+		config.description = ADDRESS(scratch->description);
+		/* See is_text(). */
+		config.description_size = below(sizeof(scratch->description)) | 1;
+	}
+	return config;
+}
+
 /* The first event is @first, if that is not NULL. */
 static bool configure(int fd, uint32_t flags, const struct pmc_event *first)
 {
@@ -43,13 +58,18 @@ static bool configure(int fd, uint32_t flags, const struct pmc_event *first)
 	config.flags |= one_in(8) ? 0 : PMC_CONFIG_ALLOW_ABSENT;
 	config.exit_records = ONE_OF(uint32_t, 0, 0, 1, 4, PMC_MAX_EXIT_RECORDS);
 	if (one_in(count > 8 ? 16 : 4))
-		config = named(some_set_name(), config);
+		config = for_monitoring(named(some_set_name(), config));
 	return CALL_REFUSABLE(fd, PMC_IOC_CONFIGURE, config);
+}
+
+static uint32_t some_scope(void)
+{
+	return sometimes(5, PMC_CONFIG_CPUS) ?: sometimes(10, PMC_CONFIG_CGROUP);
 }
 
 static uint32_t some_config_flags(void)
 {
-	return sometimes(5, PMC_CONFIG_CPUS) | sometimes(3, PMC_CONFIG_ROTATE);
+	return some_scope() | sometimes(3, PMC_CONFIG_ROTATE);
 }
 
 void op_configure(int fd)
@@ -57,29 +77,32 @@ void op_configure(int fd)
 	configure(fd, some_config_flags(), NULL);
 }
 
-static void attach_some(int fd, bool cpus)
+static void attach_some(int fd, uint32_t flags)
 {
+	bool wide = flags & (PMC_CONFIG_CPUS | PMC_CONFIG_CGROUP);
 	struct pmc_attach request;
 	bool accepted;
 
-	if (!cpus)
+	if (!wide)
 		request = attach_request(PMC_TARGET_THREAD + below(2), some_task(),
 					 sometimes(2, PMC_ATTACH_INHERIT) |
 					 sometimes(5, PMC_ATTACH_FROM_EXEC));
+	else if (flags & PMC_CONFIG_CGROUP)
+		request = attach_request(PMC_TARGET_CGROUP, shared->cgroups[below(NR_CGROUPS)], 0);
 	else if (one_in(2))
 		request = attach_request(PMC_TARGET_CPU, below(shared->nr_cpus + 1), 0);
 	else
 		request = attach_request(PMC_TARGET_ALL_CPUS, 0, 0);
 
 	accepted = CALL_REFUSABLE(fd, PMC_IOC_ATTACH, request);
-	if (cpus || request.id == 1 || request.id == 2)
+	if (wide || request.id == 1 || request.id == 2)
 		expect(!accepted || !getuid(), "an unprivileged user attached to target %u, id %d",
 		       request.target, request.id);
 }
 
 void op_attach(int fd)
 {
-	attach_some(fd, one_in(5));
+	attach_some(fd, some_scope());
 }
 
 /* Returns the length of the rings, or 0. */
@@ -122,6 +145,30 @@ void op_stop(int fd)
 void op_reset(int fd)
 {
 	control(fd, PMC_IOC_RESET);
+}
+
+void op_seal(int fd)
+{
+	control(fd, PMC_IOC_SEAL);
+}
+
+void op_file_id(int fd)
+{
+	uint64_t id = 0;
+
+	expect(!try_ioctl(fd, PMC_IOC_FILE_ID, &id) && id, "a descriptor has no id");
+}
+
+/* As a child does that may not open the device. */
+void op_new_from(int fd)
+{
+	int fresh = ioctl(FIRST_SLOT + below(NR_SLOTS), PMC_IOC_REOPEN, 0);
+
+	expect(fresh >= 0 || errno == EBADFD, "reopening gave errno %d", errno);
+	if (fresh >= 0) {
+		must(dup3(fresh, fd, O_CLOEXEC));
+		close(fresh);
+	}
 }
 
 #define expect_of(reading, condition)							\
@@ -259,8 +306,30 @@ void op_new_set(int fd)
 	op_reopen(fd);
 	if (!configure(fd, flags, NULL))
 		return;
-	attach_some(fd, flags & PMC_CONFIG_CPUS);
+	attach_some(fd, flags);
 	op_start(fd);
+}
+
+/* A cgroup that is removed before or after a sealed set takes it. */
+void op_new_on_removed(int fd)
+{
+	struct pmc_attach request;
+	bool early = one_in(3);
+	char name[16];
+
+	if (getuid())
+		return;
+	snprintf(name, sizeof(name), "%d", gettid());
+	request = attach_request(PMC_TARGET_CGROUP, make_cgroup(shared->cgroups[0], name), 0);
+	op_reopen(fd);
+	configure(fd, PMC_CONFIG_CGROUP, NULL);
+	if (early)
+		unlinkat(shared->cgroups[0], name, AT_REMOVEDIR);
+	CALL_REFUSABLE(fd, PMC_IOC_ATTACH, request);
+	op_start(fd);
+	op_seal(fd);
+	unlinkat(shared->cgroups[0], name, AT_REMOVEDIR);
+	close(request.id);
 }
 
 void op_new_own_set(int fd)
@@ -278,7 +347,7 @@ void op_new_sampler(int fd)
 {
 	struct pmc_event event = one_in(2) ? PRESET(INSTRUCTIONS, .label = "sampled") :
 					     PRESET(BRANCHES, .label = "sampled");
-	uint32_t flags = sometimes(5, PMC_CONFIG_CPUS);
+	uint32_t flags = some_scope();
 	size_t length;
 
 	event.flags = sometimes(5, BOTH_MODES);

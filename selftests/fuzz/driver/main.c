@@ -189,6 +189,16 @@ static bool run_rounds(void)
 	return true;
 }
 
+/* The bystander stays outside them. */
+static void make_cgroups(void)
+{
+	int root = mount_cgroups();
+
+	shared->cgroups[0] = make_cgroup(root, "fuzzer");
+	shared->cgroups[1] = make_cgroup(shared->cgroups[0], "below");
+	shared->cgroups[2] = make_cgroup(root, "fuzzer-beside");
+}
+
 int main(int argc, char **argv)
 {
 	bool passed;
@@ -204,6 +214,7 @@ int main(int argc, char **argv)
 	shared->nr_cpus = nr_cpus();
 	shared->info = device_info();
 	shared->wakeup = must(eventfd(0, EFD_CLOEXEC));
+	make_cgroups();
 	if (shared->faults)
 		allow_faults();
 	must(prctl(PR_SET_CHILD_SUBREAPER, 1));

@@ -88,6 +88,15 @@ void op_migrate(int fd)
 		sched_setaffinity(task, sizeof(cpus), &cpus);
 }
 
+/* Root moves any worker or child. The other user may move nothing. */
+void op_move(int fd)
+{
+	pid_t task = some_task();
+
+	if (!getuid() && task != 1 && task != 2 && task != shared->bystander)
+		try_move(shared->cgroups[below(NR_CGROUPS)], task);
+}
+
 static void *live_briefly(void *seed)
 {
 	random_state = (uintptr_t)seed;

@@ -31,6 +31,8 @@ static const struct operation {
 	OPERATION(declare, 100),	OPERATION(read_app, 200),
 	OPERATION(sites, 30),		OPERATION(unknown, 20),
 	OPERATION(poll, 200),		OPERATION(perf, 10),
+	OPERATION(seal, 60),		OPERATION(file_id, 20),
+	OPERATION(new_from, 30),	OPERATION(new_on_removed, 10),
 
 	OPERATION(map, 200),		OPERATION(unmap, 100),
 	OPERATION(remap, 100),		OPERATION(protect, 100),
@@ -43,7 +45,7 @@ static const struct operation {
 	OPERATION(yield, 300),
 	OPERATION(migrate, 150),	OPERATION(thread, 40),
 	PARENTS_OPERATION(fork, 25),	PARENTS_OPERATION(signal, 80),
-	PARENTS_OPERATION(hotplug, 2),
+	PARENTS_OPERATION(hotplug, 2),	OPERATION(move, 40),
 };
 
 #define NR_OPERATIONS	(sizeof(operations) / sizeof(*operations))
