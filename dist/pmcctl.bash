@@ -44,6 +44,12 @@ _pmcctl_value()
 		_pmcctl_names "$1" metrics ;;
 	--call-graph)
 		_pmcctl_offer <<<$'fp\ndwarf' ;;
+	--by)
+		_pmcctl_offer < <(printf '%s\n' function line address object thread region site) ;;
+	--readable-by)
+		_pmcctl_offer < <(compgen -g) ;;
+	-G | --cgroup)
+		_pmcctl_offer < <(cd /sys/fs/cgroup && compgen -d -- "$cur") ;;
 	-p | --pid | -t | --tid)
 		_pids ;;
 	*)
@@ -93,7 +99,7 @@ _pmcctl()
 		_pmcctl_offer < <(grep -e ^-- <<<"${options//=/}"$'\n--help')
 	elif [[ ${words[1]} == list ]]; then
 		_pmcctl_names "$pmcctl" events
-	elif [[ ${words[1]} == stop ]]; then
+	elif [[ ${words[1]} == @(show|stop) ]]; then
 		_pmcctl_offer < <(command ls /sys/class/misc/pmc/sets 2>/dev/null)
 	elif [[ ${words[1]} == @(compare|report|dump) ]]; then
 		_filedir

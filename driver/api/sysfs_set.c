@@ -137,6 +137,11 @@ static ssize_t targets_show(struct kobject *kobj, struct kobj_attribute *attribu
 	return sysfs_emit(buffer, "%u\n", pmc_live_targets(to_directory(kobj)->set));
 }
 
+static ssize_t nr_events_show(struct kobject *kobj, struct kobj_attribute *attribute, char *buffer)
+{
+	return sysfs_emit(buffer, "%u\n", to_directory(kobj)->set->nr_events);
+}
+
 static ssize_t cgroup_show(struct kobject *kobj, struct kobj_attribute *attribute, char *buffer)
 {
 	return pmc_cgroup_emit_path(to_directory(kobj)->set, buffer);
@@ -146,6 +151,7 @@ static struct kobj_attribute state_attribute = __ATTR_RO(state);
 static struct kobj_attribute pid_attribute = __ATTR_RO(pid);
 static struct kobj_attribute scope_attribute = __ATTR_RO(scope);
 static struct kobj_attribute targets_attribute = __ATTR_RO(targets);
+static struct kobj_attribute nr_events_attribute = __ATTR_RO(nr_events);
 static struct kobj_attribute cgroup_attribute = __ATTR_RO(cgroup);
 
 static struct attribute *directory_attrs[] = {
@@ -153,6 +159,7 @@ static struct attribute *directory_attrs[] = {
 	&pid_attribute.attr,
 	&scope_attribute.attr,
 	&targets_attribute.attr,
+	&nr_events_attribute.attr,
 	&cgroup_attribute.attr,
 	NULL
 };

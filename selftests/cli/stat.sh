@@ -84,7 +84,7 @@ test_bad_options() {
 	refuses 125 '--bogus is not an option' pmcctl stat --bogus true
 	refuses 125 '-e needs an argument' pmcctl stat -e
 	refuses 125 "-r takes a whole number.*'3x'" pmcctl stat -r 3x true
-	refuses 125 'either tasks .* or CPUs' pmcctl stat -a -p 1 true
+	refuses 125 'either tasks .* CPUs .* or cgroups' pmcctl stat -a -p 1 true
 	refuses 125 '-A needs CPUs' pmcctl stat -A true
 	refuses 125 'either -x or -j' pmcctl stat -x, -j true
 	refuses 125 'either --passes or --rotate' pmcctl stat --passes --rotate true

@@ -19,6 +19,7 @@ static const char * const private_files[] = {
 	"sets/abi/counts/clock", "sets/abi/status/clock", "sets/abi/reason/clock",
 	"sets/abi/enabled_ns/clock", "sets/abi/running_ns/clock", "sets/abi/state", "sets/abi/pid",
 	"sets/abi/marks/clock", "sets/abi/scope", "sets/abi/targets", "sets/abi/cgroup",
+	"sets/abi/nr_events",
 };
 
 /* In the order of their numbers. */

@@ -20,6 +20,7 @@ static const struct {
 	{ "check", check_main, "test whether this machine's counts can be trusted" },
 	{ "stat", stat_main, "count a command, running processes or CPUs" },
 	{ "start", start_main, "leave a named set counting in the background" },
+	{ "show", show_main, "print named sets, also for Prometheus, and leave them counting" },
 	{ "stop", stop_main, "print a named set's totals and remove it" },
 	{ "compare", compare_main, "compare commands with each other or with a baseline" },
 	{ "calibrate", calibrate_main, "measure the clocks and the cost of reading" },

@@ -8,6 +8,7 @@ int check_main(int argc, char **argv);
 int compare_main(int argc, char **argv);
 int info_main(int argc, char **argv);
 int list_main(int argc, char **argv);
+int show_main(int argc, char **argv);
 int start_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
 int record_main(int argc, char **argv);

@@ -4,7 +4,6 @@
 #include "cmd/perf.h"
 
 #define USE_PERF(what)	"pmc has no " what ", so use perf for that"
-#define FOR_A_CGROUP	"count its processes with -p \"$(cat /sys/fs/cgroup/NAME/cgroup.procs)\""
 #define BY_CORE_TYPE	"name the core type in each event, as in -e cpu_core/cycles/,cpu_atom/cycles/"
 #define NO_BPF		"counting needs no BPF here; leave the option out"
 #define NO_SAMPLES	"pmc takes no precise samples; leave the option out"
@@ -16,10 +15,8 @@ const struct lacking_option perf_stat_options[] = {
 	{ 0, "bpf-attr-map", NO_BPF },
 	{ 0, "bpf-counters", NO_BPF },
 	{ 'b', "bpf-prog", USE_PERF("counts of BPF programs") },
-	{ 'G', "cgroup", FOR_A_CGROUP },
 	{ 0, "cputype", BY_CORE_TYPE },
 	{ 0, "filter", USE_PERF("tracepoints to filter") },
-	{ 0, "for-each-cgroup", FOR_A_CGROUP },
 	{ 'g', "group", "write the group out, as in -e '{cycles,instructions}'" },
 	{ 0, "hide-zero-events", "filter the lines, as in pmcctl stat -x, ... 2>&1 | grep -v ^0," },
 	{ 0, "iostat", USE_PERF("uncore events") },
@@ -40,7 +37,7 @@ static const struct {
 	const char *name;
 	const char *advice;
 } commands[] = {
-	{ "annotate", "use 'pmcctl report --by line'" },
+	{ "annotate", "use 'pmcctl report --by line', or give perf that of 'report --perf-data'" },
 	{ "archive", "copy the profile; " FROM_BUILD_IDS },
 	{ "bench", "use 'pmcctl calibrate' for the cost of reading, or 'pmcctl compare'" },
 	{ "buildid-cache", FROM_BUILD_IDS },
@@ -49,7 +46,7 @@ static const struct {
 	{ "config", "pmcctl has no settings; keep a list of events in a file, and give -e @FILE" },
 	{ "daemon", "use 'pmcctl start NAME' and 'pmcctl stop NAME'" },
 	{ "data", "'pmcctl report -j' and 'pmcctl dump' turn a profile into text" },
-	{ "diff", "use 'pmcctl compare'" },
+	{ "diff", "use 'pmcctl report --base OLD', or 'pmcctl compare --explain'" },
 	{ "evlist", "'pmcctl report' names a profile's event" },
 	{ "ftrace", USE_PERF("function tracer") },
 	{ "inject", "'pmcctl report' reads a runtime's /tmp/perf-PID.map without that step" },

@@ -42,7 +42,6 @@ static const struct lacking_option lacking[] = {
 	{ 0, "aio", NOT_NEEDED },
 	{ 'z', "compression-level", "a profile keeps no stacks; pipe -o - into zstd if need be" },
 	{ 'u', "uid", "name the user's processes, as in -p \"$(pgrep -u USER)\"" },
-	{ 'G', "cgroup", "name its processes: -p \"$(cat /sys/fs/cgroup/NAME/cgroup.procs)\"" },
 	{ 'r', "realtime", "run pmcctl under chrt, or give a larger --ring-size" },
 	{ 0, "all-user", "add :u to the event, as in -e cycles:u" },
 	{ 0, "all-kernel", "add :k to the event, as in -e cycles:k" },
@@ -187,6 +186,8 @@ static void parse_options(struct job *job, int argc, char **argv)
 		take_option(job, option);
 	if (job->how.period && job->how.rate)
 		fail(EXIT_USAGE, "choose either a period (-c) or a rate (-F)");
+	if (targets_nr_sets(&job->targets) > 1)
+		fail(EXIT_USAGE, "a profile is of one cgroup; name their parent, or record each");
 	if (optind < argc)
 		job->command.argv = argv + optind;
 	else if (!job->targets.count)
@@ -239,7 +240,7 @@ int record_main(int argc, char **argv)
 
 	reserve_exit_statuses();
 	parse_options(&job, argc, argv);
-	sampler_open(sampler, &job.how, job.targets.on_cpus);
+	sampler_open(sampler, &job.how, targets_config(&job.targets));
 	targets_attach(&job.targets, sampler->set);
 	libdw_load();
 	try_output(&job);

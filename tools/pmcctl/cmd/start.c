@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <asm/unistd.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,18 +14,25 @@
 
 struct daemon {
 	struct request request;
-	struct pmc_set *set;
+	struct sets sets;
 	uint64_t start_ns;
 	int listener;
 };
+
+enum { OPTION_READABLE_BY = OPTION_OWN };
 
 static const struct syntax syntax = {
 	.help = "Usage: pmcctl start NAME [OPTION]...\n"
 		"Leave a set counting in the background, by default on every CPU. Its counts\n"
 		"are in " SYSFS "/sets/NAME until 'pmcctl stop NAME'.\n\n"
-		REQUEST_HELP,
+		REQUEST_HELP
+		"      --readable-by GROUP    let this group read the counts, and show them\n",
 	.letters = REQUEST_LETTERS,
-	.options = (const struct option[]){ REQUEST_OPTIONS, {} },
+	.options = (const struct option[]){
+		REQUEST_OPTIONS,
+		{ "readable-by", required_argument, NULL, OPTION_READABLE_BY },
+		{}
+	},
 };
 
 static char *render_totals(const struct daemon *daemon, const char *query)
@@ -35,7 +44,7 @@ static char *render_totals(const struct daemon *daemon, const char *query)
 	char *text;
 
 	output.file = allocated(open_memstream(&text, &size));
-	snapshot_take(&totals, daemon->set, daemon->request.split);
+	snapshot_take(&totals, &daemon->sets, daemon->request.split);
 	results_print(&results, &output);
 	fclose(output.file);
 	snapshot_free(&totals);
@@ -94,12 +103,13 @@ static _Noreturn void run_daemon(struct daemon *daemon, int ready)
 {
 	ready = keep_only(ready);
 	setsid();
-	daemon->set = request_open(&daemon->request, daemon->request.events);
+	daemon->sets = sets_open(&daemon->request, daemon->request.events);
 	daemon->listener = daemon_listen(daemon->request.name);
 	if (daemon->listener < 0)
 		fail(EXIT_TROUBLE, "cannot listen for 'pmcctl stop %s': %m", daemon->request.name);
 	daemon->start_ns = now_ns();
-	checked(pmc_start(daemon->set));
+	sets_start(&daemon->sets);
+	sets_seal(&daemon->sets);
 	detach_from_caller(ready);
 	for (;;) {
 		int client = accept(daemon->listener, NULL, NULL);
@@ -112,7 +122,7 @@ static _Noreturn void run_daemon(struct daemon *daemon, int ready)
 	}
 	/* stop returns when its socket closes, and the name must be free for reuse by then. */
 	close(daemon->listener);
-	pmc_close(daemon->set);
+	sets_close(&daemon->sets);
 	exit(EXIT_SUCCESS);
 }
 
@@ -137,13 +147,35 @@ static int start_daemon(struct daemon *daemon)
 								      EXIT_TROUBLE;
 }
 
+static gid_t parse_group(const char *name)
+{
+	const struct group *group = getgrnam(name);
+
+	if (group)
+		return group->gr_gid;
+	if (!*name || name[strspn(name, "0123456789")])
+		fail(EXIT_USAGE, "there is no group '%s'; give a name from 'getent group', or an id",
+		     name);
+	return parse_number("--readable-by", name, 0, (gid_t)-2);
+}
+
+static void take_option(struct request *request, int option, char *argument)
+{
+	if (request_option(request, option, argument))
+		return;
+	if (request->has_readers)
+		fail(EXIT_USAGE, "give --readable-by once; a set's files have one group");
+	request->has_readers = true;
+	request->readers = parse_group(trim(argument));
+}
+
 int start_main(int argc, char **argv)
 {
 	struct daemon daemon = { .request.events = events_new() };
 	int option;
 
 	while ((option = next_option(argc, argv, &syntax)) != -1)
-		request_option(&daemon.request, option, optarg);
+		take_option(&daemon.request, option, optarg);
 	if (optind == argc)
 		fail(EXIT_USAGE, "start needs a name for the set; see 'pmcctl start --help'");
 	limit_operands(argc, argv, 1);

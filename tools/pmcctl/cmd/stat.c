@@ -63,6 +63,7 @@ static const struct option options[] = {
 	{ "control", required_argument, NULL, OPTION_CONTROL },
 	{ "delay", required_argument, NULL, 'D' },
 	{ "detailed", no_argument, NULL, 'd' },
+	{ "for-each-cgroup", required_argument, NULL, 'G' },
 	{ "interval-clear", no_argument, NULL, OPTION_INTERVAL_CLEAR },
 	{ "interval-count", required_argument, NULL, OPTION_INTERVAL_COUNT },
 	{ "interval-print", required_argument, NULL, 'I' },
@@ -305,7 +306,7 @@ static void check_options(const struct job *job)
 	}
 	if (request->in_passes) {
 		refuse_if(request->targets.count,
-			  "--passes counts a command, not -p, -t, -a or -C");
+			  "--passes counts a command, not -p, -t, -a, -C or -G");
 		refuse_if(!pmc_events_count(request->events), "--passes needs events to count");
 		refuse_if(request->rotate, "choose either --passes or --rotate");
 		refuse_if(request->split == SPLIT_THREADS,
@@ -315,7 +316,7 @@ static void check_options(const struct job *job)
 	}
 	if (request->regions) {
 		refuse_if(request->targets.count,
-			  "--regions counts a command, not -p, -t, -a or -C");
+			  "--regions counts a command, not -p, -t, -a, -C or -G");
 		refuse_if(request->rotate, "--regions cannot take --rotate; use --passes");
 		refuse_if(!pmc_events_count(request->events), "--regions needs events to count");
 		refuse_if(request->metric_only && !request->metrics.count,

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cmd/commands.h"
@@ -20,17 +21,27 @@ static const struct syntax syntax = {
 	.options = (const struct option[]){ OUTPUT_OPTIONS, {} },
 };
 
+/* The group of --readable-by can read the files too. */
+static bool is_another_users(const char *name)
+{
+	char *path = format(SYSFS "/sets/%s", name);
+	struct stat status;
+	bool other = !stat(path, &status) && geteuid() && status.st_uid != geteuid();
+
+	free(path);
+	return other;
+}
+
 static pid_t find_owner(const char *name)
 {
 	char *text = strchr(name, '/') ? NULL : read_line(SYSFS "/sets/%s/pid", name);
 	pid_t pid;
 
-	if (!text && errno == EACCES)
+	if (text ? is_another_users(name) : errno == EACCES)
 		fail(EXIT_TROUBLE,
 		     "the set '%s' is another user's; stop it as that user or as root", name);
 	if (!text)
-		fail(EXIT_TROUBLE, "there is no set '%s'; " SYSFS "/sets lists those that exist",
-		     name);
+		fail(EXIT_TROUBLE, "there is no set '%s'; 'pmcctl show' lists those that exist", name);
 	pid = atoi(text);
 	free(text);
 	return pid;
@@ -61,10 +72,23 @@ static char *await_reply(int socket, const char *name, pid_t owner)
 	return daemon_receive(socket);
 }
 
+/* The set of a second cgroup is called NAME.2, and ends with NAME. */
+static void refuse_if_part(const char *name, pid_t owner)
+{
+	const char *dot = strrchr(name, '.');
+	int length = dot ? dot - name : 0;
+	char *pid = dot ? read_line(SYSFS "/sets/%.*s/pid", length, name) : NULL;
+
+	if (pid && atoi(pid) == owner)
+		fail(EXIT_TROUBLE, "the set '%s' is a part of '%.*s'; stop that", name, length, name);
+	free(pid);
+}
+
 static int connect_to_daemon(const char *name, pid_t owner)
 {
 	int socket;
 
+	refuse_if_part(name, owner);
 	refuse_if_stopped(name, owner);
 	socket = daemon_connect(name);
 	/* Any process can bind an abstract address, so check that the peer owns the set. */

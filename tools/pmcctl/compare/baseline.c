@@ -3,13 +3,12 @@
 #include <errno.h>
 #include <json-c/json.h>
 #include <libgen.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "compare/baseline.h"
+#include "util/replace.h"
 #include "util/text.h"
 
 #define MAX_MIB		64
@@ -385,65 +384,28 @@ static _Noreturn void fail_to_save(const char *path)
 	fail(EXIT_TROUBLE, "cannot save the baseline as %s: %m", path);
 }
 
-/* Renaming over a symbolic link would replace the link. */
-static char *final_path(const char *path)
-{
-	char *resolved = realpath(path, NULL);
-
-	return resolved ? resolved : format("%s", path);
-}
-
 void baseline_check_path(const char *path)
 {
 	char *target = final_path(path);
-	struct stat status;
 
-	if (!*path || (!stat(path, &status) && !S_ISREG(status.st_mode)))
+	if (!is_replaceable(path))
 		fail(EXIT_USAGE, "--save needs a regular file, and '%s' is not one", path);
 	if (access(dirname(target), W_OK))
 		fail_to_save(path);
 	free(target);
 }
 
-static mode_t permissions_for(const char *path)
-{
-	mode_t mask = umask(0);
-	struct stat status;
-
-	umask(mask);
-	return stat(path, &status) ? 0666 & ~mask : status.st_mode & 0777;
-}
-
-/* Such a file could not be loaded again. */
-static bool is_too_large(FILE *file)
-{
-	if (ftell(file) <= MAX_MIB << 20)
-		return false;
-	errno = EFBIG;
-	return true;
-}
-
 void baseline_save(const struct comparison *comparison, const char *path)
 {
-	char *target = final_path(path), *temporary = format("%s.XXXXXX", target);
-	int descriptor = mkstemp(temporary);
-	FILE *file;
+	size_t size;
+	char *text;
+	FILE *file = allocated(open_memstream(&text, &size));
 
-	if (descriptor < 0)
-		fail_to_save(path);
-	/* Past RLIMIT_FSIZE, let the write fail, so that the temporary file is still removed. */
-	signal(SIGXFSZ, SIG_IGN);
-	file = allocated(fdopen(descriptor, "w"));
 	json_print_document(file, describe(comparison));
-	if (fflush(file) || ferror(file) || is_too_large(file) ||
-	    fchmod(descriptor, permissions_for(target)) || fsync(descriptor) || fclose(file) ||
-	    rename(temporary, target)) {
-		int error = errno;
-
-		unlink(temporary);
-		errno = error;
+	allocated(fclose(file) ? NULL : text);
+	/* A larger file could not be loaded again. */
+	errno = EFBIG;
+	if (size > MAX_MIB << 20 || !replace_file(path, text, size))
 		fail_to_save(path);
-	}
-	free(temporary);
-	free(target);
+	free(text);
 }

@@ -87,19 +87,23 @@ static void print_place(const struct request *request, const struct row *row,
 			struct output *output)
 {
 	char *name = row->region ? NULL : row_name(row, request->split);
+	const char *cgroup = targets_cgroup(&request->targets, row->set);
 	const struct region *region = NULL;
 
 	while (row->region && (region = regions_next(request->regions, region)))
 		if (region->number == row->region)
 			output_prose(output, " in the region %s", printable(region->path));
+	if (cgroup)
+		output_prose(output, " in %s", printable(cgroup));
 	if (name)
 		output_prose(output, " in %s", printable(name));
 	free(name);
 }
 
-static void print_what_to_count(const struct results *results, struct output *output)
+static void print_what_to_count(const struct results *results, struct targets targets,
+				struct output *output)
 {
-	char *options = targets_as_options(&results->request->targets);
+	char *options = targets_as_options(&targets);
 	char *command = results->argv ? join_words(results->argv) : NULL;
 
 	output_prose(output, "%s -- %s", options, command ? printable(command) : STAND_IN_COMMAND);
@@ -119,12 +123,13 @@ static void print_stat(const struct results *results, int level, bool in_passes,
 		output_prose(output, " --regions%s", regions_argument(request->regions));
 	if (request->mode)
 		output_prose(output, " --all-%s", mode_name(request->mode));
-	print_what_to_count(results, output);
+	print_what_to_count(results, request->targets, output);
 }
 
-static void print_record(const struct results *results, const struct metric *metric,
+static void print_record(const struct results *results, const struct loss *loss,
 			 struct output *output)
 {
+	const struct metric *metric = loss->metric;
 	struct culprit culprit = share_culprit(metric->share, metric->core);
 	unsigned int mode = results->request->mode;
 
@@ -133,7 +138,8 @@ static void print_record(const struct results *results, const struct metric *met
 		output_prose(output, "%s%c", metric->core->pmu ? "" : ":", *mode_name(mode));
 	if (culprit.period)
 		output_prose(output, " -c %u", culprit.period);
-	print_what_to_count(results, output);
+	print_what_to_count(results, targets_of_set(&results->request->targets, loss->row->set),
+			    output);
 	output_prose(output, " && pmcctl report");
 }
 
@@ -151,7 +157,7 @@ static void print_loss(const struct results *results, const struct loss *loss,
 	if (request->topdown_level == 1 && share_has_parts(metric->share, metric->core))
 		print_stat(results, 2, request->in_passes || request->regions, output);
 	else
-		print_record(results, metric, output);
+		print_record(results, loss, output);
 	output_prose(output, "\n");
 }
 

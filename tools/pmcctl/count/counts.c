@@ -19,6 +19,8 @@ static int compare_rows(const void *left, const void *right)
 
 	if (a->region || b->region)
 		return COMPARE(a->region, b->region) ?: COMPARE(a->self, b->self);
+	if (a->set != b->set)
+		return COMPARE(a->set, b->set);
 	if (a->target.cpu >= 0)
 		return a->target.cpu - b->target.cpu;
 	return COMPARE(a->target.serial, b->target.serial);
@@ -63,25 +65,24 @@ static void drop_live_rows(struct snapshot *snapshot)
 	snapshot->nr_rows = kept;
 }
 
-static void take_rows(struct snapshot *snapshot, struct pmc_set *set)
+static void take_rows(struct snapshot *snapshot, struct pmc_set *set, unsigned int number)
 {
 	struct pmc_row_list *list = checked_object(pmc_read_rows(set, PMC_ROWS_CONSUME));
 
 	for (size_t i = 0; i < pmc_rows_count(list); i++) {
-		struct row like = { .target = *pmc_rows_get(list, i) };
+		struct row like = { .set = number, .target = *pmc_rows_get(list, i) };
 		struct row *row = snapshot_add_row(snapshot, &like);
 
 		for (size_t event = 0; event < snapshot->nr_counts; event++)
 			row->counts[event] = count_from_reading(pmc_rows_reading(list, i, event));
 	}
-	snapshot->lost_rows = pmc_rows_lost(list);
+	snapshot->lost_rows += pmc_rows_lost(list);
 	pmc_rows_free(list);
-	snapshot_sort(snapshot);
 }
 
-static void take_totals(struct snapshot *snapshot, struct pmc_set *set)
+static void take_totals(struct snapshot *snapshot, struct pmc_set *set, unsigned int number)
 {
-	struct count *counts = snapshot_add_row(snapshot, &(struct row){})->counts;
+	struct count *counts = snapshot_add_row(snapshot, &(struct row){ .set = number })->counts;
 	struct pmc_reading readings[PMC_MAX_EVENTS];
 
 	checked(pmc_read_full(set, readings, ARRAY_SIZE(readings), sizeof(*readings)));
@@ -135,15 +136,21 @@ void snapshot_count_times(struct snapshot *snapshot, const struct pmc_events *ev
 			count_time(snapshot, pmc_events_get(events, i), i);
 }
 
-void snapshot_take(struct snapshot *snapshot, struct pmc_set *set, enum split split)
+void snapshot_take(struct snapshot *snapshot, const struct sets *sets, enum split split)
 {
-	snapshot->nr_counts = pmc_events_count(pmc_get_events(set));
+	const struct pmc_events *events = pmc_get_events(sets->list[0]);
+
+	snapshot->nr_counts = pmc_events_count(events);
+	snapshot->lost_rows = 0;
 	drop_live_rows(snapshot);
-	if (split != SPLIT_NONE)
-		take_rows(snapshot, set);
-	else
-		take_totals(snapshot, set);
-	snapshot_count_times(snapshot, pmc_get_events(set));
+	for (unsigned int i = 0; i < sets->count; i++) {
+		if (split != SPLIT_NONE)
+			take_rows(snapshot, sets->list[i], i);
+		else
+			take_totals(snapshot, sets->list[i], i);
+	}
+	snapshot_sort(snapshot);
+	snapshot_count_times(snapshot, events);
 }
 
 struct snapshot snapshot_since(const struct snapshot *now, const struct snapshot *before)
@@ -195,16 +202,17 @@ static bool rows_show_marks(const struct snapshot *snapshot, size_t event, struc
 	return !unseen || (snapshot->nr_rows && !any_value);
 }
 
-void snapshot_warn_of_totals(const struct snapshot *snapshot, struct pmc_set *set)
+void snapshot_warn_of_totals(const struct snapshot *snapshot, const struct sets *sets)
 {
 	struct count unshown = {};
 	struct snapshot totals = {};
 	char *remark;
 
-	snapshot_take(&totals, set, SPLIT_NONE);
-	for (size_t i = 0; i < totals.nr_counts; i++)
-		if (!rows_show_marks(snapshot, i, totals.rows->counts[i]))
-			unshown = count_merge_marks(unshown, totals.rows->counts[i]);
+	snapshot_take(&totals, sets, SPLIT_NONE);
+	for (struct row *total = totals.rows; total < totals.rows + totals.nr_rows; total++)
+		for (size_t i = 0; i < totals.nr_counts; i++)
+			if (!rows_show_marks(snapshot, i, total->counts[i]))
+				unshown = count_merge_marks(unshown, total->counts[i]);
 	remark = describe_marks(&unshown);
 	if (remark)
 		warnx("the rows do not show that their total is not exact (%s)", remark);

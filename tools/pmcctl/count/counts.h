@@ -3,6 +3,7 @@
 #ifndef PMCCTL_COUNTS_H
 #define PMCCTL_COUNTS_H
 
+#include "count/sets.h"
 #include "metric/metrics.h"
 #include "util/statistics.h"
 
@@ -18,8 +19,9 @@ struct entries {
 	double threads;
 };
 
-/* A row is a target's, or a region's. Its target, region and self tell it from the others. */
+/* A row is a target's, or a region's. Its first four fields tell it from the others. */
 struct row {
+	unsigned int set;		/* which of the sets of several cgroups */
 	struct pmc_row target;		/* zero unless the counts are split */
 	unsigned int region;		/* a &region.number, or 0 */
 	bool self;			/* the region less those within it */
@@ -30,7 +32,7 @@ struct row {
 
 /* A set's counts at one moment, or their growth over an interval. */
 struct snapshot {
-	/* The targets by CPU or by age, or one row if they are not split; then any regions. */
+	/* Each set's targets by CPU or by age, or one row if not split; then any regions. */
 	struct row *rows;
 	size_t nr_rows;
 	size_t nr_counts;
@@ -65,7 +67,7 @@ void snapshot_sort(struct snapshot *snapshot);
 const struct row *snapshot_find(const struct snapshot *snapshot, const struct row *like);
 
 /* Updates a snapshot, zeroed at first but for its times. The rows of exited threads stay in it. */
-void snapshot_take(struct snapshot *snapshot, struct pmc_set *set, enum split split);
+void snapshot_take(struct snapshot *snapshot, const struct sets *sets, enum split split);
 /* Gives duration_time, user_time and system_time their counts, from the snapshot's times. */
 void snapshot_count_times(struct snapshot *snapshot, const struct pmc_events *events);
 /* Moves the rows of exited threads to the end of another snapshot. */
@@ -76,7 +78,7 @@ struct snapshot snapshot_copy(const struct snapshot *snapshot);
 /* Marks every count as not counted, for a time in which the set was stopped. */
 void snapshot_mark_disabled(struct snapshot *snapshot);
 /* Warns of whatever the set's totals are marked with and the rows are not. */
-void snapshot_warn_of_totals(const struct snapshot *snapshot, struct pmc_set *set);
+void snapshot_warn_of_totals(const struct snapshot *snapshot, const struct sets *sets);
 void snapshot_free(struct snapshot *snapshot);
 
 struct times mean_times(const struct snapshot *runs, size_t nr_runs, const struct row *like);

@@ -29,7 +29,7 @@ static size_t find_event(const struct request *request, const struct pmc_event_i
 	wanted.canonical = canonical;
 	for (size_t i = 0; i < pmc_events_count(request->events); i++)
 		if (same_event(pmc_events_get(request->events, i), &wanted,
-			       request->targets.on_cpus))
+			       is_system_wide(&request->targets)))
 			return i;
 	return NOT_FOUND;
 }
@@ -116,7 +116,7 @@ static struct derived perf_figure(const struct figures *figures, size_t index)
 		return quotient(multiple(count, ratio->scale), count_at(figures->mean, divisor),
 				ratio->perf_unit);
 	/* The task clock runs in both modes, so one mode's cycles do not give the frequency. */
-	if (is_cycles(event) && event_mode(event, request->targets.on_cpus) == MODE_BOTH)
+	if (is_cycles(event) && event_mode(event, is_system_wide(&request->targets)) == MODE_BOTH)
 		return quotient(count, figures->task_clock, "GHz");
 	return rate(count, figures->task_clock);
 }
@@ -160,7 +160,7 @@ struct derived figure_for_people(const struct figures *figures, size_t index)
 	if (!is_cycles(event))
 		return perf_figure(figures, index);
 	return frequency(figures, figures->mean->counts[index],
-			 event_mode(event, request->targets.on_cpus));
+			 event_mode(event, is_system_wide(&request->targets)));
 }
 
 /* As in perf, rates and the CPUs' utilisation are left out. */

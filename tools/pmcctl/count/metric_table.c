@@ -15,7 +15,7 @@
 /* The values come after these, and then the labels of those that are not exact. */
 enum {
 	COL_CSV_TIME, COL_INTERVAL, COL_SHOWN_TIME, COL_CSV_TARGET, COL_TARGET, COL_CSV_CPUS,
-	COL_CPUS, NR_LEADING
+	COL_CPUS, COL_CGROUP, NR_LEADING
 };
 
 enum { COL_CSV_LABELS, COL_LABELS, COL_REMARK, NR_TRAILING };
@@ -102,6 +102,10 @@ static void add_leading_columns(struct layout *layout)
 		columns[COL_CSV_TARGET].heading = key;
 		columns[COL_TARGET].key = claim_heading(layout, key);
 	}
+	if (layout->results->request->targets.scope == SCOPE_CGROUPS) {
+		columns[COL_CGROUP].key = claim_heading(layout, "cgroup");
+		columns[COL_CGROUP].heading = "cgroup";
+	}
 	if (split > SPLIT_CPUS) {
 		columns[COL_CSV_CPUS].key = "cpus";
 		columns[COL_CPUS].key = claim_heading(layout, "aggregate-number");
@@ -139,6 +143,7 @@ static void set_leading_cells(const struct results *results, struct table *table
 	}
 	table_text(table, COL_CSV_TARGET, name);
 	table_text(table, COL_TARGET, split == SPLIT_CPUS ? name + strlen("CPU") : name);
+	table_text(table, COL_CGROUP, targets_cgroup(&results->request->targets, row->set));
 	if (row->nr_cpus) {
 		table_number(table, COL_CSV_CPUS, row->nr_cpus, 0);
 		table_number(table, COL_CPUS, row->nr_cpus, 0);

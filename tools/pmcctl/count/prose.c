@@ -22,7 +22,9 @@ static void print_targets(struct output *output, const struct targets *targets)
 		return;
 	}
 	for (size_t i = 0; i < targets->count; i++) {
-		if (i && list[i].kind == list[i - 1].kind)
+		if (list[i].cgroup)
+			output_prose(output, "%s%s", i ? "," : "cgroup ", printable(list[i].cgroup));
+		else if (i && list[i].kind == list[i - 1].kind)
 			output_prose(output, ",%d", list[i].id);
 		else
 			output_prose(output, "%s%s %d", i ? " and " : "", kinds[list[i].kind],

@@ -55,20 +55,13 @@ bool request_option(struct request *request, int option, const char *argument)
 	return targets_option(&request->targets, option, argument);
 }
 
-static struct pmc_set *open_set(const struct request *request, const struct pmc_events *events,
-				const char *name)
+struct pmc_options request_set_options(const struct request *request)
 {
-	struct pmc_options options = {
-		.flags = PMC_CONFIG_ALLOW_ABSENT,
+	return (struct pmc_options){
+		.flags = PMC_CONFIG_ALLOW_ABSENT | targets_config(&request->targets) |
+			 (request->rotate ? PMC_CONFIG_ROTATE : 0),
 		.exit_records = request->split == SPLIT_THREADS ? EXIT_RECORDS : 0,
-		.name = name,
 	};
-
-	if (request->targets.on_cpus)
-		options.flags |= PMC_CONFIG_CPUS;
-	if (request->rotate)
-		options.flags |= PMC_CONFIG_ROTATE;
-	return checked_object(pmc_open_with(events, &options, sizeof(options)));
 }
 
 static void apply_mode(const struct request *request, struct pmc_events *events)
@@ -93,6 +86,7 @@ static bool other_sets_are_open(void)
 static bool has_room(const struct request *request, const struct pmc_events *defaults,
 		     const bool *chosen)
 {
+	struct pmc_options options = request_set_options(request);
 	struct pmc_events *events = events_new();
 	struct pmc_set *set;
 	bool room;
@@ -101,7 +95,7 @@ static bool has_room(const struct request *request, const struct pmc_events *def
 		if (chosen[i])
 			checked(pmc_events_copy(events, defaults, i));
 	apply_mode(request, events);
-	set = open_set(request, events, NULL);
+	set = checked_object(pmc_open_with(events, &options, sizeof(options)));
 	room = targets_have_room(&request->targets, set);
 	pmc_close(set);
 	pmc_events_free(events);
@@ -152,7 +146,7 @@ static void add_details(struct request *request)
 {
 	for (size_t level = 0; level < MIN(request->detail, ARRAY_SIZE(details)); level++)
 		for (const char *const *name = details[level]; *name; name++)
-			events_need(request->events, *name, request->targets.on_cpus);
+			events_need(request->events, *name, is_system_wide(&request->targets));
 }
 
 void request_complete(struct request *request, bool has_command)
@@ -161,17 +155,17 @@ void request_complete(struct request *request, bool has_command)
 
 	if (!has_command && !targets->count)
 		targets_option(targets, 'a', NULL);
-	if (request->split >= SPLIT_CPUS && !targets->on_cpus)
-		fail(EXIT_USAGE, "%s needs CPUs to count: add -a or -C",
-		     split_options[request->split]);
-	if (request->split == SPLIT_THREADS && targets->on_cpus)
+	if (request->split >= SPLIT_CPUS && targets->scope != SCOPE_CPUS)
+		fail(EXIT_USAGE, "%s needs CPUs to count: %s", split_options[request->split],
+		     targets->scope == SCOPE_CGROUPS ? "leave -G out" : "add -a or -C");
+	if (request->split == SPLIT_THREADS && targets->scope == SCOPE_CPUS)
 		fail(EXIT_USAGE, "--per-thread needs a command, -p or -t, and no CPUs");
 	if (request->split > SPLIT_CPUS)
 		topology_read(request->split);
 	request->nr_listed = pmc_events_count(request->events);
 	if (request->topdown_level)
 		topdown_add(&request->metrics, request->topdown_level);
-	metrics_bind(&request->metrics, request->events, targets->on_cpus);
+	metrics_bind(&request->metrics, request->events, is_system_wide(targets));
 	if ((request->metrics.may_rotate || request->detail) && !request->in_passes &&
 	    !request->regions)
 		request->rotate = true;
@@ -194,20 +188,4 @@ const char *request_shown_name(const struct request *request, size_t index)
 bool request_shows_event(const struct request *request, size_t event, const struct output *output)
 {
 	return output->form != FORM_PEOPLE || !is_share_event(&request->metrics, event);
-}
-
-struct pmc_set *request_open(const struct request *request, const struct pmc_events *events)
-{
-	struct pmc_events *stand_in = NULL;
-	struct pmc_set *set;
-
-	/* A set follows the targets even if only time is measured, and it needs an event. */
-	if (!pmc_events_count(events)) {
-		stand_in = events_new();
-		checked(pmc_events_add(stand_in, "task-clock"));
-	}
-	set = open_set(request, stand_in ?: events, request->name);
-	pmc_events_free(stand_in);
-	targets_attach(&request->targets, set);
-	return set;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What stat and start are asked to count, and the set that does it. */
+/* What stat and start are asked to count. */
 #ifndef PMCCTL_REQUEST_H
 #define PMCCTL_REQUEST_H
 
@@ -20,6 +20,8 @@ struct request {
 	int topdown_level;	/* 0 without --topdown */
 	unsigned int mode;	/* of the events that name none; 0 for the usual */
 	const char *name;	/* in sysfs, or NULL */
+	bool has_readers;
+	gid_t readers;		/* the group that may read it there */
 	struct regions *regions;	/* NULL unless they are collected */
 
 	char *typed_metrics;	/* the arguments of -M, or NULL */
@@ -56,7 +58,7 @@ void request_add_defaults(struct request *request);
 const char *request_shown_name(const struct request *request, size_t event);
 /* People see top-down shares without the many events that they are made from. */
 bool request_shows_event(const struct request *request, size_t event, const struct output *output);
-/* A stopped set of these events, attached to the listed targets. */
-struct pmc_set *request_open(const struct request *request, const struct pmc_events *events);
+/* Those of a set without a name. */
+struct pmc_options request_set_options(const struct request *request);
 
 #endif

@@ -22,6 +22,7 @@ struct printer {
 	struct mean mean;		/* of the row */
 	struct figures figures;
 	char *target;			/* the row's name; NULL if the counts are not split */
+	const char *cgroup;		/* the row's, or NULL */
 };
 
 /* perf gives the task clock in milliseconds, and its other times in nanoseconds. */
@@ -72,15 +73,21 @@ static void csv_last_column(struct output *output, const char *unit,
 	free(text);
 }
 
+static void csv_skip(struct output *output, int columns)
+{
+	while (columns--)
+		csv_text(output, NULL);
+}
+
 /* As in perf, a figure of its own gets a line on which the event's columns are empty. */
 static void csv_figure(const struct printer *printer, struct count count, const char *unit,
 		       int decimals)
 {
-	int columns = printer->results->repeated ? 6 : 5;
-
 	csv_prefix(printer);
-	while (columns--)
-		csv_text(printer->output, NULL);
+	csv_skip(printer->output, 3);
+	if (printer->cgroup)
+		csv_text(printer->output, printer->cgroup);
+	csv_skip(printer->output, printer->results->repeated ? 3 : 2);
 	csv_real(printer->output, count.value, decimals);
 	csv_last_column(printer->output, unit, &count);
 }
@@ -109,6 +116,8 @@ static void csv_event(const struct printer *printer, size_t index, const struct 
 		csv_text(output, missing_value(count->status));
 	csv_text(output, unit_of(event));
 	csv_text(output, event->name);
+	if (printer->cgroup)
+		csv_text(output, printer->cgroup);
 	if (repeated && isfinite(error))
 		csv_number(output, "%.2f%%", error);
 	else if (repeated)
@@ -126,9 +135,9 @@ static void csv_event(const struct printer *printer, size_t index, const struct 
 enum {
 	COL_INTERVAL, COL_THREAD, COL_CPU, COL_CORE, COL_DIE, COL_SOCKET, COL_NODE, COL_CPUS,
 	COL_VALUE, COL_SHOWN_TIME, COL_SHOWN_TARGET, COL_SHOWN_CPUS, COL_SHOWN_VALUE, COL_UNIT,
-	COL_EVENT, COL_SHOWN_NAME, COL_VARIANCE, COL_RUNTIME, COL_RUNNING, COL_METRIC_VALUE,
-	COL_METRIC_UNIT, COL_STATUS, COL_REASON, COL_MODE, COL_MEDIAN, COL_MIN, COL_MAX, COL_MARKS,
-	COL_BAR, COL_SHOWN_SPREAD, COL_REMARK,
+	COL_EVENT, COL_SHOWN_NAME, COL_CGROUP, COL_VARIANCE, COL_RUNTIME, COL_RUNNING,
+	COL_METRIC_VALUE, COL_METRIC_UNIT, COL_STATUS, COL_REASON, COL_MODE, COL_MEDIAN, COL_MIN,
+	COL_MAX, COL_MARKS, COL_BAR, COL_SHOWN_SPREAD, COL_REMARK,
 };
 
 static const struct column columns[] = {
@@ -149,6 +158,7 @@ static const struct column columns[] = {
 	[COL_UNIT] = { .key = "unit", .heading = "", .flags = OPTIONAL },
 	[COL_EVENT] = { .key = "event", .flags = OPTIONAL },
 	[COL_SHOWN_NAME] = { .heading = "" },
+	[COL_CGROUP] = { .key = "cgroup", .heading = "", .flags = OPTIONAL },
 	[COL_VARIANCE] = { .key = "variance", .type = COLUMN_PERCENT, .flags = OPTIONAL },
 	[COL_RUNTIME] = { .key = "event-runtime", .type = COLUMN_NUMBER, .flags = OPTIONAL },
 	[COL_RUNNING] = { .key = "pcnt-running", .type = COLUMN_PERCENT, .flags = OPTIONAL },
@@ -182,6 +192,8 @@ static void set_time_and_target(const struct printer *printer)
 		table_text(table, COL_THREAD + split - SPLIT_THREADS,
 			   printer->target + (split == SPLIT_CPUS ? strlen("CPU") : 0));
 	table_text(table, COL_SHOWN_TARGET, printer->target);
+	if (printer->cgroup)
+		table_text(table, COL_CGROUP, printer->cgroup);
 	if (nr_cpus) {
 		table_number(table, COL_CPUS, nr_cpus, 0);
 		table_printf(table, COL_SHOWN_CPUS, "%u CPU%s", nr_cpus, plural(nr_cpus));
@@ -266,7 +278,8 @@ static void event_row(const struct printer *printer, size_t index, const struct 
 	table_text(table, COL_EVENT, event->name);
 	table_number(table, COL_RUNTIME, count->running_ns, 0);
 	table_number(table, COL_RUNNING, percent_running(count), 2);
-	table_text(table, COL_MODE, mode_name(event_mode(event, request->targets.on_cpus)));
+	table_text(table, COL_MODE,
+		   mode_name(event_mode(event, is_system_wide(&request->targets))));
 	if (printer->results->repeated)
 		set_spread(printer, spread, decimals_of(event));
 	set_status(table, count, describe_figure(&figure, count));
@@ -323,6 +336,7 @@ static void print_target(struct printer *printer, const struct row *row)
 
 	printer->row = row;
 	printer->target = row_name(row, request->split);
+	printer->cgroup = targets_cgroup(&request->targets, row->set);
 	printer->mean = mean_of_runs(results->runs, results->nr_runs, row);
 	printer->figures = figures_of(request, &printer->mean);
 	for (size_t i = 0; i < pmc_events_count(request->events); i++)

@@ -15,7 +15,7 @@ struct run {
 	const struct request *request;
 	struct timing *timing;
 	struct command *command;
-	struct pmc_set *set;
+	struct sets sets;
 	struct snapshot *totals;
 	struct snapshot printed;	/* the totals at the last interval's end */
 	struct snapshot exited;		/* threads that no interval will show again, set aside */
@@ -53,7 +53,7 @@ static void enable(struct run *run)
 {
 	if (run->enable_at != NEVER)
 		start_clock(run, 0);
-	checked(pmc_start(run->set));
+	sets_start(&run->sets);
 	run->enabled = true;
 	run->enabled_in_interval = true;
 	run->ever_enabled = true;
@@ -61,23 +61,20 @@ static void enable(struct run *run)
 
 static void disable(struct run *run)
 {
-	checked(pmc_stop(run->set));
+	sets_stop(&run->sets);
 	run->enabled = false;
 }
 
 static void update_totals(struct run *run)
 {
 	run->totals->elapsed_ns = elapsed(run);
-	snapshot_take(run->totals, run->set, run->request->split);
+	snapshot_take(run->totals, &run->sets, run->request->split);
 }
 
 /* The work of each look must not grow with the number of threads that exited long ago. */
 static void collect_exits(struct run *run)
 {
-	struct pollfd exits = { .fd = pmc_get_fd(run->set), .events = POLLIN };
-
-	poll(&exits, 1, 0);
-	if (!(exits.revents & POLLIN))
+	if (!sets_have_exits(&run->sets))
 		return;
 	update_totals(run);
 	if (!run->timing->interval_ms)
@@ -166,20 +163,30 @@ static uint64_t time_left(const struct run *run)
 	return next - MIN(next, now);
 }
 
-static void wait_until_over(struct run *run)
+static void wait_for_set(struct run *run, int descriptor)
 {
-	bool ends_with_tasks = !run->command->argv && !run->request->targets.on_cpus;
-	struct pollfd set = { .fd = ends_with_tasks ? pmc_get_fd(run->set) : -1 };
+	struct pollfd set = { .fd = descriptor };
 
 	while (!run->over) {
 		struct pollfd control = { .fd = run->timing->control.ctl_fd, .events = POLLIN };
+		bool goes_on = command_poll(run->command, &set, &control, time_left(run));
 
-		run->over = !command_poll(run->command, &set, &control, time_left(run));
 		if (control.revents)
 			handle_control(run);
-		if (!run->over)
-			meet_deadlines(run);
+		if (!goes_on)
+			return;
+		meet_deadlines(run);
 	}
+}
+
+/* Without a command, the run ends once the targets of every set have gone. */
+static void wait_until_over(struct run *run)
+{
+	if (run->command->argv || run->request->targets.scope == SCOPE_CPUS)
+		wait_for_set(run, -1);
+	else
+		for (size_t i = 0; i < run->sets.count && !interruption(); i++)
+			wait_for_set(run, pmc_get_fd(run->sets.list[i]));
 }
 
 /* The kernel's times are for the whole life of the command and its children. */
@@ -201,7 +208,7 @@ static void complete_totals(struct run *run)
 	totals->has_cpu_times = counted_whole_command(run);
 	totals->user_ns = run->command->user_ns;
 	totals->system_ns = run->command->system_ns;
-	snapshot_count_times(totals, pmc_get_events(run->set));
+	snapshot_count_times(totals, pmc_get_events(run->sets.list[0]));
 }
 
 static void finish(struct run *run)
@@ -215,7 +222,7 @@ static void finish(struct run *run)
 	if (!run->ever_enabled)
 		snapshot_mark_disabled(run->totals);
 	else if (run->request->split != SPLIT_NONE)
-		snapshot_warn_of_totals(run->totals, run->set);
+		snapshot_warn_of_totals(run->totals, &run->sets);
 	if (run->totals->lost_rows)
 		warnx("the rows leave out %lu thread%s, because too many exited at once",
 		      run->totals->lost_rows, plural(run->totals->lost_rows));
@@ -229,16 +236,16 @@ static bool run_set(struct run *run, const struct pmc_events *events)
 	struct command *command = run->command;
 	bool started;
 
-	run->set = request_open(request, events);
+	run->sets = sets_open(request, events);
 	start_clock(run, run->timing->delay_ms);
 	if (!run->timing->delay_ms)
 		enable(run);
-	started = !command->argv || targets_launch(&request->targets, run->set, command);
+	started = !command->argv || targets_launch(&request->targets, run->sets.list[0], command);
 	if (started) {
 		wait_until_over(run);
 		finish(run);
 	}
-	pmc_close(run->set);
+	sets_close(&run->sets);
 	return started;
 }
 

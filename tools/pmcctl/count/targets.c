@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "count/targets.h"
+#include "util/lookup.h"
 #include "util/options.h"
+#include "util/text.h"
 
 #define MAX_CPU 8191
 
@@ -15,19 +17,49 @@ struct launch {
 	int result;
 };
 
+static bool are_all_cpus(const struct targets *targets)
+{
+	return targets->count && targets->list->kind == PMC_TARGET_ALL_CPUS;
+}
+
+/* As in perf, -C and -G narrow -a. */
+static void add_target(struct targets *targets, enum scope scope, struct target target)
+{
+	if (target.kind == PMC_TARGET_ALL_CPUS && is_system_wide(targets))
+		return;
+	if (scope != SCOPE_TASKS && are_all_cpus(targets))
+		targets->count = 0;
+	if (targets->count && targets->scope != scope)
+		fail(EXIT_USAGE, "choose either tasks (-p, -t), CPUs (-a, -C) or cgroups (-G)");
+	targets->scope = scope;
+	*APPEND(targets->list, targets->count) = target;
+}
+
 static void add(struct targets *targets, unsigned int kind, int id)
 {
 	bool is_cpu = kind == PMC_TARGET_CPU || kind == PMC_TARGET_ALL_CPUS;
 
-	if (targets->count && targets->on_cpus != is_cpu)
-		fail(EXIT_USAGE, "choose either tasks (-p, -t) or CPUs (-a, -C)");
-	targets->on_cpus = is_cpu;
-	/* As in perf, -C narrows -a. */
-	if (targets->count && kind == PMC_TARGET_ALL_CPUS)
-		return;
-	if (targets->count && targets->list[0].kind == PMC_TARGET_ALL_CPUS)
-		targets->count = 0;
-	*APPEND(targets->list, targets->count) = (struct target){ kind, id };
+	add_target(targets, is_cpu ? SCOPE_CPUS : SCOPE_TASKS, (struct target){ kind, id, NULL });
+}
+
+/* perf's users repeat a cgroup once for each event. A name may have spaces, but no line end. */
+static void add_cgroups(struct targets *targets, const char *text)
+{
+	char *copy = format("%s", text), *rest = trim(copy);
+
+	while (rest) {
+		const char *name = intern(trim(strsep(&rest, ",\n")));
+		size_t i = 0;
+
+		if (!*name)
+			fail(EXIT_USAGE, "-G has an empty name; the root cgroup is /");
+		while (i < targets->count && targets->list[i].cgroup != name)
+			i++;
+		if (i == targets->count)
+			add_target(targets, SCOPE_CGROUPS,
+				   (struct target){ PMC_TARGET_CGROUP, 0, name });
+	}
+	free(copy);
 }
 
 static void add_cpus(struct targets *targets, char *range)
@@ -70,6 +102,9 @@ bool targets_option(struct targets *targets, int option, const char *argument)
 	case 'C':
 		add_list(targets, option, argument);
 		return true;
+	case 'G':
+		add_cgroups(targets, argument);
+		return true;
 	case 'a':
 		add(targets, PMC_TARGET_ALL_CPUS, 0);
 		return true;
@@ -80,6 +115,40 @@ bool targets_option(struct targets *targets, int option, const char *argument)
 	return false;
 }
 
+struct targets targets_of_set(const struct targets *targets, size_t set)
+{
+	struct targets part = *targets;
+
+	if (targets->scope == SCOPE_CGROUPS) {
+		part.list += set;
+		part.count = 1;
+	}
+	return part;
+}
+
+const char *targets_cgroup(const struct targets *targets, size_t set)
+{
+	return targets->scope == SCOPE_CGROUPS ? targets->list[set].cgroup : NULL;
+}
+
+unsigned int targets_config(const struct targets *targets)
+{
+	static const unsigned int flags[] = {
+		[SCOPE_CPUS] = PMC_CONFIG_CPUS,
+		[SCOPE_CGROUPS] = PMC_CONFIG_CGROUP,
+	};
+
+	return flags[targets->scope];
+}
+
+static void put_word(FILE *file, const char *word)
+{
+	char *quoted = join_words((char *[]){ (char *)word, NULL });
+
+	fputs(quoted, file);
+	free(quoted);
+}
+
 char *targets_as_options(const struct targets *targets)
 {
 	static const char *const options[] = {
@@ -87,6 +156,7 @@ char *targets_as_options(const struct targets *targets)
 		[PMC_TARGET_PROCESS] = " -p ",
 		[PMC_TARGET_CPU] = " -C ",
 		[PMC_TARGET_ALL_CPUS] = " -a",
+		[PMC_TARGET_CGROUP] = " -G ",
 	};
 	const struct target *list = targets->list;
 	char *text;
@@ -95,7 +165,9 @@ char *targets_as_options(const struct targets *targets)
 
 	for (size_t i = 0; i < targets->count; i++) {
 		fputs(i && list[i].kind == list[i - 1].kind ? "," : options[list[i].kind], file);
-		if (list[i].kind != PMC_TARGET_ALL_CPUS)
+		if (list[i].cgroup)
+			put_word(file, list[i].cgroup);
+		else if (list[i].kind != PMC_TARGET_ALL_CPUS)
 			fprintf(file, "%d", list[i].id);
 	}
 	if (targets->no_inherit)
@@ -106,7 +178,7 @@ char *targets_as_options(const struct targets *targets)
 
 static unsigned int attach_flags(const struct targets *targets)
 {
-	return targets->on_cpus || targets->no_inherit ? 0 : PMC_ATTACH_INHERIT;
+	return is_system_wide(targets) || targets->no_inherit ? 0 : PMC_ATTACH_INHERIT;
 }
 
 /* The driver does not say which limit, but attaching has only one. */
@@ -120,6 +192,10 @@ static _Noreturn void fail_to_attach(void)
 
 static int attach_listed(const struct targets *targets, struct pmc_set *set)
 {
+	if (targets->scope == SCOPE_CGROUPS && targets->no_inherit)
+		fail(EXIT_USAGE, "a cgroup is counted with all its tasks, so -G cannot take -i");
+	if (targets->scope == SCOPE_CGROUPS)
+		return pmc_add_cgroup(set, targets->list->cgroup);
 	for (size_t i = 0; i < targets->count; i++) {
 		const struct target *target = &targets->list[i];
 

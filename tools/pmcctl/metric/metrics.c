@@ -97,27 +97,27 @@ void metrics_append(struct metrics *metrics, struct metric metric)
 	*APPEND(metrics->list, metrics->count) = metric;
 }
 
-static void bind(struct metric *metric, struct pmc_events *events, bool on_cpus)
+static void bind(struct metric *metric, struct pmc_events *events, bool system_wide)
 {
 	for (size_t i = 0; i < metric->formula.count; i++) {
 		const struct node *node = &metric->formula.nodes[i];
 
 		if (node->kind == NODE_INPUT)
 			*APPEND(metric->inputs, metric->nr_inputs) =
-				node->event ? events_need(events, node->event, on_cpus) :
+				node->event ? events_need(events, node->event, system_wide) :
 					      INPUT_ELAPSED;
 	}
 }
 
-void metrics_bind(struct metrics *metrics, struct pmc_events *events, bool on_cpus)
+void metrics_bind(struct metrics *metrics, struct pmc_events *events, bool system_wide)
 {
 	for (size_t i = 0; i < metrics->count; i++)
 		if (!metrics->list[i].share)
-			bind(&metrics->list[i], events, on_cpus);
+			bind(&metrics->list[i], events, system_wide);
 	metrics->first_share_event = pmc_events_count(events);
 	for (size_t i = 0; i < metrics->count; i++)
 		if (metrics->list[i].share)
-			bind(&metrics->list[i], events, on_cpus);
+			bind(&metrics->list[i], events, system_wide);
 	metrics->nr_share_events = pmc_events_count(events) - metrics->first_share_event;
 }
 

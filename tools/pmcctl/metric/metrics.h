@@ -62,7 +62,7 @@ void metrics_append(struct metrics *metrics, struct metric metric);
 /* The first metric of that name, in any letter case; or NULL. */
 struct metric *metrics_find(const struct metrics *metrics, const char *name);
 /* Finds the metrics' events in the list, and appends those that it lacks. */
-void metrics_bind(struct metrics *metrics, struct pmc_events *events, bool on_cpus);
+void metrics_bind(struct metrics *metrics, struct pmc_events *events, bool system_wide);
 /* Whether an event is counted only for top-down shares. */
 bool is_share_event(const struct metrics *metrics, size_t event);
 /* For people. The parts of a top-down share are indented below it. */

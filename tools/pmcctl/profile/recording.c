@@ -370,7 +370,7 @@ static void record_here(const struct sampling *how, struct command *command, con
 {
 	static struct recording recording;
 
-	sampler_open(&recording.sampler, how, false);
+	sampler_open(&recording.sampler, how, 0);
 	checked(pmc_add_target(recording.sampler.set, PMC_TARGET_THREAD, 0,
 			       PMC_ATTACH_INHERIT | PMC_ATTACH_FROM_EXEC));
 	recording_start(&recording);

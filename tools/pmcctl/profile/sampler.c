@@ -84,9 +84,9 @@ static void open_rings(struct sampler *sampler, bool size_given)
 	}
 }
 
-void sampler_open(struct sampler *sampler, const struct sampling *how, bool on_cpus)
+void sampler_open(struct sampler *sampler, const struct sampling *how, unsigned int config)
 {
-	struct pmc_options options = { .flags = on_cpus ? PMC_CONFIG_CPUS : 0 };
+	struct pmc_options options = { .flags = config };
 	struct pmc_events *events = events_of(how);
 
 	demand_counters();

@@ -26,8 +26,8 @@ struct sampler {
 	struct pmc_rings *rings;
 };
 
-/* The set is stopped and has no target. Any failure ends pmcctl. */
-void sampler_open(struct sampler *sampler, const struct sampling *how, bool on_cpus);
+/* The set has those PMC_CONFIG_* flags, is stopped and has no target. Any failure ends pmcctl. */
+void sampler_open(struct sampler *sampler, const struct sampling *how, unsigned int config);
 void sampler_close(struct sampler *sampler);
 
 #endif

@@ -72,10 +72,10 @@ void events_add_defaults(struct pmc_events *events)
  * Baselines keep this text. A field after the first three must add nothing while it is zero, so
  * that the events of older baselines keep their identity.
  */
-const char *event_identity(const struct pmc_event_info *event, bool on_cpus)
+const char *event_identity(const struct pmc_event_info *event, bool system_wide)
 {
 	const char *identity = intern_format("%s mode=%u core-type=%u", event->canonical,
-					     event_mode(event, on_cpus), event->core_type);
+					     event_mode(event, system_wide), event->core_type);
 
 	/*
 	 * An event that asks for something that cannot be programmed, such as a second MSR or a
@@ -86,11 +86,11 @@ const char *event_identity(const struct pmc_event_info *event, bool on_cpus)
 	return identity;
 }
 
-bool same_event(const struct pmc_event_info *a, const struct pmc_event_info *b, bool on_cpus)
+bool same_event(const struct pmc_event_info *a, const struct pmc_event_info *b, bool system_wide)
 {
 	/* Comparing the names first saves making the text for most pairs. */
 	return !strcmp(a->canonical, b->canonical) &&
-	       !strcmp(event_identity(a, on_cpus), event_identity(b, on_cpus));
+	       !strcmp(event_identity(a, system_wide), event_identity(b, system_wide));
 }
 
 /*
@@ -101,18 +101,18 @@ enum match { MATCH_NONE, MATCH_LABEL, MATCH_IDENTITY, MATCH_BOTH };
 
 /* @wanted is what @name means as an event, or NULL if it means none. */
 static enum match match_event(const struct pmc_event_info *event, const char *name,
-			      const struct pmc_event_info *wanted, bool on_cpus)
+			      const struct pmc_event_info *wanted, bool system_wide)
 {
 	bool named = !strcasecmp(event->name, name);
 
-	if (wanted && same_event(event, wanted, on_cpus))
+	if (wanted && same_event(event, wanted, system_wide))
 		return named ? MATCH_BOTH : MATCH_IDENTITY;
 	if (named && (!wanted || strcmp(event->canonical, wanted->canonical)))
 		return MATCH_LABEL;
 	return MATCH_NONE;
 }
 
-static int find_event(const struct pmc_events *events, const char *name, bool on_cpus)
+static int find_event(const struct pmc_events *events, const char *name, bool system_wide)
 {
 	struct pmc_events *parsed = events_new();
 	const struct pmc_event_info *wanted = NULL;
@@ -122,7 +122,7 @@ static int find_event(const struct pmc_events *events, const char *name, bool on
 	if (!pmc_events_add(parsed, name) && pmc_events_count(parsed) == 1)
 		wanted = pmc_events_get(parsed, 0);
 	for (size_t i = 0; i < pmc_events_count(events); i++) {
-		enum match match = match_event(pmc_events_get(events, i), name, wanted, on_cpus);
+		enum match match = match_event(pmc_events_get(events, i), name, wanted, system_wide);
 
 		if (match > best) {
 			best = match;
@@ -133,9 +133,9 @@ static int find_event(const struct pmc_events *events, const char *name, bool on
 	return found;
 }
 
-size_t events_need(struct pmc_events *events, const char *name, bool on_cpus)
+size_t events_need(struct pmc_events *events, const char *name, bool system_wide)
 {
-	int found = find_event(events, name, on_cpus);
+	int found = find_event(events, name, system_wide);
 	size_t next = pmc_events_count(events);
 
 	if (found >= 0)
@@ -146,13 +146,13 @@ size_t events_need(struct pmc_events *events, const char *name, bool on_cpus)
 	return next;
 }
 
-unsigned int event_mode(const struct pmc_event_info *event, bool on_cpus)
+unsigned int event_mode(const struct pmc_event_info *event, bool system_wide)
 {
 	if (!event->hardware)
 		return 0;
 	if (event->mode)
 		return event->mode;
-	return on_cpus ? MODE_BOTH : PMC_EVENT_USER;
+	return system_wide ? MODE_BOTH : PMC_EVENT_USER;
 }
 
 const char *mode_name(unsigned int mode)
