@@ -30,8 +30,8 @@
 #ifndef CONFIG_X86_64
 #error "pmc needs an x86-64 kernel"
 #endif
-#ifndef CONFIG_PREEMPT_NOTIFIERS
-#error "pmc needs CONFIG_PREEMPT_NOTIFIERS, which CONFIG_KVM selects"
+#if !defined(CONFIG_PREEMPT_NOTIFIERS) || !defined(CONFIG_USER_RETURN_NOTIFIER)
+#error "pmc needs CONFIG_PREEMPT_NOTIFIERS and CONFIG_USER_RETURN_NOTIFIER, which CONFIG_KVM selects"
 #endif
 #ifndef CONFIG_TRACEPOINTS
 #error "pmc needs CONFIG_TRACEPOINTS, which CONFIG_FTRACE selects"

@@ -9,8 +9,10 @@
 #include "api.h"
 #include "core/attach.h"
 #include "core/cgroup.h"
+#include "core/page.h"
 #include "core/refusal.h"
 #include "core/seal.h"
+#include "core/target.h"
 #include "core/stats.h"
 #include "sample/sampler.h"
 #include "sample/sites.h"
@@ -241,11 +243,11 @@ static int serve_sample(struct pmc_file *file, union request *request)
 	return err;
 }
 
-static void start_or_stop(struct pmc_set *set, bool start)
+static __always_inline void start_or_stop(struct pmc_set *set, bool start)
 {
-	if (start)
+	if (start && (pmc_page_awaits_grant(set) || !pmc_fast_start(set)))
 		pmc_set_start(set);
-	else
+	if (!start && !pmc_fast_stop(set))
 		pmc_set_stop(set);
 }
 

@@ -3,6 +3,7 @@
  * Turns totals into readings, which are exact or say why they are not, and copies
  * them to user space: for the whole set, or in a row for each target.
  */
+#include <linux/bsearch.h>
 #include <linux/math64.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
@@ -19,12 +20,13 @@
 #define SPARE_CONTEXTS	16
 
 /*
- * The rows at one instant. Live contexts are copied. Exit records stay where
- * they are: only the holder of the set's mutex removes any.
+ * One row for each target. Live contexts are copied, in the order of their serials. Exit
+ * records stay where they are: only the holder of the set's mutex removes any.
  */
 struct snapshot {
 	void *contexts;
 	u32 nr_contexts;
+	u32 nr_dropped;
 	u32 nr_exits;
 	u64 lost;
 };
@@ -185,48 +187,87 @@ long pmc_read_totals(struct pmc_file *file, const void __user *arg)
 	return put_exact_readings(readings, totals.reading_size, set);
 }
 
-static void copy_contexts(struct pmc_set *set, struct snapshot *snapshot)
+static struct pmc_context *copy_at(const struct pmc_set *set, const struct snapshot *snapshot,
+				   u32 index)
 {
-	size_t size = pmc_context_size(set);
-	const struct pmc_context *context;
+	return snapshot->contexts + index * pmc_context_size(set);
+}
 
+static void copy_context(struct pmc_context *context, struct snapshot *snapshot)
+{
+	struct pmc_context *copy = copy_at(context->set, snapshot, snapshot->nr_contexts);
+	struct pmc_target *target = context->target;
+
+	raw_spin_lock_irq(&target->lock);
+	if (target->dozing && context->generation != context->set->generation)
+		pmc_target_sync(target);
+	memcpy(copy, context, pmc_context_size(context->set));
+	raw_spin_unlock_irq(&target->lock);
+
+	if (!copy->dormant) {
+		pmc_context_identify(context, &copy->row);
+		snapshot->nr_contexts++;
+	}
+}
+
+/* The oldest come first, so any for which there is no @room were born during the call. */
+static void copy_contexts(struct pmc_set *set, struct snapshot *snapshot, u32 room)
+{
+	struct list_head *node;
+
+	pmc_set_lock_all(set);
 	pmc_set_sync(set);
-	list_for_each_entry(context, &set->contexts, set_node) {
-		struct pmc_context *copy = snapshot->contexts + snapshot->nr_contexts * size;
-
-		raw_spin_lock_irq(&context->target->lock);
-		memcpy(copy, context, size);
-		raw_spin_unlock_irq(&context->target->lock);
-
-		if (!copy->dormant) {
-			pmc_context_identify(context, &copy->row);
-			snapshot->nr_contexts++;
-		}
+	pmc_walk(node, set, &set->contexts) {
+		if (snapshot->nr_contexts == room)
+			break;
+		copy_context(list_entry(node, struct pmc_context, set_node), snapshot);
 	}
 	snapshot->nr_exits = set->nr_exits;
 	snapshot->lost = set->lost_exits;
+	pmc_set_unlock_all(set);
+}
+
+static int compare_serials(const void *first, const void *second)
+{
+	const struct pmc_context *a = first, *b = second;
+
+	return (a->row.serial > b->row.serial) - (a->row.serial < b->row.serial);
+}
+
+/*
+ * A thread may have exited since it was copied, and its record then takes the copy's place.
+ * No lock is needed: an exit changes only the last record's link, which is not followed.
+ */
+static void drop_copies_of_exits(struct pmc_set *set, struct snapshot *snapshot)
+{
+	const struct list_head *node = &set->exits;
+	struct pmc_context *copy;
+	u32 i;
+
+	for (i = 0; i < snapshot->nr_exits; i++) {
+		node = node->next;
+		copy = bsearch(list_entry(node, struct pmc_context, set_node), snapshot->contexts,
+			       snapshot->nr_contexts, pmc_context_size(set), compare_serials);
+		if (copy) {
+			copy->target = NULL;
+			snapshot->nr_dropped++;
+		}
+		cond_resched();
+	}
 }
 
 static int take_snapshot(struct pmc_set *set, struct snapshot *snapshot)
 {
-	bool fits;
+	u32 room = READ_ONCE(set->nr_contexts);
 
-	do {
-		u32 room = READ_ONCE(set->nr_contexts);
+	room += room / 8 + SPARE_CONTEXTS;
+	snapshot->contexts = kvmalloc_array(room, pmc_context_size(set),
+					    GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!snapshot->contexts)
+		return -ENOMEM;
 
-		room += room / 8 + SPARE_CONTEXTS;
-		kvfree(snapshot->contexts);
-		snapshot->contexts = kvmalloc_array(room, pmc_context_size(set),
-						    GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
-		if (!snapshot->contexts)
-			return -ENOMEM;
-
-		pmc_set_lock(set);
-		fits = set->nr_contexts <= room;
-		if (fits)
-			copy_contexts(set, snapshot);
-		pmc_set_unlock(set);
-	} while (!fits);
+	copy_contexts(set, snapshot, room);
+	drop_copies_of_exits(set, snapshot);
 	return 0;
 }
 
@@ -257,13 +298,13 @@ static int put_rows(struct pmc_set *set, const struct snapshot *snapshot, struct
 	int err = 0;
 	u32 i;
 
-	/* No lock is needed: an exit changes only the last record's link, which is not followed. */
 	for (i = 0; i < snapshot->nr_exits && !err; i++) {
 		node = node->next;
 		err = put_row(set, list_entry(node, struct pmc_context, set_node), output);
 	}
 	for (i = 0; i < snapshot->nr_contexts && !err; i++)
-		err = put_row(set, snapshot->contexts + i * pmc_context_size(set), output);
+		if (copy_at(set, snapshot, i)->target)
+			err = put_row(set, copy_at(set, snapshot, i), output);
 	return err;
 }
 
@@ -286,7 +327,7 @@ int pmc_read_rows(struct pmc_set *set, struct pmc_rows *request)
 	if (err)
 		return err;
 
-	request->nr_rows = snapshot.nr_exits + snapshot.nr_contexts;
+	request->nr_rows = snapshot.nr_exits + snapshot.nr_contexts - snapshot.nr_dropped;
 	request->lost = snapshot.lost;
 	err = request->nr_rows > room ? -ENOSPC : put_rows(set, &snapshot, &output);
 	if (!err && request->flags & PMC_ROWS_CONSUME)

@@ -26,6 +26,7 @@ struct attachment {
 	struct pmc_context_request request;
 	bool added;
 	bool already_attached;
+	bool cut_short;		/* the last search of a process's threads */
 };
 
 /* Check the rights that the set's events and scope require, whatever the target. */
@@ -171,9 +172,11 @@ static unsigned int list_missing(struct attachment *attachment, struct task_stru
 	struct task_struct *task;
 	unsigned int count = 0;
 
+	attachment->cut_short = false;
 	rcu_read_lock();
 	for_each_thread(process, task) {
-		if (count == room)
+		attachment->cut_short = count == room || !pmc_rcu_break(task, task);
+		if (attachment->cut_short)
 			break;
 		if (pmc_thread_has(task, attachment->set, false))
 			attachment->already_attached |= !attachment->added;
@@ -208,7 +211,7 @@ static int attach_missing(struct attachment *attachment, struct task_struct *pro
 	 * A thread that lacked a context may have had a child meanwhile. Once all have one,
 	 * later children inherit theirs.
 	 */
-	return err ?: count == room || (count && attachment->request.inherit);
+	return err ?: attachment->cut_short || (count && attachment->request.inherit);
 }
 
 static int attach_tasks(struct attachment *attachment, const struct pmc_attach *attach)

@@ -111,16 +111,46 @@ static void free_tasks(struct task_list *list)
 {
 	unsigned int i;
 
-	for (i = 0; i < min(list->count, list->room); i++)
+	for (i = 0; i < min(list->count, list->room); i++) {
 		put_task_struct(list->tasks[i]);
+		cond_resched();
+	}
 	kvfree(list->tasks);
+}
+
+/* These two return false if they must start again. */
+static bool search_process(struct task_list *list, struct task_struct *process)
+	__must_hold(RCU)
+{
+	struct task_struct *task;
+
+	for_each_thread(process, task) {
+		list_task(list, task);
+		if (!pmc_rcu_break(task, task))
+			return false;
+	}
+	return true;
+}
+
+static bool search_members(struct task_list *list, const struct pmc_cgroup *group)
+	__must_hold(RCU)
+{
+	struct task_struct *leader, *task;
+
+	for_each_process_thread(leader, task) {
+		if (is_member(group, task))
+			list_task(list, task);
+		if (!pmc_rcu_break(leader, task))
+			return false;
+	}
+	return true;
 }
 
 /* List the threads of @process or, if that is NULL, the members of @group. */
 static int list_tasks(struct task_list *list, struct task_struct *process,
 		      const struct pmc_cgroup *group)
 {
-	struct task_struct *leader, *task;
+	bool whole;
 
 	*list = (struct task_list) {};
 	do {
@@ -132,16 +162,9 @@ static int list_tasks(struct task_list *list, struct task_struct *process,
 			return -ENOMEM;
 
 		rcu_read_lock();
-		if (process) {
-			for_each_thread(process, task)
-				list_task(list, task);
-		} else {
-			for_each_process_thread(leader, task)
-				if (is_member(group, task))
-					list_task(list, task);
-		}
+		whole = process ? search_process(list, process) : search_members(list, group);
 		rcu_read_unlock();
-	} while (list->count > list->room);
+	} while (!whole || list->count > list->room);
 	return 0;
 }
 
@@ -192,20 +215,22 @@ static void update_set(struct pmc_cgroup *group, const struct task_list *list, b
 	lockdep_assert_held(&cgroups_mutex);
 
 	/* A mover must not wait for the readers of a set that it has nothing to do with. */
-	while (i < list->count && !is_misplaced(group, list->tasks[i], members))
+	while (i < list->count && !is_misplaced(group, list->tasks[i], members)) {
 		i++;
+		cond_resched();
+	}
 	if (i == list->count)
 		return;
 
 	mutex_lock(&set->mutex);
 	for (; i < list->count; i++) {
+		cond_resched();
 		if (!is_misplaced(group, list->tasks[i], members))
 			continue;
 		if (members)
 			join_or_label(set, list->tasks[i]);
 		else
 			leave(set, list->tasks[i]);
-		cond_resched();
 	}
 	if (members)
 		pmc_contexts_commit(set);

@@ -3,8 +3,11 @@
  * A context's totals, and how it joins and leaves its set and its target.
  *
  * An attach adds provisional contexts, which do not count, and then commits or
- * evicts them all. A fork copies the parent's. An exit adds the context's totals
- * to the set's, and keeps the context only as an exit record.
+ * evicts them all. A fork copies the parent's. Whatever a context is credited with
+ * goes to its set's totals too, so an exit keeps it only as an exit record.
+ *
+ * A context whose thread has not run since its last sync dozes: the set's operations
+ * pass it over, and it catches up with them when the thread next runs.
  */
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -42,6 +45,7 @@ static void init_context(struct pmc_context *context, struct pmc_set *set)
 	unsigned int i;
 
 	context->set = set;
+	INIT_LIST_HEAD(&context->awake_node);
 	context->row.cpu = -1;
 	context->row.pid = -1;
 	context->row.tid = -1;
@@ -69,6 +73,7 @@ static void copy_context(struct pmc_context *child, const struct pmc_context *pa
 	child->provisional = parent->provisional;
 	child->dormant = parent->dormant;
 	child->privileged = parent->privileged;
+	child->usual_slots = parent->usual_slots;
 	child->inherit = true;
 
 	/* A rotating parent's slots may be changing, and the child's first plan sets its own. */
@@ -80,27 +85,82 @@ static void copy_context(struct pmc_context *child, const struct pmc_context *pa
 	}
 }
 
-/* Add a target's @counts, which are indexed by slot, to the context's totals. */
+static __always_inline void credit_entry(struct pmc_entry *entry, struct pmc_total *sum,
+					 const u64 *counts)
+{
+	u64 second = counts[entry->slots[1]], time = counts[PMC_SLOT_TIME];
+
+	if (likely(entry->placement == PMC_PLACED)) {
+		u64 count = counts[entry->slots[0]] + (entry->subtract ? -second : second);
+
+		entry->total.count += count;
+		sum->count += count;
+	} else if (entry->placement == PMC_WAITING) {
+		entry->total.waiting_ns += time;
+		sum->waiting_ns += time;
+	} else {
+		entry->total.elsewhere_ns += time;
+		sum->elsewhere_ns += time;
+	}
+}
+
+/* Add a target's @counts, which are indexed by slot, to the context's totals and its set's. */
 void pmc_context_credit(struct pmc_context *context, const u64 *counts)
 {
+	struct pmc_set *set = context->set;
 	struct pmc_entry *entry = context->entries;
-	const struct pmc_entry *end = entry + context->set->nr_events;
-	u64 time = counts[PMC_SLOT_TIME];
+	const struct pmc_entry *end = entry + set->nr_events;
+	struct pmc_set_event *event = set->events;
 
 	lockdep_assert_held(&context->target->lock);
 
-	context->enabled_ns += time;
-	for (; entry < end; entry++) {
-		u64 second = counts[entry->slots[1]];
-
-		if (likely(entry->placement == PMC_PLACED))
-			entry->total.count += counts[entry->slots[0]] +
-					      (entry->subtract ? -second : second);
-		else if (entry->placement == PMC_WAITING)
-			entry->total.waiting_ns += time;
-		else
-			entry->total.elsewhere_ns += time;
+	raw_spin_lock(&set->totals_lock);
+	/* Counts from before a reset that has only just begun are dropped. */
+	if (likely(context->generation == set->generation)) {
+		context->enabled_ns += counts[PMC_SLOT_TIME];
+		set->credited_ns += counts[PMC_SLOT_TIME];
+		for (; entry < end; entry++, event++)
+			credit_entry(entry, &event->credited, counts);
 	}
+	raw_spin_unlock(&set->totals_lock);
+}
+
+/* It goes to the head of the list, where a walk that has begun does not meet it. */
+void pmc_context_wake(struct pmc_context *context)
+{
+	struct pmc_set *set = context->set;
+
+	lockdep_assert_held(&context->target->lock);
+
+	if (!list_empty(&context->awake_node))
+		return;
+
+	raw_spin_lock(&set->totals_lock);
+	list_add_rcu(&context->awake_node, &set->awake);
+	raw_spin_unlock(&set->totals_lock);
+}
+
+static void leave_awake_list(struct pmc_context *context)
+{
+	struct pmc_set *set = context->set;
+
+	pmc_walk_skip(set, &context->awake_node);
+	raw_spin_lock(&set->totals_lock);
+	list_del_init(&context->awake_node);
+	raw_spin_unlock(&set->totals_lock);
+}
+
+/* Its target is switched out, and has just been synced. */
+void pmc_context_doze(struct pmc_context *context)
+{
+	lockdep_assert_held(&context->target->lock);
+
+	/* A sampler's losses must be complete when its stop returns. */
+	if (context->running && context->set->sampler)
+		return;
+
+	leave_awake_list(context);
+	context->target->dozing = true;
 }
 
 /* Whether some event is going uncounted under the target's plan, or has under an earlier one. */
@@ -150,13 +210,16 @@ static void link_context(struct pmc_context *context, struct pmc_target *target)
 	struct pmc_set *set = context->set;
 
 	pmc_target_add(target, context);
-	list_add_tail(&context->set_node, &set->contexts);
+	pmc_context_wake(context);
+	list_add_tail(&context->set_node, context->provisional ? &set->provisional : &set->contexts);
 	set->nr_contexts++;
 }
 
 static void unlink_context(struct pmc_context *context)
 {
 	pmc_target_remove(context);
+	leave_awake_list(context);
+	pmc_walk_skip(context->set, &context->set_node);
 	list_del(&context->set_node);
 	context->set->nr_contexts--;
 }
@@ -237,21 +300,23 @@ bool pmc_contexts_commit(struct pmc_set *set)
 	struct pmc_context *context;
 	bool any = false;
 
-	pmc_set_lock(set);
-	list_for_each_entry(context, &set->contexts, set_node) {
-		if (!context->provisional)
-			continue;
+	pmc_set_lock_all(set);
+	while (!list_empty(&set->provisional)) {
+		context = list_first_entry(&set->provisional, struct pmc_context, set_node);
+		list_move_tail(&context->set_node, &set->contexts);
 
 		raw_spin_lock_irq(&context->target->lock);
 		context->provisional = false;
 		give_serial(context);
 		raw_spin_unlock_irq(&context->target->lock);
 		any = true;
+		if (!list_empty(&set->provisional))
+			pmc_set_yield(set);
 	}
 	if (any && set->attach_incomplete)
 		WRITE_ONCE(set->incomplete, set->attach_incomplete);
 	pmc_set_sync(set);
-	pmc_set_unlock(set);
+	pmc_set_unlock_all(set);
 	return any;
 }
 
@@ -265,16 +330,14 @@ struct pmc_target *pmc_context_evict(struct pmc_set *set)
 	struct pmc_context *context;
 
 	pmc_set_lock(set);
-	list_for_each_entry_reverse(context, &set->contexts, set_node) {
-		if (!set->closed && !context->provisional)
-			continue;
-
+	context = list_first_entry_or_null(set->closed ? &set->contexts : &set->provisional,
+					   struct pmc_context, set_node);
+	if (context) {
 		target = context->target;
 		raw_spin_lock_irq(&target->lock);
 		unlink_context(context);
 		raw_spin_unlock_irq(&target->lock);
 		pmc_context_free(context);
-		break;
 	}
 	pmc_set_unlock(set);
 	return target;
@@ -336,18 +399,6 @@ bool pmc_context_inherit(struct pmc_context *parent, struct pmc_target *target)
 	return added;
 }
 
-static void keep_totals(const struct pmc_context *context)
-{
-	struct pmc_set *set = context->set;
-	unsigned int i;
-
-	lockdep_assert_held(&set->lock);
-
-	set->retired_ns += context->enabled_ns;
-	for (i = 0; i < set->nr_events; i++)
-		pmc_total_add(&set->events[i].retired, &context->entries[i].total);
-}
-
 /* Returns whether the context lives on as its thread's record. */
 static bool keep_record(struct pmc_context *context)
 {
@@ -392,7 +443,6 @@ static void retire(struct pmc_context *context, u32 reason)
 	context->incomplete = reason;
 	if (reason)
 		note_lost_thread(context, reason);
-	keep_totals(context);
 	if (!keep_record(context))
 		pmc_context_free(context);
 

@@ -32,12 +32,13 @@ struct pmc_entry {
  * struct pmc_context - one set on one target
  * @set: owns it
  * @target: NULL once it has left; changed under both locks
- * @set_node: in the set's contexts, then perhaps in its exits
+ * @set_node: in the set's provisional contexts, then in its contexts, then perhaps in its exits
  * @target_node: in the target's contexts
- * @generation: the last of the set's resets that was applied
- * @rcu: takes the place of @generation when the context is freed
+ * @awake_node: in the set's awake contexts, or empty; that changes under the target's lock
+ * @rcu: takes the place of @awake_node when the context is freed
  * @row: its serial and CPU; a thread's ids are filled in when it exits
  * @enabled_ns: how long the target ran while this did
+ * @generation: the last of the set's resets that was applied
  * @reserved: counters and extra registers that no other context on the target may take
  * @incomplete: why it left before its thread exited, or PMC_REASON_NONE
  * @running: the target's slots are credited to it. After pmc_fast_stop() that
@@ -49,6 +50,7 @@ struct pmc_entry {
  * @leaving: it is about to be taken off its target
  * @inherit: children get a copy
  * @privileged: it was attached with CAP_PERFMON
+ * @usual_slots: it has the slots that pmc_plan_alone() gave its set
  * @entries: one for each event of the set; a struct pmc_period follows if it samples
  */
 struct pmc_context {
@@ -57,11 +59,12 @@ struct pmc_context {
 	struct list_head set_node;
 	struct list_head target_node;
 	union {
-		u64 generation;
+		struct list_head awake_node;
 		struct rcu_head rcu;
 	};
 	struct pmc_row row;
 	u64 enabled_ns;
+	u32 generation;
 	pmc_counters_t reserved;
 	u8 incomplete;
 	bool running;
@@ -70,8 +73,10 @@ struct pmc_context {
 	bool provisional;
 	bool dormant;
 	bool leaving;
-	bool inherit;
-	bool privileged;
+	/* These are constant once it has joined its target. */
+	bool inherit : 1;
+	bool privileged : 1;
+	bool usual_slots : 1;
 	struct pmc_entry entries[];
 };
 
@@ -158,8 +163,10 @@ static inline bool pmc_context_valid(const struct pmc_context *context)
 void pmc_context_credit(struct pmc_context *context, const u64 *counts);
 bool pmc_context_has_gaps(const struct pmc_context *context);
 void pmc_context_zero(struct pmc_context *context);
+void pmc_context_wake(struct pmc_context *context);
 
-/* This needs the set's lock. */
+/* These need the set's lock, and the first needs the target's too. */
+void pmc_context_doze(struct pmc_context *context);
 void pmc_context_identify(const struct pmc_context *context, struct pmc_row *row);
 
 /* The set's mutex serialises these. */

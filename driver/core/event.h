@@ -47,8 +47,8 @@ struct pmc_total {
  * @kind: PMC_KIND_*
  * @absent: why this CPU cannot count the event, or PMC_REASON_NONE
  * @kernel_mode: the event counts ring 0, or would if it were present
- * @retired: the total of the contexts that are gone; under the set's lock
- * @total: the total of all contexts at the last pmc_set_read(); under the set's mutex
+ * @credited: what all its contexts have been credited with; under the set's totals_lock
+ * @total: the same at the last pmc_set_read(); under the set's mutex
  * @fast_count: the count at the last pmc_fast_read(); see fast_ns in struct pmc_set
  */
 struct pmc_set_event {
@@ -58,7 +58,7 @@ struct pmc_set_event {
 	u8 kind;
 	u8 absent;
 	bool kernel_mode;
-	struct pmc_total retired;
+	struct pmc_total credited;
 	struct pmc_total total;
 	u64 fast_count;
 };
@@ -68,13 +68,6 @@ struct pmc_group {
 	u8 first;
 	u8 end;
 };
-
-static inline void pmc_total_add(struct pmc_total *sum, const struct pmc_total *part)
-{
-	sum->count += part->count;
-	sum->waiting_ns += part->waiting_ns;
-	sum->elsewhere_ns += part->elsewhere_ns;
-}
 
 /* A reading has the marks of all the statuses that apply, and the reason of the highest. */
 static inline void pmc_reading_mark(struct pmc_reading *reading, u32 status, u32 reason)

@@ -41,7 +41,7 @@ static u32 fill_page(const struct pmc_context *context, struct pmc_page *page)
 }
 
 /* @target is loaded on this CPU, or on none. */
-void pmc_pages_update(const struct pmc_target *target)
+void pmc_pages_update(struct pmc_target *target)
 {
 	const struct pmc_context *context;
 

@@ -15,6 +15,6 @@ static inline bool pmc_page_awaits_grant(const struct pmc_set *set)
 
 void *pmc_page_get(struct pmc_set *set);
 void pmc_page_refresh_grant(struct pmc_set *set);
-void pmc_pages_update(const struct pmc_target *target);
+void pmc_pages_update(struct pmc_target *target);
 
 #endif /* PMC_PAGE_H */

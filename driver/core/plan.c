@@ -6,6 +6,8 @@
  * keeps them. One that rotates reserves only enough for any one of its groups,
  * and in each phase borrows whatever else is idle.
  */
+#include <linux/mm_types.h>
+
 #include "plan.h"
 #include "pmu/assign.h"
 
@@ -171,6 +173,7 @@ int pmc_plan_reserve(struct pmc_context *context, const struct pmc_target *targe
 	/* The context starts with the slots that pmc_plan_alone() chose. Keep them if possible. */
 	if (list_empty(&target->contexts) && !(set->counters & ~available)) {
 		context->reserved = set->counters;
+		context->usual_slots = true;
 		return -1;
 	}
 
@@ -257,6 +260,29 @@ static void plan_rotation(struct pmc_target *target, pmc_counters_t reserved)
 			spare &= ~rotate(context, context->reserved | spare);
 }
 
+/* The threads that only one set counts, all on the same counters, share a program's id. */
+static u64 program_id(const struct pmc_target *target)
+{
+	const struct pmc_context *context, *only = NULL;
+
+	pmc_for_each_context(context, target) {
+		if (!context->running || !context->reserved)
+			continue;
+		if (only || !context->usual_slots)
+			return pmc_program_new_id();
+		only = context;
+	}
+	return only ? only->set->program_id + target->core_type : 0;
+}
+
+/* No two address spaces have ever had the same number. A kernel thread has none. */
+static u64 address_space(const struct pmc_target *target)
+{
+	const struct mm_struct *mm = target->task ? target->task->mm : NULL;
+
+	return mm ? mm->context.ctx_id : 0;
+}
+
 /* Make the target's program for this CPU. The counts of the old one must have been credited. */
 void pmc_plan(struct pmc_target *target)
 {
@@ -287,4 +313,6 @@ void pmc_plan(struct pmc_target *target)
 
 	if (target->rotates)
 		plan_rotation(target, reserved);
+	target->program.id = program_id(target);
+	target->program.space = address_space(target);
 }

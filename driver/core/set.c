@@ -2,8 +2,9 @@
 /*
  * Creates and destroys a set, and starts, stops, resets and reads its contexts.
  *
- * Each of those four changes the set's state and then syncs its targets: at once
- * if they run here or are switched out, and otherwise with one IPI to each CPU.
+ * Each of those four changes the set's state and then syncs the targets that do not
+ * doze: at once if they run here or are switched out, and otherwise with one IPI to
+ * each CPU.
  */
 #include <linux/pid_namespace.h>
 #include <linux/sizes.h>
@@ -81,13 +82,18 @@ static struct pmc_set *alloc_set(const struct pmc_config *config)
 	set->scope = config->flags & PMC_CONFIG_CPUS ? PMC_SCOPE_CPUS : PMC_SCOPE_THREADS;
 	set->follows_cgroup = config->flags & PMC_CONFIG_CGROUP;
 	set->rotates = config->flags & PMC_CONFIG_ROTATE;
+	set->program_id = pmc_program_new_id();
 	set->quota = quota;
 	set->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	strscpy(set->name, config->name, sizeof(set->name));
 
 	raw_spin_lock_init(&set->lock);
 	mutex_init(&set->mutex);
+	mutex_init(&set->walk_mutex);
+	raw_spin_lock_init(&set->totals_lock);
 	INIT_LIST_HEAD(&set->contexts);
+	INIT_LIST_HEAD(&set->provisional);
+	INIT_LIST_HEAD(&set->awake);
 	INIT_LIST_HEAD(&set->exits);
 	init_irq_work(&set->wake, wake_pollers);
 	return set;
@@ -109,6 +115,7 @@ static void free_set(struct pmc_set *set)
 	free_page((unsigned long)set->page.data);
 	put_pid_ns(set->pid_ns);
 	pmc_quota_put(set->quota, set_charge(set->nr_events, set->name));
+	mutex_destroy(&set->walk_mutex);
 	mutex_destroy(&set->mutex);
 	kfree_rcu(set, rcu);
 }
@@ -234,11 +241,11 @@ struct pmc_set *pmc_set_create(struct pmc_config *config, const struct pmc_event
 
 void pmc_set_destroy(struct pmc_set *set)
 {
-	pmc_set_lock(set);
+	pmc_set_lock_all(set);
 	set->closed = true;
-	WRITE_ONCE(set->running, false);
+	pmc_set_change_state(set, false);
 	pmc_set_sync(set);
-	pmc_set_unlock(set);
+	pmc_set_unlock_all(set);
 
 	pmc_set_detach(set);
 	if (set->sampler)
@@ -295,10 +302,11 @@ static noinline void sync_cpus(struct pmc_set *set)
 	cmpxchg(&set->ipi_state, PMC_IPI_SENT, PMC_IPI_NONE);
 }
 
+/* A set's only thread may be starting it on the fast path, which takes no lock. */
 static bool needs_sync(const struct pmc_context *context)
 {
-	return context->running || pmc_context_should_run(context) ||
-	       context->generation != context->set->generation;
+	return context->set->serials == 1 || context->running ||
+	       pmc_context_should_run(context) || context->generation != context->set->generation;
 }
 
 /*
@@ -320,33 +328,36 @@ static void sync_or_request(struct pmc_context *context)
 	}
 }
 
-/* The driver cannot tell whose counts a foreign write damaged, so all started sets are invalid. */
-static void note_foreign_writes(struct pmc_set *set)
+static void sync_awake(struct pmc_context *context)
 {
-	lockdep_assert_held(&set->lock);
+	struct pmc_target *target = context->target;
 
-	if (unlikely(set->foreign_writes != atomic64_read(&pmc_foreign_writes)))
-		WRITE_ONCE(set->invalid, true);
+	raw_spin_lock_irq(&target->lock);
+	if (target->cpu < 0) {
+		pmc_target_sync(target);
+		pmc_context_doze(context);
+	} else if (needs_sync(context)) {
+		sync_or_request(context);
+	}
+	raw_spin_unlock_irq(&target->lock);
 }
 
-/* Afterwards every context's totals cover all that happened before the call. */
+/* Afterwards the set's totals cover all that happened before the call. */
 void pmc_set_sync(struct pmc_set *set)
 {
-	struct pmc_context *context;
+	struct list_head *node;
 
 	lockdep_assert_held(&set->lock);
 
-	list_for_each_entry(context, &set->contexts, set_node) {
-		raw_spin_lock_irq(&context->target->lock);
-		if (needs_sync(context))
-			sync_or_request(context);
-		raw_spin_unlock_irq(&context->target->lock);
-	}
+	/* Pairs with wake_up_contexts(). */
+	smp_mb();
+	pmc_walk(node, set, &set->awake)
+		sync_awake(list_entry(node, struct pmc_context, awake_node));
 
 	if (READ_ONCE(set->ipi_state) == PMC_IPI_NEEDED)
 		sync_cpus(set);
-	if (set->running)
-		note_foreign_writes(set);
+	if (READ_ONCE(set->running))
+		pmc_set_note_foreign_writes(set);
 }
 
 /* The same for one context. */
@@ -362,41 +373,45 @@ void pmc_set_sync_one(struct pmc_context *context)
 
 void pmc_set_start(struct pmc_set *set)
 {
-	if (unlikely(pmc_page_awaits_grant(set)))
+	if (pmc_page_awaits_grant(set))
 		pmc_page_refresh_grant(set);
 
-	pmc_set_lock(set);
-	if (!set->running) {
-		WRITE_ONCE(set->foreign_writes, atomic64_read(&pmc_foreign_writes));
-		WRITE_ONCE(set->running, true);
-		if (!pmc_fast_start(set))
-			pmc_set_sync(set);
-	} else if (set->page.data) {
-		/* The grant may just have come into force, and only a sync updates the page. */
+	pmc_set_lock_all(set);
+	/* A page's grant may just have come into force, and only a sync updates the page. */
+	if (pmc_set_change_state(set, true) || set->page.data)
 		pmc_set_sync(set);
-	}
-	pmc_set_unlock(set);
+	pmc_set_unlock_all(set);
 }
 
 void pmc_set_stop(struct pmc_set *set)
 {
-	pmc_set_lock(set);
-	if (set->running) {
-		WRITE_ONCE(set->running, false);
-		if (!pmc_fast_stop(set))
-			pmc_set_sync(set);
-		note_foreign_writes(set);
+	pmc_set_lock_all(set);
+	if (pmc_set_change_state(set, false)) {
+		pmc_set_sync(set);
+		pmc_set_note_foreign_writes(set);
 	}
-	pmc_set_unlock(set);
+	pmc_set_unlock_all(set);
 }
 
-static void zero_contexts(struct pmc_set *set)
+/* The exit records move to @exits. */
+static void zero_contexts(struct pmc_set *set, struct list_head *exits)
 {
 	u64 foreign_writes = atomic64_read(&pmc_foreign_writes);
+	unsigned int i;
 
 	lockdep_assert_held(&set->lock);
 
+	set->lost_exits = 0;
+	set->nr_exits = 0;
+	list_splice_init(&set->exits, exits);
+
+	raw_spin_lock_irq(&set->totals_lock);
 	WRITE_ONCE(set->generation, set->generation + 1);
+	set->credited_ns = 0;
+	for (i = 0; i < set->nr_events; i++)
+		set->events[i].credited = (struct pmc_total) {};
+	raw_spin_unlock_irq(&set->totals_lock);
+
 	/* Pairs with pmc_context_valid(). */
 	smp_wmb();
 	WRITE_ONCE(set->foreign_writes, foreign_writes);
@@ -407,44 +422,22 @@ static void zero_contexts(struct pmc_set *set)
 void pmc_set_reset(struct pmc_set *set)
 {
 	LIST_HEAD(exits);
-	unsigned int i;
 
 	lockdep_assert_held(&set->mutex);
 
-	pmc_set_lock(set);
-	zero_contexts(set);
+	pmc_set_lock_all(set);
+	zero_contexts(set, &exits);
 	/* If that sync found a foreign write, it repaired the registers: zero the totals again. */
 	if (set->invalid)
-		zero_contexts(set);
-
-	for (i = 0; i < set->nr_events; i++)
-		set->events[i].retired = (struct pmc_total) {};
-	set->retired_ns = 0;
-	set->lost_exits = 0;
-	set->nr_exits = 0;
-	list_splice_init(&set->exits, &exits);
-	pmc_set_unlock(set);
+		zero_contexts(set, &exits);
+	pmc_set_unlock_all(set);
 
 	free_exits(&exits);
-}
-
-static void add_to_totals(struct pmc_set *set, const struct pmc_context *context)
-{
-	unsigned int i;
-
-	lockdep_assert_held(&set->lock);
-
-	raw_spin_lock_irq(&context->target->lock);
-	set->total_ns += context->enabled_ns;
-	for (i = 0; i < set->nr_events; i++)
-		pmc_total_add(&set->events[i].total, &context->entries[i].total);
-	raw_spin_unlock_irq(&context->target->lock);
 }
 
 /* Fill in total_ns and each event's total. */
 void pmc_set_read(struct pmc_set *set)
 {
-	const struct pmc_context *context;
 	unsigned int i;
 
 	lockdep_assert_held(&set->mutex);
@@ -452,15 +445,15 @@ void pmc_set_read(struct pmc_set *set)
 	if (pmc_page_awaits_grant(set) && READ_ONCE(set->running))
 		pmc_page_refresh_grant(set);
 
-	pmc_set_lock(set);
+	pmc_set_lock_all(set);
 	pmc_set_sync(set);
 
-	set->total_ns = set->retired_ns;
+	raw_spin_lock_irq(&set->totals_lock);
+	set->total_ns = set->credited_ns;
 	for (i = 0; i < set->nr_events; i++)
-		set->events[i].total = set->events[i].retired;
-	list_for_each_entry(context, &set->contexts, set_node)
-		add_to_totals(set, context);
-	pmc_set_unlock(set);
+		set->events[i].total = set->events[i].credited;
+	raw_spin_unlock_irq(&set->totals_lock);
+	pmc_set_unlock_all(set);
 }
 
 __poll_t pmc_set_poll(struct pmc_set *set)

@@ -27,23 +27,30 @@ enum pmc_ipi_state {
 
 /**
  * struct pmc_set - the events that one descriptor counts, with their contexts and totals
- * @lock: covers everything down to @retired_ns. It is held across IPIs, so it is
+ * @lock: covers everything down to @cursor. It is held across IPIs, so it is
  *	never taken with interrupts off. @running, @invalid, @incomplete,
  *	@generation, @foreign_writes, @serials and @nr_contexts are also read without it.
+ *	The fast path writes @running, @invalid and @foreign_writes without it.
  * @running: the set is started
  * @closed: no context may be added
  * @invalid: a foreign write was found while the set was started
  * @incomplete: why some threads are left out, or PMC_REASON_NONE
  * @attach_incomplete: what @incomplete becomes if the present attach succeeds
- * @generation: how often the set has been reset
+ * @generation: how often the set has been reset; changed under @totals_lock too
  * @foreign_writes: pmc_foreign_writes when @invalid was last brought up to date
  * @serials: how many contexts the set has ever had, not counting provisional ones
- * @contexts: those that have a target
+ * @contexts: those that have a target and a serial, in the order of their serials
+ * @provisional: those of the present attach
  * @exits: contexts of exited threads, kept as their exit records
- * @nr_contexts: length of @contexts
+ * @nr_contexts: length of @contexts and @provisional together
  * @nr_exits: length of @exits
  * @lost_exits: threads that exited while @exits was full
- * @retired_ns: enabled time of the contexts that are gone
+ * @cursor: the next node of a walk over @contexts or @awake
+ * @walk_mutex: held for such a walk, which gives up @lock between contexts
+ * @totals_lock: covers the next two and the events' credited totals; interrupts are off
+ * @awake: the contexts that do not doze. One leaves only under @lock too, so a holder of
+ *	that may walk the list.
+ * @credited_ns: enabled time that the contexts have been credited with
  * @ipi_cpus: CPUs that the next stop or read must interrupt; changed atomically
  * @ipi_state: an enum pmc_ipi_state
  * @fast_ns: enabled time at the last pmc_fast_read(). It needs no lock, because
@@ -64,6 +71,7 @@ enum pmc_ipi_state {
  * @page.waiting: the thread, while those attempts go on; only ever compared
  * @sharing: what other sets need to know of this one; under sets_mutex
  * @sharing.node: in the list of all sets, oldest first
+ * @sharing.name_node: in the table of names, if it has one
  * @sharing.counters: reserved by any context that the set has had. An attach
  *	reads it under @mutex alone, since only an attach or the close changes it.
  * @sharing.pid: the process that made the set
@@ -75,6 +83,7 @@ enum pmc_ipi_state {
  * @pid_ns: in which rows give their ids
  * @quota: of the user who made the set; pays for the contexts too
  * @max_exits: the limit for @nr_exits
+ * @program_id: plus a core type, that of the program of a thread that only this set counts
  * @counters: those in the events' slots, and their extra registers, unless the set rotates
  * @scope: what the targets are
  * @follows_cgroup: they are the threads of a cgroup
@@ -94,15 +103,21 @@ struct pmc_set {
 	bool invalid;
 	u8 incomplete;
 	u8 attach_incomplete;
-	u64 generation;
+	u32 generation;
 	u64 foreign_writes;
 	u64 serials;
 	struct list_head contexts;
+	struct list_head provisional;
 	struct list_head exits;
 	u32 nr_contexts;
 	u32 nr_exits;
 	u64 lost_exits;
-	u64 retired_ns;
+	struct list_head *cursor;
+	struct mutex walk_mutex;	/* inside mutex */
+
+	raw_spinlock_t totals_lock;	/* inside a target's lock */
+	struct list_head awake;
+	u64 credited_ns;
 
 	struct cpumask *ipi_cpus;
 	u8 ipi_state;
@@ -126,6 +141,7 @@ struct pmc_set {
 
 	struct {
 		struct list_head node;
+		struct hlist_node name_node;
 		pmc_counters_t counters;
 		struct pid *pid;
 		char comm[PMC_COMM_SIZE];
@@ -138,6 +154,7 @@ struct pmc_set {
 	struct pid_namespace *pid_ns;
 	struct pmc_quota *quota;
 	u32 max_exits;
+	u64 program_id;
 	pmc_counters_t counters;
 	enum pmc_scope scope;
 	bool follows_cgroup;
@@ -162,6 +179,88 @@ static inline void pmc_set_unlock(struct pmc_set *set)
 	__releases(&set->lock)
 {
 	raw_spin_unlock(&set->lock);
+}
+
+/* Take all that a walk needs. */
+static inline void pmc_set_lock_all(struct pmc_set *set)
+	__acquires(&set->lock)
+{
+	mutex_lock(&set->walk_mutex);
+	pmc_set_lock(set);
+}
+
+static inline void pmc_set_unlock_all(struct pmc_set *set)
+	__releases(&set->lock)
+{
+	pmc_set_unlock(set);
+	mutex_unlock(&set->walk_mutex);
+}
+
+/* Let forks, exits and other tasks in, so that no wait grows with the number of threads. */
+static inline void pmc_set_yield(struct pmc_set *set)
+	__must_hold(&set->lock)
+{
+	pmc_set_unlock(set);
+	cond_resched();
+	pmc_set_lock(set);
+}
+
+static inline struct list_head *pmc_walk_to(struct pmc_set *set, struct list_head *head,
+					    struct list_head *node)
+{
+	lockdep_assert_held(&set->walk_mutex);
+
+	if (node == head)
+		return NULL;
+	set->cursor = READ_ONCE(node->next);
+	return node;
+}
+
+static inline struct list_head *pmc_walk_on(struct pmc_set *set, struct list_head *head)
+	__must_hold(&set->lock)
+{
+	if (set->cursor != head)
+		pmc_set_yield(set);
+	return pmc_walk_to(set, head, set->cursor);
+}
+
+/* Visit each @node that stays in the set's @list throughout, after pmc_set_lock_all(). */
+#define pmc_walk(node, set, list)						\
+	for (node = pmc_walk_to(set, list, READ_ONCE((list)->next)); node;	\
+	     node = pmc_walk_on(set, list))
+
+/* @node is about to leave its list. */
+static inline void pmc_walk_skip(struct pmc_set *set, const struct list_head *node)
+{
+	lockdep_assert_held(&set->lock);
+
+	if (set->cursor == node)
+		set->cursor = node->next;
+}
+
+/*
+ * Start or stop the set, whose contexts follow at their next sync. Returns false if it was so
+ * already. The fast path can race with this, so the foreign writes are read first: a count that
+ * is too old can only make the set invalid.
+ */
+static __always_inline bool pmc_set_change_state(struct pmc_set *set, bool running)
+{
+	u64 foreign_writes = running ? atomic64_read_acquire(&pmc_foreign_writes) : 0;
+
+	if (READ_ONCE(set->running) == running)
+		return false;
+
+	if (running)
+		WRITE_ONCE(set->foreign_writes, foreign_writes);
+	WRITE_ONCE(set->running, running);
+	return true;
+}
+
+/* The driver cannot tell whose counts a foreign write damaged, so all started sets are invalid. */
+static inline void pmc_set_note_foreign_writes(struct pmc_set *set)
+{
+	if (unlikely(READ_ONCE(set->foreign_writes) != atomic64_read(&pmc_foreign_writes)))
+		WRITE_ONCE(set->invalid, true);
 }
 
 /* For callers that hold neither the set's mutex nor a context. */
@@ -192,8 +291,10 @@ void pmc_set_reset(struct pmc_set *set);
 void pmc_set_read(struct pmc_set *set);
 void pmc_set_drop_exits(struct pmc_set *set, u32 count);
 
-/* These need the set's lock. */
+/* This needs pmc_set_lock_all(), and may give up the set's lock meanwhile. */
 void pmc_set_sync(struct pmc_set *set);
+
+/* This needs the set's lock. */
 void pmc_set_sync_one(struct pmc_context *context);
 
 #endif /* PMC_SET_H */

@@ -7,11 +7,13 @@
  * lost to every set of CPUs, and the reverse. Within a scope, sets compete only
  * on a target that they have in common. Extra registers go as counters do.
  */
+#include <linux/hashtable.h>
 #include <linux/mutex.h>
 #include <linux/pid.h>
 #include <linux/sched/signal.h>
 #include <linux/smp.h>
 #include <linux/string.h>
+#include <linux/stringhash.h>
 
 #include "plan.h"
 #include "refusal.h"
@@ -31,6 +33,7 @@ struct scope_usage {
 
 static DEFINE_MUTEX(sets_mutex);
 static LIST_HEAD(sets);
+static DEFINE_HASHTABLE(named_sets, 10);
 static struct scope_usage usage[PMC_NR_SCOPES];
 
 static pmc_counters_t left_for(enum pmc_scope scope)
@@ -104,13 +107,18 @@ static void name_holder(struct pmc_refusal *refusal, const struct pmc_set *set)
 	memcpy(refusal->holder_name, set->name, sizeof(set->name));
 }
 
+static unsigned int hash_name(const char *name)
+{
+	return full_name_hash(NULL, name, strlen(name));
+}
+
 static const struct pmc_set *find_name(const char *name)
 {
 	const struct pmc_set *set;
 
 	lockdep_assert_held(&sets_mutex);
 
-	list_for_each_entry(set, &sets, sharing.node)
+	hash_for_each_possible(named_sets, set, sharing.name_node, hash_name(name))
 		if (!strcmp(set->name, name))
 			return set;
 	return NULL;
@@ -130,6 +138,8 @@ int pmc_sharing_add(struct pmc_set *set, struct pmc_refusal *refusal)
 	} else {
 		set->sharing.pid = get_pid(task_tgid(current));
 		list_add_tail(&set->sharing.node, &sets);
+		if (set->name[0])
+			hash_add(named_sets, &set->sharing.name_node, hash_name(set->name));
 	}
 	mutex_unlock(&sets_mutex);
 
@@ -142,6 +152,7 @@ void pmc_sharing_remove(struct pmc_set *set)
 	mutex_lock(&sets_mutex);
 	hold(set, 0);
 	list_del(&set->sharing.node);
+	hash_del(&set->sharing.name_node);
 	mutex_unlock(&sets_mutex);
 	put_pid(set->sharing.pid);
 }

@@ -14,6 +14,7 @@
 #include "context.h"
 #include "page.h"
 #include "plan.h"
+#include "pmu/running.h"
 #include "sample/nmi.h"
 #include "stats.h"
 
@@ -27,12 +28,14 @@
  * struct cpu_targets - what one CPU has loaded; only that CPU uses it, with interrupts off
  * @loaded: by scope, a thread and the CPU itself. Use this and not current, which
  *	changes before the thread's counters do.
+ * @parked_at: the clock when a thread last parked its counters
  * @timer_mode: the enum pmc_timer_mode for which @timer is armed
  * @timer: syncs the targets. It is armed when one counts, and is not cancelled
  *	when that stops, which would cost every switch.
  */
 struct cpu_targets {
 	struct pmc_target *loaded[PMC_NR_SCOPES];
+	u64 parked_at;
 	u8 timer_mode;
 	struct hrtimer timer;
 };
@@ -74,21 +77,24 @@ static __always_inline u64 read_clock(const struct pmc_target *target)
  * Add at least 1 ns. Time is the only evidence that an event was rotated out or
  * lacking on this core, so a stay below the clock's resolution must not vanish.
  */
-static __always_inline void take_time(struct pmc_target *target)
+static __always_inline void take_time(struct pmc_target *target, u64 now)
 {
-	u64 now = read_clock(target);
-
 	target->counts[PMC_SLOT_TIME] += max_t(s64, now - target->since, 1);
 	target->since = now;
 }
 
-static __always_inline void start_counting(struct pmc_target *target)
+/* Returns whether it has resumed parked counters. For @direct, see pmc_target_resume(). */
+static __always_inline bool start_counting(struct pmc_target *target, bool direct)
 {
-	target->since = read_clock(target);
+	target->since = direct ? __this_cpu_read(cpu_targets.parked_at) : read_clock(target);
+	if (pmc_counters_resume(&target->program, direct))
+		return true;
+
 	if (unlikely(target->program.sampled))
 		pmc_periods_load(target);
 	else if (likely(target->program.counters))
 		pmc_counters_load(&target->program);
+	return false;
 }
 
 static __always_inline void stop_counting(struct pmc_target *target)
@@ -97,13 +103,18 @@ static __always_inline void stop_counting(struct pmc_target *target)
 		pmc_periods_save(target);
 	else if (likely(target->program.counters))
 		pmc_counters_save(&target->program, target->counts);
-	take_time(target);
+	take_time(target, read_clock(target));
 }
 
-static __always_inline void update_counts(struct pmc_target *target)
+/* For a thread. Returns whether its counters were parked, and not saved. */
+static __always_inline bool park_or_stop(struct pmc_target *target)
 {
-	pmc_counters_update(&target->program, target->counts);
-	take_time(target);
+	if (unlikely(!pmc_counters_park(&target->program, target->counts))) {
+		stop_counting(target);
+		return false;
+	}
+	take_time(target, sched_clock());
+	return true;
 }
 
 static __always_inline void keep_timer_armed(const struct pmc_target *target)
@@ -146,6 +157,19 @@ static __always_inline bool take_software(struct pmc_target *target, struct pmc_
 	return true;
 }
 
+/* Zero @context if its set has been reset, and return whether it has. */
+static __always_inline bool apply_reset(struct pmc_context *context)
+{
+	u32 generation = READ_ONCE(context->set->generation);
+
+	if (likely(context->generation == generation))
+		return false;
+
+	context->generation = generation;
+	pmc_context_zero(context);
+	return true;
+}
+
 /*
  * Empty the slots into the running contexts, and apply any reset. The time slot
  * grows whenever a counter's does, so if it is zero they all are.
@@ -162,16 +186,9 @@ static void flush_counts(struct pmc_target *target)
 	else if (target->cpu >= 0)
 		any |= take_software(target, pmc_software_of_cpu());
 
-	pmc_for_each_context(context, target) {
-		u64 generation = READ_ONCE(context->set->generation);
-
-		if (unlikely(context->generation != generation)) {
-			context->generation = generation;
-			pmc_context_zero(context);
-		} else if (any && context->running) {
+	pmc_for_each_context(context, target)
+		if (!apply_reset(context) && any && context->running)
 			pmc_context_credit(context, target->counts);
-		}
-	}
 	if (any)
 		memset(target->counts, 0, sizeof(target->counts));
 }
@@ -201,50 +218,6 @@ static noinline void replan(struct pmc_target *target)
 	flush_counts(target);
 	pmc_plan(target);
 	update_fast_set(target);
-}
-
-static __always_inline void run(struct pmc_target *target)
-{
-	if (unlikely(pmc_plan_outdated(target)))
-		replan(target);
-
-	keep_timer_armed(target);
-	start_counting(target);
-	if (target->mapped)
-		pmc_pages_update(target);
-}
-
-/* The target starts to run on this CPU. */
-void pmc_target_load(struct pmc_target *target)
-{
-	lockdep_assert_irqs_disabled();
-	lockdep_assert_held(&target->lock);
-
-	__this_cpu_write(cpu_targets.loaded[target->scope], target);
-	target->cpu = smp_processor_id();
-	if (!target->active)
-		return;
-
-	if (unlikely(target->unchecked_cpu != target->cpu)) {
-		request_check(target);
-		target->unchecked_cpu = target->cpu;
-	}
-	run(target);
-}
-
-void pmc_target_save(struct pmc_target *target)
-{
-	lockdep_assert_irqs_disabled();
-	lockdep_assert_held(&target->lock);
-
-	if (target->active)
-		stop_counting(target);
-	target->cpu = -1;
-	__this_cpu_write(cpu_targets.loaded[target->scope], NULL);
-
-	/* The IPI that is on its way syncs only loaded targets, so do its work now. */
-	if (unlikely(target->pending))
-		pmc_target_sync(target);
 }
 
 /* Note which contexts should run. Returns whether any, or the target, must start or stop. */
@@ -277,13 +250,126 @@ static void start_and_stop_contexts(struct pmc_target *target)
 	target->stale |= active && differs;
 }
 
+/*
+ * Apply the starts, stops and resets that a dozing target has missed. It has not run since,
+ * so there is nothing to credit first. A move to another CPU counts from when it runs there.
+ */
+static void catch_up(struct pmc_target *target)
+{
+	struct pmc_context *context;
+
+	pmc_for_each_context(context, target)
+		apply_reset(context);
+	if (poll_contexts(target))
+		start_and_stop_contexts(target);
+}
+
+static noinline void wake_up_contexts(struct pmc_target *target)
+{
+	struct pmc_context *context;
+
+	target->dozing = false;
+	pmc_for_each_context(context, target)
+		pmc_context_wake(context);
+	/* Pairs with pmc_set_sync(): it finds the context awake, or this sees the set's change. */
+	smp_mb();
+	catch_up(target);
+}
+
+static __always_inline bool run(struct pmc_target *target, bool direct)
+{
+	bool resumed;
+
+	/* A thread that has only just been attached may have done anything since that switch. */
+	if (unlikely(pmc_plan_outdated(target))) {
+		replan(target);
+		direct = false;
+	}
+
+	keep_timer_armed(target);
+	resumed = start_counting(target, direct);
+	if (target->mapped)
+		pmc_pages_update(target);
+	return resumed;
+}
+
+/*
+ * The target starts to run on this CPU; with @direct, straight after a thread that parked
+ * its counters. Returns whether it has resumed those.
+ */
+bool pmc_target_resume(struct pmc_target *target, bool direct)
+{
+	lockdep_assert_irqs_disabled();
+	lockdep_assert_held(&target->lock);
+
+	if (unlikely(target->dozing))
+		wake_up_contexts(target);
+
+	__this_cpu_write(cpu_targets.loaded[target->scope], target);
+	target->cpu = smp_processor_id();
+	if (!target->active)
+		return false;
+
+	if (unlikely(target->unchecked_cpu != target->cpu)) {
+		request_check(target);
+		target->unchecked_cpu = target->cpu;
+	}
+	return run(target, direct);
+}
+
+void pmc_target_load(struct pmc_target *target)
+{
+	pmc_target_resume(target, false);
+}
+
+static __always_inline void unload(struct pmc_target *target)
+{
+	lockdep_assert_irqs_disabled();
+	lockdep_assert_held(&target->lock);
+
+	target->cpu = -1;
+	__this_cpu_write(cpu_targets.loaded[target->scope], NULL);
+
+	/* The IPI that is on its way syncs only loaded targets, so do its work now. */
+	if (unlikely(target->pending))
+		pmc_target_sync(target);
+}
+
+/* The target leaves this CPU, and nothing of its counts stays in the registers. */
+void pmc_target_save(struct pmc_target *target)
+{
+	if (target->active)
+		stop_counting(target);
+	else
+		pmc_counters_unpark();
+	unload(target);
+}
+
+/* The same, but if it returns true, the thread's counters have been parked. */
+bool pmc_target_park(struct pmc_target *target)
+{
+	bool parked = false;
+
+	if (likely(target->active))
+		parked = park_or_stop(target);
+	else
+		pmc_counters_unpark();
+	__this_cpu_write(cpu_targets.parked_at, target->since);
+	unload(target);
+	return parked;
+}
+
 /* Bring the contexts' totals up to date. The target is loaded on this CPU, or on none. */
 void pmc_target_sync(struct pmc_target *target)
 {
-	bool restart = poll_contexts(target);
+	bool restart;
 
 	lockdep_assert_irqs_disabled();
 	lockdep_assert_held(&target->lock);
+
+	if (unlikely(target->dozing))
+		catch_up(target);
+	restart = poll_contexts(target);
 	target->pending = false;
 
 	if (target->cpu < 0) {
@@ -296,9 +382,13 @@ void pmc_target_sync(struct pmc_target *target)
 			stop_counting(target);
 			target->unchecked_cpu = -1;
 		} else {
-			update_counts(target);
+			pmc_counters_update(&target->program, target->counts);
+			take_time(target, read_clock(target));
 			keep_timer_armed(target);
 		}
+	} else if (target->task) {
+		/* A fast stop may have parked its counters, and the set may now be leaving. */
+		pmc_counters_unpark();
 	}
 
 	flush_counts(target);
@@ -315,7 +405,13 @@ void pmc_target_sync(struct pmc_target *target)
  * The fast path, for a thread that measures itself, where the driver's own cost
  * matters most. It applies while a plain set is alone on the calling thread and
  * has never had another target. It does the work of a sync, but leaves the counts
- * in the slots for the next real sync to credit.
+ * in the slots for the next real sync to credit. A stop parks the counters, which
+ * the thread may see, until it starts again, is synced or is switched out.
+ *
+ * It needs no lock. Only the CPU on which a target is loaded changes its slots, its
+ * state and its contexts' totals, and interrupts are off there. Other CPUs may add
+ * contexts behind the first, but those need an IPI to run; and so does a start or stop
+ * by another thread, which therefore has the last word.
  *
  * Returns the caller's target or NULL, and needs interrupts off. A fast_set's
  * context has been planned, so it is neither provisional nor dormant.
@@ -333,6 +429,13 @@ static __always_inline struct pmc_target *fast_target(const struct pmc_set *set)
 	return smp_load_acquire(&set->ipi_state) == PMC_IPI_NONE ? target : NULL;
 }
 
+static noinline void with_lock(struct pmc_target *target, void (*action)(struct pmc_target *))
+{
+	raw_spin_lock(&target->lock);
+	action(target);
+	raw_spin_unlock(&target->lock);
+}
+
 /* The timer may have seen that the set was started or stopped, and done the work already. */
 static __always_inline void start_alone(struct pmc_target *target)
 {
@@ -342,7 +445,15 @@ static __always_inline void start_alone(struct pmc_target *target)
 	pmc_first_context(target)->running = true;
 	target->active = true;
 	target->unchecked_cpu = target->cpu;
-	run(target);
+	if (unlikely(READ_ONCE(target->stale) || !pmc_counters_restart(&target->program))) {
+		with_lock(target, pmc_target_load);
+		return;
+	}
+
+	keep_timer_armed(target);
+	target->since = sched_clock();
+	if (target->mapped)
+		with_lock(target, pmc_pages_update);
 }
 
 static __always_inline void stop_alone(struct pmc_target *target)
@@ -351,51 +462,46 @@ static __always_inline void stop_alone(struct pmc_target *target)
 		return;
 
 	pmc_counters_check();
-	stop_counting(target);
+	park_or_stop(target);
 	target->active = false;
 	target->unchecked_cpu = -1;
 	if (target->mapped)
-		pmc_pages_update(target);
-}
-
-/*
- * Another CPU may add a context before the lock is taken. That goes to the tail of the
- * list and needs an IPI to run, so the set's context stays first and alone in the plan.
- */
-static __always_inline bool fast_control(struct pmc_set *set, void (*action)(struct pmc_target *))
-{
-	struct pmc_target *target;
-
-	lockdep_assert_held(&set->lock);
-
-	local_irq_disable();
-	target = fast_target(set);
-	if (likely(target)) {
-		raw_spin_lock(&target->lock);
-		action(target);
-		raw_spin_unlock(&target->lock);
-	}
-	local_irq_enable();
-	return target;
+		with_lock(target, pmc_pages_update);
 }
 
 bool pmc_fast_start(struct pmc_set *set)
 {
-	return fast_control(set, start_alone);
+	struct pmc_target *target;
+	bool done;
+
+	local_irq_disable();
+	target = fast_target(set);
+	done = target && pmc_set_change_state(set, true);
+	if (likely(done))
+		start_alone(target);
+	local_irq_enable();
+	return done;
 }
 
 bool pmc_fast_stop(struct pmc_set *set)
 {
-	return fast_control(set, stop_alone);
+	struct pmc_target *target;
+	bool done;
+
+	local_irq_disable();
+	target = fast_target(set);
+	done = target && pmc_set_change_state(set, false);
+	if (likely(done)) {
+		stop_alone(target);
+		pmc_set_note_foreign_writes(set);
+	}
+	local_irq_enable();
+	return done;
 }
 
 /*
  * Fill in fast_ns and each event's fast_count, and return whether they are exact.
  * The counters run on, so the set's page needs no update.
- *
- * This takes no lock. Only the CPU on which a target is loaded changes its slots and
- * its contexts' totals, and interrupts are off there. Other CPUs may add contexts
- * behind the first, but cannot remove that while the caller holds the descriptor.
  */
 bool pmc_fast_read(struct pmc_set *set)
 {
@@ -412,7 +518,8 @@ bool pmc_fast_read(struct pmc_set *set)
 
 	if (likely(target->active)) {
 		pmc_counters_check();
-		update_counts(target);
+		pmc_counters_update(&target->program, target->counts);
+		take_time(target, sched_clock());
 	}
 
 	context = pmc_first_context(target);
@@ -442,16 +549,20 @@ void pmc_target_add(struct pmc_target *target, struct pmc_context *context)
 	WRITE_ONCE(target->fast_set, NULL);
 }
 
-/* A sync has stopped @context, so the registers do not need to change. */
+/* A sync has stopped @context, unless the target dozes. So the registers need not change. */
 void pmc_target_remove(struct pmc_context *context)
 {
 	struct pmc_target *target = context->target;
 
 	lockdep_assert_held(&context->set->lock);
 	lockdep_assert_held(&target->lock);
+
+	if (target->dozing)
+		catch_up(target);
 	WARN_ON_ONCE(context->running);
 
-	target->stale |= context->planned;
+	if (context->planned)
+		WRITE_ONCE(target->stale, true);
 	list_del_rcu(&context->target_node);
 	context->target = NULL;
 	update_fast_set(target);

@@ -21,12 +21,13 @@ enum pmc_timer_mode {
 
 /**
  * struct pmc_target - a thread or a CPU, with all that a context switch touches
- * @lock: covers the rest, and the contexts' totals and flags; but see pmc_fast_read()
+ * @lock: covers the rest, and the contexts' totals and flags; but see fast_target()
  * @scope: whether it is a thread or a CPU
  * @cpu: where it is loaded, or -1
  * @unchecked_cpu: where it has used counters since the last check for foreign writes, or -1
  * @active: it counts whenever it is loaded, because some context is running
  * @pending: another CPU waits for it to be synced
+ * @dozing: it is switched out, its slots are empty, and some set may have changed without it
  * @mapped: some context's set has had its page mapped
  * @stale: the plan, from here down to @program, does not match the contexts
  * @rotates: the plan depends on @borrowable, and on @phase under PMC_TIMER_ROTATION
@@ -49,6 +50,7 @@ struct pmc_target {
 	int unchecked_cpu;
 	bool active;
 	bool pending;
+	bool dozing;
 	bool mapped;
 
 	bool stale;
@@ -72,6 +74,8 @@ void pmc_target_init(struct pmc_target *target, struct task_struct *task);
 /* These need the target's lock, with interrupts off. */
 void pmc_target_load(struct pmc_target *target);
 void pmc_target_save(struct pmc_target *target);
+bool pmc_target_park(struct pmc_target *target);
+bool pmc_target_resume(struct pmc_target *target, bool direct);
 void pmc_target_sync(struct pmc_target *target);
 void pmc_target_add(struct pmc_target *target, struct pmc_context *context);
 void pmc_target_remove(struct pmc_context *context);

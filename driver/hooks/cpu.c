@@ -13,6 +13,7 @@
 #include "compat.h"
 #include "core/context.h"
 #include "cpu.h"
+#include "parking.h"
 #include "rdpmc.h"
 #include "sample/sampler.h"
 #include "tracepoint.h"
@@ -177,7 +178,10 @@ static int cpu_online_callback(unsigned int cpu)
 	return 0;
 }
 
-/* Threads may still run here for a moment, and go on being counted. */
+/*
+ * Threads may still run here for a moment, and go on being counted, but no longer park their
+ * counters. Unloading calls this too, on each CPU.
+ */
 static int cpu_offline_callback(unsigned int cpu)
 {
 	struct pmc_target *target = pmc_cpu_target(cpu);
@@ -191,6 +195,7 @@ static int cpu_offline_callback(unsigned int cpu)
 	pmc_target_save(target);
 	raw_spin_unlock(&target->lock);
 	give_up_registers();
+	pmc_parking_end();
 	pmc_targets_resume();
 	local_irq_enable();
 	return 0;

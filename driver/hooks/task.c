@@ -207,6 +207,8 @@ static void follow_exec(struct pmc_thread *thread)
 	raw_spin_lock_irq(&target->lock);
 	pmc_for_each_context(context, target)
 		context->dormant = false;
+	/* The counters may hold counts of the old address space, and a new plan zeroes them. */
+	target->stale = true;
 	if (!list_empty(&target->contexts))
 		pmc_target_sync(target);
 	raw_spin_unlock_irq(&target->lock);

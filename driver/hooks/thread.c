@@ -22,6 +22,7 @@
 
 #include "compat.h"
 #include "core/stats.h"
+#include "parking.h"
 #include "task.h"
 #include "thread.h"
 #include "tracepoint.h"
@@ -36,15 +37,17 @@ static DEFINE_MUTEX(link_mutex);
 static bool switch_probe_registered;
 static atomic_t nr_pending;
 
+/* Interrupts are on, and the runqueue is unlocked. */
 static void sched_in(struct preempt_notifier *notifier, int cpu)
 {
 	struct pmc_thread *thread = container_of(notifier, struct pmc_thread, notifier);
-	unsigned long flags;
+	bool direct;
 
-	raw_spin_lock_irqsave(&thread->target.lock, flags);
-	if (likely(thread->state == PMC_THREAD_LINKED))
-		pmc_target_load(&thread->target);
-	raw_spin_unlock_irqrestore(&thread->target.lock, flags);
+	raw_spin_lock_irq(&thread->target.lock);
+	direct = pmc_parking_take_heir();
+	if (likely(thread->state == PMC_THREAD_LINKED) && pmc_target_resume(&thread->target, direct))
+		pmc_parking_end();
+	raw_spin_unlock_irq(&thread->target.lock);
 }
 
 /* Interrupts are off and the runqueue is locked: nothing here may wake a task. */
@@ -53,8 +56,12 @@ static void sched_out(struct preempt_notifier *notifier, struct task_struct *nex
 	struct pmc_thread *thread = container_of(notifier, struct pmc_thread, notifier);
 
 	raw_spin_lock(&thread->target.lock);
-	if (likely(thread->target.cpu >= 0))
-		pmc_target_save(&thread->target);
+	if (likely(thread->target.cpu >= 0)) {
+		if (!pmc_parking_suits(next))
+			pmc_target_save(&thread->target);
+		else if (pmc_target_park(&thread->target))
+			pmc_parking_begin(next);
+	}
 	raw_spin_unlock(&thread->target.lock);
 }
 
@@ -177,11 +184,14 @@ static void link_sleepers(void)
 
 	lockdep_assert_held(&link_mutex);
 
-	rcu_read_lock();
-	hash_for_each_rcu(threads, bucket, thread, node)
-		if (READ_ONCE(thread->state) == PMC_THREAD_PENDING)
-			link_if_asleep(thread);
-	rcu_read_unlock();
+	for (bucket = 0; bucket < HASH_SIZE(threads); bucket++) {
+		rcu_read_lock();
+		hlist_for_each_entry_rcu(thread, &threads[bucket], node)
+			if (READ_ONCE(thread->state) == PMC_THREAD_PENDING)
+				link_if_asleep(thread);
+		rcu_read_unlock();
+		cond_resched();
+	}
 }
 
 /* The probe slows every switch, but is slow to register, so it stays a second after its use. */
@@ -452,6 +462,7 @@ void pmc_thread_put_own(struct pmc_thread *thread)
 
 void __init pmc_threads_init(void)
 {
+	pmc_parking_init();
 	preempt_notifier_inc();
 }
 

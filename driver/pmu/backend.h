@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the files of this directory share; nothing outside it includes this. */
+/* What the files of this directory share; nothing outside it uses this. */
 #ifndef PMC_PMU_BACKEND_H
 #define PMC_PMU_BACKEND_H
 
@@ -36,22 +36,38 @@ struct pmc_backend {
 };
 
 /**
+ * struct pmc_parked - counters that run on although their program is not loaded
+ * @counters: which they are; if there are none, the other fields mean nothing
+ * @fixed_control: the program's
+ * @id: likewise
+ * @space: the address space of the threads whose counts they hold
+ */
+struct pmc_parked {
+	pmc_counters_t counters;
+	u32 fixed_control;
+	u64 id;
+	u64 space;
+};
+
+/**
  * struct pmc_cpu_counters - what this driver has put in one CPU's registers
  * @baseline: each loaded counter's value when its count was last taken
- * @global_control: the counters of the loaded programs, and @firmware_global_control
+ * @global_control: the loaded and the parked counters, and @firmware_global_control
  * @fixed_control: as last written
- * @loaded_fixed_control: the fields of the loaded programs, and the firmware's
+ * @loaded_fixed_control: their fields, and the firmware's
  * @unchecked: counters that have been loaded since the last check and keep their selects,
  *	and extra registers likewise
  * @loaded: counters and extra registers that are loaded now
  * @interrupting: counters that are armed to overflow
  * @vector_ready: the local APIC delivers overflows
  * @keep_selects: selects may stay enabled while their counters are not loaded
+ * @taken: the claim has made the registers ours, so counters may be parked
+ * @resumed: counters have been resumed since they were last enabled or checked
  * @halted: the machine is going down; load nothing more
  * @found_global_control: what the claim found, to be put back
  * @firmware_global_control: its bits for the firmware's counters, which every write keeps
- * @written: the last program to be loaded, unless a select has been written since;
- *	only ever compared
+ * @written: the id of the last program to be loaded; 0 if a select has been written since
+ * @parked: what a thread has left running
  * @select: as last written
  * @extra: as last written; 0 for one that has not been, which may not even exist
  */
@@ -65,10 +81,13 @@ struct pmc_cpu_counters {
 	pmc_counters_t interrupting;
 	bool vector_ready;
 	bool keep_selects;
+	bool taken;
+	bool resumed;
 	bool halted;
 	u64 found_global_control;
 	u64 firmware_global_control;
-	const struct pmc_program *written;
+	u64 written;
+	struct pmc_parked parked;
 	u64 select[PMC_MAX_GENERAL];
 	u64 extra[PMC_NR_EXTRAS];
 };

@@ -5,7 +5,8 @@
  * MSR writes are what a switch costs. Where global control can gate the counters,
  * selects therefore stay in the registers between threads, as extra registers do,
  * and only those that differ are written. Totals never go to the hardware: a counter
- * starts from whatever it holds, and is zeroed when its thread leaves.
+ * starts from whatever it holds. Counters of user mode may even be parked: left
+ * running, until their program resumes or something else needs them zeroed.
  *
  * Fixed counters that firmware has enabled are treated as a program that is always
  * loaded, so that every write of a control register keeps their bits.
@@ -15,6 +16,7 @@
 #include "compat.h"
 #include "backend.h"
 #include "extra.h"
+#include "running.h"
 
 /* A fixed counter's field in its control register. */
 #define FIXED_KERNEL		BIT(0)
@@ -22,11 +24,16 @@
 #define FIXED_INTERRUPT		BIT(3)
 #define FIXED_FIELD_BITS	4
 
-/* A step up to this size is under half the range of any counter, and needs no further test. */
-#define SMALL_STEP		S32_MAX
-
 atomic64_t pmc_foreign_writes;
 
+u64 pmc_program_new_id(void)
+{
+	static atomic64_t last_id;
+
+	return atomic64_add_return(PMC_NO_CORE_TYPE + 1, &last_id);
+}
+
+/* The caller gives it its id. */
 void pmc_program_clear(struct pmc_program *program)
 {
 	program->counters = 0;
@@ -34,8 +41,7 @@ void pmc_program_clear(struct pmc_program *program)
 	program->merged = 0;
 	program->sampled = 0;
 	program->fixed_control = 0;
-	program->written_cpu = -1;
-	program->global_control = 0;
+	program->may_park = false;
 }
 
 static unsigned int fixed_shift(unsigned int counter)
@@ -72,6 +78,8 @@ void pmc_program_add(struct pmc_program *program, unsigned int counter,
 		return;
 
 	select = term->select[core_type];
+	program->may_park = (program->may_park || !program->counters) && !term->paired &&
+			    !(select & (PMC_SELECT_KERNEL | PMC_SELECT_INTERRUPT));
 	program->counters |= BIT(counter);
 	if (select & PMC_SELECT_INTERRUPT)
 		program->sampled |= BIT(counter);
@@ -86,7 +94,6 @@ void pmc_program_add(struct pmc_program *program, unsigned int counter,
 		program->select[counter + 1] = PMC_SELECT_MERGE;
 	}
 	program->used |= program->counters;
-	program->global_control = pmc_counters_to_abi(program->counters);
 }
 
 /* @term has been added on @counter. Give it register @extra, as PMC_EXTRA() numbers it. */
@@ -111,7 +118,7 @@ static void zero_counter(unsigned long counter)
 
 static void write_select(struct pmc_cpu_counters *cpu, unsigned int counter, u64 select)
 {
-	cpu->written = NULL;
+	cpu->written = 0;
 	cpu->select[counter] = select;
 	native_wrmsrq(pmc_registers.select[counter], select);
 }
@@ -119,14 +126,14 @@ static void write_select(struct pmc_cpu_counters *cpu, unsigned int counter, u64
 /* A model may lack a bit that its relatives have. The next check then finds the write missing. */
 static void write_extra(struct pmc_cpu_counters *cpu, enum pmc_extra extra, u64 value)
 {
-	cpu->written = NULL;
+	cpu->written = 0;
 	cpu->extra[extra] = value;
 	wrmsrq_safe(pmc_extra_msrs[extra], value);
 }
 
 static void write_fixed_control(struct pmc_cpu_counters *cpu, u32 value)
 {
-	cpu->written = NULL;
+	cpu->written = 0;
 	cpu->fixed_control = value;
 	native_wrmsrq(pmc_registers.fixed_control, value);
 }
@@ -176,7 +183,7 @@ static noinline void write_extras(struct pmc_cpu_counters *cpu, const struct pmc
 }
 
 /* Write those that differ. Extra registers and the upper half of a pair must come first. */
-static void write_selects(struct pmc_cpu_counters *cpu, struct pmc_program *program)
+static void write_selects(struct pmc_cpu_counters *cpu, const struct pmc_program *program)
 {
 	unsigned long counter;
 	bool changed = false;
@@ -200,17 +207,11 @@ static void write_selects(struct pmc_cpu_counters *cpu, struct pmc_program *prog
 	if (changed && pmc_pmu.errata & PMC_ERRATUM_AAK100)
 		flush_pmu(cpu);
 
-	cpu->written = program;
-	program->written_cpu = smp_processor_id();
+	cpu->written = program->id;
 }
 
-/* The pointer is not enough, since the program may have been replanned on another CPU. */
-static bool selects_in_place(const struct pmc_cpu_counters *cpu, const struct pmc_program *program)
-{
-	return cpu->written == program && program->written_cpu == smp_processor_id();
-}
-
-void pmc_counters_load(struct pmc_program *program)
+/* No counters may be parked. */
+void pmc_counters_load(const struct pmc_program *program)
 {
 	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
 	unsigned long counter;
@@ -220,7 +221,7 @@ void pmc_counters_load(struct pmc_program *program)
 		return;
 
 	cpu->loaded_fixed_control |= program->fixed_control;
-	if (unlikely(!selects_in_place(cpu, program)))
+	if (unlikely(cpu->written != program->id))
 		write_selects(cpu, program);
 
 	/* The counters were zeroed, but someone may have enabled them in global control since. */
@@ -229,77 +230,19 @@ void pmc_counters_load(struct pmc_program *program)
 
 	cpu->loaded |= program->used;
 	cpu->unchecked |= program->used;
-	cpu->global_control |= program->global_control;
+	cpu->global_control |= pmc_counters_to_abi(program->counters);
 	write_global_control(cpu->global_control);
 }
 
-/*
- * Counts are taken long before half a wrap, so a larger step means that someone
- * has set the counter back.
- */
-static __always_inline void take_count(struct pmc_cpu_counters *cpu, unsigned long counter,
-				       u64 *counts)
-{
-	u64 value = pmc_read_counter(counter);
-	u64 step = value - cpu->baseline[counter];
-
-	if (unlikely(step > SMALL_STEP)) {
-		step &= pmc_registers.mask[counter];
-		if (step > pmc_registers.mask[counter] / 2)
-			atomic64_inc(&pmc_foreign_writes);
-	}
-	cpu->baseline[counter] = value;
-	counts[counter] += step;
-}
-
-/* Add to @counts, indexed by counter, and go on counting. */
-void pmc_counters_update(const struct pmc_program *program, u64 *counts)
-{
-	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
-	unsigned long counter;
-
-	lockdep_assert_irqs_disabled();
-	pmc_for_each_counter(counter, program->counters & ~program->merged & cpu->loaded)
-		take_count(cpu, counter, counts);
-}
-
-static noinline void disable_selects(struct pmc_cpu_counters *cpu,
-				     const struct pmc_program *program)
+static noinline void disable_selects(struct pmc_cpu_counters *cpu, pmc_counters_t counters)
 {
 	unsigned int counter;
 
-	pmc_for_each_counter(counter, program->counters & PMC_GENERAL_MASK)
+	pmc_for_each_counter(counter, counters & PMC_GENERAL_MASK)
 		write_select(cpu, counter, 0);
-	cpu->unchecked &= ~(program->counters & PMC_GENERAL_MASK);
-	if (program->fixed_control)
+	cpu->unchecked &= ~(counters & PMC_GENERAL_MASK);
+	if (counters & PMC_FIXED_MASK)
 		write_fixed_control(cpu, cpu->loaded_fixed_control);
-}
-
-/* Stop, add to @counts, and zero the counters, which the next thread may read with rdpmc. */
-void pmc_counters_save(const struct pmc_program *program, u64 *counts)
-{
-	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
-	unsigned long counter;
-
-	lockdep_assert_irqs_disabled();
-	if (unlikely(cpu->halted))
-		return;
-
-	cpu->global_control &= ~program->global_control;
-	write_global_control(cpu->global_control);
-	cpu->loaded &= ~program->used;
-	cpu->loaded_fixed_control &= ~program->fixed_control;
-
-	/* A Merge that stayed would corrupt the next user of the counter below it. */
-	if (unlikely(!cpu->keep_selects || program->merged))
-		disable_selects(cpu, program);
-
-	pmc_for_each_counter(counter, program->counters & ~program->merged) {
-		take_count(cpu, counter, counts);
-		zero_counter(counter);
-	}
-	pmc_for_each_counter(counter, program->merged)
-		zero_counter(counter);
 }
 
 static noinline bool extras_intact(const struct pmc_cpu_counters *cpu)
@@ -312,7 +255,7 @@ static noinline bool extras_intact(const struct pmc_cpu_counters *cpu)
 	return true;
 }
 
-static bool selects_intact(const struct pmc_cpu_counters *cpu)
+static __always_inline bool selects_intact(const struct pmc_cpu_counters *cpu)
 {
 	unsigned long counter;
 
@@ -328,7 +271,7 @@ static bool selects_intact(const struct pmc_cpu_counters *cpu)
 }
 
 /* Extra enable bits do no harm, since a count starts from the baseline that is read at load. */
-static bool global_control_intact(const struct pmc_cpu_counters *cpu)
+static __always_inline bool global_control_intact(const struct pmc_cpu_counters *cpu)
 {
 	return !pmc_registers.global_control || !cpu->global_control ||
 	       (__rdmsr(pmc_registers.global_control) & cpu->global_control) == cpu->global_control;
@@ -362,6 +305,70 @@ void pmc_counters_check(void)
 		write_all_controls(cpu);
 	}
 	cpu->unchecked = cpu->loaded;
+	cpu->resumed = false;
+}
+
+/*
+ * Each load enables its counters afresh, but a resume trusts that they still run. So after
+ * one, look for a foreign write before overwriting the register that would show it.
+ */
+static noinline void check_enabled(struct pmc_cpu_counters *cpu)
+{
+	cpu->resumed = false;
+	if (cpu->keep_selects ? !global_control_intact(cpu) : !selects_intact(cpu))
+		atomic64_inc(&pmc_foreign_writes);
+}
+
+static __always_inline void disable(struct pmc_cpu_counters *cpu, pmc_counters_t counters,
+				    u32 fixed_control, bool merged)
+{
+	if (unlikely(cpu->resumed))
+		check_enabled(cpu);
+
+	cpu->global_control &= ~pmc_counters_to_abi(counters);
+	write_global_control(cpu->global_control);
+	cpu->loaded_fixed_control &= ~fixed_control;
+
+	/* A Merge that stayed would corrupt the next user of the counter below it. */
+	if (unlikely(!cpu->keep_selects || merged))
+		disable_selects(cpu, counters);
+}
+
+/* Stop, add to @counts, and zero the counters, which the next thread may read with rdpmc. */
+void pmc_counters_save(const struct pmc_program *program, u64 *counts)
+{
+	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
+	unsigned long counter;
+
+	lockdep_assert_irqs_disabled();
+	if (unlikely(cpu->halted))
+		return;
+
+	disable(cpu, program->counters, program->fixed_control, program->merged);
+	cpu->loaded &= ~program->used;
+
+	pmc_for_each_counter(counter, program->counters & ~program->merged) {
+		pmc_take_count(cpu, counter, counts);
+		zero_counter(counter);
+	}
+	pmc_for_each_counter(counter, program->merged)
+		zero_counter(counter);
+}
+
+/* Stop and zero any parked counters. */
+void pmc_counters_unpark(void)
+{
+	struct pmc_cpu_counters *cpu = this_cpu_ptr(&pmc_cpu_counters);
+	unsigned long counter;
+
+	lockdep_assert_irqs_disabled();
+	if (!cpu->parked.counters)
+		return;
+
+	disable(cpu, cpu->parked.counters, cpu->parked.fixed_control, false);
+	pmc_for_each_counter(counter, cpu->parked.counters)
+		zero_counter(counter);
+	cpu->parked.counters = 0;
 }
 
 /* How user space reads a loaded counter. */
@@ -450,6 +457,7 @@ void pmc_counters_take(void)
 	if (pmc_pmu.firmware)
 		cpu->loaded_fixed_control &= __rdmsr(pmc_registers.fixed_control);
 	clear_registers(cpu);
+	cpu->taken = true;
 }
 
 /* A thread may yet run on a CPU that is going offline, and must then disable its own selects. */
@@ -462,8 +470,10 @@ void pmc_counters_return(void)
 	if (!pmc_cpu_usable())
 		return;
 
+	pmc_counters_unpark();
 	pmc_overflow_acknowledge();
 	cpu->keep_selects = false;
+	cpu->taken = false;
 	clear_registers(cpu);
 	write_global_control(cpu->found_global_control);
 }

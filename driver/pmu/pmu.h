@@ -24,8 +24,9 @@ struct pmc_program {
 	pmc_counters_t merged;	/* upper halves of pairs */
 	pmc_counters_t sampled;	/* those that interrupt */
 	u32 fixed_control;
-	int written_cpu;	/* where it was last loaded, or -1 */
-	u64 global_control;
+	bool may_park;		/* it counts, in user mode only, with no pair or interrupt */
+	u64 id;			/* equal only for equal values that count for the same sets */
+	u64 space;		/* its thread's address space */
 	u64 select[PMC_MAX_GENERAL];
 	u64 extra[PMC_NR_EXTRAS];
 };
@@ -63,15 +64,17 @@ void pmc_claim_cpu_up(void);
 void pmc_claim_cpu_down(void);
 void pmc_claim_cpu_halt(void);
 
+/* Never 0. The caller may use the next PMC_NO_CORE_TYPE numbers too. */
+u64 pmc_program_new_id(void);
 void pmc_program_clear(struct pmc_program *program);
 void pmc_program_add(struct pmc_program *program, unsigned int counter,
 		     const struct pmc_term *term, unsigned int core_type);
 void pmc_program_add_extra(struct pmc_program *program, unsigned int counter, unsigned int extra,
 			   const struct pmc_term *term, unsigned int core_type);
 
-void pmc_counters_load(struct pmc_program *program);
+void pmc_counters_load(const struct pmc_program *program);
 void pmc_counters_save(const struct pmc_program *program, u64 *counts);
-void pmc_counters_update(const struct pmc_program *program, u64 *counts);
+void pmc_counters_unpark(void);
 void pmc_counters_check(void);
 void pmc_counters_describe(unsigned int counter, struct pmc_page_event *event);
 

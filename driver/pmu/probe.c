@@ -45,6 +45,7 @@ static pmc_counters_t try_counters(pmc_counters_t counters)
 
 	term.select[type] = PMC_SELECT_INSTRUCTIONS | PMC_SELECT_KERNEL | PMC_SELECT_ENABLE;
 	pmc_program_clear(&program);
+	program.id = pmc_program_new_id();
 	pmc_for_each_counter(counter, counters)
 		pmc_program_add(&program, counter, &term, type);
 

@@ -9,6 +9,7 @@
 #include <linux/string.h>
 
 #include "core/quota.h"
+#include "hooks/task.h"
 #include "hooks/thread.h"
 #include "subscriber.h"
 
@@ -68,12 +69,15 @@ static bool counts_publisher(const struct pmc_set *set, const struct pmc_publish
 	bool found = false;
 
 	rcu_read_lock();
+again:
 	leader = pmc_publisher_task(publisher);
 	if (leader) {
 		for_each_thread(leader, task) {
 			found = pmc_thread_has(task, set, true);
 			if (found)
 				break;
+			if (!pmc_rcu_break(leader, task))
+				goto again;
 		}
 	}
 	rcu_read_unlock();

@@ -134,6 +134,36 @@ static void count_longer_loop(struct guest *guest, int ring, int64_t added[2])
 		added[i] += exact_value(set, i);
 }
 
+static void *run_guest_for_ever(void *guest)
+{
+	int vcpu = create_vcpu(guest, USER_RING);
+
+	for (;;)
+		ioctl(vcpu, KVM_RUN, 0);
+	return NULL;
+}
+
+/* The vCPU's thread enters its guest without returning to user mode, so the counters run on. */
+TEST_F(kvm, a_guest_that_runs_while_a_thread_sleeps_leaves_it_nothing)
+{
+	int set = on_self(open_known_set(0));
+	const struct pmc_page *page = map_page(set);
+	uint32_t turns;
+
+	start_thread(run_guest_for_ever, self->guest);
+	wait_until(guest_turns(self->guest));
+	start_set(set);
+	await_page(set, page);
+	reset_set(set);
+	turns = guest_turns(self->guest);
+	for (int i = 0; i < 20; i++) {
+		usleep(5000);
+		EXPECT_GT(100000, rdpmc(page->events[0].index));
+	}
+	EXPECT_GT(100000, exact_value(set, 0));
+	EXPECT_LT(TURNS, guest_turns(self->guest) - turns);
+}
+
 TEST_F(kvm, a_guests_user_mode_counts_as_the_threads)
 {
 	int64_t added[2];

@@ -32,7 +32,8 @@ static struct json_object *cost_object(const struct cost *cost)
 		[WORK] = in_test_machine() ? "instructions" : "ticks",
 		[MEAN_WORK] = in_test_machine() ? "mean_instructions" : "mean_ticks",
 		[NANOSECONDS] = "ns", [RDMSR] = "rdmsr", [WRMSR] = "wrmsr", [RDPMC] = "rdpmc",
-		[SYSTEM_CALLS] = "system_calls", [BYTES] = "bytes", [IPIS] = "ipis",
+		[SYSTEM_CALLS] = "system_calls", [MODELLED_CYCLES] = "modelled_cycles",
+		[BYTES] = "bytes", [IPIS] = "ipis",
 		[GRACE_PERIODS] = "grace_periods", [CORE_SYNCS] = "core_syncs",
 	};
 	struct json_object *object = json_object_new_object();
@@ -48,7 +49,10 @@ static struct json_object *target_object(const struct result *result)
 
 	put_number(object, "least_ratio", result->row->least_ratio ?: NAN);
 	put_number(object, "most", result->row->most ?: NAN);
-	put_number(object, "most_msr", result->row->most_msr ?: NAN);
+	if (result->row->most_rdpmc) {
+		put_number(object, "most_wrmsr", result->row->most_wrmsr);
+		put_number(object, "most_rdpmc", result->row->most_rdpmc);
+	}
 	put_flag(object, "met", result_verdict(result) == MET);
 	return object;
 }

@@ -10,6 +10,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "cgroup.h"
 #include "libpmc.h"
 #include "measure.h"
 #include "report.h"
@@ -96,6 +97,14 @@ static void choose_rows(struct report *report, const bool *wanted)
 	}
 }
 
+static bool needs_cgroup(const struct report *report)
+{
+	for (size_t i = 0; i < report->count; i++)
+		if (report->results[i].row->scenario->request.cgroup)
+			return true;
+	return false;
+}
+
 static void check_machine(const struct options *options)
 {
 	bool loaded = !access("/dev/pmc", F_OK);
@@ -163,7 +172,11 @@ int main(int argc, char **argv)
 	if (in_test_machine())
 		seed_the_kernel();
 	choose_rows(&report, wanted);
+	if (needs_cgroup(&report))
+		make_cgroup();
 	whole = measure_all(report.results, report.count, options.module);
+	if (needs_cgroup(&report))
+		remove_cgroup();
 	describe_machine(&report);
 	print_tables(&report);
 	if (options.json)

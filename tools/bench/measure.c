@@ -92,6 +92,13 @@ static void load_module(const char *path)
 	close(fd);
 }
 
+static void subtract(struct cost *cost, const struct cost *nobodys)
+{
+	for (enum quantity i = 0; i < NR_QUANTITIES; i++)
+		cost->of[i] -= nobodys->of[i];
+	cost->of[MODELLED_CYCLES] = modelled_cycles(cost);
+}
+
 bool measure_all(struct result *results, size_t count, const char *module)
 {
 	bool whole = true;
@@ -108,7 +115,6 @@ bool measure_all(struct result *results, size_t count, const char *module)
 
 	for (size_t i = 0; i < count; i++)
 		for (enum peer_id peer = NOBODY + 1; peer < NR_PEERS; peer++)
-			for (enum quantity j = 0; j < NR_QUANTITIES; j++)
-				results[i].costs[peer].of[j] -= results[i].costs[NOBODY].of[j];
+			subtract(&results[i].costs[peer], &results[i].costs[NOBODY]);
 	return whole;
 }

@@ -54,6 +54,8 @@ static struct cost run_batch(const struct operation *operation, struct fixture *
 
 	if (operation->rest_ms)
 		sleep_ms(operation->rest_ms);
+	if (operation->before)
+		operation->before();
 	read_tallies(odometer, &before);
 	start = read_work(odometer);
 	while (steps--)
@@ -74,13 +76,14 @@ static double warm_up(const struct operation *operation, struct fixture *fixture
 
 void measure_work(const struct operation *operation, struct fixture *fixture, struct cost *cost)
 {
+	bool singly = operation->rest_ms || operation->before;
 	unsigned int steps, batches;
 	double step, sum = 0;
 
 	begin_operation(operation, fixture);
 	step = warm_up(operation, fixture);
-	steps = operation->rest_ms ? 1 : fmin(ceil(BATCH_WORK / step), MAX_STEPS);
-	batches = operation->rest_ms || step > LONG_STEP_WORK ? FEW_BATCHES : BATCHES;
+	steps = singly ? 1 : fmin(ceil(BATCH_WORK / step), MAX_STEPS);
+	batches = singly || step > LONG_STEP_WORK ? FEW_BATCHES : BATCHES;
 	for (unsigned int i = 0; i < batches; i++) {
 		struct cost batch = run_batch(operation, fixture, steps);
 
@@ -91,6 +94,15 @@ void measure_work(const struct operation *operation, struct fixture *fixture, st
 	}
 	cost->of[MEAN_WORK] = sum / batches;
 	end_operation(operation, fixture);
+}
+
+/* The weights are assumptions about bare metal, which performance.rst explains. */
+double modelled_cycles(const struct cost *cost)
+{
+	const double *of = cost->of;
+
+	return of[WORK] / 1.5 + 120 * of[WRMSR] + 70 * of[RDMSR] + 30 * of[RDPMC] +
+	       150 * of[SYSTEM_CALLS];
 }
 
 static uint64_t bytes_in_use(char *line)

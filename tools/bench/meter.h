@@ -14,6 +14,8 @@ enum quantity {
 	WRMSR,
 	RDPMC,
 	SYSTEM_CALLS,
+	/* modelled_cycles() */
+	MODELLED_CYCLES,
 	/* measure_memory() */
 	BYTES,
 	/* measure_waits() */
@@ -29,6 +31,7 @@ struct cost {
 };
 
 bool in_test_machine(void);
+double modelled_cycles(const struct cost *cost);
 
 /* For measure_waits(). They last as long as the process. */
 void open_probes(void);

@@ -34,6 +34,14 @@ const struct operation one_switch = {
 	.begin = begin_switching, .step = switch_twice, .end = end_switching, .per_step = 2,
 };
 
+/* Long enough that the thread really blocks. */
+static void sleep_briefly(struct fixture *fixture)
+{
+	usleep(20);
+}
+
+const struct operation block_and_resume = { .step = sleep_briefly };
+
 static void stop_and_start(struct fixture *fixture)
 {
 	fixture->peer.stop(fixture->counters);
@@ -48,6 +56,7 @@ static void read_totals(struct fixture *fixture)
 }
 
 const struct operation read_by_call = { .step = read_totals };
+const struct operation first_read = { .before = stir_sleepers, .step = read_totals };
 
 static void read_mapped(struct fixture *fixture)
 {

@@ -8,6 +8,7 @@
 /**
  * struct operation - something to repeat on a fixture
  * @begin: get ready, if not NULL
+ * @before: if not NULL, steps come singly and each after this, which is not measured
  * @step: do it
  * @end: check the outcome and restore the fixture, if not NULL
  * @per_step: how many times a step does it, if more than once
@@ -15,6 +16,7 @@
  */
 struct operation {
 	void (*begin)(struct fixture *fixture);
+	void (*before)(void);
 	void (*step)(struct fixture *fixture);
 	void (*end)(struct fixture *fixture);
 	unsigned int per_step;
@@ -39,6 +41,6 @@ static inline void end_operation(const struct operation *operation, struct fixtu
 extern const struct operation switch_out_and_in, one_switch, start_and_stop, read_by_call;
 extern const struct operation read_in_user_space, mark_region, open_and_close, first_open;
 extern const struct operation fork_and_exit, whole_stat, take_sample, take_fault, add_thread;
-extern const struct operation read_one_in_line, read_four_in_line;
+extern const struct operation read_one_in_line, read_four_in_line, block_and_resume, first_read;
 
 #endif

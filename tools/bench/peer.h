@@ -20,6 +20,7 @@ enum peer_id { NOBODY, PERF, PAPI, PMC, NR_PEERS };
  * @pid: the thread, or 0 for the caller
  * @mapped: allow reads without a system call
  * @inherit: count later threads and children too
+ * @cgroup: count the benchmark's cgroup in place of a thread
  * @faults: count page faults in place of the events
  * @sample: take a sample every SAMPLE_PERIOD of the first event
  */
@@ -28,6 +29,7 @@ struct request {
 	pid_t pid;
 	bool mapped;
 	bool inherit;
+	bool cgroup;
 	bool faults;
 	bool sample;
 };

@@ -3,10 +3,12 @@
  * perf_events at its cheapest: one group, started and stopped through its leader alone, read in
  * one call and without times, and mapped only where the row asks for it.
  */
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <x86intrin.h>
 
+#include "cgroup.h"
 #include "peer.h"
 #include "perf.h"
 
@@ -50,7 +52,10 @@ static int open_event(const struct request *request, unsigned int index, int lea
 		attr.sample_period = SAMPLE_PERIOD;
 		attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	}
-	return open_perf_event(&attr, request->pid, -1, leader);
+	if (request->cgroup)
+		return open_perf_event(&attr, cgroup_descriptor(), sched_getcpu(), leader,
+				       PERF_FLAG_PID_CGROUP);
+	return open_perf_event(&attr, request->pid, -1, leader, 0);
 }
 
 static void *map_event(int fd, size_t size)

@@ -2,6 +2,7 @@
 /* pmc, through libpmc. A struct counters is a struct pmc_set. */
 #include <unistd.h>
 
+#include "cgroup.h"
 #include "libpmc_profile.h"
 #include "peer.h"
 
@@ -59,8 +60,21 @@ static struct pmc_set *open_mapped(void)
 	return set;
 }
 
+static struct pmc_set *open_on_cgroup(void)
+{
+	struct pmc_set *set;
+
+	for (size_t i = 0; i < pmc_events_count(events); i++)
+		check(pmc_events_set_mode(events, i, PMC_EVENT_USER));
+	set = checked(pmc_open_events(events, PMC_CONFIG_CGROUP, NULL, 0));
+	check(pmc_add_target(set, PMC_TARGET_CGROUP, cgroup_descriptor(), 0));
+	return set;
+}
+
 static struct counters *open_set(const struct request *request)
 {
+	if (request->cgroup)
+		return (void *)open_on_cgroup();
 	return (void *)(request->mapped ? open_mapped() : open_unmapped(request));
 }
 

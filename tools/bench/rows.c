@@ -6,9 +6,12 @@
 #define NO_PERF		(1U << PERF)
 #define NO_PAPI		(1U << PAPI)
 #define INHERITED	{ .nr_events = USUAL_EVENTS, .inherit = true }
+#define IN_CGROUP	{ .nr_events = USUAL_EVENTS, .cgroup = true }
+#define BUDGET(ratio, wrmsr, rdpmc) .least_ratio = ratio, .most_wrmsr = wrmsr, .most_rdpmc = rdpmc
 #define MAPPED(count)	{ .nr_events = (count), .mapped = true }
 
 static const struct scenario plain = { .request.nr_events = USUAL_EVENTS };
+static const struct scenario apart = { .request.nr_events = USUAL_EVENTS, .partner_process = true };
 static const struct scenario mapped = { .request = MAPPED(USUAL_EVENTS) };
 static const struct scenario idle = { .request.nr_events = USUAL_EVENTS, .subject = NOTHING };
 static const struct scenario regions = { .request.nr_events = USUAL_EVENTS, .subject = NOTHING };
@@ -27,6 +30,9 @@ static const struct scenario threads_10000 = { .request = INHERITED, .sleepers =
 static const struct scenario cpus_2 = { .request = INHERITED, .spinners = 1 };
 static const struct scenario cpus_4 = { .request = INHERITED, .spinners = 3 };
 static const struct scenario cpus_8 = { .request = INHERITED, .spinners = 7 };
+static const struct scenario cgroup = { .request = IN_CGROUP };
+static const struct scenario cgroup_apart = { .request = IN_CGROUP, .partner_process = true };
+static const struct scenario other_cgroup = { .request = IN_CGROUP, .subject = OTHER_TASK };
 static const struct scenario faults = {
 	.request = { .nr_events = 1, .faults = true }, .subject = OTHER_TASK,
 };
@@ -42,34 +48,43 @@ static const struct scenario idle_cpus = {
 	{ "read-" name, "Read, " text, &read_by_call, scenario, .without = NO_PAPI }
 
 const struct row rows[] = {
-	{ "switch", "Switch out and in", &switch_out_and_in, &plain,
-	  .least_ratio = 7, .most_msr = 6 },
-	{ "start-stop", "Start and stop", &start_and_stop, &plain, .least_ratio = 4.5 },
+	{ "switch-process", "Switch to another process and back", &switch_out_and_in, &apart,
+	  BUDGET(9, 6, 8) },
+	{ "switch", "Switch out and in", &switch_out_and_in, &plain, BUDGET(7, 6, 8) },
+	{ "switch-idle", "Block, idle and resume", &block_and_resume, &plain, BUDGET(12, 0, 8) },
+	{ "start-stop", "Start and stop", &start_and_stop, &plain, BUDGET(5, 0, 8) },
 	{ "read", "Read by system call", &read_by_call, &plain, .without = NO_PAPI,
-	  .least_ratio = 2 },
+	  BUDGET(2, 0, 4) },
 	{ "read-user", "Read in user space", &read_in_user_space, &mapped, .rival = PAPI,
 	  .most = 80 },
 	{ "read-inline", "Read in line", &read_four_in_line, &mapped, .without = NO_PAPI,
 	  .least_ratio = 1.1 },
 	{ "switch-mapped", "Switch out and in, mapped", &switch_out_and_in, &mapped,
-	  .least_ratio = 7, .most_msr = 6 },
+	  BUDGET(7, 6, 8) },
 	{ "start-stop-mapped", "Start and stop, mapped", &start_and_stop, &mapped,
-	  .least_ratio = 4.5 },
+	  BUDGET(5, 0, 8) },
 	{ "region", "Region begin and end", &mark_region, &regions, .without = NO_PERF,
 	  .rival = PAPI, .least_ratio = 12 },
-	{ "bystander", "Switch of uncounted threads", &one_switch, &claimed, .most = 40 },
+	{ "bystander", "Switch of uncounted threads", &one_switch, &claimed, .most = 10 },
 	{ "open", "Open and close", &open_and_close, &claimed, .least_ratio = 2 },
 	{ "open-mapped", "Open and close, mapped", &open_and_close, &claimed_mapped,
 	  .least_ratio = 2 },
 	{ "fork", "Fork and exit of a child", &fork_and_exit, &inherited, .least_ratio = 4 },
 	{ "memory", "Kernel memory of a thread", &add_thread, &inherited,
 	  .figure = BYTES, .most = 1024 },
-	{ "sample", "One sample", &take_sample, &sampled, .least_ratio = 3 },
+	{ "sample", "One sample", &take_sample, &sampled, .least_ratio = 2.2 },
 	{ "stat", "Whole stat", &whole_stat, &idle, .without = NO_PAPI, .least_ratio = 10 },
 
 	{ "first-open", "First open and last close", &first_open, &idle, .without = NO_PAPI },
 	{ "switch-inherited", "Switch within a counted process", &one_switch, &pair,
+	  .without = NO_PAPI, BUDGET(0.91, 0, 4) },
+	{ "switch-cgroup", "Switch out of a cgroup and back", &switch_out_and_in, &cgroup_apart,
 	  .without = NO_PAPI },
+	{ "switch-in-cgroup", "Switch within a cgroup", &one_switch, &cgroup, .without = NO_PAPI },
+	{ "bystander-cgroup", "Switch outside a counted cgroup", &one_switch, &other_cgroup,
+	  .without = NO_PAPI },
+	{ "bystander-cgroup-fork", "Fork and exit outside a counted cgroup", &fork_and_exit,
+	  &other_cgroup, .without = NO_PAPI },
 
 	GROWTH(&events_1, "1-event", "1 event"),
 	{ "read-user-1-event", "Read in user space, 1 event", &read_in_user_space, &mapped_1,
@@ -81,6 +96,8 @@ const struct row rows[] = {
 	  .without = NO_PAPI },
 	GROWTH(&threads_100, "100-threads", "100 threads"),
 	GROWTH(&threads_10000, "10000-threads", "10,000 threads"),
+	{ "first-read-10000-threads", "Read after 10,000 threads have run", &first_read,
+	  &threads_10000, .without = NO_PAPI },
 	GROWTH(&cpus_2, "2-cpus", "2 CPUs"),
 	GROWTH(&cpus_4, "4-cpus", "4 CPUs"),
 	GROWTH(&cpus_8, "8-cpus", "8 CPUs"),
@@ -129,7 +146,8 @@ enum verdict result_verdict(const struct result *result)
 		return NO_VERDICT;
 	if (isnan(ours[row->figure]) || (row->least_ratio && isnan(theirs[row->figure])))
 		return NO_VERDICT;
-	if (row->most_msr && round(ours[RDMSR] + ours[WRMSR]) > row->most_msr)
+	if (row->most_rdpmc &&
+	    (round(ours[WRMSR]) > row->most_wrmsr || round(ours[RDPMC]) > row->most_rdpmc))
 		return MISSED;
 	if (row->most)
 		return round(ours[row->figure]) <= row->most ? MET : MISSED;

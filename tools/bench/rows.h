@@ -16,7 +16,8 @@
  * @rival: the peer that the ratio is taken against; NOBODY for perf
  * @least_ratio: the target for the rival's figure over pmc's, or 0
  * @most: the target for pmc's figure, or 0
- * @most_msr: the target for pmc's rdmsr and wrmsr together, or 0
+ * @most_wrmsr: the target for pmc's wrmsr, if there is one for its rdpmc
+ * @most_rdpmc: the target for those, or 0
  */
 struct row {
 	const char *name;
@@ -28,7 +29,8 @@ struct row {
 	enum peer_id rival;
 	double least_ratio;
 	double most;
-	double most_msr;
+	double most_wrmsr;
+	double most_rdpmc;
 };
 
 extern const struct row rows[];

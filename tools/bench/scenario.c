@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <signal.h>
 
+#include "cgroup.h"
 #include "scenario.h"
 #include "threads.h"
 
@@ -13,6 +14,8 @@ static void start_counters(struct fixture *fixture)
 		request.pid = fixture->other_task;
 		request.mapped = false;
 	}
+	if (request.cgroup)
+		enter_cgroup(request.pid);
 	fixture->counters = fixture->peer.open(&request);
 	fixture->peer.start(fixture->counters);
 }
@@ -26,11 +29,11 @@ void set_up_fixture(struct fixture *fixture, const struct scenario *scenario,
 	move_to_cpu(0);
 	peer->prepare(&scenario->request);
 	if (scenario->subject != PAIR)
-		add_partner();
+		add_partner(scenario->partner_process);
 	if (scenario->subject != NOTHING)
 		start_counters(fixture);
 	if (scenario->subject == PAIR)
-		add_partner();
+		add_partner(scenario->partner_process);
 	add_sleepers(scenario->sleepers);
 	for (unsigned int cpu = 1; cpu <= scenario->spinners; cpu++)
 		add_spinner(cpu);

@@ -15,7 +15,9 @@ enum subject {
 /**
  * struct scenario - what some rows count, and among which threads
  * @request: the events. Its pid stays 0, and with OTHER_TASK only they matter.
+ *	With its cgroup, the subject is moved there.
  * @subject: whom they count
+ * @partner_process: the one that the measuring thread switches with is another process
  * @sleepers: threads that inherit the events, and sleep
  * @spinners: threads that inherit the events, and each keep another CPU busy
  * @idle_cpus: other CPUs that must merely exist
@@ -23,6 +25,7 @@ enum subject {
 struct scenario {
 	struct request request;
 	enum subject subject;
+	bool partner_process;
 	unsigned int sleepers;
 	unsigned int spinners;
 	unsigned int idle_cpus;

@@ -14,7 +14,8 @@ static const struct {
 	const char *heading;
 } details[] = {
 	{ RDMSR, "rdmsr" }, { WRMSR, "wrmsr" }, { RDPMC, "rdpmc" }, { SYSTEM_CALLS, "syscalls" },
-	{ IPIS, "IPIs" }, { GRACE_PERIODS, "RCU waits" }, { CORE_SYNCS, "core syncs" },
+	{ MODELLED_CYCLES, "modelled cycles" }, { IPIS, "IPIs" },
+	{ GRACE_PERIODS, "RCU waits" }, { CORE_SYNCS, "core syncs" },
 };
 
 static struct libscols_table *new_table(void)
@@ -66,8 +67,9 @@ static void put_target(struct libscols_line *line, size_t column, const struct r
 		return;
 	if (row->most)
 		put(line, column, "%s: at most %g", word, row->most);
-	else if (row->most_msr)
-		put(line, column, "%s: %gx, %g MSRs", word, row->least_ratio, row->most_msr);
+	else if (row->most_rdpmc)
+		put(line, column, "%s: %gx, %g wrmsr, %g rdpmc", word, row->least_ratio,
+		    row->most_wrmsr, row->most_rdpmc);
 	else
 		put(line, column, "%s: %gx", word, row->least_ratio);
 }
@@ -142,7 +144,9 @@ void print_tables(const struct report *report)
 	printf("%s, Linux %s, %u CPU%s\n", report->cpu, report->kernel, report->nr_cpus,
 	       report->nr_cpus == 1 ? "" : "s");
 	if (in_test_machine())
-		puts("An emulator: these are neither cycles nor times on silicon.");
+		puts("An emulator: these are neither cycles nor times on silicon.\n"
+		     "Modelled cycles assume 1.5 instructions a cycle, and 120 cycles for a wrmsr,\n"
+		     "70 for an rdmsr, 30 for an rdpmc and 150 for a system call.");
 	if (report->module_first)
 		puts("The module was loaded throughout: what that alone costs is in no figure.");
 	print_figures(report);

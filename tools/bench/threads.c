@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <limits.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -18,9 +20,14 @@
 static unsigned int cpus[CPU_SETSIZE];
 static unsigned int nr_started, nr_arrived;
 
-static pthread_t partner;
-static sem_t partner_wanted;
-static bool partner_yields;
+static unsigned int nr_sleepers, bed;
+
+/* It may be another process, so this is in shared memory. */
+static struct partner {
+	pid_t tid;
+	sem_t ready, wanted;
+	bool yields;
+} *partner;
 
 unsigned int find_cpus(void)
 {
@@ -62,13 +69,11 @@ static void await(unsigned int count)
 	} while (__atomic_load_n(&nr_arrived, __ATOMIC_RELAXED) < nr_started);
 }
 
-static pthread_t add_thread(void *(*function)(void *), uintptr_t argument)
+static void add_thread(void *(*function)(void *), uintptr_t argument)
 {
 	pthread_t thread;
 
 	check_pthread(pthread_create(&thread, NULL, function, (void *)argument), "make a thread");
-	await(1);
-	return thread;
 }
 
 pid_t add_sleeping_process(void)
@@ -85,12 +90,17 @@ pid_t add_sleeping_process(void)
 }
 
 /* This thread has no thread-local storage and almost no stack, so it cannot call libc. */
-static int sleep_for_ever(void *unused)
+static int sleep_again_and_again(void *unused)
 {
-	long call = SYS_pause;
+	for (;;) {
+		register long timeout asm("r10") = 0;
+		long call = SYS_futex;
 
-	arrive();
-	asm volatile("syscall" : "+a"(call) : : "rcx", "r11");
+		arrive();
+		asm volatile("syscall" : "+a"(call)
+			     : "D"(&bed), "S"(FUTEX_WAIT_PRIVATE), "d"(0), "r"(timeout)
+			     : "rcx", "r11", "memory");
+	}
 	return 0;
 }
 
@@ -100,9 +110,18 @@ void add_sleepers(unsigned int count)
 	char *stacks = count ? map_memory((size_t)count * SLEEPER_STACK, MAP_PRIVATE) : NULL;
 
 	for (size_t i = 1; i <= count; i++)
-		must(clone(sleep_for_ever, stacks + i * SLEEPER_STACK, THREAD_FLAGS, NULL),
+		must(clone(sleep_again_and_again, stacks + i * SLEEPER_STACK, THREAD_FLAGS, NULL),
 		     "make a thread");
 	await(count);
+	nr_sleepers += count;
+}
+
+void stir_sleepers(void)
+{
+	sleep_ms(FALLING_ASLEEP_MS);
+	if (syscall(SYS_futex, &bed, FUTEX_WAKE_PRIVATE, INT_MAX) != nr_sleepers)
+		errx(EXIT_FAILURE, "some threads were not asleep");
+	await(nr_sleepers);
 }
 
 /* With --icount the emulator runs its CPUs in turn, and a pause instruction ends the turn. */
@@ -120,42 +139,53 @@ static void *spin(void *cpu)
 void add_spinner(unsigned int cpu)
 {
 	add_thread(spin, cpu);
+	await(1);
 }
 
 static void *yield_when_wanted(void *unused)
 {
-	arrive();
-	while (!sem_wait(&partner_wanted))
-		while (__atomic_load_n(&partner_yields, __ATOMIC_RELAXED))
+	partner->tid = gettid();
+	sem_post(&partner->ready);
+	while (!sem_wait(&partner->wanted))
+		while (__atomic_load_n(&partner->yields, __ATOMIC_RELAXED))
 			sched_yield();
 	err(EXIT_FAILURE, "cannot wait");
 }
 
-void add_partner(void)
+void add_partner(bool process)
 {
-	sem_init(&partner_wanted, 0, 0);
-	partner = add_thread(yield_when_wanted, 0);
+	partner = map_memory(sizeof(*partner), MAP_SHARED);
+	sem_init(&partner->ready, true, 0);
+	sem_init(&partner->wanted, true, 0);
+	if (!process) {
+		add_thread(yield_when_wanted, 0);
+	} else if (!must(fork(), "fork")) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		yield_when_wanted(NULL);
+	}
+	must(sem_wait(&partner->ready), "wait");
+	sleep_ms(1);
 }
 
 static void set_policy(int policy)
 {
 	const struct sched_param priority = { .sched_priority = sched_get_priority_min(policy) };
 
-	check_pthread(pthread_setschedparam(pthread_self(), policy, &priority), "change policy");
-	check_pthread(pthread_setschedparam(partner, policy, &priority), "change policy");
+	must(sched_setscheduler(0, policy, &priority), "change policy");
+	must(sched_setscheduler(partner->tid, policy, &priority), "change policy");
 }
 
 /* Real-time threads of one priority take strict turns, by the same path every time. */
 void wake_partner(void)
 {
 	set_policy(SCHED_FIFO);
-	__atomic_store_n(&partner_yields, true, __ATOMIC_RELAXED);
-	sem_post(&partner_wanted);
+	__atomic_store_n(&partner->yields, true, __ATOMIC_RELAXED);
+	sem_post(&partner->wanted);
 }
 
 void rest_partner(void)
 {
-	__atomic_store_n(&partner_yields, false, __ATOMIC_RELAXED);
+	__atomic_store_n(&partner->yields, false, __ATOMIC_RELAXED);
 	sched_yield();
 	set_policy(SCHED_OTHER);
 }

@@ -13,7 +13,10 @@ void move_to_cpu(unsigned int cpu);
 pid_t add_sleeping_process(void);
 void add_sleepers(unsigned int count);
 void add_spinner(unsigned int cpu);
-void add_partner(void);
+void add_partner(bool process);
+
+/* Have each sleeper run once. */
+void stir_sleepers(void);
 
 /* Between these, each sched_yield() is a switch to the partner and a switch back. */
 void wake_partner(void);

@@ -35,7 +35,7 @@ static int open_probe(const char *function)
 		.type = sum_lines("/sys/bus/event_source/devices/kprobe/type", number_in),
 		.kprobe_func = (uintptr_t)function,
 	};
-	int fd = open_perf_event(&attr, -1, sched_getcpu(), -1);
+	int fd = open_perf_event(&attr, -1, sched_getcpu(), -1, 0);
 
 	must(ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "!(comm ~ \"kworker*\")"), "filter a kprobe");
 	return fd;
