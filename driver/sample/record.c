@@ -94,8 +94,8 @@ static void identify_current(struct pmc_sampler *sampler, struct pmc_last_thread
 
 	last->global_tid = current->pid;
 	last->start_time = current->start_time;
-	last->tid = task_pid_nr_ns(current, sampler->pid_ns);
-	last->pid = task_tgid_nr_ns(current, sampler->pid_ns);
+	last->tid = pmc_sampler_id(sampler, current, PIDTYPE_PID);
+	last->pid = pmc_sampler_id(sampler, current, PIDTYPE_TGID);
 	memcpy(last->comm, current->comm, TASK_COMM_LEN);
 	last->named = write_name(sampler, last, time);
 }

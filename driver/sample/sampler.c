@@ -17,7 +17,8 @@
 /* Rings are large, so fail instead of calling the OOM killer on the program that is profiled. */
 #define RING_GFP	(PMC_GFP_MAPPED | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
-#define SAMPLE_FLAGS	(PMC_SAMPLE_CALLERS | PMC_SAMPLE_STACKS | PMC_SAMPLE_RATE)
+#define SAMPLE_FLAGS	(PMC_SAMPLE_CALLERS | PMC_SAMPLE_STACKS | PMC_SAMPLE_RATE | \
+			 PMC_SAMPLE_OUTSIDERS)
 
 static_assert(PMC_RING_DATA == PAGE_SIZE);
 static_assert(sizeof(struct pmc_record_snapshot) + PMC_MAX_STACK_SIZE <= PMC_MAX_RECORD_SIZE);
@@ -298,6 +299,7 @@ static int create(struct pmc_set *set, const struct pmc_sampling *request)
 	sampler->callers = request->flags & (PMC_SAMPLE_CALLERS | PMC_SAMPLE_STACKS);
 	sampler->frame_pointers = request->flags & PMC_SAMPLE_CALLERS;
 	sampler->kernel_mode = set->events[request->event].kernel_mode;
+	sampler->outsiders = request->flags & PMC_SAMPLE_OUTSIDERS;
 	set->plain = false;
 	/* Pairs with pmc_set_sampler(). */
 	smp_store_release(&set->sampler, sampler);
@@ -387,6 +389,20 @@ bool pmc_sampler_write_other(struct pmc_sampler *sampler, struct pmc_record *rec
 	return written;
 }
 
+/*
+ * The id of a thread or of its process, for a record. Only a set of CPUs meets outsiders, so only a
+ * caller with CAP_PERFMON learns their numbers. A task that has been reaped has no id anywhere.
+ */
+pid_t pmc_sampler_id(const struct pmc_sampler *sampler, struct task_struct *task,
+		     enum pid_type type)
+{
+	pid_t id = __task_pid_nr_ns(task, type, sampler->pid_ns);
+
+	if (id || !sampler->outsiders || is_idle_task(task) || !pid_alive(task))
+		return id;
+	return PMC_FIRST_OUTSIDER + (type == PIDTYPE_PID ? task->pid : task->tgid);
+}
+
 static struct pmc_record process_record(const struct pmc_sampler *sampler, u16 tag, u16 size,
 					struct task_struct *task)
 {
@@ -394,7 +410,7 @@ static struct pmc_record process_record(const struct pmc_sampler *sampler, u16 t
 		.tag = tag,
 		.size = size,
 		.time = ktime_get_mono_fast_ns(),
-		.pid = task_tgid_nr_ns(task, sampler->pid_ns),
+		.pid = pmc_sampler_id(sampler, task, PIDTYPE_TGID),
 	};
 }
 
@@ -402,7 +418,7 @@ void pmc_sampler_record_fork(struct pmc_sampler *sampler, struct task_struct *ch
 {
 	struct pmc_record_fork record = {
 		.head = process_record(sampler, PMC_TAG_FORK, sizeof(record), child),
-		.parent = task_tgid_nr_ns(current, sampler->pid_ns),
+		.parent = pmc_sampler_id(sampler, current, PIDTYPE_TGID),
 	};
 
 	pmc_sampler_write_other(sampler, &record.head);

@@ -95,6 +95,7 @@ struct pmc_sampler_cpu {
  * @callers: samples carry call chains
  * @frame_pointers: those go on in user space
  * @kernel_mode: they may hold kernel addresses
+ * @outsiders: tasks outside @pid_ns get ids of their own
  * @headers: a page for each CPU's struct pmc_ring
  * @rings_size: of the mapping of all the rings, in bytes
  * @cpus: the writers
@@ -114,6 +115,7 @@ struct pmc_sampler {
 	bool callers;
 	bool frame_pointers;
 	bool kernel_mode;
+	bool outsiders;
 	void *headers;
 	size_t rings_size;
 	struct pmc_sampler_cpu __percpu *cpus;
@@ -127,6 +129,8 @@ void pmc_sampler_put(struct pmc_sampler *sampler);
 struct page *pmc_sampler_page(struct pmc_sampler *sampler, size_t offset);
 void pmc_samplers_add_cpu(int cpu);
 bool pmc_sampler_wants_reader(const struct pmc_sampler *sampler);
+pid_t pmc_sampler_id(const struct pmc_sampler *sampler, struct task_struct *task,
+		     enum pid_type type);
 
 /* These use this CPU's ring, so preemption is off. */
 struct pmc_record_snapshot *pmc_sampler_snapshot(struct pmc_sampler *sampler);

@@ -302,6 +302,7 @@ struct pmc_event {
 #define PMC_FEATURE_STACKS	(1ULL << 13)	/* PMC_SAMPLE_STACKS */
 #define PMC_FEATURE_RATE	(1ULL << 14)	/* PMC_SAMPLE_RATE */
 #define PMC_FEATURE_REGIONS	(1ULL << 15)	/* PMC_IOC_REGIONS */
+#define PMC_FEATURE_OUTSIDERS	(1ULL << 16)	/* PMC_SAMPLE_OUTSIDERS */
 #define PMC_FEATURE_CGROUP	(1ULL << 20)	/* PMC_CONFIG_CGROUP */
 #define PMC_FEATURE_SEAL	(1ULL << 21)	/* PMC_IOC_SEAL */
 #define PMC_FEATURE_MONITORING	(1ULL << 22)	/* pmc_config.readers and .description */
@@ -725,6 +726,7 @@ struct pmc_app_query {
 #define PMC_SAMPLE_CALLERS	(1U << 0)	/* follow frame pointers */
 #define PMC_SAMPLE_STACKS	(1U << 1)	/* put a PMC_TAG_SNAPSHOT before each sample */
 #define PMC_SAMPLE_RATE		(1U << 2)	/* vary the events between samples to keep a rate */
+#define PMC_SAMPLE_OUTSIDERS	(1U << 3)	/* tell apart the tasks outside the pid namespace */
 
 /**
  * struct pmc_sampling - argument of PMC_IOC_SAMPLE: sample one event of a set

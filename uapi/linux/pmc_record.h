@@ -41,6 +41,7 @@ struct pmc_file_header {
 };
 
 #define PMC_MAX_RECORD_SIZE	65528
+#define PMC_FIRST_OUTSIDER	0x40000000	/* above any real pid */
 #define PMC_MAX_CALLERS		127	/* in a sample from the driver */
 
 /* The driver writes these. */
@@ -125,7 +126,8 @@ struct pmc_file_header {
  * @site: an address, a PMC_SITE(), or 0
  * @time: the first cell: CLOCK_MONOTONIC in ns
  * @pid: the second cell: the process in the pid namespace of the set's maker;
- *	0 if it is outside, or for a record about no process
+ *	0 if it is outside, or for a record about no process. With PMC_SAMPLE_OUTSIDERS,
+ *	a process or thread that is outside has an id of its own, from PMC_FIRST_OUTSIDER up.
  */
 struct pmc_record {
 	__u16 tag;

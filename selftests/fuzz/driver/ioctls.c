@@ -110,7 +110,7 @@ static size_t sample(int fd, uint32_t event)
 {
 	struct pmc_sampling request = {
 		.size = sizeof(request),
-		.flags = sometimes(2, PMC_SAMPLE_CALLERS),
+		.flags = sometimes(2, PMC_SAMPLE_CALLERS) | sometimes(2, PMC_SAMPLE_OUTSIDERS),
 		.period = one_in(16) ? PMC_MAX_PERIOD : PMC_MIN_PERIOD << below(11),
 		.event = event,
 		.ring_size = PMC_MIN_RING_SIZE << below(2),
