@@ -103,13 +103,13 @@ static inline struct vm_area_struct *vma_lookup(struct mm_struct *mm, unsigned l
 }
 #endif
 
-/* Before the maple tree, the mappings were a list. The driver always walks all of them. */
+/* Before the maple tree, the mappings were a list. The driver starts only at its two ends. */
 #ifndef for_each_vma
 struct pmc_vma_iterator {
 	struct vm_area_struct *next;
 };
 
-static inline struct vm_area_struct *pmc_vma_next(struct pmc_vma_iterator *iterator)
+static inline struct vm_area_struct *vma_next(struct pmc_vma_iterator *iterator)
 {
 	struct vm_area_struct *vma = iterator->next;
 
@@ -118,8 +118,20 @@ static inline struct vm_area_struct *pmc_vma_next(struct pmc_vma_iterator *itera
 	return vma;
 }
 
-#define VMA_ITERATOR(name, mm, address)	struct pmc_vma_iterator name = { .next = (mm)->mmap }
-#define for_each_vma(name, vma)		for (; ((vma) = pmc_vma_next(&(name)));)
+static inline struct vm_area_struct *vma_prev(struct pmc_vma_iterator *iterator)
+{
+	struct vm_area_struct *vma = iterator->next;
+
+	if (vma)
+		iterator->next = vma->vm_prev;
+	return vma;
+}
+
+#define VMA_ITERATOR(name, mm, address)								\
+	struct pmc_vma_iterator name = {							\
+		(address) ? rb_entry_safe(rb_last(&(mm)->mm_rb), struct vm_area_struct, vm_rb) :	\
+			    (mm)->mmap								\
+	}
 #endif
 
 /* Before these existed, the file of a mapping on overlayfs had the path that user space knows. */

@@ -7,10 +7,14 @@
  * further. It is about to return to the sampled address and its callers, so their
  * mappings cannot have gone, however short the process's life. To keep this cheap,
  * the NMI makes a request only if something may have changed since the last one,
- * and the task work walks only if a quick hash has changed.
+ * and the task work looks further only if a quick hash has changed.
  *
  * New code shows as a page fault or a new code size. Code that replaces other code
  * shows as a TLB flush, whichever thread has replaced it.
+ *
+ * A process may have tens of thousands of mappings of data. So the task work looks
+ * up the executable mappings that it knows, and searches for others only while
+ * those do not add up to the process's code size.
  */
 #include <linux/dcache.h>
 #include <linux/fs.h>
@@ -24,6 +28,7 @@
 #include <asm/syscall.h>
 
 #include "compat.h"
+#include "core/quota.h"
 #include "hooks/task.h"
 #include "maps.h"
 
@@ -33,6 +38,45 @@
 #define MAP_RECORD_SIZE	(sizeof(struct pmc_record_map) + PATH_MAX + sizeof(u64))
 
 static_assert(MAP_RECORD_SIZE < PMC_MIN_RING_SIZE);
+
+/* A search takes at least this many mappings from each end of the address space. */
+#define MIN_SEARCH	64
+
+/* A list up to this long is written whole, which every reader understands. */
+#define SHORT_LIST	32
+
+/**
+ * struct known_mapping - an executable mapping, as it was when last seen
+ * @node: in &pmc_known_maps.tree
+ * @link: in &pmc_known_maps.gone instead, once it is no longer mapped
+ * @start: its first address
+ * @end: the address after its last
+ * @pgoff: of its start in the file
+ * @inode: the file's number, or 0
+ * @listed: it belongs in the records, unlike anonymous memory
+ * @pending: it has yet to be written there
+ */
+struct known_mapping {
+	union {
+		struct rb_node node;
+		struct list_head link;
+	};
+	unsigned long start;
+	unsigned long end;
+	unsigned long pgoff;
+	unsigned long inode;
+	bool listed;
+	bool pending;
+};
+
+/* One check of a process's mappings, under its mmap_lock and the mutex of @known. */
+struct check {
+	struct pmc_sampler *sampler;
+	struct pmc_known_maps *known;
+	struct mm_struct *mm;
+	unsigned long code_pages;	/* found so far, as mm->exec_vm counts them */
+	struct pmc_record_map *record;	/* with the time and the process filled in */
+};
 
 /* Task work cannot be cancelled, so unloading waits for it. */
 static atomic_t nr_requests;
@@ -59,28 +103,207 @@ static struct pmc_known_maps *known_maps(struct pmc_sampler *sampler)
 	return &sampler->processes[current->tgid % PMC_PROCESS_SLOTS];
 }
 
-static u64 mix_mapping(u64 hash, const struct vm_area_struct *vma)
+static unsigned long inode_of(const struct vm_area_struct *vma)
 {
-	hash = mix(mix(mix(hash, vma->vm_start), vma->vm_end), vma->vm_pgoff);
-	return mix(hash, vma->vm_file ? file_user_inode(vma->vm_file)->i_ino : 0);
+	return vma->vm_file ? file_user_inode(vma->vm_file)->i_ino : 0;
 }
 
-static bool is_recorded(const struct vm_area_struct *vma)
+static bool is_listed(const struct vm_area_struct *vma)
 {
-	return vma->vm_flags & VM_EXEC &&
-	       (vma->vm_file || vma->vm_start == (unsigned long)vma->vm_mm->context.vdso);
+	return vma->vm_file || vma->vm_start == (unsigned long)vma->vm_mm->context.vdso;
 }
 
-static u64 hash_mappings(struct mm_struct *mm, u64 hash)
+static unsigned long code_pages(const struct vm_area_struct *vma)
 {
-	struct vm_area_struct *vma;
+	return (vma->vm_flags & (VM_EXEC | VM_WRITE | VM_STACK)) == VM_EXEC ? vma_pages(vma) : 0;
+}
 
-	VMA_ITERATOR(iterator, mm, 0);
+static bool is_same(const struct known_mapping *mapping, const struct vm_area_struct *vma)
+{
+	return vma->vm_flags & VM_EXEC && mapping->start == vma->vm_start &&
+	       mapping->end == vma->vm_end && mapping->pgoff == vma->vm_pgoff &&
+	       mapping->inode == inode_of(vma) && mapping->listed == is_listed(vma);
+}
 
-	for_each_vma(iterator, vma)
-		if (is_recorded(vma))
-			hash = mix_mapping(hash, vma);
-	return hash;
+static struct known_mapping *first_mapping(const struct pmc_known_maps *known)
+{
+	return rb_entry_safe(rb_first(&known->tree), struct known_mapping, node);
+}
+
+static struct known_mapping *next_mapping(const struct known_mapping *mapping)
+{
+	return rb_entry_safe(rb_next(&mapping->node), struct known_mapping, node);
+}
+
+static void free_mapping(struct pmc_sampler *sampler, struct known_mapping *mapping)
+{
+	pmc_quota_refund(sampler->quota, sizeof(*mapping));
+	kfree(mapping);
+	cond_resched();
+}
+
+static void free_gone(struct pmc_sampler *sampler, struct pmc_known_maps *known)
+{
+	struct known_mapping *mapping, *next;
+
+	list_for_each_entry_safe(mapping, next, &known->gone, link)
+		free_mapping(sampler, mapping);
+	INIT_LIST_HEAD(&known->gone);
+}
+
+static void forget_process(struct pmc_sampler *sampler, struct pmc_known_maps *known)
+{
+	struct known_mapping *mapping, *next;
+
+	lockdep_assert_held(&known->mutex);
+
+	rbtree_postorder_for_each_entry_safe(mapping, next, &known->tree, node)
+		free_mapping(sampler, mapping);
+	free_gone(sampler, known);
+	known->tree = RB_ROOT;
+	known->nr_listed = 0;
+	known->time = 0;
+	known->changed = true;
+	known->has_base = false;
+	WRITE_ONCE(known->program, 0);
+}
+
+static void remove_mapping(struct check *check, struct known_mapping *mapping)
+{
+	struct pmc_known_maps *known = check->known;
+
+	rb_erase(&mapping->node, &known->tree);
+	known->nr_listed -= mapping->listed;
+	if (mapping->listed && !mapping->pending) {
+		list_add_tail(&mapping->link, &known->gone);
+		known->changed = true;
+	} else {
+		free_mapping(check->sampler, mapping);
+	}
+}
+
+static void remove_stale_mappings(struct check *check)
+{
+	struct known_mapping *mapping, *next;
+
+	for (mapping = first_mapping(check->known); mapping; mapping = next) {
+		const struct vm_area_struct *vma = vma_lookup(check->mm, mapping->start);
+
+		next = next_mapping(mapping);
+		if (vma && is_same(mapping, vma))
+			check->code_pages += code_pages(vma);
+		else
+			remove_mapping(check, mapping);
+		cond_resched();
+	}
+}
+
+static struct known_mapping *new_mapping(struct pmc_sampler *sampler,
+					 const struct vm_area_struct *vma)
+{
+	struct known_mapping *mapping;
+
+	if (!pmc_quota_charge(sampler->quota, sizeof(*mapping)))
+		return NULL;
+
+	mapping = kmalloc(sizeof(*mapping), GFP_KERNEL_ACCOUNT);
+	if (!mapping) {
+		pmc_quota_refund(sampler->quota, sizeof(*mapping));
+		return NULL;
+	}
+
+	*mapping = (struct known_mapping) {
+		.start = vma->vm_start,
+		.end = vma->vm_end,
+		.pgoff = vma->vm_pgoff,
+		.inode = inode_of(vma),
+		.listed = is_listed(vma),
+		.pending = is_listed(vma),
+	};
+	return mapping;
+}
+
+/* The link that leads to the mapping at @start, or where that would go under *@parent. */
+static struct rb_node **find_link(struct pmc_known_maps *known, unsigned long start,
+				  struct rb_node **parent)
+{
+	struct rb_node **link = &known->tree.rb_node;
+
+	*parent = NULL;
+	while (*link) {
+		const struct known_mapping *mapping = rb_entry(*link, struct known_mapping, node);
+
+		if (start == mapping->start)
+			break;
+		*parent = *link;
+		link = start < mapping->start ? &(*link)->rb_left : &(*link)->rb_right;
+	}
+	return link;
+}
+
+static bool is_known(struct pmc_known_maps *known, const struct vm_area_struct *vma)
+{
+	struct rb_node *parent, *node = *find_link(known, vma->vm_start, &parent);
+
+	return node && is_same(rb_entry(node, struct known_mapping, node), vma);
+}
+
+/* Add @vma if it is executable and new. Returns false if there is no memory for it. */
+static bool add_mapping(struct check *check, const struct vm_area_struct *vma)
+{
+	struct pmc_known_maps *known = check->known;
+	struct known_mapping *mapping;
+	struct rb_node **link, *parent;
+
+	if (!(vma->vm_flags & VM_EXEC))
+		return true;
+
+	link = find_link(known, vma->vm_start, &parent);
+	if (*link)
+		return true;
+
+	mapping = new_mapping(check->sampler, vma);
+	if (!mapping) {
+		preempt_disable();
+		pmc_ring_lose(&this_cpu_ptr(check->sampler->cpus)->writer, PMC_LOSS_OTHERS, 1);
+		preempt_enable();
+		return false;
+	}
+
+	rb_link_node(&mapping->node, parent, link);
+	rb_insert_color(&mapping->node, &known->tree);
+	known->nr_listed += mapping->listed;
+	known->changed |= mapping->listed;
+	check->code_pages += code_pages(vma);
+	return true;
+}
+
+/*
+ * Mappings are handed out downwards, so a program, its first libraries and its newest
+ * ones lie near the ends of the address space. Writable code is not part of the code
+ * size, so it is found only near an end, or when it is sampled.
+ */
+static bool search_mappings(struct check *check)
+{
+	struct mm_struct *mm = check->mm;
+	int i;
+
+	VMA_ITERATOR(upward, mm, 0);
+	VMA_ITERATOR(downward, mm, TASK_SIZE_MAX);
+
+	for (i = 0; i < mm->map_count; i++) {
+		const struct vm_area_struct *vma;
+
+		if (i >= 2 * MIN_SEARCH && check->code_pages == mm->exec_vm)
+			break;
+
+		vma = i % 2 ? vma_prev(&downward) : vma_next(&upward);
+		if (vma && !add_mapping(check, vma))
+			return false;
+		if (i % MIN_SEARCH == 0)
+			cond_resched();
+	}
+	return true;
 }
 
 /* On overlayfs vm_file is the file underneath, whose path means nothing to user space. */
@@ -99,56 +322,133 @@ static void describe_mapping(struct pmc_record_map *record, const struct vm_area
 	record->head.site = vma->vm_start;
 	record->length = vma->vm_end - vma->vm_start;
 	record->offset = file ? (u64)vma->vm_pgoff << PAGE_SHIFT : 0;
-	record->inode = file ? file_user_inode(file)->i_ino : 0;
+	record->inode = inode_of(vma);
 }
 
-/* Returns whether all were written. */
-static bool record_mappings(struct pmc_sampler *sampler, struct mm_struct *mm, pid_t pid, u64 time)
+static bool write_record(struct pmc_sampler *sampler, struct pmc_record *record)
 {
-	struct pmc_record_map *record = kzalloc(MAP_RECORD_SIZE, GFP_KERNEL);
-	struct vm_area_struct *vma;
-	bool written = true;
+	bool written;
 
-	VMA_ITERATOR(iterator, mm, 0);
-
-	if (!record)
-		return false;
-
-	record->head.tag = PMC_TAG_MAP;
-	record->head.time = time;
-	record->head.pid = pid;
-	for_each_vma(iterator, vma) {
-		if (!is_recorded(vma))
-			continue;
-
-		describe_mapping(record, vma);
-		preempt_disable();
-		written = pmc_sampler_write_other(sampler, &record->head);
-		preempt_enable();
-		if (!written)
-			break;
-	}
-	kfree(record);
+	preempt_disable();
+	written = pmc_sampler_write_other(sampler, record);
+	preempt_enable();
 	return written;
 }
 
-/* Say that the process's mappings are unknown from @sample on, with a list of one empty mapping. */
-static void record_unknown(struct pmc_sampler *sampler, const struct pmc_map_sample *sample)
+/* Write a map record that has no file. @head gives its tag, site, time and process. */
+static bool record_range(struct pmc_sampler *sampler, struct pmc_record head, u64 length)
 {
 	u64 cells[sizeof(struct pmc_record_map) / sizeof(u64) + 1] = {};
-	struct pmc_record *record = (void *)cells;
+	struct pmc_record_map *record = (void *)cells;
 
-	record->tag = PMC_TAG_MAP;
-	record->size = sizeof(cells);
-	record->time = sample->time;
-	record->pid = sample->pid;
-
-	preempt_disable();
-	pmc_sampler_write_other(sampler, record);
-	preempt_enable();
+	record->head = head;
+	record->head.size = sizeof(cells);
+	record->length = length;
+	return write_record(sampler, &record->head);
 }
 
-/* @sample cannot be checked. The new epoch makes the next sample list the mappings again. */
+/* Say that the process's mappings are unknown from @sample on, with a list of one empty mapping. */
+static bool record_unknown(struct pmc_sampler *sampler, const struct pmc_map_sample *sample)
+{
+	struct pmc_record head = { .tag = PMC_TAG_MAP, .time = sample->time, .pid = sample->pid };
+
+	return record_range(sampler, head, 0);
+}
+
+static bool record_unmapped(struct check *check, u64 start, u64 length)
+{
+	struct pmc_record head = check->record->head;
+
+	head.tag = PMC_TAG_MAP_CHANGE;
+	head.flags = 0;
+	head.site = start;
+	return record_range(check->sampler, head, length);
+}
+
+/* Write the whole list with PMC_TAG_MAP, or else what is new in it. */
+static bool record_mappings(struct check *check, u16 tag)
+{
+	struct known_mapping *mapping;
+
+	check->record->head.tag = tag;
+	for (mapping = first_mapping(check->known); mapping; mapping = next_mapping(mapping)) {
+		if (tag == PMC_TAG_MAP ? !mapping->listed : !mapping->pending)
+			continue;
+
+		describe_mapping(check->record, vma_lookup(check->mm, mapping->start));
+		if (!write_record(check->sampler, &check->record->head))
+			return false;
+		mapping->pending = false;
+		cond_resched();
+	}
+	return true;
+}
+
+static bool record_list(struct check *check)
+{
+	free_gone(check->sampler, check->known);
+	check->known->has_base = record_mappings(check, PMC_TAG_MAP);
+	return check->known->has_base;
+}
+
+/* Unmap everything, as far as the reader knows, so that it can be mapped anew. */
+static bool record_base(struct check *check)
+{
+	struct known_mapping *mapping;
+
+	free_gone(check->sampler, check->known);
+	for (mapping = first_mapping(check->known); mapping; mapping = next_mapping(mapping))
+		mapping->pending = mapping->listed;
+	check->known->has_base = record_unmapped(check, 0, U64_MAX);
+	return check->known->has_base;
+}
+
+/* What finds no room in the ring is left for the next check, so any number get through. */
+static bool record_changes(struct check *check)
+{
+	struct known_mapping *mapping, *next;
+
+	if (!check->known->has_base && !record_base(check))
+		return false;
+
+	list_for_each_entry_safe(mapping, next, &check->known->gone, link) {
+		if (!record_unmapped(check, mapping->start, mapping->end - mapping->start))
+			return false;
+		list_del(&mapping->link);
+		free_mapping(check->sampler, mapping);
+	}
+	return record_mappings(check, PMC_TAG_MAP_CHANGE) && record_unmapped(check, 0, 0);
+}
+
+/* Bring the records up to date with the tree. Returns false if they are not all written. */
+static bool record_update(struct check *check, const struct pmc_map_sample *sample, u64 generation)
+{
+	struct pmc_known_maps *known = check->known;
+	bool whole = !check->sampler->map_changes || known->nr_listed <= SHORT_LIST;
+	/* Another thread may have replaced a mapping while this one waited for its turn. */
+	bool raced = generation != sample->tlb_generation;
+	bool written;
+
+	/* Changes build on each other, so they cannot be dated before any that are written. */
+	raced |= sample->time <= known->time && (known->changed || !whole);
+	if ((raced || !whole) && !record_unknown(check->sampler, sample))
+		return false;
+
+	check->record = kzalloc(MAP_RECORD_SIZE, GFP_KERNEL);
+	if (!check->record)
+		return false;
+
+	check->record->head.time = raced ? max(ktime_get_mono_fast_ns(), known->time + 1) :
+					   sample->time;
+	check->record->head.pid = sample->pid;
+	known->time = max(known->time, check->record->head.time);
+	written = whole ? record_list(check) : record_changes(check);
+	known->changed = !written;
+	kfree(check->record);
+	return written;
+}
+
+/* @sample cannot be checked. The new epoch makes the next sample end the doubt. */
 static void give_up(struct pmc_sampler *sampler, const struct pmc_map_sample *sample)
 {
 	record_unknown(sampler, sample);
@@ -156,48 +456,46 @@ static void give_up(struct pmc_sampler *sampler, const struct pmc_map_sample *sa
 }
 
 /* Returns false if the mappings have changed and could not all be recorded. */
+static bool check_mappings(struct check *check, const struct pmc_map_sample *sample)
+{
+	const struct vm_area_struct *vma = vma_lookup(check->mm, sample->address);
+	u64 program = program_id(check->mm), generation = tlb_generation(check->mm);
+	u64 quick_hash = mix(mix(program, check->mm->exec_vm), generation);
+	struct pmc_known_maps *known = check->known;
+	bool holds;
+
+	if (known->program != program) {
+		forget_process(check->sampler, known);
+		WRITE_ONCE(known->program, program);
+	}
+
+	if (known->changed || quick_hash != known->quick_hash || (vma && !is_known(known, vma))) {
+		remove_stale_mappings(check);
+		if ((vma && !add_mapping(check, vma)) || !search_mappings(check))
+			return false;
+		known->quick_hash = quick_hash;
+	}
+
+	/* Another thread's later sample may have been served first: that list starts too late. */
+	holds = !known->changed && known->epoch == sample->epoch && known->time <= sample->time;
+	if (!holds && !record_update(check, sample, generation))
+		return false;
+
+	known->epoch = sample->epoch;
+	WRITE_ONCE(known->tlb_generation, generation);
+	return true;
+}
+
 static bool update_mappings(struct pmc_sampler *sampler, const struct pmc_map_sample *sample,
 			    struct mm_struct *mm)
 {
-	const struct vm_area_struct *vma = vma_lookup(mm, sample->address);
-	u64 program = program_id(mm), generation = tlb_generation(mm);
-	struct pmc_known_maps *known = known_maps(sampler);
-	u64 seed = mix(program, sample->epoch), time = sample->time;
-	u64 quick_hash, full_hash, known_quick, known_full;
-	bool covered;
+	struct check check = { .sampler = sampler, .known = known_maps(sampler), .mm = mm };
+	bool checked;
 
-	quick_hash = mix(mix(seed, mm->exec_vm), generation);
-	if (vma)
-		quick_hash = mix_mapping(quick_hash, vma);
-
-	known_quick = READ_ONCE(known->quick_hash);
-	known_full = READ_ONCE(known->full_hash);
-	/* Pairs with the barrier below, so that the time is not that of an older list. */
-	smp_rmb();
-	/* Another thread's later sample may have been served first: that list starts too late. */
-	covered = READ_ONCE(known->time) <= time;
-	if (covered && quick_hash == known_quick)
-		return true;
-
-	full_hash = hash_mappings(mm, seed);
-	if (!covered || full_hash != known_full) {
-		/* Another thread may have replaced a mapping while this one waited for its turn. */
-		if (generation != sample->tlb_generation) {
-			record_unknown(sampler, sample);
-			time = ktime_get_mono_fast_ns();
-		}
-		if (!record_mappings(sampler, mm, sample->pid, time))
-			return false;
-		WRITE_ONCE(known->time, time);
-	}
-
-	/* Pairs with the barrier above. */
-	smp_wmb();
-	WRITE_ONCE(known->quick_hash, quick_hash);
-	WRITE_ONCE(known->full_hash, full_hash);
-	WRITE_ONCE(known->program, program);
-	WRITE_ONCE(known->tlb_generation, generation);
-	return true;
+	mutex_lock(&check.known->mutex);
+	checked = !check.known->closed && check_mappings(&check, sample);
+	mutex_unlock(&check.known->mutex);
+	return checked;
 }
 
 static void serve_request(struct callback_head *work)
@@ -291,6 +589,31 @@ bool pmc_maps_unchecked(struct pmc_sampler *sampler)
 
 	return READ_ONCE(known->program) == program_id(mm) &&
 	       READ_ONCE(known->tlb_generation) != tlb_generation(mm);
+}
+
+void pmc_maps_open(struct pmc_sampler *sampler)
+{
+	unsigned int i;
+
+	for (i = 0; i < PMC_PROCESS_SLOTS; i++) {
+		mutex_init(&sampler->processes[i].mutex);
+		INIT_LIST_HEAD(&sampler->processes[i].gone);
+	}
+}
+
+/* The quota goes with the set, so requests that are still pending must not charge it. */
+void pmc_maps_close(struct pmc_sampler *sampler)
+{
+	unsigned int i;
+
+	for (i = 0; i < PMC_PROCESS_SLOTS; i++) {
+		struct pmc_known_maps *known = &sampler->processes[i];
+
+		mutex_lock(&known->mutex);
+		known->closed = true;
+		forget_process(sampler, known);
+		mutex_unlock(&known->mutex);
+	}
 }
 
 void pmc_maps_exit(void)

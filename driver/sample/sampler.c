@@ -18,7 +18,7 @@
 #define RING_GFP	(PMC_GFP_MAPPED | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 #define SAMPLE_FLAGS	(PMC_SAMPLE_CALLERS | PMC_SAMPLE_STACKS | PMC_SAMPLE_RATE | \
-			 PMC_SAMPLE_OUTSIDERS)
+			 PMC_SAMPLE_OUTSIDERS | PMC_SAMPLE_MAP_CHANGES)
 
 static_assert(PMC_RING_DATA == PAGE_SIZE);
 static_assert(sizeof(struct pmc_record_snapshot) + PMC_MAX_STACK_SIZE <= PMC_MAX_RECORD_SIZE);
@@ -269,6 +269,8 @@ static struct pmc_sampler *alloc_sampler(struct pmc_set *set, const struct pmc_s
 	INIT_LIST_HEAD(&sampler->node);
 	RCU_INIT_POINTER(sampler->set, set);
 	sampler->pid_ns = get_pid_ns(set->pid_ns);
+	sampler->quota = set->quota;
+	pmc_maps_open(sampler);
 	sampler->rings_size = rings_size(request->ring_size);
 	sampler->stack_size = request->stack_size;
 	if (!alloc_rings(sampler, request->ring_size)) {
@@ -300,6 +302,7 @@ static int create(struct pmc_set *set, const struct pmc_sampling *request)
 	sampler->frame_pointers = request->flags & PMC_SAMPLE_CALLERS;
 	sampler->kernel_mode = set->events[request->event].kernel_mode;
 	sampler->outsiders = request->flags & PMC_SAMPLE_OUTSIDERS;
+	sampler->map_changes = request->flags & PMC_SAMPLE_MAP_CHANGES;
 	set->plain = false;
 	/* Pairs with pmc_set_sampler(). */
 	smp_store_release(&set->sampler, sampler);
@@ -339,6 +342,7 @@ void pmc_sampler_close(struct pmc_set *set)
 	for_each_possible_cpu(cpu)
 		irq_work_sync(&per_cpu_ptr(sampler->cpus, cpu)->map_work);
 
+	pmc_maps_close(sampler);
 	pmc_quota_refund(set->quota, charge(sampler->rings_size, sampler->stack_size));
 	pmc_sampler_put(sampler);
 }

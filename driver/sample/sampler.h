@@ -3,6 +3,8 @@
 #define PMC_SAMPLER_H
 
 #include <linux/kref.h>
+#include <linux/mutex.h>
+#include <linux/rbtree.h>
 
 #include "core/context.h"
 #include "ring.h"
@@ -26,21 +28,34 @@ struct pmc_map_request {
 };
 
 /**
- * struct pmc_known_maps - the list of mappings that was last recorded for a process
- * @time: from which it holds
- * @quick_hash: of what can be seen of the mappings without walking them
- * @full_hash: of the list
+ * struct pmc_known_maps - the executable mappings that were last seen in a process
+ * @mutex: protects the rest, and nests inside the process's mmap_lock. The NMI reads
+ *	@program and @tlb_generation without it.
+ * @tree: the mappings, by address
+ * @gone: those that the records still have, although they are unmapped
+ * @time: of the latest list or changes in the records
+ * @quick_hash: of what can be seen of the mappings without looking them up
  * @program: tells the process's address space from others that use this slot
- * @tlb_generation: of that address space when the list was last checked
- *
- * It is written under the mmap_lock for reading, so racing writers have the same list.
+ * @tlb_generation: of that address space when it was last checked
+ * @epoch: the sampler's @map_epoch at that time
+ * @nr_listed: how many in @tree belong in the records
+ * @changed: the records are behind @tree
+ * @has_base: they hold something of this process for changes to build on
+ * @closed: the set has gone
  */
 struct pmc_known_maps {
+	struct mutex mutex;
+	struct rb_root tree;
+	struct list_head gone;
 	u64 time;
 	u64 quick_hash;
-	u64 full_hash;
 	u64 program;
 	u64 tlb_generation;
+	u32 epoch;
+	unsigned int nr_listed;
+	bool changed;
+	bool has_base;
+	bool closed;
 };
 
 /* Caches the ids of the thread in a CPU's last sample, and whether the ring has its name. */
@@ -87,6 +102,7 @@ struct pmc_sampler_cpu {
  * @node: in the list of all samplers, for hotplug
  * @set: whose pollers to wake; NULL once it is closed
  * @pid_ns: in which records give their ids
+ * @quota: the set's, which pays for the known mappings until the set is closed
  * @period: events from one sample to the next; 1 when sampling at a rate
  * @interval_ns: the time between samples at that rate, or 0
  * @last_stride: the latest stride of any context at that rate
@@ -96,10 +112,11 @@ struct pmc_sampler_cpu {
  * @frame_pointers: those go on in user space
  * @kernel_mode: they may hold kernel addresses
  * @outsiders: tasks outside @pid_ns get ids of their own
+ * @map_changes: long lists of mappings are recorded by their changes
  * @headers: a page for each CPU's struct pmc_ring
  * @rings_size: of the mapping of all the rings, in bytes
  * @cpus: the writers
- * @map_epoch: incremented to have every process's mappings recorded again
+ * @map_epoch: incremented to have the records confirm every process's mappings again
  * @processes: by process id; two that share a slot are recorded more often
  */
 struct pmc_sampler {
@@ -107,6 +124,7 @@ struct pmc_sampler {
 	struct list_head node;
 	struct pmc_set __rcu *set;
 	struct pid_namespace *pid_ns;
+	struct pmc_quota *quota;
 	u64 period;
 	u32 interval_ns;
 	u32 last_stride;
@@ -116,6 +134,7 @@ struct pmc_sampler {
 	bool frame_pointers;
 	bool kernel_mode;
 	bool outsiders;
+	bool map_changes;
 	void *headers;
 	size_t rings_size;
 	struct pmc_sampler_cpu __percpu *cpus;

@@ -76,7 +76,8 @@ TEST(every_unknown_flag_and_every_bit_of_padding)
 		{ FIELD(READ_ROWS, rows.padding), 0 },
 		{ FIELD(DECLARE, declare.flags), 0 },
 		{ FIELD(READ_APP, app.flags), 0 },
-		{ FIELD(SAMPLE, sampling.flags), PMC_SAMPLE_CALLERS | PMC_SAMPLE_OUTSIDERS },
+		{ FIELD(SAMPLE, sampling.flags),
+		  PMC_SAMPLE_CALLERS | PMC_SAMPLE_OUTSIDERS | PMC_SAMPLE_MAP_CHANGES },
 		{ FIELD(SAMPLE, sampling.padding), 0 },
 		{ FIELD(SITES, sites.flags), 0 },
 	};

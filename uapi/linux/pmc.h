@@ -303,6 +303,7 @@ struct pmc_event {
 #define PMC_FEATURE_RATE	(1ULL << 14)	/* PMC_SAMPLE_RATE */
 #define PMC_FEATURE_REGIONS	(1ULL << 15)	/* PMC_IOC_REGIONS */
 #define PMC_FEATURE_OUTSIDERS	(1ULL << 16)	/* PMC_SAMPLE_OUTSIDERS */
+#define PMC_FEATURE_MAP_CHANGES	(1ULL << 17)	/* PMC_SAMPLE_MAP_CHANGES */
 #define PMC_FEATURE_CGROUP	(1ULL << 20)	/* PMC_CONFIG_CGROUP */
 #define PMC_FEATURE_SEAL	(1ULL << 21)	/* PMC_IOC_SEAL */
 #define PMC_FEATURE_MONITORING	(1ULL << 22)	/* pmc_config.readers and .description */
@@ -727,6 +728,7 @@ struct pmc_app_query {
 #define PMC_SAMPLE_STACKS	(1U << 1)	/* put a PMC_TAG_SNAPSHOT before each sample */
 #define PMC_SAMPLE_RATE		(1U << 2)	/* vary the events between samples to keep a rate */
 #define PMC_SAMPLE_OUTSIDERS	(1U << 3)	/* tell apart the tasks outside the pid namespace */
+#define PMC_SAMPLE_MAP_CHANGES	(1U << 4)	/* allow PMC_TAG_MAP_CHANGE */
 
 /**
  * struct pmc_sampling - argument of PMC_IOC_SAMPLE: sample one event of a set

@@ -52,6 +52,7 @@ struct pmc_file_header {
 #define PMC_TAG_EXEC		5
 #define PMC_TAG_SNAPSHOT	6
 #define PMC_TAG_REGION		7
+#define PMC_TAG_MAP_CHANGE	8	/* a struct pmc_record_map */
 /* Whoever empties the rings adds these. */
 #define PMC_TAG_EVENT		32
 #define PMC_TAG_LOSS		33
@@ -205,6 +206,11 @@ struct pmc_record_region {
  * A process's records of one time list all such mappings, and replace its
  * earlier list. That time is of the first sample that needed the list. A list of
  * one record with a @length of 0 says that the mappings are unknown until the next.
+ *
+ * With PMC_SAMPLE_MAP_CHANGES, a long list is not repeated. It is declared unknown,
+ * and records of one time with PMC_TAG_MAP_CHANGE then amend it: those with no @path
+ * unmap their range, after which the others map theirs. One with a @length of 0 says
+ * that the list is known again.
  */
 struct pmc_record_map {
 	struct pmc_record head;

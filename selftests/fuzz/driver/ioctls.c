@@ -110,7 +110,8 @@ static size_t sample(int fd, uint32_t event)
 {
 	struct pmc_sampling request = {
 		.size = sizeof(request),
-		.flags = sometimes(2, PMC_SAMPLE_CALLERS) | sometimes(2, PMC_SAMPLE_OUTSIDERS),
+		.flags = sometimes(2, PMC_SAMPLE_CALLERS) | sometimes(2, PMC_SAMPLE_OUTSIDERS) |
+			 sometimes(2, PMC_SAMPLE_MAP_CHANGES),
 		.period = one_in(16) ? PMC_MAX_PERIOD : PMC_MIN_PERIOD << below(11),
 		.event = event,
 		.ring_size = PMC_MIN_RING_SIZE << below(2),

@@ -18,7 +18,9 @@ enum name_kind { THREAD_NAMES, METHOD_NAMES, TYPE_NAMES, NR_NAME_KINDS };
 struct process {
 	uint64_t pid;
 	struct index starts;		/* (time, 0): the parent of a fork, or NULL for an exec */
-	struct index mappings;		/* (time, start) */
+	struct index checks;		/* (time, whether the mappings are known from then on) */
+	struct index mappings;		/* (time, start): the whole lists */
+	struct symbols map_changes;	/* ranked by change_rank() */
 	struct index names[NR_NAME_KINDS];	/* (number, time) */
 	struct symbols symbols;		/* of generated code, ranked by time */
 	struct index symbol_times;	/* (time, 0): when an address may get another symbol */
@@ -69,17 +71,51 @@ static void add_sample(const struct pmc_record *sample)
 		process->last_checked = MAX(process->last_checked, sample->time);
 }
 
-static void add_mapping(const struct pmc_record_map *map)
+static void add_check(struct process *process, uint64_t time, bool known)
+{
+	const struct index *checks = &process->checks;
+	struct key key = KEY(time, known);
+
+	if (!checks->count || memcmp(&checks->entries[checks->count - 1].key, &key, sizeof(key)))
+		index_add(&process->checks, key, NULL);
+}
+
+static struct mapping *new_mapping(const struct pmc_record_map *map)
 {
 	struct mapping *mapping = new_array(1, sizeof(*mapping));
 	/* A 32-bit process has another vDSO, under the same path and inode number. */
 	bool other_vdso = !strcmp(map->path, VDSO) && map->head.site <= UINT32_MAX;
 
-	*mapping = (struct mapping){ map->head.site, map->length, map->offset, NULL };
+	*mapping = (struct mapping){ map->head.site, map->length, map->offset,
+				     binary_get(map->path, map->inode + other_vdso) };
+	return mapping;
+}
+
+static void add_mapping(const struct pmc_record_map *map)
+{
+	struct process *process = change_process(map->head.pid);
+
+	add_check(process, map->head.time, map->length);
 	if (map->length)
-		mapping->binary = binary_get(map->path, map->inode + other_vdso);
-	index_add(&change_process(map->head.pid)->mappings, KEY(map->head.time, mapping->start),
-		  mapping);
+		index_add(&process->mappings, KEY(map->head.time, map->head.site), new_mapping(map));
+}
+
+/* Of the changes of one time, those that unmap come first. */
+static uint64_t change_rank(uint64_t time, bool maps)
+{
+	return 2 * MIN(time, INT64_MAX) + maps;
+}
+
+static void add_map_change(const struct pmc_record_map *map)
+{
+	struct process *process = change_process(map->head.pid);
+	struct mapping *mapping = *map->path ? new_mapping(map) : NULL;
+
+	if (map->length)
+		symbols_add(&process->map_changes, map->head.site, map->length,
+			    change_rank(map->head.time, mapping), NULL)->data = mapping;
+	else
+		add_check(process, map->head.time, true);
 }
 
 static void add_name(const struct pmc_record *record, enum name_kind kind, uint64_t number,
@@ -166,6 +202,9 @@ void history_add(const struct pmc_record *record)
 	case PMC_TAG_MAP:
 		add_mapping((const void *)record);
 		break;
+	case PMC_TAG_MAP_CHANGE:
+		add_map_change((const void *)record);
+		break;
 	case PMC_TAG_COMM:
 		add_thread_name((const void *)record);
 		break;
@@ -211,6 +250,7 @@ void history_finish(void)
 
 		process->changed = false;
 		index_sort(&process->starts);
+		index_sort(&process->checks);
 		index_sort(&process->mappings);
 		index_sort(&process->symbol_times);
 		for (int kind = 0; kind < NR_NAME_KINDS; kind++)
@@ -238,21 +278,20 @@ static struct lifetime lifetime_at(struct moment moment)
 	};
 }
 
-/* An entry of the process's list of mappings at @moment, or NULL if it has none yet. */
-static const struct entry *current_list(struct moment moment)
+/* The last entry up to @moment of an index by time, within the process's lifetime; or NULL. */
+static const struct entry *latest(struct moment moment, const struct index *index)
 {
-	const struct entry *list = index_floor(&moment.process->mappings,
-					       KEY(moment.time, UINT64_MAX));
+	const struct entry *entry = index_floor(index, KEY(moment.time, UINT64_MAX));
 
-	return list && list->key.major >= lifetime_at(moment).start ? list : NULL;
+	return entry && entry->key.major >= lifetime_at(moment).start ? entry : NULL;
 }
 
-static const struct entry *next_list(struct moment moment)
+static const struct entry *next_check(struct moment moment)
 {
-	const struct entry *list = index_above(&moment.process->mappings,
-					       KEY(moment.time, UINT64_MAX));
+	const struct entry *check = index_above(&moment.process->checks,
+						KEY(moment.time, UINT64_MAX));
 
-	return list && list->key.major < lifetime_at(moment).end ? list : NULL;
+	return check && check->key.major < lifetime_at(moment).end ? check : NULL;
 }
 
 /* A later sample that was checked and needed no new list shows that the present one held. */
@@ -260,7 +299,7 @@ static bool is_confirmed(struct moment moment)
 {
 	uint64_t checked = moment.process->last_checked;
 
-	return !next_list(moment) && checked > moment.time && checked < lifetime_at(moment).end;
+	return !next_check(moment) && checked > moment.time && checked < lifetime_at(moment).end;
 }
 
 struct moment moment_of(const struct pmc_record *record)
@@ -273,8 +312,8 @@ struct moment moment_of(const struct pmc_record *record)
 
 struct key address_space_key(struct moment moment)
 {
-	const char *list = (const void *)current_list(moment) ?: (const void *)moment.process;
-	struct key key = KEY(list + moment.unchecked, lifetime_at(moment).start);
+	const void *check = latest(moment, &moment.process->checks);
+	struct key key = KEY((uintptr_t)(check ?: moment.process) + moment.unchecked, lifetime_at(moment).start);
 
 	return fingerprint(key, (uintptr_t)index_floor(&moment.process->symbol_times,
 						       KEY(moment.time, 0)));
@@ -316,27 +355,46 @@ static const struct mapping *in_list(const struct process *process, const struct
 
 const struct mapping *mapping_at(struct moment moment, uint64_t address)
 {
-	return in_list(moment.process, current_list(moment), address);
+	struct process *process = moment.process;
+	const struct entry *check = latest(moment, &process->checks), *list;
+	const struct symbol *change;
+
+	if (!check || !check->key.minor)
+		return NULL;
+	list = latest(moment, &process->mappings);
+	change = symbols_around(&process->map_changes, address, change_rank(moment.time, true)).below;
+	if (change &&
+	    change->rank >= change_rank(list ? list->key.major : lifetime_at(moment).start, false))
+		return change->data;
+	return in_list(process, list, address);
+}
+
+static const struct mapping *next_mapping(struct moment moment, uint64_t address)
+{
+	const struct entry *check = next_check(moment);
+
+	moment.time = check ? check->key.major : 0;
+	return check ? mapping_at(moment, address) : NULL;
 }
 
 bool mapping_in_doubt(struct moment moment, uint64_t address)
 {
-	const struct entry *list = current_list(moment);
+	const struct entry *check = latest(moment, &moment.process->checks);
 	const struct mapping *now, *next;
 
-	if (list && !((const struct mapping *)list->value)->length)
+	if (check && !check->key.minor)
 		return true;
 	if (!moment.unchecked)
 		return false;
-	now = in_list(moment.process, list, address);
-	next = in_list(moment.process, next_list(moment), address);
+	now = mapping_at(moment, address);
+	next = next_mapping(moment, address);
 	return now && (!next || next->binary != now->binary ||
 		       next->start - next->offset != now->start - now->offset);
 }
 
 static const void *own_mapping(struct moment moment, uint64_t address)
 {
-	return mapping_at(moment, address) ?: in_list(moment.process, next_list(moment), address);
+	return mapping_at(moment, address) ?: next_mapping(moment, address);
 }
 
 const struct mapping *mapping_near(struct moment moment, uint64_t address)

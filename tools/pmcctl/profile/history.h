@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The mappings and names of a profile's processes over time. Records come in any order, so all
- * are added before any lookup; only symbols cannot be added after one. Texts are interned.
+ * The mappings and names of a profile's processes over time. Records come in any order, so a
+ * lookup is final only once all are added. Texts are interned.
  */
 #ifndef PMCCTL_HISTORY_H
 #define PMCCTL_HISTORY_H

@@ -219,6 +219,7 @@ static void track_record(struct recording *recording, const struct pmc_record *r
 								  process->pid);
 		break;
 	case PMC_TAG_MAP:
+	case PMC_TAG_MAP_CHANGE:
 		process_of(recording, record->pid)->has_mappings = true;
 		target_note_mapping(map, map->path);
 		break;

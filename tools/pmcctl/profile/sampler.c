@@ -65,7 +65,8 @@ static void open_rings(struct sampler *sampler, bool size_given)
 	struct pmc_options options = {
 		.sample_period = how->period,
 		.ring_size = how->ring_size,
-		.sample_flags = (how->call_graph == CALL_GRAPH_FP ? PMC_SAMPLE_CALLERS : 0) |
+		.sample_flags = PMC_SAMPLE_OUTSIDERS | PMC_SAMPLE_MAP_CHANGES |
+				(how->call_graph == CALL_GRAPH_FP ? PMC_SAMPLE_CALLERS : 0) |
 				(how->stack_size ? PMC_SAMPLE_STACKS : 0) |
 				(how->rate ? PMC_SAMPLE_RATE : 0),
 		.stack_size = how->stack_size,

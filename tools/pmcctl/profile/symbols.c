@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <assert.h>
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -25,12 +24,22 @@ struct symbol_tree {
 	const struct symbol **members;	/* in the order of their ranks within each node */
 };
 
+static void drop_tree(struct symbols *symbols)
+{
+	free(symbols->tree->bounds);
+	free(symbols->tree->first);
+	free(symbols->tree->members);
+	free(symbols->tree);
+	symbols->tree = NULL;
+}
+
 struct symbol *symbols_add(struct symbols *symbols, uint64_t start, uint64_t length, uint64_t rank,
 			   const char *name)
 {
 	struct symbol *symbol = new_array(1, sizeof(*symbol));
 
-	assert(!symbols->tree);
+	if (symbols->tree)
+		drop_tree(symbols);
 	symbol->start = start;
 	symbol->end = start + length < start ? UINT64_MAX : start + length;
 	symbol->rank = rank;

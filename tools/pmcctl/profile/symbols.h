@@ -17,7 +17,7 @@ struct symbol {
 	bool is_label;
 };
 
-/* It starts out zeroed. All symbols are added before the first lookup. */
+/* It starts out zeroed. The first lookup after an addition sorts all the symbols. */
 struct symbols {
 	struct index all;
 	struct symbol_tree *tree;
