@@ -51,7 +51,8 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 KBUILD_SETTINGS = $(foreach name,CC LD,$(if $(filter command,$(origin $(name))),$(name)="$$$(name)"))
 
 .PHONY: all tools event-data module load unload run shell guest-programs unit-programs test test-unit \
-	test-all bench fuzz coverage lint clean man install uninstall deb install-inputs released-programs
+	test-all bench fuzz coverage lint clean man install uninstall deb install-inputs other-perfs \
+	released-programs
 
 all: tools module
 
@@ -120,13 +121,16 @@ unit-programs:
 	@scripts/need tools tests
 	@+$(SUBMAKE) -C selftests/unit
 
+other-perfs:
+	@selftests/vm/perf newest >/dev/null
+
 install-inputs:
 	@selftests/install/prepare "$$ONLY"
 
 released-programs:
 	@selftests/released/prepare "$$ONLY"
 
-test-all: install-inputs
+test-all: install-inputs other-perfs
 test test-all test-unit: event-data
 test test-all: guest-programs unit-programs released-programs
 	@selftests/vm/run-suites $@ "$$ONLY"

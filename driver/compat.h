@@ -31,7 +31,7 @@
 #error "pmc needs an x86-64 kernel"
 #endif
 #if !defined(CONFIG_PREEMPT_NOTIFIERS) || !defined(CONFIG_USER_RETURN_NOTIFIER)
-#error "pmc needs CONFIG_PREEMPT_NOTIFIERS and CONFIG_USER_RETURN_NOTIFIER, which CONFIG_KVM selects"
+#error "pmc needs the preempt and user-return notifiers, which CONFIG_KVM selects"
 #endif
 #ifndef CONFIG_TRACEPOINTS
 #error "pmc needs CONFIG_TRACEPOINTS, which CONFIG_FTRACE selects"
@@ -127,11 +127,12 @@ static inline struct vm_area_struct *vma_prev(struct pmc_vma_iterator *iterator)
 	return vma;
 }
 
-#define VMA_ITERATOR(name, mm, address)								\
-	struct pmc_vma_iterator name = {							\
-		(address) ? rb_entry_safe(rb_last(&(mm)->mm_rb), struct vm_area_struct, vm_rb) :	\
-			    (mm)->mmap								\
-	}
+static inline struct vm_area_struct *pmc_end_vma(struct mm_struct *mm, bool last)
+{
+	return last ? rb_entry_safe(rb_last(&mm->mm_rb), struct vm_area_struct, vm_rb) : mm->mmap;
+}
+
+#define VMA_ITERATOR(name, mm, address)	struct pmc_vma_iterator name = { pmc_end_vma(mm, address) }
 #endif
 
 /* Before these existed, the file of a mapping on overlayfs had the path that user space knows. */

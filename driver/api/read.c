@@ -217,11 +217,9 @@ static void copy_contexts(struct pmc_set *set, struct snapshot *snapshot, u32 ro
 
 	pmc_set_lock_all(set);
 	pmc_set_sync(set);
-	pmc_walk(node, set, &set->contexts) {
-		if (snapshot->nr_contexts == room)
-			break;
+	for (node = pmc_walk_first(set, &set->contexts); node && snapshot->nr_contexts < room;
+	     node = pmc_walk_next(set, &set->contexts))
 		copy_context(list_entry(node, struct pmc_context, set_node), snapshot);
-	}
 	snapshot->nr_exits = set->nr_exits;
 	snapshot->lost = set->lost_exits;
 	pmc_set_unlock_all(set);

@@ -211,7 +211,8 @@ static void link_context(struct pmc_context *context, struct pmc_target *target)
 
 	pmc_target_add(target, context);
 	pmc_context_wake(context);
-	list_add_tail(&context->set_node, context->provisional ? &set->provisional : &set->contexts);
+	list_add_tail(&context->set_node,
+		      context->provisional ? &set->provisional : &set->contexts);
 	set->nr_contexts++;
 }
 

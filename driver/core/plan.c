@@ -183,8 +183,10 @@ int pmc_plan_reserve(struct pmc_context *context, const struct pmc_target *targe
 			offer_to_share(&assignment, other);
 
 	unplaced = add_events(&assignment, set, all_events(set), ANY_CORE_TYPE);
-	if (unplaced < 0)
-		context->reserved = take_slots(context, &assignment, all_events(set), ANY_CORE_TYPE);
+	if (unplaced >= 0)
+		return unplaced;
+
+	context->reserved = take_slots(context, &assignment, all_events(set), ANY_CORE_TYPE);
 	return unplaced;
 }
 

@@ -351,7 +351,7 @@ void pmc_set_sync(struct pmc_set *set)
 
 	/* Pairs with wake_up_contexts(). */
 	smp_mb();
-	pmc_walk(node, set, &set->awake)
+	for (node = pmc_walk_first(set, &set->awake); node; node = pmc_walk_next(set, &set->awake))
 		sync_awake(list_entry(node, struct pmc_context, awake_node));
 
 	if (READ_ONCE(set->ipi_state) == PMC_IPI_NEEDED)

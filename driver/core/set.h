@@ -216,18 +216,19 @@ static inline struct list_head *pmc_walk_to(struct pmc_set *set, struct list_hea
 	return node;
 }
 
-static inline struct list_head *pmc_walk_on(struct pmc_set *set, struct list_head *head)
+/* After pmc_set_lock_all(), these two visit each node that stays in a set's list throughout. */
+static inline struct list_head *pmc_walk_first(struct pmc_set *set, struct list_head *head)
+{
+	return pmc_walk_to(set, head, READ_ONCE(head->next));
+}
+
+static inline struct list_head *pmc_walk_next(struct pmc_set *set, struct list_head *head)
 	__must_hold(&set->lock)
 {
 	if (set->cursor != head)
 		pmc_set_yield(set);
 	return pmc_walk_to(set, head, set->cursor);
 }
-
-/* Visit each @node that stays in the set's @list throughout, after pmc_set_lock_all(). */
-#define pmc_walk(node, set, list)						\
-	for (node = pmc_walk_to(set, list, READ_ONCE((list)->next)); node;	\
-	     node = pmc_walk_on(set, list))
 
 /* @node is about to leave its list. */
 static inline void pmc_walk_skip(struct pmc_set *set, const struct list_head *node)

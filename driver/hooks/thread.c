@@ -45,7 +45,8 @@ static void sched_in(struct preempt_notifier *notifier, int cpu)
 
 	raw_spin_lock_irq(&thread->target.lock);
 	direct = pmc_parking_take_heir();
-	if (likely(thread->state == PMC_THREAD_LINKED) && pmc_target_resume(&thread->target, direct))
+	if (likely(thread->state == PMC_THREAD_LINKED) &&
+	    pmc_target_resume(&thread->target, direct))
 		pmc_parking_end();
 	raw_spin_unlock_irq(&thread->target.lock);
 }

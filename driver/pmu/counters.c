@@ -108,7 +108,8 @@ void pmc_program_add_extra(struct pmc_program *program, unsigned int counter, un
 	program->used |= BIT(extra);
 	program->extra[extra - PMC_EXTRA(0)] = term->extra[core_type];
 	if (extra == PMC_EXTRA(PMC_OFFCORE_1))
-		program->select[counter] ^= offcore[PMC_OFFCORE_0].code ^ offcore[PMC_OFFCORE_1].code;
+		program->select[counter] ^= offcore[PMC_OFFCORE_0].code ^
+					    offcore[PMC_OFFCORE_1].code;
 }
 
 static void zero_counter(unsigned long counter)

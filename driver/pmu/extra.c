@@ -12,8 +12,8 @@
 
 #define FIRST_FOUR		GENMASK(3, 0)
 
-#define OFFCORE(first, second, bits) \
-	.offcore = { { (first), (bits) }, { (second), (bits) } }, .offcore_counters = FIRST_FOUR
+#define OFFCORE(...) \
+	.offcore = { __VA_ARGS__ }, .offcore_counters = FIRST_FOUR
 #define ATOM_OFFCORE(first_bits, second_bits) \
 	.offcore = { { 0x01b7, (first_bits) }, { 0x02b7, (second_bits) } }, \
 	.offcore_counters = PMC_GENERAL_MASK
@@ -27,44 +27,44 @@
 static const struct pmc_extras none;
 
 static const struct pmc_extras nehalem = {
-	.offcore = { { 0x01b7, 0xffff } }, .offcore_counters = FIRST_FOUR, .shared = true,
+	OFFCORE({ 0x01b7, 0xffff }), .shared = true,
 };
 
 static const struct pmc_extras westmere = {
-	OFFCORE(0x01b7, 0x01bb, 0xffff), .shared = true,
+	OFFCORE({ 0x01b7, 0xffff }, { 0x01bb, 0xffff }), .shared = true,
 };
 
 static const struct pmc_extras bridge_client = {
-	OFFCORE(0x01b7, 0x01bb, 0x3f807f8fff),
+	OFFCORE({ 0x01b7, 0x3f807f8fff }, { 0x01bb, 0x3f807f8fff }),
 };
 
 static const struct pmc_extras bridge_server = {
-	OFFCORE(0x01b7, 0x01bb, 0x3fffff8fff),
+	OFFCORE({ 0x01b7, 0x3fffff8fff }, { 0x01bb, 0x3fffff8fff }),
 };
 
 static const struct pmc_extras skylake = {
-	OFFCORE(0x01b7, 0x01bb, 0x3fffff8fff),
+	OFFCORE({ 0x01b7, 0x3fffff8fff }, { 0x01bb, 0x3fffff8fff }),
 	FRONTEND(FIRST_FOUR, { 0x01c6, 0x7fff17 }),
 };
 
 static const struct pmc_extras sunny_cove = {
-	OFFCORE(0x01b7, 0x01bb, 0x3fffffbfff),
+	OFFCORE({ 0x01b7, 0x3fffffbfff }, { 0x01bb, 0x3fffffbfff }),
 	FRONTEND(PMC_GENERAL_MASK, { 0x01c6, 0x7fff17 }),
 };
 
 static const struct pmc_extras golden_cove = {
-	OFFCORE(0x012a, 0x012b, 0x3fffffffff),
+	OFFCORE({ 0x012a, 0x3fffffffff }, { 0x012b, 0x3fffffffff }),
 	FRONTEND(PMC_GENERAL_MASK, { 0x01c6, 0x7fff1f }, { 0x40ad, 0x7 }, { 0x04c2, 0x8 }),
 };
 
 static const struct pmc_extras redwood_cove = {
-	OFFCORE(0x012a, 0x012b, 0x3fffffffff),
+	OFFCORE({ 0x012a, 0x3fffffffff }, { 0x012b, 0x3fffffffff }),
 	FRONTEND(PMC_GENERAL_MASK, { 0x03c6, 0x7fff1f }, { 0x02c6, 0x9 }, { 0x40ad, 0x7 },
 		 { 0x04c2, 0x8 }),
 };
 
 static const struct pmc_extras lion_cove = {
-	OFFCORE(0x012a, 0x012b, 0xfffffffffff), LION_COVE_FRONTEND,
+	OFFCORE({ 0x012a, 0xfffffffffff }, { 0x012b, 0xfffffffffff }), LION_COVE_FRONTEND,
 };
 
 static const struct pmc_extras panther_cove = { LION_COVE_FRONTEND };

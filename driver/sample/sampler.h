@@ -29,8 +29,8 @@ struct pmc_map_request {
 
 /**
  * struct pmc_known_maps - the executable mappings that were last seen in a process
- * @mutex: protects the rest, and nests inside the process's mmap_lock. The NMI reads
- *	@program and @tlb_generation without it.
+ * @mutex: nests inside the process's mmap_lock. The NMI reads @program and
+ *	@tlb_generation without it.
  * @tree: the mappings, by address
  * @gone: those that the records still have, although they are unmapped
  * @time: of the latest list or changes in the records
@@ -44,7 +44,7 @@ struct pmc_map_request {
  * @closed: the set has gone
  */
 struct pmc_known_maps {
-	struct mutex mutex;
+	struct mutex mutex;	/* protects the rest */
 	struct rb_root tree;
 	struct list_head gone;
 	u64 time;
@@ -71,7 +71,8 @@ struct pmc_last_thread {
 /**
  * struct pmc_sampler_cpu - one CPU's part of a sampler, used there without a lock
  * @writer: its ring
- * @pages: behind the ring's records and room for a snapshot, or NULL until the CPU has been online; set once
+ * @pages: behind the ring's records and room for a snapshot, or NULL until the CPU has been
+ *	online; set once
  * @last: the thread of its last sample
  * @region: the last that its ring has a record of
  * @starving_stride: the longest stride that has kept this CPU from its interrupts

@@ -5,9 +5,9 @@
 # shellcheck source=selftests/cli/lib.sh
 . "${0%/*}/lib.sh"
 
-# events [FILE]: the names in the CSV of stat, pmcctl's or perf's, less any modifier.
+# The names in the CSV of stat, pmcctl's or perf's, less any modifier.
 events() {
-	awk -F, '$3 { sub(/:.*/, "", $3); printf "%s ", $3 }' "${1:-err}"
+	awk -F, '$3 { sub(/:.*/, "", $3); printf "%s ", $3 }' err
 }
 
 test_details() {
@@ -65,7 +65,7 @@ test_groups_of_cpus_are_named_as_by_perf() {
 	for option in --per-{core,die,socket,node}; do
 		succeeds perf stat -x, -o theirs -a "$option" -e cs true
 		succeeds pmcctl stat -x, -a "$option" -e instructions:u taskset -c 1 "$LOOP" 5000000
-		equal "$(cut -d, -f1,2 err)" "$(grep ^[SN] theirs | cut -d, -f1,2)"
+		equal "$(cut -d, -f1,2 err)" "$(grep '^[SN]' theirs | cut -d, -f1,2)"
 		between "$(total instructions:u)" 10000000 13000000
 	done
 	refuses 125 '--per-core needs CPUs' pmcctl stat --per-core true
@@ -96,10 +96,11 @@ test_times_as_events() {
 }
 
 test_terms_and_modifiers_that_change_no_count() {
-	local event events=(
-		instructions/period=100003/u cpu/instructions,freq=99/u r5300c0:u r4100c0
+	local events=(
+		instructions/period=100003/u 'cpu/instructions,freq=99/u' r5300c0:u r4100c0
 		'cpu/event=0xc0,umask=0,period=2000003,name=inst/u' cpu/r0xc0/u cpu/config=0xc0/u
-		instructions:{upp,uP,uD,uS,uH,uW,ue} '{instructions}:uS'
+		instructions:upp instructions:uP instructions:uD instructions:uS instructions:uH
+		instructions:uW instructions:ue '{instructions}:uS'
 	)
 
 	succeeds pmcctl stat -x';' --passes "${events[@]/#/-e}" "$LOOP" 1000
@@ -107,7 +108,7 @@ test_terms_and_modifiers_that_change_no_count() {
 }
 
 test_events_that_only_perf_counts_are_rows() {
-	local event events=(
+	local events=(
 		sched:sched_switch 'syscalls:sys_enter_*' power/energy-pkg/ msr/tsc/ mem:0x1000:w
 		uncore_imc/cas_count_read/ cstate_core/c6-residency/ alignment-faults emulation-faults
 		bpf-output dummy cgroup-switches mem-loads stalled-cycles-backend

@@ -21,7 +21,7 @@ start() {
 finished_job() {
 	start_gated 2 100000
 	start job -p "$gated" -e instructions,branches,cpu_atom/cycles/ \
-		-M 'ratio=instructions/branches' "$@"
+		-M 'ratio=instructions/branches'
 	succeeds pmcctl show
 	matches "$out" 'job, started: 2 threads'
 	open_gate 2
@@ -67,7 +67,7 @@ test_listed_metrics_are_those_of_stop() {
 
 test_published_counters_and_estimates() {
 	mkfifo input
-	exec {input}<>input
+	exec 3<>input
 	"$INTERPRETER" --wait <input >tally &
 	await holds tally gc-rescans
 	start runtime -p $! -e app:bytecodes,app:gc-deferrals-max

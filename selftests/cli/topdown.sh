@@ -100,9 +100,9 @@ test_only_known_parts() {
 
 # Types what the table's last line says, until that is a report.
 follow_advice() {
-	local next="pmcctl stat --topdown -- $SLOW" step
+	local next="pmcctl stat --topdown -- $SLOW"
 
-	for step in 1 2; do
+	for _ in 1 2; do
 		succeeds sh -c "$next"
 		matches "${err##*$'\n'}" '^ Largest loss: [a-z_/]*(bad-spec|branch-mispr).* Next: (.*)'
 		next=${BASH_REMATCH[2]}

@@ -67,8 +67,8 @@ static void move_and_exec(int cgroup, char *const *arguments)
 	long number = SYS_write, members = open_members(cgroup), size = 1;
 	int program = open_workload(arguments[0]);
 	const char *text = "0";
-	register long environment asm("r10") = 0;
-	register long flags asm("r8") = AT_EMPTY_PATH;
+	register long environment __asm__("r10") = 0;
+	register long flags __asm__("r8") = AT_EMPTY_PATH;
 
 	asm volatile("syscall; mov %[exec], %%eax; mov %[program], %%edi; inc %%rsi;"
 		     "mov %[arguments], %%rdx; syscall"
@@ -299,7 +299,8 @@ TEST_F(cgroup, refusals)
 TEST(only_a_sealed_set_gives_the_pmu_back)
 {
 	struct gated gated = spawn_gated(2, TURNS);
-	int set = started_on(open_set(named("job", KNOWN_CONFIG(0))), PMC_TARGET_PROCESS, gated.pid);
+	int set = started_on(open_set(named("job", KNOWN_CONFIG(0))), PMC_TARGET_PROCESS,
+			     gated.pid);
 	int event;
 
 	EXPECT_EQ(2, read_number(PMC_SYSFS "sets/job/targets"));

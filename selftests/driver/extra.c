@@ -86,7 +86,8 @@ TEST_F(extra, only_the_valid_bits_get_through)
 			int set;
 
 			if (!(valid[i] >> bit & 1)) {
-				EXPECT_REFUSED(try_config(CONFIG(PMC_CONFIG_ALLOW_ABSENT, events[i])),
+				EXPECT_REFUSED(try_config(CONFIG(PMC_CONFIG_ALLOW_ABSENT,
+								 events[i])),
 					       EINVAL, PMC_REASON_EXTRA_BITS, 0);
 				continue;
 			}

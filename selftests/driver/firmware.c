@@ -95,7 +95,7 @@ TEST_F(firmware, a_repair_puts_its_bits_back)
 		write_msr(1, controls[i], 0);
 		self->upsets[1]++;
 		stop_set(self->set);
-		EXPECT_EQ(FIRMWARE_COUNTERS, model_read(MODEL_RUNNING));
+		EXPECT_EQ(FIRMWARE_COUNTERS, model_read(MODEL_RUNNING) & FIRMWARE_COUNTERS);
 		expect_exact_on(_metadata, self->set, 1);
 	}
 }

@@ -17,7 +17,7 @@
 #define STACK_BYTES	1024
 #define NAP_NS		20000
 
-/* A timer tick on top of the longest of the kernel's own stretches. All the threads take 3 million. */
+/* A timer tick on top of the kernel's own longest stretch. All the threads take 3 million. */
 #define MOST_NS		100000
 
 static struct shared {

@@ -4,7 +4,8 @@
 
 TEST(their_events_are_absent_and_others_count)
 {
-	struct pmc_event offcore = RAW(0x01b7, .extra = 0x10001), frontend = RAW(0x01c6, .extra = 1);
+	struct pmc_event offcore = RAW(0x01b7, .extra = 0x10001);
+	struct pmc_event frontend = RAW(0x01c6, .extra = 1);
 	int set;
 
 	NEED_TEST_MACHINE();

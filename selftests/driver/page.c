@@ -223,6 +223,8 @@ TEST(a_new_owner_reads_nothing_of_the_last_ones)
 	map_page(on_self(keeper));
 	count_window(keeper, 1);
 	EXPECT_EXACT(WINDOW_INSTRUCTIONS(1), reading_of(keeper, 0));
+	/* The thread's own counter runs on until it is switched out. */
+	usleep(1000);
 	EXPECT_EQ(0, counters_or_together());
 }
 

@@ -56,7 +56,8 @@ TEST(the_rate_is_kept_and_the_weights_add_up)
 
 		EXPECT_NEAR(rate, measure_rate(&rings, rate, 0), 10);
 		total = exact_value(rings.set, 0);
-		EXPECT_BETWEEN(total - 2 * rings.last->periods, total + FIRST_STRIDE, rings.periods);
+		EXPECT_BETWEEN(total - 2 * rings.last->periods, total + FIRST_STRIDE,
+			       rings.periods);
 		EXPECT_EQ(0, rings.lost + rings.throttled + rings.flags);
 		close_rings(&rings);
 	}

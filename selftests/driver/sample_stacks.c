@@ -184,8 +184,8 @@ static __attribute__((noipa)) void call_kernel(unsigned int times)
 /* Samples fall all over the entry code, where the registers are partly saved. */
 TEST(a_sample_in_the_kernel_has_the_users_registers_or_says_that_it_has_none)
 {
-	struct rings rings = open_rings(OPEN_SET(0, PRESET(INSTRUCTIONS, .flags = PMC_EVENT_KERNEL)),
-					WITH_STACKS(20011, RING_SIZE, PMC_MIN_STACK_SIZE));
+	int set = OPEN_SET(0, PRESET(INSTRUCTIONS, .flags = PMC_EVENT_KERNEL));
+	struct rings rings = open_rings(set, WITH_STACKS(20011, RING_SIZE, PMC_MIN_STACK_SIZE));
 	unsigned int checked = 0, without = 0;
 
 	pin(0, FIRST_CPU);

@@ -13,6 +13,9 @@
 
 #include "../support/test.h"
 
+/* ENOSYS, with which a FUSE server declines an operation. */
+#define FUSE_NOT_IMPLEMENTED	38
+
 #define STALLING_FILE	"/dev/stalling"
 #define WAIT_SECONDS	30
 
@@ -59,7 +62,7 @@ static void serve_until_fsync(int server)
 		} else if (request.header.opcode == FUSE_OPEN) {
 			reply.header.len += sizeof(reply.open);
 		} else {
-			reply.header.error = -ENOSYS;
+			reply.header.error = -FUSE_NOT_IMPLEMENTED;
 		}
 		must(write(server, &reply, reply.header.len));
 	}

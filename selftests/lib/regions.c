@@ -60,7 +60,8 @@ TEST(nested_regions_in_threads_that_have_exited)
 
 TEST(the_same_by_ioctl_beside_events_that_have_no_value)
 {
-	struct pmc_regions *regions = collect("instructions,branches,dTLB-prefetches,app:x,task-clock");
+	struct pmc_regions *regions =
+		collect("instructions,branches,dTLB-prefetches,app:x,task-clock");
 	struct pmc_region_list *list;
 
 	nest(NULL);

@@ -16,8 +16,8 @@
 #define V4		PERFMON(4, 4, 48, 3, 48, 7)
 #define V5(n)		PERFMON(5, n, 48, 3, 48, 7), .fixed_bitmap = 0x7
 #define V5_SLOTS	PERFMON(5, 8, 48, 4, 48, 8), .fixed_bitmap = 0xf
-#define V6		PERFMON(6, 8, 48, 3, 48, 13), .fixed_bitmap = 0x7, .events_missing = 0x280, \
-			.select_bits = 0x3
+#define V6		PERFMON(6, 8, 48, 3, 48, 13), .fixed_bitmap = 0x7, \
+			.events_missing = 0x280, .select_bits = 0x3
 #define P_CORE(n)	.hybrid = true, .core_type = 0x40000000 + (n)
 #define E_CORE(n)	.hybrid = true, .core_type = 0x20000000 + (n)
 

@@ -21,12 +21,14 @@ static size_t resolve(struct compiler *compiler, const char *name)
 		return formula_unsupported(&compiler->formula, PMC_REASON_NO_SUCH_EVENT);
 	if (!strcmp(name, "#guess"))
 		return formula_constant(&compiler->formula,
-					count_mark(count_exact(1), PMC_STATUS_ESTIMATED, REASON_SMT));
+					count_mark(count_exact(1), PMC_STATUS_ESTIMATED,
+						   REASON_SMT));
 	if (!strcmp(name, "circle"))
 		return compile(compiler, "circle + circle", resolve);
 	/* "x3" is x2 + x2, and so on down to "x0". */
 	if (*name == 'x' && atoi(name + 1) > 0 && atoi(name + 1) < 100)
-		return compile(compiler, intern_format("x%1$d + x%1$d", atoi(name + 1) - 1), resolve);
+		return compile(compiler, intern_format("x%1$d + x%1$d", atoi(name + 1) - 1),
+			       resolve);
 	return formula_input(&compiler->formula, name);
 }
 
@@ -242,7 +244,8 @@ static void perfs_functions(void **state)
 static void perfs_names(void **state)
 {
 	assert_string_equal(try("a-b").inputs, "a b ");
-	assert_string_equal(try("topdown\\-fe\\-bound/A.1_B:k").inputs, "topdown-fe-bound A.1_B:k ");
+	assert_string_equal(try("topdown\\-fe\\-bound/A.1_B:k").inputs,
+			    "topdown-fe-bound A.1_B:k ");
 	assert_string_equal(try("min(cpu@A\\,cmask\\=1@u, msr@tsc\\,cpu=x@)").inputs,
 			    "cpu@A,cmask=1@u msr@tsc,cpu=x@ ");
 	assert_string_equal(try("iffy if elsewhere else #x").inputs, "iffy elsewhere #x ");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Names from the event data that make event-data built, on CPUs that the driver is made to report. */
+/* Names from what make event-data built, on CPUs that the driver is made to report. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -35,7 +35,8 @@ int __wrap_pmc_get_info(struct pmc_info *info, size_t size)
 /* libpmc keeps the list that it has read, so each parse needs its own process. */
 static const char *parsed_with(const char *path, const struct pmc_info *cpu, const char *list)
 {
-	char *text = mmap(NULL, PARSED_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	char *text =
+		mmap(NULL, PARSED_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	int status;
 
 	if (!fork()) {
@@ -55,7 +56,8 @@ static const char *on(const struct pmc_info *cpu, const char *list)
 
 static void names_have_the_vendors_codes_and_counters(void **state)
 {
-	assert_string_equal(on(&skylake, "uops_issued.any,UOPS_ISSUED:STALL_CYCLES:k,INST_RETIRED.ANY"),
+	assert_string_equal(on(&skylake,
+			       "uops_issued.any,UOPS_ISSUED:STALL_CYCLES:k,INST_RETIRED.ANY"),
 			    "r10e r180010e:k instructions");
 	assert_string_equal(on(&skylake, "frontend_retired.l2_miss,cpu/lsd.uops,cmask=4/"),
 			    "cpu/config=0x1c6,config1=0x13/ r40001a8");
@@ -89,7 +91,8 @@ static void what_needs_pebs_or_the_uncore_is_absent(void **state)
 static void an_unknown_name_says_whether_there_is_a_list(void **state)
 {
 	assert_holds(on(&zen5, "ex_ret_brn_mips"), "try 'ex_ret_brn_misp'");
-	assert_holds(on(&unlisted, "nonsense"), "has no event list for this CPU; run 'make event-data");
+	assert_holds(on(&unlisted, "nonsense"),
+		     "has no event list for this CPU; run 'make event-data");
 	assert_holds(parsed_with("/no/such/file", &zen5, "nonsense"),
 		     "/no/such/file is missing; install the package pmc-event-data");
 	assert_holds(parsed_with("/", &zen5, "nonsense"), "cannot read the event lists in /:");
@@ -116,8 +119,10 @@ static void bad_data_is_named_and_not_used(void **state)
 	const off_t version = offsetof(struct data_header, version), whole = INT32_MAX;
 	const off_t size = offsetof(struct data_header, cpus.size);
 
-	assert_holds(parsed_after_change(version, DATA_VERSION, whole), "not in this CPU's event list");
-	assert_holds(parsed_after_change(version, DATA_VERSION + 1, whole), "another version of pmc");
+	assert_holds(parsed_after_change(version, DATA_VERSION, whole),
+		     "not in this CPU's event list");
+	assert_holds(parsed_after_change(version, DATA_VERSION + 1, whole),
+		     "another version of pmc");
 	assert_holds(parsed_after_change(version, DATA_VERSION, 100000), "is damaged");
 	assert_holds(parsed_after_change(0, 0, whole), "is damaged");
 	assert_holds(parsed_after_change(offsetof(struct data_header, cpus.checksum), 0, whole),

@@ -47,7 +47,8 @@ static void perfs_names_and_the_twelve(void **state)
 static void every_spelling_of_a_cache_name(void **state)
 {
 	static const char *const spellings[][2] = {
-		{ "l1d-read-miss", "L1-dcache-load-misses" }, { "L1-data-write", "L1-dcache-stores" },
+		{ "l1d-read-miss", "L1-dcache-load-misses" },
+		{ "L1-data-write", "L1-dcache-stores" },
 		{ "l1-i-misses", "L1-icache-load-misses" }, { "LLC-refs", "LLC-loads" },
 		{ "L2-stores-misses", "LLC-store-misses" }, { "bpu-load-access", "branches" },
 		{ "node-speculative-read", "node-prefetches" },
@@ -64,10 +65,12 @@ static void every_spelling_of_a_cache_name(void **state)
 
 static void terms_and_modifiers_that_change_no_count(void **state)
 {
-	assert_string_equal("r1a8:u instructions:u cycles:k cycles",
-			    parsed("cpu/event=0xa8,umask=0x01,period=2000003,name='LSD.UOPS'/u,"
-				   "instructions/period=100003/u,cycles//k,"
-				   "cycles/freq=99,call-graph=dwarf,no-overwrite,percore=0/"));
+	assert_string_equal("r1a8:u",
+			    parsed("cpu/event=0xa8,umask=0x01,period=2000003,name='LSD.UOPS'/u"));
+	assert_string_equal("instructions:u cycles:k",
+			    parsed("instructions/period=100003/u,cycles//k"));
+	assert_string_equal("cycles",
+			    parsed("cycles/freq=99,call-graph=dwarf,no-overwrite,percore=0/"));
 	assert_string_equal("cycles:u cycles cycles:k context-switches task-clock",
 			    parsed("cycles:huI,cycles:GHe,cycles:kbX,cs:k,cpu-clock/freq=1/k"));
 }
@@ -88,11 +91,13 @@ static void perfs_other_events_are_absent(void **state)
 		{ "msr/tsc/", "msr/tsc/!perf-only" },
 		{ "cpu/mem-loads,ldlat=30/P", "mem-loads!perf-only" },
 		{ "power/energy-pkg/", "power/energy-pkg/!not-per-core" },
-		{ "uncore_imc_0/event=4,ch_mask=1/", "uncore_imc_0/event=4,ch_mask=1/!not-per-core" },
+		{ "uncore_imc_0/event=4,ch_mask=1/",
+		  "uncore_imc_0/event=4,ch_mask=1/!not-per-core" },
 		{ "UNC_M_CAS_COUNT.RD", "UNC_M_CAS_COUNT.RD!not-per-core" },
 		{ "cpu/event=0x3c,in_tx/", "r3c!no-such-event" },
 		{ "dTLB-prefetches", "dTLB-prefetches!no-such-event" },
-		{ "duration_time:u,tool/user_time/", "duration_time!perf-only user_time!perf-only" },
+		{ "duration_time:u,tool/user_time/",
+		  "duration_time!perf-only user_time!perf-only" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
@@ -141,9 +146,10 @@ static void raw_events_and_terms(void **state)
 	assert_string_equal("r18401a8:u", parsed("cpu/event=0xa8,umask=1,cmask=1,inv,edge/u"));
 	assert_string_equal("r20000038f:k", parsed("cpu/event=0x28F,umask=3,name=X/:k"));
 	assert_string_equal("ra instructions", parsed("cpu/event=010/,cpu/instructions/"));
-	assert_string_equal("cpu/config=0x1b7,config1=0x10001/ cpu/config=0x1c6,config1=0x11/",
-			    parsed("cpu/event=0xb7,umask=1,offcore_rsp=0x10001/,"
-				   "cpu/config=0x1c6,frontend=17/"));
+	assert_string_equal("cpu/config=0x1b7,config1=0x10001/",
+			    parsed("cpu/event=0xb7,umask=1,offcore_rsp=0x10001/"));
+	assert_string_equal("cpu/config=0x1c6,config1=0x11/",
+			    parsed("cpu/config=0x1c6,frontend=17/"));
 	assert_string_equal("r1cd!extra-msr", parsed("cpu/event=0xcd,umask=1,ldlat=3/"));
 	assert_string_equal("r110020011c4", parsed("cpu/event=0xc4,umask=0x111,cmask=2,eq/"));
 	assert_string_equal("rc0 rc0:k rc4", parsed("r5300c0,r4100c0:k,cpu/config=0x4300c4/"));

@@ -88,7 +88,8 @@ static const struct example examples[] = {
 	  { MONT(5, 0xc2, 0x73, 0x71, 0x74) }, E_SHARES(30, 10, 8, 20, 15, 40, 5) },
 	{ { "Crestmont", INTEL, 6, 0xaf }, { MONT(6, 0x72, 0x73, 0x71, 0x74) },
 	  E_SHARES(30, 9, 8, 20, 15, 40, 5) },
-	{ { "Crestmont beside Skymont", INTEL, 6, 0xc5, .types = { E_TYPE(2), E_TYPE(3), P_TYPE(3) } },
+	{ { "Crestmont beside Skymont", INTEL, 6, 0xc5,
+	    .types = { E_TYPE(2), E_TYPE(3), P_TYPE(3) } },
 	  { MONT(6, 0x72, 0x73, 0x71, 0x74) }, E_SHARES(30, 9, 8, 20, 15, 40, 5) },
 	{ { "Skymont", INTEL, 6, 0xbd, .types = { E_TYPE(3), P_TYPE(3) } },
 	  { MONT(8, 0x2c2, 0x73, 0x19c, 0x2a4) }, E_SHARES(30, 9, 8, 20, 15, 40, 5) },
@@ -97,7 +98,8 @@ static const struct example examples[] = {
 	{ { "Zen 4", AMD, 0x19, 0x61, .smt = true }, { ZEN(6, 0x96) }, ZEN_SHARES },
 	{ { "Zen 5", AMD, 0x1a, 0x44 }, { ZEN(8, 0x19f) }, ZEN_SHARES },
 	{ { "Zen 6", AMD, 0x1a, 0x50 }, { ZEN(8, 0x19f) }, ZEN_SHARES },
-	{ { "Zen 3", AMD, 0x19, 0x21 }, {}, SHARES(NONE, NONE, NONE, NONE, NONE, NONE, NONE, NONE) },
+	{ { "Zen 3", AMD, 0x19, 0x21 }, {},
+	  SHARES(NONE, NONE, NONE, NONE, NONE, NONE, NONE, NONE) },
 	{ { "Nehalem", INTEL, 6, 0x1a, 5 }, {},
 	  SHARES(NONE, NONE, NONE, NONE, NONE, NONE, NONE, NONE) },
 };
@@ -125,7 +127,7 @@ static void check_example(const void *argument)
 		if (expected == NONE)
 			demand(share.reason == REASON_NO_TOPDOWN, "there is %s", shares[i].name);
 		else
-			demand(fabsl(share.value - expected) < 1e-9 &&
+			demand(fabsl(share.value - expected) < 0.000000001 &&
 			       share.reason == (guessed ? REASON_SMT : 0) &&
 			       share.marks == (guessed ? PMC_MARK_ESTIMATED : 0),
 			       "%s is %Lg (%s), not %g", shares[i].name, share.value,

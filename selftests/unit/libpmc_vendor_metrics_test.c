@@ -99,7 +99,7 @@ static struct tally tally_metrics(void)
 
 static void print_tally(const struct cpu *cpu, struct tally tally)
 {
-	printf("# %s%s: %zu metrics, %zu available; %zu beyond the core, %zu on shared units, %zu PEBS, %zu other\n",
+	printf("# %s%s: %zu metrics, %zu available; %zu uncore, %zu shared, %zu PEBS, %zu other\n",
 	       cpu->name, cpu->smt ? " with SMT" : "", tally.all, tally.valued, tally.beyond_core,
 	       tally.any_thread, tally.pebs, tally.other);
 }
@@ -182,7 +182,7 @@ static void compare_share(const struct core *core, size_t share)
 		struct count ours = evaluate(share_metric(&shares[share], core), count_of);
 
 		demand(has_value(&listed) && has_value(&ours) && listed.marks == ours.marks &&
-		       fabsl(ours.value - fmaxl(listed.value, 0)) < 1e-6,
+		       fabsl(ours.value - fmaxl(listed.value, 0)) < 0.000001,
 		       "%s is %Lg (%s), but %s is %Lg (%s)", shares[share].name, ours.value,
 		       reason_name(ours.reason), vendor_name(info), listed.value,
 		       reason_name(listed.reason));

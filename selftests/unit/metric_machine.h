@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A machine for pmcctl's metrics to run on: the driver's own detection and encoding answer libpmc's
- * questions, and a function of the test's gives each event's count. One file of a test includes this.
+ * questions, and a function of the test's gives each event's count. One file of a test includes
+ * this.
  */
 #ifndef PMC_UNIT_METRIC_MACHINE_H
 #define PMC_UNIT_METRIC_MACHINE_H
@@ -104,7 +105,8 @@ static void run_on(const struct cpu *cpu, void (*check)(const void *argument), c
 		for (int i = 1; cpu->types[i]; i++) {
 			struct pmc_pmu other = detect_type(cpu, cpu->types[i]);
 
-			demand(pmc_add_core(&pmu, &other) == i, "the core types do not go together");
+			demand(pmc_add_core(&pmu, &other) == i,
+			       "the core types do not go together");
 		}
 		check(argument);
 		fflush(NULL);

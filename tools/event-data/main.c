@@ -63,7 +63,8 @@ static void add_family(struct generator *generator, const struct row *row, unsig
 			cpu.first_model = model;
 			cpu.steppings = steppings;
 			generator->cpus = allocated(reallocarray(generator->cpus,
-								 generator->nr_cpus + 1, sizeof(cpu)));
+								 generator->nr_cpus + 1,
+								 sizeof(cpu)));
 			generator->cpus[generator->nr_cpus++] = cpu;
 		}
 		if (steppings)
@@ -160,7 +161,8 @@ int main(int argc, char **argv)
 	memcpy(header.magic, DATA_MAGIC, sizeof(header.magic));
 	snprintf(header.source, sizeof(header.source), "%s", argv[2]);
 	header.cpus = write_cpus(&generator);
-	if (fseek(generator.file, 0, SEEK_SET) || !fwrite(&header, sizeof(header), 1, generator.file) ||
+	if (fseek(generator.file, 0, SEEK_SET) ||
+	    !fwrite(&header, sizeof(header), 1, generator.file) ||
 	    ferror(generator.file) || fclose(generator.file))
 		err(EXIT_FAILURE, "cannot write %s", argv[3]);
 	return EXIT_SUCCESS;

@@ -102,7 +102,7 @@ struct pmc_file_header {
 #define PMC_CHAIN_NO_FRAME_POINTER	5	/* a function in it keeps none */
 #define PMC_CHAIN_TOO_DEEP		6	/* the stack went on past the snapshot */
 #define PMC_CHAIN_NO_TABLE		7	/* it ends in code that has no unwind table */
-#define PMC_CHAIN_OTHER_STACK		8	/* it goes on on another stack */
+#define PMC_CHAIN_OTHER_STACK		8	/* it continues on another stack */
 #define PMC_CHAIN_DENIED		9	/* the thread was undumpable */
 #define PMC_CHAIN_NO_REGISTERS		10	/* 32-bit code, an exec, or kernel entry code */
 

@@ -66,7 +66,8 @@ void map_area(int fd, off_t offset, size_t length)
 
 void op_map(int fd)
 {
-	off_t offset = ONE_OF(off_t, PMC_MMAP_PAGE, PMC_MMAP_APP, PMC_MMAP_APP_LOSS, PMC_MMAP_RINGS);
+	off_t offset =
+		ONE_OF(off_t, PMC_MMAP_PAGE, PMC_MMAP_APP, PMC_MMAP_APP_LOSS, PMC_MMAP_RINGS);
 	size_t length = offset == PMC_MMAP_RINGS ? rings_length(PMC_MIN_RING_SIZE << below(2)) :
 						   PAGE_BYTES;
 

@@ -47,7 +47,8 @@ static void check_record(const struct part *part, enum part_kind kind, size_t in
 
 		check_text(part, event->name);
 		check_text(part, event->description);
-		assert(event->pmu < NR_PMUS && !pmc__make_raw(event->select, event->extra, "", &parsed));
+		assert(event->pmu < NR_PMUS &&
+		       !pmc__make_raw(event->select, event->extra, "", &parsed));
 	} else if (kind == PART_UNCORE) {
 		check_text(part, ((const struct data_uncore *)part->bytes)[index].name);
 	} else {
@@ -74,7 +75,7 @@ void parse(const char *input, size_t size)
 		int error = pmc__read_part(path, &skylake, kind, &header, &part);
 
 		assert(!error == !!part);
-		assert(error != ENODEV || strlen(header.source) < sizeof(header.source));
+		assert(error != -ENODEV || strlen(header.source) < sizeof(header.source));
 		for (size_t i = 0; part && i < part->count; i++)
 			check_record(part, kind, i);
 		free(part);

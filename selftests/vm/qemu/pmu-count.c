@@ -221,7 +221,8 @@ void pmu_settle(CPUState *cs)
 			unsigned int n = ctz64(left);
 
 			if (counts_in_this_mode(cpu_env(cs), select_of(pmu, n)))
-				interrupt |= advance(pmu, n, events_between(pmu, n, ring, then, now));
+				interrupt |= advance(pmu, n,
+						     events_between(pmu, n, ring, then, now));
 		}
 		if (counters & BIT_ULL(SLOTS_COUNTER) && pmu->regs.global_control & CONTROL_METRICS)
 			advance_metrics(pmu, ring, now, then);

@@ -78,11 +78,13 @@ static bool is_low_power(const struct pmc_info *info, uint32_t id)
 
 uint32_t pmc__core_type_id(const struct pmc_info *info, enum core_pmu pmu)
 {
+	bool low_power = pmu == PMU_LOW_POWER;
+
 	for (unsigned int i = 0; i < info->nr_core_types; i++) {
 		uint32_t id = info->core_types[i].id;
 
 		if (id >> CORE_TYPE_SHIFT == pmc__pmu_core_type(pmu) &&
-		    is_low_power(info, id) == (pmu == PMU_LOW_POWER))
+		    is_low_power(info, id) == low_power)
 			return id;
 	}
 	return 0;

@@ -54,17 +54,17 @@ static int read_at(int fd, void *buffer, size_t size, off_t offset)
 {
 	ssize_t got = pread(fd, buffer, size, offset);
 
-	return got < 0 ? errno : (size_t)got < size ? EBADMSG : 0;
+	return got < 0 ? -errno : (size_t)got < size ? -EBADMSG : 0;
 }
 
 static int check_part(const struct data_part *place, const struct record_type *type,
 		      const char *bytes)
 {
 	if (bytes[place->size - 1] || data_checksum(bytes, place->size) != place->checksum)
-		return EBADMSG;
+		return -EBADMSG;
 	for (size_t i = 0; type->is_valid && i < place->count; i++)
 		if (!type->is_valid(bytes + i * type->size, place->size))
-			return EBADMSG;
+			return -EBADMSG;
 	return 0;
 }
 
@@ -75,12 +75,13 @@ static int read_part(int fd, const struct data_part *place, const struct record_
 	int error;
 
 	if (place->size > MAX_PART_SIZE)
-		return E2BIG;
-	if (!place->size || place->size % sizeof(uint64_t) || place->count > place->size / type->size)
-		return EBADMSG;
+		return -E2BIG;
+	if (!place->size || place->size % sizeof(uint64_t) ||
+	    place->count > place->size / type->size)
+		return -EBADMSG;
 	part = malloc(sizeof(*part) + place->size);
 	if (!part)
-		return ENOMEM;
+		return -ENOMEM;
 	part->count = place->count;
 	error = read_at(fd, part->bytes, place->size, place->offset) ?:
 		check_part(place, type, part->bytes);
@@ -98,9 +99,9 @@ static int read_header(int fd, struct data_header *header)
 	if (error)
 		return error;
 	if (memcmp(header->magic, DATA_MAGIC, sizeof(header->magic)))
-		return EBADMSG;
+		return -EBADMSG;
 	header->source[sizeof(header->source) - 1] = '\0';
-	return header->version == DATA_VERSION ? 0 : EPROTO;
+	return header->version == DATA_VERSION ? 0 : -EPROTO;
 }
 
 static bool is_for(const struct data_cpu *listed, const struct cpu_id *cpu)
@@ -119,7 +120,7 @@ static int read_cpus_part(int fd, const struct part *cpus, const struct cpu_id *
 	for (size_t i = 0; i < cpus->count; i++)
 		if (is_for(&listed[i], cpu))
 			return read_part(fd, &listed[i].parts[kind], &record_types[kind], part);
-	return ENODEV;
+	return -ENODEV;
 }
 
 int pmc__read_part(const char *path, const struct cpu_id *cpu, enum part_kind kind,
@@ -131,7 +132,7 @@ int pmc__read_part(const char *path, const struct cpu_id *cpu, enum part_kind ki
 	int error;
 
 	if (fd < 0)
-		return errno;
+		return -errno;
 	error = read_header(fd, header) ?: read_part(fd, &header->cpus, &cpu_type, &cpus) ?:
 		read_cpus_part(fd, cpus, cpu, kind, part);
 	free(cpus);

@@ -112,7 +112,7 @@ struct part {
 };
 
 /*
- * Returns 0 or an errno: ENODEV if the file has no list for @cpu, EPROTO if its format is
+ * Returns 0 or a negated errno: ENODEV if the file has no list for @cpu, EPROTO if its format is
  * another version's, E2BIG if a part exceeds MAX_PART_SIZE, and EBADMSG if it is damaged.
  * With ENODEV, @header is valid.
  */

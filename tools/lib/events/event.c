@@ -157,7 +157,8 @@ static int parse_name(const char *text, struct parsed_event *parsed)
 	if (!found && parsed->suggest)
 		return pmc__unknown_event(name);
 	if (found <= 0)
-		return found ?: pmc__fail(EINVAL, PMC_REASON_UNKNOWN_EVENT, "unknown event '%s'", name);
+		return found ?:
+		       pmc__fail(EINVAL, PMC_REASON_UNKNOWN_EVENT, "unknown event '%s'", name);
 	parsed->name_length = end - text;
 	return *end ? pmc__parse_modifiers(end + 1, text, &parsed->info) : 0;
 }

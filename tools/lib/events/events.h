@@ -60,7 +60,7 @@ struct parsed_event {
 	struct pmc_event_info info;
 	char canonical[EVENT_TEXT_SIZE];
 	char label[EVENT_TEXT_SIZE];
-	uint64_t select;	/* what terms may add to: also set for a vendor's name of a preset */
+	uint64_t select;	/* what terms add to; also set for a vendor's name of a preset */
 	enum core_pmu pmu;	/* the one that was named */
 	bool suggest;		/* the error for an unknown name offers known ones */
 

@@ -183,5 +183,6 @@ int pmc__unknown_event(const char *name)
 		return pmc__fail(EINVAL, PMC_REASON_UNKNOWN_EVENT, "unknown event '%s'; %s%s (%s)",
 				 name, advice, pmc__libpfm_advice(), no_list);
 	return pmc__fail(EINVAL, PMC_REASON_UNKNOWN_EVENT,
-			 "unknown event '%s'; %s (it is not in this CPU's event list)", name, advice);
+			 "unknown event '%s'; %s (it is not in this CPU's event list)", name,
+			 advice);
 }

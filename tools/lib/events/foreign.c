@@ -16,46 +16,50 @@
 
 #define WORD_CHARACTERS	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-*?"
 
-/* Lists of patterns, with spaces between. */
-
-static const char software_events[] =
-	"alignment-faults emulation-faults cgroup-switches dummy bpf-output";
+static const char *const software_events[] = {
+	"alignment-faults", "emulation-faults", "cgroup-switches", "dummy", "bpf-output", NULL
+};
 
 /* Those that the kernel names: PEBS, the PERF_METRICS register, transactions and msr/. */
-static const char core_events[] =
-	"mem-loads mem-loads-aux mem-stores topdown-retiring topdown-bad-spec topdown-fe-bound "
-	"topdown-be-bound topdown-heavy-ops topdown-br-mispredict topdown-fetch-lat "
-	"topdown-mem-bound topdown-total-slots topdown-slots-issued topdown-slots-retired "
-	"topdown-fetch-bubbles topdown-recovery-bubbles cycles-t cycles-ct tx-start tx-commit "
-	"tx-abort tx-conflict tx-capacity tx-capacity-read tx-capacity-write el-start el-commit "
-	"el-abort el-conflict el-capacity el-capacity-read el-capacity-write tsc aperf mperf smi";
+static const char *const core_events[] = {
+	"mem-loads", "mem-loads-aux", "mem-stores", "topdown-retiring", "topdown-bad-spec",
+	"topdown-fe-bound", "topdown-be-bound", "topdown-heavy-ops", "topdown-br-mispredict",
+	"topdown-fetch-lat", "topdown-mem-bound", "topdown-total-slots", "topdown-slots-issued",
+	"topdown-slots-retired", "topdown-fetch-bubbles", "topdown-recovery-bubbles", "cycles-t",
+	"cycles-ct", "tx-start", "tx-commit", "tx-abort", "tx-conflict", "tx-capacity",
+	"tx-capacity-read", "tx-capacity-write", "el-start", "el-commit", "el-abort", "el-conflict",
+	"el-capacity", "el-capacity-read", "el-capacity-write", "tsc", "aperf", "mperf", "smi", NULL
+};
 
-static const char energy_events[] = "energy-pkg energy-cores energy-gpu energy-ram energy-psys";
+static const char *const energy_events[] = {
+	"energy-pkg", "energy-cores", "energy-gpu", "energy-ram", "energy-psys", NULL
+};
 
 /* perf lets an uncore PMU's name go without its prefix, and without its number. */
-static const char shared_pmus[] =
-	"uncore_* power power_core cstate_core cstate_pkg cstate_module amd_l2 amd_l3 amd_df amd_nb "
-	"amd_umc* amd_iommu* imc imc_* cha cha_* cbox cbox_* arb arb_* upi upi_* iio iio_* pcu";
+static const char *const shared_pmus[] = {
+	"uncore_*", "power", "power_core", "cstate_core", "cstate_pkg", "cstate_module", "amd_l2",
+	"amd_l3", "amd_df", "amd_nb", "amd_umc*", "amd_iommu*", "imc", "imc_*", "cha", "cha_*",
+	"cbox", "cbox_*", "arb", "arb_*", "upi", "upi_*", "iio", "iio_*", "pcu", NULL
+};
 
-static const char other_pmus[] =
-	"msr ibs_op ibs_fetch intel_pt intel_bts software tracepoint breakpoint kprobe uprobe "
-	"i915* hwmon_*";
+static const char *const other_pmus[] = {
+	"msr", "ibs_op", "ibs_fetch", "intel_pt", "intel_bts", "software", "tracepoint",
+	"breakpoint", "kprobe", "uprobe", "i915*", "hwmon_*", NULL
+};
 
 /* Most subsystems' tracepoints begin with the subsystem's name. These have others. */
-static const char subsystems[] =
-	"syscalls raw_syscalls kmem irq irq_vectors exceptions timer net skb napi sock power "
-	"vmscan filemap compaction huge_memory migrate pagemap mmap lock msr nmi ipi ftrace printk "
-	"writeback filelock oom probe probe_* sdt_*";
+static const char *const subsystems[] = {
+	"syscalls", "raw_syscalls", "kmem", "irq", "irq_vectors", "exceptions", "timer", "net",
+	"skb", "napi", "sock", "power", "vmscan", "filemap", "compaction", "huge_memory", "migrate",
+	"pagemap", "mmap", "lock", "msr", "nmi", "ipi", "ftrace", "printk", "writeback", "filelock",
+	"oom", "probe", "probe_*", "sdt_*", NULL
+};
 
-static bool is_among(const char *patterns, const char *name)
+static bool is_among(const char *const *patterns, const char *name)
 {
-	char pattern[32];
-
-	for (size_t length = 0; (length = pmc__next_alias(&patterns, length));) {
-		snprintf(pattern, sizeof(pattern), "%.*s", (int)length, patterns);
-		if (!fnmatch(pattern, name, FNM_CASEFOLD))
+	for (; *patterns; patterns++)
+		if (!fnmatch(*patterns, name, FNM_CASEFOLD))
 			return true;
-	}
 	return false;
 }
 

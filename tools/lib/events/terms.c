@@ -222,12 +222,12 @@ static int parse_each(struct terms *terms, char **at, struct parsed_event *parse
 static int find_presets_select(struct parsed_event *parsed)
 {
 	struct pmc_event_info *info = &parsed->info;
+	struct pmc_events alone = { .items = &info, .count = 1 };
 	struct pmc_query query;
 
 	if (parsed->pmu != PMU_CPU && pmc__set_core_type(info, parsed->pmu))
 		return -1;
-	if (pmc_events_query(&(struct pmc_events){ .items = &info, .count = 1 }, 0, &query,
-			     sizeof(query)))
+	if (pmc_events_query(&alone, 0, &query, sizeof(query)))
 		return -1;
 	if (query.reason || query.nr_terms != 1)
 		info->absent = query.reason ?: PMC_REASON_NO_SUCH_EVENT;
@@ -254,7 +254,8 @@ static int build_on_base(const struct terms *terms, struct parsed_event *parsed)
 	if (base.absent)
 		return 0;
 	select = (parsed->select & ~terms->given) | terms->select;
-	if (pmc__make_raw(select, terms->has_extra ? terms->extra : base.extra, terms->text, parsed))
+	if (pmc__make_raw(select, terms->has_extra ? terms->extra : base.extra, terms->text,
+			  parsed))
 		return -1;
 	parsed->info.mode = base.mode;
 	parsed->info.core_type = base.core_type;

@@ -91,7 +91,7 @@ const char *pmc_event_data_advice(void)
 
 	if (!error)
 		return NULL;
-	explain(error, &header);
+	explain(-error, &header);
 	return pmc_error();
 }
 

@@ -49,7 +49,7 @@ static size_t read_one(struct job *job, const char *name, bool asked_for)
 	if (hash_get(&job->seen, KEY(name, 0)))
 		return 0;
 	hash_put(&job->seen, KEY(name, 0), job);
-	error = named_set_read(&set, name);
+	error = -named_set_read(&set, name);
 	job->nr_denied += error == EACCES;
 	if (!error)
 		*APPEND(job->sets, job->nr_sets) = set;
@@ -57,7 +57,8 @@ static size_t read_one(struct job *job, const char *name, bool asked_for)
 		return set.nr_sets;
 	job->status = EXIT_TROUBLE;
 	if (error == ENOENT)
-		warnx("there is no set '%s'; 'pmcctl show' lists those that exist", printable(name));
+		warnx("there is no set '%s'; 'pmcctl show' lists those that exist",
+		      printable(name));
 	else if (error == EACCES)
 		warnx("the set '%s' is another user's, who can share it with 'start --readable-by'",
 		      name);
@@ -151,7 +152,8 @@ static void print_title(struct output *output, const struct named_set *set)
 			     set->nr_targets ? "" : ", which has gone");
 	else if (set->nr_targets)
 		output_prose(output, "%u %s%s", set->nr_targets,
-			     strcmp(set->scope, "cpus") ? "thread" : "CPU", plural(set->nr_targets));
+			     strcmp(set->scope, "cpus") ? "thread" : "CPU",
+			     plural(set->nr_targets));
 	else
 		output_prose(output, "all its targets have gone");
 	output_prose(output, "\n\n");

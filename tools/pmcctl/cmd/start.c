@@ -154,7 +154,8 @@ static gid_t parse_group(const char *name)
 	if (group)
 		return group->gr_gid;
 	if (!*name || name[strspn(name, "0123456789")])
-		fail(EXIT_USAGE, "there is no group '%s'; give a name from 'getent group', or an id",
+		fail(EXIT_USAGE,
+		     "there is no group '%s'; give a name from 'getent group', or an id",
 		     name);
 	return parse_number("--readable-by", name, 0, (gid_t)-2);
 }

@@ -41,7 +41,8 @@ static pid_t find_owner(const char *name)
 		fail(EXIT_TROUBLE,
 		     "the set '%s' is another user's; stop it as that user or as root", name);
 	if (!text)
-		fail(EXIT_TROUBLE, "there is no set '%s'; 'pmcctl show' lists those that exist", name);
+		fail(EXIT_TROUBLE, "there is no set '%s'; 'pmcctl show' lists those that exist",
+		     name);
 	pid = atoi(text);
 	free(text);
 	return pid;
@@ -80,7 +81,8 @@ static void refuse_if_part(const char *name, pid_t owner)
 	char *pid = dot ? read_line(SYSFS "/sets/%.*s/pid", length, name) : NULL;
 
 	if (pid && atoi(pid) == owner)
-		fail(EXIT_TROUBLE, "the set '%s' is a part of '%.*s'; stop that", name, length, name);
+		fail(EXIT_TROUBLE, "the set '%s' is a part of '%.*s'; stop that", name, length,
+		     name);
 	free(pid);
 }
 

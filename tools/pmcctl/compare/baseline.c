@@ -338,7 +338,8 @@ static void put_series(json_object *list, const struct series *series, bool of_m
 	values = json_put_array(list, NULL);
 	for (size_t i = 0; i < series->count; i++) {
 		if (of_metric)
-			json_put(values, NULL, allocated(json_object_new_double(series->values[i])));
+			json_put(values, NULL,
+				 allocated(json_object_new_double(series->values[i])));
 		else
 			json_put_count(values, NULL, series->values[i]);
 	}

@@ -198,7 +198,7 @@ static struct suspect *choose(struct search *search)
 
 /* Tracing a path */
 
-typedef const void *trait_t(const struct part *part);
+typedef const void *(*trait_t)(const struct part *part);
 
 static const void *callee_of(const struct part *part)
 {
@@ -225,7 +225,7 @@ static const void *thread_of(const struct part *part)
 }
 
 /* The value of a trait whose parts have the most of a path's change, and how much of it. */
-static const void *commonest(const struct search *search, const struct path *path, trait_t *trait,
+static const void *commonest(const struct search *search, const struct path *path, trait_t trait,
 			     double *most)
 {
 	const void *best = NULL;
@@ -248,7 +248,7 @@ static const void *commonest(const struct search *search, const struct path *pat
 }
 
 /* That value if it has at least half of the change, and otherwise NULL. */
-static const void *majority(const struct search *search, const struct path *path, trait_t *trait)
+static const void *majority(const struct search *search, const struct path *path, trait_t trait)
 {
 	double part;
 	const void *value = commonest(search, path, trait, &part);
@@ -256,7 +256,7 @@ static const void *majority(const struct search *search, const struct path *path
 	return part >= 0.5 ? value : NULL;
 }
 
-static void keep_parts(struct search *search, trait_t *trait, const void *value)
+static void keep_parts(struct search *search, trait_t trait, const void *value)
 {
 	size_t kept = 0;
 

@@ -16,7 +16,7 @@ struct step {
 struct path {
 	struct step *steps;		/* the function, and then its callers */
 	size_t nr_steps;
-	const struct place *library;	/* the callee, not the user's own, with most of the change */
+	const struct place *library;	/* the foreign callee with most of the change */
 	const struct place *thread;	/* if there are several, the one with most of the change */
 	bool inclusive;			/* the change is spread over the function's own callees */
 	double change, error;		/* in events; the error is half of the 95% interval */
@@ -28,6 +28,7 @@ struct causes {
 };
 
 /* Each array has both sides. @counts are of the measured runs, and their means must differ. */
-struct causes find_causes(const struct samples *const *samples, const struct summary *const *counts);
+struct causes find_causes(const struct samples *const *samples,
+			  const struct summary *const *counts);
 
 #endif

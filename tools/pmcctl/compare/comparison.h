@@ -28,7 +28,7 @@ struct subject {
 	struct subject *reference;	/* what it is compared with, or NULL */
 	size_t failures;		/* starts that gave a status other than 0 */
 	struct samples samples;		/* of the comparison's sampled event */
-	double whole_count, whole_ns;	/* that event and the time in one run, whatever the region */
+	double whole_count, whole_ns;	/* that event and the time in one whole run */
 };
 
 struct gate {

@@ -35,7 +35,8 @@ void explain_choose_event(struct comparison *comparison)
 	if (comparison->sampled == NO_EVENT)
 		comparison->sampled = default_event(comparison);
 	if (!can_be_sampled(comparison, comparison->sampled))
-		fail(EXIT_USAGE, "--explain cannot sample %s, which is no hardware event of this CPU",
+		fail(EXIT_USAGE,
+		     "--explain cannot sample %s, which is no hardware event of this CPU",
 		     comparison->events[comparison->sampled]->name);
 }
 
@@ -141,7 +142,8 @@ static void print_causes(struct output *output, const struct causes *causes, dou
 	json_put_real(object, "covered", covered, 1);
 	if (causes->nr_paths)
 		output_prose(output, "%s about %.0f%% of the change.\n",
-			     causes->nr_paths == 1 ? "This path covers" : "These paths cover", covered);
+			     causes->nr_paths == 1 ? "This path covers" : "These paths cover",
+			     covered);
 }
 
 static struct causes causes_of(const struct subject *subject, size_t event, double *whole)
@@ -182,7 +184,8 @@ void explain_print(struct output *output, const struct comparison *comparison,
 	json_put_count(object, "reference-samples", nr_samples(subject->reference));
 	json_put_text(object, "reason", why);
 	if (why)
-		output_prose(output, "No call path for %s: %s.\n", output_quote(output, event), why);
+		output_prose(output, "No call path for %s: %s.\n", output_quote(output, event),
+			     why);
 	else
 		output_prose(output, "Where %s changed by %s, estimated from %s samples:\n",
 			     output_quote(output, event), rounded_events(whole, true),

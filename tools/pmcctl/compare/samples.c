@@ -89,10 +89,12 @@ void samples_warn(const struct samples *samples, const char *command)
 {
 	if (samples->lost)
 		warnx("%.1f%% of the samples of '%s' were lost, which hides changes of that size",
-		      percent_of(samples->lost, samples->lost + samples->taken), printable(command));
+		      percent_of(samples->lost, samples->lost + samples->taken),
+		      printable(command));
 	if (samples->broken > samples->taken / 10)
-		warnx("%.0f%% of the call chains of '%s' are broken; 'pmcctl record --call-graph dwarf' says why",
-		      percent_of(samples->broken, samples->taken), printable(command));
+		warnx("%.0f%% of the call chains of '%s' are broken; %s",
+		      percent_of(samples->broken, samples->taken), printable(command),
+		      "'pmcctl record --call-graph dwarf' says why");
 	warn_of_unnamed();
 }
 

@@ -23,7 +23,8 @@ static void print_targets(struct output *output, const struct targets *targets)
 	}
 	for (size_t i = 0; i < targets->count; i++) {
 		if (list[i].cgroup)
-			output_prose(output, "%s%s", i ? "," : "cgroup ", printable(list[i].cgroup));
+			output_prose(output, "%s%s", i ? "," : "cgroup ",
+				     printable(list[i].cgroup));
 		else if (i && list[i].kind == list[i - 1].kind)
 			output_prose(output, ",%d", list[i].id);
 		else

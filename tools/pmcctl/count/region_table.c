@@ -220,7 +220,8 @@ void region_table_print(const struct results *results, struct output *output)
 	}
 	table_end(printer.table);
 	if (regions->net && regions->top.first_child)
-		output_prose(output, "\n The regions' counts are net of the markers' measured cost.\n");
+		output_prose(output,
+			     "\n The regions' counts are net of the markers' measured cost.\n");
 	if (results->request->topdown_level)
 		output_prose(output, "\n");
 	output_flush(output);

@@ -56,7 +56,8 @@ static void add_share(struct search *search, const struct share *share)
 	if (!wants_metric(search, share->name, description))
 		return;
 	if (!core_at(0))
-		add_entry(search, (struct catalogue_entry){ share->name, "metric", description, 0 });
+		add_entry(search,
+			  (struct catalogue_entry){ share->name, "metric", description, 0 });
 	for (size_t i = 0; core_at(i); i++)
 		add_metric(search, share_metric(share, core_at(i)), description);
 }

@@ -29,8 +29,9 @@ static const struct definition sandy_bridge_on[] = {
 	{ "MACHINE_CLEARS.COUNT", "r10401c3" },
 	{ "UOPS_ISSUED.ANY", "r10e" },
 
-	{ "branch_mispredicts", "bad_speculation * d_ratio(BR_MISP_RETIRED.ALL_BRANCHES, "
-				"BR_MISP_RETIRED.ALL_BRANCHES + MACHINE_CLEARS.COUNT)" },
+	{ "branch_mispredicts",
+	  "bad_speculation * d_ratio(BR_MISP_RETIRED.ALL_BRANCHES, BR_MISP_RETIRED.ALL_BRANCHES + MACHINE_CLEARS.COUNT)"
+	},
 	{ "microcode", "retiring * d_ratio(IDQ.MS_UOPS, UOPS_ISSUED.ANY)" },
 	{}
 };
@@ -42,14 +43,15 @@ static const struct definition four_wide[] = {
 	{ "UOPS_RETIRED.RETIRE_SLOTS", "r2c2" },
 
 	/* A thread has all four slots while its sibling is halted, and otherwise two on average. */
-	{ "slots", "4 * cycles if #core_wide else 2 * cycles * "
-		   "(1 + CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE / CPU_CLK_UNHALTED.REF_XCLK)" },
+	{ "slots",
+	  "4 * cycles if #core_wide else 2 * cycles * (1 + CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE / CPU_CLK_UNHALTED.REF_XCLK)"
+	},
 	/* The lists halve this event, which counts both threads. Assume that they are alike. */
 	{ "INT_MISC.RECOVERY_CYCLES_ANY", "INT_MISC.RECOVERY_CYCLES * (1 if #core_wide else 2)" },
 
 	{ "retiring", "UOPS_RETIRED.RETIRE_SLOTS / slots" },
-	{ "bad_speculation", "(UOPS_ISSUED.ANY - UOPS_RETIRED.RETIRE_SLOTS + "
-			     "4 * INT_MISC.RECOVERY_CYCLES) / slots" },
+	{ "bad_speculation",
+	  "(UOPS_ISSUED.ANY - UOPS_RETIRED.RETIRE_SLOTS + 4 * INT_MISC.RECOVERY_CYCLES) / slots" },
 	{ "frontend_bound", "IDQ_UOPS_NOT_DELIVERED.CORE / slots" },
 	{ "backend_bound", "1 - retiring - bad_speculation - frontend_bound" },
 	{ "fetch_latency", "4 * IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE / slots" },
@@ -70,14 +72,15 @@ static const struct definition ivy_bridge[] = {
 	{ "stalls", "min(cycles, CYCLE_ACTIVITY.CYCLES_NO_EXECUTE)" },
 	{ "load_stalls", "min(cycles, CYCLE_ACTIVITY.STALLS_LDM_PENDING)" },
 	{ "high_ipc", "instructions / cycles > 1.8" },
-	{ "few_executed", "UOPS_EXECUTED.CYCLES_GE_1_UOP_EXEC - "
-			  "(UOPS_EXECUTED.CYCLES_GE_3_UOPS_EXEC if high_ipc else "
-			  "UOPS_EXECUTED.CYCLES_GE_2_UOPS_EXEC)" },
+	{ "few_executed",
+	  "UOPS_EXECUTED.CYCLES_GE_1_UOP_EXEC - (UOPS_EXECUTED.CYCLES_GE_3_UOPS_EXEC if high_ipc else UOPS_EXECUTED.CYCLES_GE_2_UOPS_EXEC)"
+	},
 	{ "starved", "RS_EVENTS.EMPTY_CYCLES if fetch_latency > 0.1 else 0" },
 
 	{ "heavy_operations", "microcode" },
-	{ "memory_bound", "backend_bound * d_ratio(load_stalls + RESOURCE_STALLS.SB, "
-			  "stalls + few_executed - starved + RESOURCE_STALLS.SB)" },
+	{ "memory_bound",
+	  "backend_bound * d_ratio(load_stalls + RESOURCE_STALLS.SB, stalls + few_executed - starved + RESOURCE_STALLS.SB)"
+	},
 	{}
 };
 
@@ -90,8 +93,9 @@ static const struct definition sandy_bridge[] = {
 
 	{ "stalls", "min(cycles, CYCLE_ACTIVITY.CYCLES_NO_DISPATCH)" },
 	{ "load_stalls", "min(cycles, CYCLE_ACTIVITY.STALLS_L1D_PENDING)" },
-	{ "few_executed", "UOPS_DISPATCHED.THREAD:c1 - "
-			  "(UOPS_DISPATCHED.THREAD:c3 if high_ipc else UOPS_DISPATCHED.THREAD:c2)" },
+	{ "few_executed",
+	  "UOPS_DISPATCHED.THREAD:c1 - (UOPS_DISPATCHED.THREAD:c3 if high_ipc else UOPS_DISPATCHED.THREAD:c2)"
+	},
 	{}
 };
 
@@ -101,9 +105,9 @@ static const struct definition haswell[] = {
 	{ "UOPS_EXECUTED.CORE:c2", "r20002b1" },
 	{ "UOPS_EXECUTED.CORE:c3", "r30002b1" },
 
-	{ "few_executed", "(UOPS_EXECUTED.CORE:c1 - "
-			  "(UOPS_EXECUTED.CORE:c3 if high_ipc else UOPS_EXECUTED.CORE:c2)) / "
-			  "(1 if #core_wide else 2)" },
+	{ "few_executed",
+	  "(UOPS_EXECUTED.CORE:c1 - (UOPS_EXECUTED.CORE:c3 if high_ipc else UOPS_EXECUTED.CORE:c2)) / (1 if #core_wide else 2)"
+	},
 	{}
 };
 
@@ -119,10 +123,9 @@ static const struct definition skylake[] = {
 
 	{ "heavy_operations",
 	  "(UOPS_RETIRED.RETIRE_SLOTS + UOPS_RETIRED.MACRO_FUSED - instructions) / slots" },
-	{ "memory_bound", "backend_bound * "
-			  "d_ratio(CYCLE_ACTIVITY.STALLS_MEM_ANY + EXE_ACTIVITY.BOUND_ON_STORES, "
-			  "CYCLE_ACTIVITY.STALLS_TOTAL + EXE_ACTIVITY.1_PORTS_UTIL + retiring * "
-			  "EXE_ACTIVITY.2_PORTS_UTIL + EXE_ACTIVITY.BOUND_ON_STORES)" },
+	{ "memory_bound",
+	  "backend_bound * d_ratio(CYCLE_ACTIVITY.STALLS_MEM_ANY + EXE_ACTIVITY.BOUND_ON_STORES, CYCLE_ACTIVITY.STALLS_TOTAL + EXE_ACTIVITY.1_PORTS_UTIL + retiring * EXE_ACTIVITY.2_PORTS_UTIL + EXE_ACTIVITY.BOUND_ON_STORES)"
+	},
 	{}
 };
 
@@ -164,8 +167,9 @@ static const struct definition sunny_cove[] = {
 
 	{ "dropped", "INT_MISC.UOP_DROPPING" },
 	{ "backend_bound", "(topdown\\-be\\-bound + 5 * INT_MISC.CLEARS_COUNT) / slots" },
-	{ "heavy_operations", "microcode + retiring * "
-			      "d_ratio(UOPS_DECODED.DEC0 - UOPS_DECODED.DEC0:c1, IDQ.MITE_UOPS)" },
+	{ "heavy_operations",
+	  "microcode + retiring * d_ratio(UOPS_DECODED.DEC0 - UOPS_DECODED.DEC0:c1, IDQ.MITE_UOPS)"
+	},
 	{ "fetch_latency",
 	  "(5 * IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE - dropped) / slots" },
 	{}
@@ -280,8 +284,9 @@ static const struct definition skymont[] = {
 };
 
 static const struct definition darkmont[] = {
-	{ "slots", "TOPDOWN_RETIRING.ALL + TOPDOWN_BAD_SPECULATION.ALL + TOPDOWN_FE_BOUND.ALL + "
-		   "TOPDOWN_BE_BOUND.ALL" },
+	{ "slots",
+	  "TOPDOWN_RETIRING.ALL + TOPDOWN_BAD_SPECULATION.ALL + TOPDOWN_FE_BOUND.ALL + TOPDOWN_BE_BOUND.ALL"
+	},
 	{}
 };
 

@@ -36,8 +36,8 @@ static _Noreturn void reject_name(const char *name)
 	const char *advice = pmc_event_data_advice();
 
 	fail(EXIT_USAGE,
-	     "there is no metric '%s'; see 'pmcctl list metric', or write NAME=EXPRESSION%s%s", name,
-	     advice ? "; as for perf's metrics, " : "", advice ?: "");
+	     "there is no metric '%s'; see 'pmcctl list metric', or write NAME=EXPRESSION%s%s",
+	     name, advice ? "; as for perf's metrics, " : "", advice ?: "");
 }
 
 /* The length up to the first of @stops that is outside quotes, and a comma outside brackets too. */
@@ -52,10 +52,10 @@ static size_t item_length(const char *text, const char *stops)
 			quote = *end == quote ? 0 : quote;
 		else if (*end == '"' || *end == '\'')
 			quote = *end;
-		else if (strchr(stops, *end) && (*end != ',' || depth <= 0))
-			break;
-		else
+		else if (!strchr(stops, *end) || (*end == ',' && depth > 0))
 			depth += (*end == '(') - (*end == ')');
+		else
+			break;
 	}
 	return end - text;
 }
@@ -110,7 +110,8 @@ static bool add_line(struct metrics *metrics, char *line)
 		char *item = take_item(&rest);
 
 		if (*item == '@')
-			fail(EXIT_USAGE, "@FILE cannot stand inside a file; list its metrics instead");
+			fail(EXIT_USAGE,
+			     "@FILE cannot stand inside a file; list its metrics instead");
 		if (*item) {
 			metrics_add_item(metrics, item);
 			any = true;

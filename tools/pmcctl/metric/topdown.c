@@ -11,7 +11,8 @@
 const struct share shares[] = {
 	{ "retiring", 1, false, "that did useful work" },
 	{ "light-operations", 2, false, "retiring instructions of one operation" },
-	{ "heavy-operations", 2, false, "retiring microcode and instructions of several operations" },
+	{ "heavy-operations", 2, false,
+	  "retiring microcode and instructions of several operations" },
 	{ "bad-speculation", 1, true, "lost to work that was thrown away" },
 	{ "branch-mispredicts", 2, true, "lost to mispredicted branches" },
 	{ "machine-clears", 2, true, "lost to other restarts of the pipeline" },

@@ -9,7 +9,7 @@
 
 #define PMEM_TABLE "/sys/firmware/acpi/tables/NFIT"
 
-/* An event as a list writes it: EVENT[:MODIFIERS], PMU@EVENT[,TERMS]@[MODIFIERS] or EVENT@TERMS@. */
+/* An event in a list is EVENT[:MODIFIERS], PMU@EVENT[,TERMS]@[MODIFIERS] or EVENT@TERMS@. */
 struct reference {
 	const char *pmu;	/* NULL if it names none */
 	const char *body;	/* the event, with any terms */

@@ -38,7 +38,7 @@ static struct contents read_file(struct reader *reader, const char *name)
 					      PMC_MAX_DESCRIPTION - file.size)) > 0)
 		file.size += got;
 	if (got < 0 && !reader->error)
-		reader->error = errno == ENODEV ? ENOENT : errno;
+		reader->error = errno == ENODEV ? -ENOENT : -errno;
 	if (descriptor >= 0)
 		close(descriptor);
 	return file;
@@ -144,10 +144,10 @@ int named_set_read(struct named_set *set, const char *name)
 
 	*set = (struct named_set){ .name = intern(name) };
 	if (!*name || *name == '.' || strchr(name, '/'))
-		return ENOENT;
+		return -ENOENT;
 	reader.directory = open(intern_format(SYSFS "/sets/%s", name), O_PATH | O_CLOEXEC);
 	if (reader.directory < 0)
-		return errno;
+		return -errno;
 	read_set(set, &reader);
 	close(reader.directory);
 	free(reader.events.bytes);

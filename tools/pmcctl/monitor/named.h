@@ -29,7 +29,7 @@ struct named_set {
 	size_t nr_entries;
 };
 
-/* Returns 0 or an errno, which is ENOENT if there is no such set or it has just ended. */
+/* Returns 0 or a negated errno: ENOENT if there is no such set or it has just ended. */
 int named_set_read(struct named_set *set, const char *name);
 
 /* prometheus.c: the text format. */

@@ -24,8 +24,10 @@ char *markdown_code(const char *text)
 
 static bool is_plain(const char *text)
 {
-	return !text[strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				  "0123456789 %()+,-.")] && !strstr(text, "www.");
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 %()+,-.";
+
+	return !text[strspn(text, plain)] && !strstr(text, "www.");
 }
 
 static void put_cell(FILE *file, const char *text)

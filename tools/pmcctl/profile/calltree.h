@@ -44,7 +44,7 @@ struct calltree_options {
 	bool callers;			/* otherwise a stack has only its innermost frame */
 	bool inlines;			/* inlined functions are frames */
 	bool by_label;			/* places with one label are one frame */
-	const char *region;		/* the path of the one whose samples to take; NULL for all */
+	const char *region;		/* take only the samples with this path, unless NULL */
 };
 
 struct calltree {

@@ -245,7 +245,8 @@ static void pass_on(void)
 	ssize_t size;
 
 	while (destination.pipe && (size = read(destination.fd, buffer, sizeof(buffer))))
-		if (size < 0 || !fwrite(buffer, size, 1, destination.pipe) || fflush(destination.pipe))
+		if (size < 0 || !fwrite(buffer, size, 1, destination.pipe) ||
+		    fflush(destination.pipe))
 			fail(EXIT_TROUBLE, "cannot write %s: %m", destination.path);
 }
 

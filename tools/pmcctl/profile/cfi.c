@@ -65,9 +65,9 @@ static struct table *table_of(struct binary *binary)
 		return table;
 	table->opened = true;
 	libdw_load();
-	table->elf = dw.elf_begin(binary_fd(binary), ELF_C_READ, NULL);
-	if (dw.gelf_getehdr(table->elf, &header) && header.e_machine == EM_X86_64)
-		table->eh_frame = dw.dwarf_getcfi_elf(table->elf);
+	table->elf = DW(elf_begin)(binary_fd(binary), ELF_C_READ, NULL);
+	if (DW(gelf_getehdr)(table->elf, &header) && header.e_machine == EM_X86_64)
+		table->eh_frame = DW(dwarf_getcfi_elf)(table->elf);
 	else
 		table->elf = NULL;
 	return table;
@@ -78,10 +78,10 @@ static bool has_debug_frame(Elf *elf)
 	GElf_Shdr header;
 	size_t names;
 
-	if (dw.elf_getshdrstrndx(elf, &names))
+	if (DW(elf_getshdrstrndx)(elf, &names))
 		return false;
-	for (size_t i = 1; dw.gelf_getshdr(dw.elf_getscn(elf, i), &header); i++)
-		if (strstr(dw.elf_strptr(elf, names, header.sh_name) ?: "", "debug_frame"))
+	for (size_t i = 1; DW(gelf_getshdr)(DW(elf_getscn)(elf, i), &header); i++)
+		if (strstr(DW(elf_strptr)(elf, names, header.sh_name) ?: "", "debug_frame"))
 			return true;
 	return false;
 }
@@ -90,8 +90,8 @@ static bool has_debug_frame(Elf *elf)
 static Dwarf_CFI *debug_frame_of(struct table *table)
 {
 	if (!table->tried_debug_frame && has_debug_frame(table->elf))
-		table->debug_frame = dw.dwarf_getcfi(dw.dwarf_begin_elf(table->elf, DWARF_C_READ,
-									NULL));
+		table->debug_frame = DW(dwarf_getcfi)(DW(dwarf_begin_elf)(table->elf, DWARF_C_READ,
+									  NULL));
 	table->tried_debug_frame = true;
 	return table->debug_frame;
 }
@@ -101,13 +101,13 @@ static Dwarf_Frame *find_frame(struct table *table, uint64_t offset)
 	Dwarf_Frame *frame;
 	GElf_Phdr segment;
 
-	for (int i = 0; table->elf && dw.gelf_getphdr(table->elf, i, &segment); i++) {
+	for (int i = 0; table->elf && DW(gelf_getphdr)(table->elf, i, &segment); i++) {
 		uint64_t address = offset - segment.p_offset + segment.p_vaddr;
 
 		if (segment.p_type != PT_LOAD || offset - segment.p_offset >= segment.p_filesz)
 			continue;
-		if (!dw.dwarf_cfi_addrframe(table->eh_frame, address, &frame) ||
-		    !dw.dwarf_cfi_addrframe(debug_frame_of(table), address, &frame))
+		if (!DW(dwarf_cfi_addrframe)(table->eh_frame, address, &frame) ||
+		    !DW(dwarf_cfi_addrframe)(debug_frame_of(table), address, &frame))
 			return frame;
 	}
 	return NULL;
@@ -127,15 +127,15 @@ static struct cfi_rule *make_rule(Dwarf_Frame *frame)
 	struct cfi_rule *rule;
 	size_t count;
 
-	if (dw.dwarf_frame_cfa(frame, &ops, &count) || !count)
+	if (DW(dwarf_frame_cfa)(frame, &ops, &count) || !count)
 		return NULL;
 	rule = new_array(1, sizeof(*rule));
-	dw.dwarf_frame_info(frame, NULL, NULL, &rule->signal_frame);
+	DW(dwarf_frame_info)(frame, NULL, NULL, &rule->signal_frame);
 	rule->frame_pointer = ops->atom == DW_OP_breg0 + PMC_REGISTER_BP ||
 			      (ops->atom == DW_OP_bregx && ops->number == PMC_REGISTER_BP);
 	add_step(rule, 0, ops, count);
 	for (unsigned int number = 0; number < PMC_NR_REGISTERS; number++) {
-		if (dw.dwarf_frame_register(frame, number, room, &ops, &count))
+		if (DW(dwarf_frame_register)(frame, number, room, &ops, &count))
 			continue;
 		if (count)
 			add_step(rule, number, ops, count);

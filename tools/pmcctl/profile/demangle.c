@@ -6,7 +6,7 @@
 
 /* Or libiberty would declare it again, differently. */
 #define HAVE_DECL_BASENAME 1
-#if __has_include(<libiberty/demangle.h>)
+#if __has_include("libiberty/demangle.h")
 #include <libiberty/demangle.h>
 #else
 #include <demangle.h>

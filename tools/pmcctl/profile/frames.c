@@ -21,11 +21,14 @@ struct cause {
 enum { NO_MAPPING, IN_DOUBT, OUTSIDE, NO_KERNEL_SYMBOL, REPLACED };
 
 static const char *const cause_texts[] = {
-	[NO_MAPPING] = "are in generated code or in no known file; have the runtime write a perf map or a jitdump file",
+	[NO_MAPPING] =
+		"are in generated code or in no known file; have the runtime write a perf map or a jitdump file",
 	[IN_DOUBT] = "are unnamed because their process may have replaced a mapping just then",
 	[OUTSIDE] = "are unnamed because their processes are outside the pid namespace of record",
-	[NO_KERNEL_SYMBOL] = "are in kernel code that /proc/kallsyms did not name for record; see kernel.kptr_restrict",
-	[REPLACED] = "are unnamed because their generated code was replaced about then; a perf map has no times, but a jitdump file has",
+	[NO_KERNEL_SYMBOL] =
+		"are in kernel code that /proc/kallsyms did not name for record; see kernel.kptr_restrict",
+	[REPLACED] =
+		"are unnamed because their generated code was replaced about then; a perf map has no times, but a jitdump file has",
 };
 
 static struct hash causes;
@@ -93,7 +96,8 @@ static struct cause *no_symbol_in(const char *path)
 	if (*path == '[')
 		return cause_of("are in functions of the vDSO that have no symbol");
 	return cause_of(intern_format("are in functions of %s that have no symbol; %s",
-				      printable(path), "install its debug file, or do not strip it"));
+				      printable(path),
+				      "install its debug file, or do not strip it"));
 }
 
 static struct code_frame *source_frame(const char *path, const struct code *code,
@@ -149,7 +153,8 @@ static const struct code_frame *file_frames(const struct mapping *mapping, uint6
 
 	if (!frame)
 		frame = hash_put(&known[detail], key,
-				 (void *)(read_frames(mapping->binary, key.minor, detail) ?: &none));
+				 (void *)(read_frames(mapping->binary, key.minor, detail) ?:
+					  &none));
 	return frame == &none ? NULL : frame;
 }
 
@@ -250,7 +255,8 @@ const struct code_frame *code_frames(struct moment moment, uint64_t address, enu
 	if (frame)
 		return frame;
 	mapping = mapping ?: mapping_near(moment, address);
-	return mapping ? mapped_frames(moment, address, mapping, detail) : unknown_frame(NO_MAPPING);
+	return mapping ? mapped_frames(moment, address, mapping, detail) :
+	       unknown_frame(NO_MAPPING);
 }
 
 void note_unnamed(struct cause *cause, uint64_t periods)

@@ -23,7 +23,7 @@ struct cursor {
 
 static struct cursor cursor_of(Elf_Scn *section, const GElf_Shdr *header)
 {
-	Elf_Data *data = dw.elf_getdata(section, NULL);
+	Elf_Data *data = DW(elf_getdata)(section, NULL);
 	const uint8_t *bytes = data ? data->d_buf : NULL;
 
 	return (struct cursor){ bytes, bytes ? bytes + data->d_size : NULL, header->sh_addr };
@@ -80,9 +80,9 @@ static void add_symbol(struct image *image, int number)
 	const char *name;
 	Elf *elf;
 
-	name = dw.dwfl_module_getsym_info(image->module, number, &symbol, &address,
-					  &section_number, &elf, &bias);
-	if (!name || !*name || !dw.gelf_getshdr(dw.elf_getscn(elf, section_number), &section) ||
+	name = DW(dwfl_module_getsym_info)(image->module, number, &symbol, &address,
+					   &section_number, &elf, &bias);
+	if (!name || !*name || !DW(gelf_getshdr)(DW(elf_getscn)(elf, section_number), &section) ||
 	    !(section.sh_flags & SHF_EXECINSTR))
 		return;
 	if (symbol.st_size)
@@ -95,7 +95,7 @@ static void add_symbol(struct image *image, int number)
 
 static void read_symbols(struct image *image)
 {
-	int count = dw.dwfl_module_getsymtab(image->module);
+	int count = DW(dwfl_module_getsymtab)(image->module);
 
 	libdw_check_memory();
 	for (int i = 1; i < count; i++)
@@ -106,7 +106,7 @@ static void read_symbols(struct image *image)
 static const char *relocation_name(struct image *image, const GElf_Shdr *table,
 				   const GElf_Rela *relocation)
 {
-	Elf_Scn *symbols = dw.elf_getscn(image->elf, table->sh_link);
+	Elf_Scn *symbols = DW(elf_getscn)(image->elf, table->sh_link);
 	const struct symbol *resolver;
 	GElf_Shdr header;
 	GElf_Sym symbol;
@@ -118,11 +118,11 @@ static const char *relocation_name(struct image *image, const GElf_Shdr *table,
 		       resolver->name : NULL;
 	case R_X86_64_JUMP_SLOT:
 	case R_X86_64_GLOB_DAT:
-		if (!dw.gelf_getshdr(symbols, &header) ||
-		    !dw.gelf_getsym(dw.elf_getdata(symbols, NULL), GELF_R_SYM(relocation->r_info),
+		if (!DW(gelf_getshdr)(symbols, &header) ||
+		    !DW(gelf_getsym)(DW(elf_getdata)(symbols, NULL), GELF_R_SYM(relocation->r_info),
 				    &symbol))
 			return NULL;
-		return dw.elf_strptr(image->elf, header.sh_link, symbol.st_name);
+		return DW(elf_strptr)(image->elf, header.sh_link, symbol.st_name);
 	}
 	return NULL;
 }
@@ -130,10 +130,10 @@ static const char *relocation_name(struct image *image, const GElf_Shdr *table,
 static void read_slots(struct image *image, struct hash *slots, Elf_Scn *section,
 		       const GElf_Shdr *header)
 {
-	Elf_Data *data = dw.elf_getdata(section, NULL);
+	Elf_Data *data = DW(elf_getdata)(section, NULL);
 	GElf_Rela relocation;
 
-	for (int i = 0; dw.gelf_getrela(data, i, &relocation); i++) {
+	for (int i = 0; DW(gelf_getrela)(data, i, &relocation); i++) {
 		const char *name = relocation_name(image, header, &relocation);
 
 		if (name && *name && !hash_get(slots, KEY(relocation.r_offset, 0)))
@@ -181,10 +181,10 @@ static void read_plt(struct image *image)
 	GElf_Shdr header;
 	Elf_Scn *section;
 
-	for (size_t i = 1; (section = dw.elf_getscn(image->elf, i)); i++)
+	for (size_t i = 1; (section = DW(elf_getscn)(image->elf, i)); i++)
 		if (section_name(image->elf, section, &header) && header.sh_type == SHT_RELA)
 			read_slots(image, &slots, section, &header);
-	for (size_t i = 1; (section = dw.elf_getscn(image->elf, i)); i++) {
+	for (size_t i = 1; (section = DW(elf_getscn)(image->elf, i)); i++) {
 		const char *name = section_name(image->elf, section, &header);
 
 		if (name && (!strncmp(name, ".plt", strlen(".plt")) || !strcmp(name, ".iplt")))
@@ -236,11 +236,11 @@ static uint8_t address_encoding(const Dwarf_CIE *cie)
 
 static void read_unwind_entries(struct image *image, Elf_Data *data, uint64_t address)
 {
-	const unsigned char *ident = (void *)dw.elf_getident(image->elf, NULL);
+	const unsigned char *ident = (void *)DW(elf_getident)(image->elf, NULL);
 	struct hash encodings = {};
 	Dwarf_CFI_Entry entry;
 
-	for (Dwarf_Off at = 0, next; !dw.dwarf_next_cfi(ident, data, true, at, &next, &entry);
+	for (Dwarf_Off at = 0, next; !DW(dwarf_next_cfi)(ident, data, true, at, &next, &entry);
 	     at = next) {
 		bool is_cie = dwarf_cfi_cie_p(&entry);
 		uint8_t *encoding = hash_obtain(&encodings,
@@ -264,10 +264,10 @@ static void read_unwind_table(struct image *image)
 	GElf_Shdr header;
 	Elf_Scn *section;
 
-	for (size_t i = 1; (section = dw.elf_getscn(image->elf, i)); i++) {
+	for (size_t i = 1; (section = DW(elf_getscn)(image->elf, i)); i++) {
 		const char *name = section_name(image->elf, section, &header);
 		Elf_Data *data = name && !strcmp(name, ".eh_frame") ?
-				 dw.elf_getdata(section, NULL) : NULL;
+				 DW(elf_getdata)(section, NULL) : NULL;
 
 		if (data && data->d_buf)
 			read_unwind_entries(image, data, header.sh_addr);
@@ -279,8 +279,8 @@ static struct cursor code_at(const struct image *image, uint64_t address)
 	GElf_Shdr header;
 	Elf_Scn *section;
 
-	for (size_t i = 1; (section = dw.elf_getscn(image->elf, i)); i++) {
-		if (dw.gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
+	for (size_t i = 1; (section = DW(elf_getscn)(image->elf, i)); i++) {
+		if (DW(gelf_getshdr)(section, &header) && header.sh_flags & SHF_EXECINSTR &&
 		    address - header.sh_addr < header.sh_size) {
 			struct cursor cursor = cursor_of(section, &header);
 

@@ -97,7 +97,8 @@ static void add_mapping(const struct pmc_record_map *map)
 
 	add_check(process, map->head.time, map->length);
 	if (map->length)
-		index_add(&process->mappings, KEY(map->head.time, map->head.site), new_mapping(map));
+		index_add(&process->mappings, KEY(map->head.time, map->head.site),
+			  new_mapping(map));
 }
 
 /* Of the changes of one time, those that unmap come first. */
@@ -167,7 +168,8 @@ static void add_symbol(const struct pmc_record_symbol *record)
 				 .earliest = UINT64_MAX };
 
 	if (head->flags & PMC_RECORD_KERNEL)
-		symbols_add(&history.kernel, symbol.start, record->length, symbol.rank, symbol.name);
+		symbols_add(&history.kernel, symbol.start, record->length, symbol.rank,
+			    symbol.name);
 	else
 		add_own_symbol(head->pid, &symbol);
 }
@@ -313,7 +315,8 @@ struct moment moment_of(const struct pmc_record *record)
 struct key address_space_key(struct moment moment)
 {
 	const void *check = latest(moment, &moment.process->checks);
-	struct key key = KEY((uintptr_t)(check ?: moment.process) + moment.unchecked, lifetime_at(moment).start);
+	struct key key = KEY((uintptr_t)(check ?: moment.process) + moment.unchecked,
+			     lifetime_at(moment).start);
 
 	return fingerprint(key, (uintptr_t)index_floor(&moment.process->symbol_times,
 						       KEY(moment.time, 0)));
@@ -362,7 +365,8 @@ const struct mapping *mapping_at(struct moment moment, uint64_t address)
 	if (!check || !check->key.minor)
 		return NULL;
 	list = latest(moment, &process->mappings);
-	change = symbols_around(&process->map_changes, address, change_rank(moment.time, true)).below;
+	change = symbols_around(&process->map_changes, address,
+				change_rank(moment.time, true)).below;
 	if (change &&
 	    change->rank >= change_rank(list ? list->key.major : lifetime_at(moment).start, false))
 		return change->data;

@@ -17,7 +17,8 @@ struct session {
 
 /* libdw has no switch for debuginfod but the environment. */
 static int find_local_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-				const char *path, const char *link, GElf_Word checksum, char **found)
+				const char *path, const char *link, GElf_Word checksum,
+				char **found)
 {
 	const char *servers = getenv(SERVERS_VARIABLE);
 	int fd;
@@ -25,7 +26,8 @@ static int find_local_debuginfo(Dwfl_Module *module, void **data, const char *na
 	if (servers)
 		servers = intern(servers);
 	unsetenv(SERVERS_VARIABLE);
-	fd = dw.dwfl_standard_find_debuginfo(module, data, name, base, path, link, checksum, found);
+	fd = DW(dwfl_standard_find_debuginfo)(module, data, name, base, path, link, checksum,
+					      found);
 	if (servers)
 		setenv(SERVERS_VARIABLE, servers, true);
 	return fd;
@@ -36,11 +38,12 @@ static Dwfl *begin_session(const char *root, bool ask_debuginfod)
 	struct session *session = new_array(1, sizeof(*session));
 
 	if (*root)
-		session->debug_path = format(":.debug:%s" DEBUG_DIRECTORY ":" DEBUG_DIRECTORY, root);
+		session->debug_path =
+			format(":.debug:%s" DEBUG_DIRECTORY ":" DEBUG_DIRECTORY, root);
 	session->callbacks.debuginfo_path = &session->debug_path;
-	session->callbacks.find_debuginfo = ask_debuginfod ? dw.dwfl_standard_find_debuginfo :
+	session->callbacks.find_debuginfo = ask_debuginfod ? DW(dwfl_standard_find_debuginfo) :
 							     find_local_debuginfo;
-	return allocated(dw.dwfl_begin(&session->callbacks));
+	return allocated(DW(dwfl_begin)(&session->callbacks));
 }
 
 struct image *image_open(int fd, const char *root, const char *path, bool ask_debuginfod,
@@ -53,18 +56,18 @@ struct image *image_open(int fd, const char *root, const char *path, bool ask_de
 	libdw_load();
 	session = begin_session(root, ask_debuginfod);
 	errno = 0;
-	module = dw.dwfl_report_elf(session, path, intern_format("%s%s", root, path), fd, 0, true);
+	module = DW(dwfl_report_elf)(session, path, intern_format("%s%s", root, path), fd, 0, true);
 	libdw_check_memory();
 	if (!module) {
-		*problem = intern(dw.dwfl_errmsg(-1));
+		*problem = intern(DW(dwfl_errmsg)(-1));
 		close(fd);
 		return NULL;
 	}
-	dw.dwfl_report_end(session, NULL, NULL);
+	DW(dwfl_report_end)(session, NULL, NULL);
 	image = new_array(1, sizeof(*image));
 	image->path = path;
 	image->module = module;
-	image->elf = dw.dwfl_module_getelf(module, &image->bias);
+	image->elf = DW(dwfl_module_getelf)(module, &image->bias);
 	return image;
 }
 
@@ -74,7 +77,7 @@ bool read_build_id(Elf *elf, struct pmc_record_build_id *record)
 	ssize_t length;
 
 	errno = 0;
-	length = elf ? dw.dwelf_elf_gnu_build_id(elf, &id) : 0;
+	length = elf ? DW(dwelf_elf_gnu_build_id)(elf, &id) : 0;
 	libdw_check_memory();
 	if (length <= 0)
 		return false;
@@ -87,16 +90,16 @@ const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
 {
 	size_t names;
 
-	if (!dw.gelf_getshdr(section, header) || dw.elf_getshdrstrndx(elf, &names))
+	if (!DW(gelf_getshdr)(section, header) || DW(elf_getshdrstrndx)(elf, &names))
 		return NULL;
-	return dw.elf_strptr(elf, names, header->sh_name);
+	return DW(elf_strptr)(elf, names, header->sh_name);
 }
 
 static bool find_address(const struct image *image, uint64_t offset, uint64_t *address)
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; dw.gelf_getphdr(image->elf, i, &segment); i++) {
+	for (int i = 0; DW(gelf_getphdr)(image->elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
 		    offset - segment.p_offset < segment.p_filesz) {
 			*address = offset - segment.p_offset + segment.p_vaddr;

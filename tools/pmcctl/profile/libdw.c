@@ -5,10 +5,6 @@
 #include "profile/libdw.h"
 #include "util/util.h"
 
-#define LOAD(name)	dw.name = LIBDW_FUNCTION(name);
-
-struct libdw dw;
-
 static void *found(void *address)
 {
 	if (!address)
@@ -27,10 +23,7 @@ void *libdw_symbol(const char *name)
 
 void libdw_load(void)
 {
-	if (dw.elf_version)
-		return;
-	FOR_EACH_LIBDW_FUNCTION(LOAD)
-	dw.elf_version(EV_CURRENT);
+	DW(elf_version)(EV_CURRENT);
 }
 
 void libdw_check_memory(void)

@@ -11,71 +11,18 @@
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 
-#define FOR_EACH_LIBDW_FUNCTION(action) \
-	action(dwarf_attr) \
-	action(dwarf_attr_integrate) \
-	action(dwarf_begin_elf) \
-	action(dwarf_cfi_addrframe) \
-	action(dwarf_child) \
-	action(dwarf_cu_info) \
-	action(dwarf_diecu) \
-	action(dwarf_filesrc) \
-	action(dwarf_formref_die) \
-	action(dwarf_formstring) \
-	action(dwarf_formudata) \
-	action(dwarf_frame_cfa) \
-	action(dwarf_frame_info) \
-	action(dwarf_frame_register) \
-	action(dwarf_getcfi) \
-	action(dwarf_getcfi_elf) \
-	action(dwarf_getsrc_die) \
-	action(dwarf_getsrcfiles) \
-	action(dwarf_hasattr) \
-	action(dwarf_lineno) \
-	action(dwarf_linesrc) \
-	action(dwarf_next_cfi) \
-	action(dwarf_ranges) \
-	action(dwarf_siblingof) \
-	action(dwarf_tag) \
-	action(dwelf_elf_begin) \
-	action(dwelf_elf_gnu_build_id) \
-	action(dwfl_begin) \
-	action(dwfl_end) \
-	action(dwfl_errmsg) \
-	action(dwfl_module_getdwarf) \
-	action(dwfl_module_getelf) \
-	action(dwfl_module_getsym_info) \
-	action(dwfl_module_getsymtab) \
-	action(dwfl_module_info) \
-	action(dwfl_module_nextcu) \
-	action(dwfl_report_elf) \
-	action(dwfl_report_end) \
-	action(dwfl_standard_find_debuginfo) \
-	action(elf_begin) \
-	action(elf_compress) \
-	action(elf_end) \
-	action(elf_getdata) \
-	action(elf_getident) \
-	action(elf_getscn) \
-	action(elf_getshdrstrndx) \
-	action(elf_strptr) \
-	action(elf_version) \
-	action(gelf_getchdr) \
-	action(gelf_getehdr) \
-	action(gelf_getphdr) \
-	action(gelf_getrela) \
-	action(gelf_getshdr) \
-	action(gelf_getsym)
+/* The function @name of libdw or libelf. Each place that uses one looks it up once. */
+#define DW(name) ({					\
+	static typeof(name) *function_;			\
+							\
+	if (!function_)					\
+		function_ = libdw_symbol(#name);	\
+	function_;					\
+})
 
-#define LIBDW_POINTER(name)	typeof(name) *name;
+void *libdw_symbol(const char *name);
 
-struct libdw {
-	FOR_EACH_LIBDW_FUNCTION(LIBDW_POINTER)
-};
-
-extern struct libdw dw;
-
-/* Fills in @dw. Ends pmcctl if libdw is not installed. */
+/* Call this before any use of DW(). It ends pmcctl if libdw is not installed. */
 void libdw_load(void);
 
 /*
@@ -83,9 +30,5 @@ void libdw_load(void);
  * using libdw and call this afterwards: it ends pmcctl if memory ran out.
  */
 void libdw_check_memory(void);
-
-/* For a function that is not in the list. */
-#define LIBDW_FUNCTION(name)	((typeof(name) *)libdw_symbol(#name))
-void *libdw_symbol(const char *name);
 
 #endif

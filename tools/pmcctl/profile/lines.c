@@ -27,21 +27,21 @@ static const char *text_of(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
 
-	return dw.dwarf_formstring(dw.dwarf_attr_integrate(die, name, &attribute));
+	return DW(dwarf_formstring)(DW(dwarf_attr_integrate)(die, name, &attribute));
 }
 
 static bool number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word *number)
 {
 	Dwarf_Attribute attribute;
 
-	return !dw.dwarf_formudata(dw.dwarf_attr(die, name, &attribute), number);
+	return !DW(dwarf_formudata)(DW(dwarf_attr)(die, name, &attribute), number);
 }
 
 static bool follow(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
 
-	return dw.dwarf_formref_die(dw.dwarf_attr(die, name, &attribute), die);
+	return DW(dwarf_formref_die)(DW(dwarf_attr)(die, name, &attribute), die);
 }
 
 /* The linker moves the code that it discards to 0, from where it could reach over other code. */
@@ -49,14 +49,14 @@ static bool is_discarded(Dwarf_Die *function)
 {
 	Dwarf_Addr base, start, end;
 
-	return dw.dwarf_ranges(function, 0, &base, &start, &end) > 0 && !start;
+	return DW(dwarf_ranges)(function, 0, &base, &start, &end) > 0 && !start;
 }
 
 static void add_call(struct unit *unit, struct scope *scope, unsigned int nesting)
 {
 	Dwarf_Addr base, start, end;
 
-	for (ptrdiff_t at = 0; (at = dw.dwarf_ranges(&scope->die, at, &base, &start, &end)) > 0;)
+	for (ptrdiff_t at = 0; (at = DW(dwarf_ranges)(&scope->die, at, &base, &start, &end)) > 0;)
 		if (start < end)
 			symbols_add(&unit->calls, start, end - start, nesting, NULL)->data = scope;
 }
@@ -74,14 +74,14 @@ static void read_children(struct unit *unit, Dwarf_Die *parent, struct scope *ou
 
 static void read_die(struct unit *unit, Dwarf_Die *die, struct scope *scope, unsigned int nesting)
 {
-	int tag = dw.dwarf_tag(die);
+	int tag = DW(dwarf_tag)(die);
 
 	switch (tag) {
 	case DW_TAG_subprogram:
 		if (is_discarded(die))
 			return;
 		scope = new_scope(die, tag, scope);
-		if (!dw.dwarf_hasattr(die, DW_AT_linkage_name))
+		if (!DW(dwarf_hasattr)(die, DW_AT_linkage_name))
 			hash_put(&unit->functions, KEY(die->addr, 0), scope);
 		break;
 	case DW_TAG_inlined_subroutine:
@@ -110,11 +110,11 @@ static void read_children(struct unit *unit, Dwarf_Die *parent, struct scope *ou
 {
 	Dwarf_Die child;
 
-	if (nesting > MAX_NESTING || dw.dwarf_child(parent, &child))
+	if (nesting > MAX_NESTING || DW(dwarf_child)(parent, &child))
 		return;
 	do
 		read_die(unit, &child, outer, nesting);
-	while (!dw.dwarf_siblingof(&child, &child));
+	while (!DW(dwarf_siblingof)(&child, &child));
 }
 
 /* libdw would search the whole unit again for each address. */
@@ -127,7 +127,7 @@ static struct unit *unit_of(Dwarf_Die *die)
 	if (unit)
 		return unit;
 	unit = hash_put(&units, KEY(die->cu, 0), new_array(1, sizeof(*unit)));
-	if (dw.dwarf_diecu(die, &root, NULL, NULL))
+	if (DW(dwarf_diecu)(die, &root, NULL, NULL))
 		read_children(unit, &root, NULL, 0);
 	return unit;
 }
@@ -142,7 +142,8 @@ static const char *qualified_name(struct scope *scope, unsigned int nesting)
 		name = scope->tag == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed type}";
 	if (!scope->outer || nesting > MAX_REFERENCES)
 		return intern(name);
-	if (scope->outer->tag == DW_TAG_subprogram || scope->outer->tag == DW_TAG_inlined_subroutine)
+	if (scope->outer->tag == DW_TAG_subprogram ||
+	    scope->outer->tag == DW_TAG_inlined_subroutine)
 		outer = short_name(function_symbol(scope->outer->die, nesting + 1) ?: intern(""));
 	else
 		outer = qualified_name(scope->outer, nesting + 1);
@@ -180,9 +181,9 @@ static const struct source *call_of(struct scope *scope, Dwarf_Die *unit)
 	scope->call.symbol = function_symbol(scope->die, 0);
 	if (!number_of(&scope->die, DW_AT_call_file, &file) ||
 	    !number_of(&scope->die, DW_AT_call_line, &line) ||
-	    dw.dwarf_getsrcfiles(unit, &files, NULL))
+	    DW(dwarf_getsrcfiles)(unit, &files, NULL))
 		return &scope->call;
-	path = dw.dwarf_filesrc(files, file, NULL, NULL);
+	path = DW(dwarf_filesrc)(files, file, NULL, NULL);
 	scope->call.file = path ? intern(path) : NULL;
 	scope->call.line = line;
 	return &scope->call;
@@ -195,7 +196,7 @@ static void add_inlined_calls(struct code *code, Dwarf_Die *unit, Dwarf_Addr add
 	uint8_t type;
 
 	/* With -gsplit-dwarf, the unit here is only a skeleton. */
-	if (!dw.dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
+	if (!DW(dwarf_cu_info)(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
 	    type == DW_UT_skeleton && split.addr)
 		unit = &split;
 	innermost = symbols_find(&unit_of(unit)->calls, address);
@@ -218,8 +219,8 @@ static const char *why_unreadable(const struct image *image, Elf *elf, Elf_Scn *
 
 	if (!name || header.sh_type == SHT_NOBITS || strncmp(name, ".debug_", strlen(".debug_")))
 		return NULL;
-	if (dw.gelf_getchdr(section, &compression) && compression.ch_type != ELFCOMPRESS_ZLIB &&
-	    dw.elf_compress(section, 0, 0) < 0)
+	if (DW(gelf_getchdr)(section, &compression) && compression.ch_type != ELFCOMPRESS_ZLIB &&
+	    DW(elf_compress)(section, 0, 0) < 0)
 		return "libdw cannot decompress its debug sections (zstd needs elfutils 0.189)";
 	if (!strcmp(name, ".debug_line") && !image->units.count)
 		return "libdw cannot read its debug sections";
@@ -233,18 +234,18 @@ static void look_for_unreadable_lines(struct image *image)
 	Elf *elf;
 	int fd;
 
-	dw.dwfl_module_info(image->module, NULL, NULL, NULL, NULL, NULL, NULL, &path);
+	DW(dwfl_module_info)(image->module, NULL, NULL, NULL, NULL, NULL, NULL, &path);
 	path = path ?: image->path;
 	fd = open_regular(path);
 	if (fd < 0)
 		return;
-	elf = dw.dwelf_elf_begin(fd);
-	for (size_t i = 1; !why && dw.elf_getscn(elf, i); i++)
-		why = why_unreadable(image, elf, dw.elf_getscn(elf, i));
+	elf = DW(dwelf_elf_begin)(fd);
+	for (size_t i = 1; !why && DW(elf_getscn)(elf, i); i++)
+		why = why_unreadable(image, elf, DW(elf_getscn)(elf, i));
 	libdw_check_memory();
 	if (why)
 		image->lines_problem = intern_format("%s: %s", path, why);
-	dw.elf_end(elf);
+	DW(elf_end)(elf);
 	close(fd);
 }
 
@@ -255,8 +256,8 @@ static void read_units(struct image *image)
 	Dwarf_Die *unit = NULL;
 
 	image->units_read = true;
-	while ((unit = dw.dwfl_module_nextcu(image->module, unit, &image->units_bias))) {
-		for (ptrdiff_t at = 0; (at = dw.dwarf_ranges(unit, at, &base, &start, &end)) > 0;)
+	while ((unit = DW(dwfl_module_nextcu)(image->module, unit, &image->units_bias))) {
+		for (ptrdiff_t at = 0; (at = DW(dwarf_ranges)(unit, at, &base, &start, &end)) > 0;)
 			if (start && start < end)
 				index_add(&image->units, KEY(start, end), unit);
 	}
@@ -279,9 +280,9 @@ void find_sources(struct image *image, struct code *code)
 	range = index_floor(&image->units, KEY(address, UINT64_MAX));
 	if (!range || address >= range->key.minor)
 		return;
-	line = dw.dwarf_getsrc_die((Dwarf_Die *)range->value, address);
-	file = line ? dw.dwarf_linesrc(line, NULL, NULL) : NULL;
-	if (file && !dw.dwarf_lineno(line, &number))
+	line = DW(dwarf_getsrc_die)((Dwarf_Die *)range->value, address);
+	file = line ? DW(dwarf_linesrc)(line, NULL, NULL) : NULL;
+	if (file && !DW(dwarf_lineno)(line, &number))
 		code->sources[0] = (struct source){ NULL, intern(file), number };
 	add_inlined_calls(code, (Dwarf_Die *)range->value, address);
 	libdw_check_memory();

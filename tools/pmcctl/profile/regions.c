@@ -108,7 +108,8 @@ static const struct open_region *resolve(uint64_t pid, uint64_t number, uint64_t
 const struct open_region *region_of_sample(const struct pmc_record_sample *sample)
 {
 	const struct index *numbers = find_timeline(&history.numbers, KEY(sample->cpu, 0));
-	const struct entry *entry = numbers ? index_floor(numbers, KEY(sample->head.time, 0)) : NULL;
+	const struct entry *entry =
+		numbers ? index_floor(numbers, KEY(sample->head.time, 0)) : NULL;
 
 	if (!entry)
 		return NULL;
@@ -130,7 +131,9 @@ void warn_if_no_regions(void)
 	if (history.numbers.count)
 		return;
 	if (history.namings.count)
-		warnx("no sample fell in a region; sample more often (-c), and let the command open /dev/pmc");
+		warnx("no sample fell in a region; %s",
+		      "sample more often (-c), and let the command open /dev/pmc");
 	else
-		warnx("the profile has no regions; record a command that calls pmc_region_begin() and is linked with this libpmc");
+		warnx("the profile has no regions; record a command that %s",
+		      "calls pmc_region_begin() and is linked with this libpmc");
 }

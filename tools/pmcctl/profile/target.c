@@ -44,7 +44,7 @@ static struct target {
 	bool foreign_proc;
 	struct hash processes, files;
 	struct hash roots;		/* by mount and inode */
-	struct index runtime_files;	/* by pid and inode, in the order in which they were found */
+	struct index runtime_files;	/* by pid and inode, in the order of finding */
 	struct hash known_runtime_files;
 	struct index sampled;
 	struct index descriptors;
@@ -70,8 +70,8 @@ static int hold(int fd)
 /* A time of another clock as CLOCK_MONOTONIC, or 0 if that had not begun. */
 static uint64_t monotonic(clockid_t clock, int64_t seconds, int64_t nanoseconds)
 {
-	struct timespec now;
 	long double age;
+	struct timespec now;
 
 	clock_gettime(clock, &now);
 	age = ((long double)now.tv_sec - seconds) * NSEC_PER_SEC + (now.tv_nsec - nanoseconds);
@@ -323,9 +323,9 @@ static void read_id(int fd, struct pmc_record_build_id *record)
 	Elf *elf;
 
 	libdw_load();
-	elf = dw.dwelf_elf_begin(fd);
+	elf = DW(dwelf_elf_begin)(fd);
 	read_build_id(elf, record);
-	dw.elf_end(elf);
+	DW(elf_end)(elf);
 }
 
 static void keep_file(struct target_file *file)
@@ -388,9 +388,13 @@ static void check_other_root(struct target_file *file, const char *root)
 
 static const char *why_not_found(const struct target_file *file)
 {
-	if (file->path[undeleted_length(file->path)])
-		return "it had been deleted; record can then read it only while its process lives, and a library only with CAP_SYS_ADMIN";
-	return "record could not open it as its process saw it; the process may have ended too soon";
+	static const char *const reasons[] = {
+		"record could not open it as its process saw it; the process may have ended too soon",
+		"it had been deleted; record can then read it only while its process lives, and a library only with CAP_SYS_ADMIN",
+	};
+	bool deleted = file->path[undeleted_length(file->path)];
+
+	return reasons[deleted];
 }
 
 static void note_file(const struct target_process *process, const struct pmc_record_map *map,

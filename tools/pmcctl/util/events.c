@@ -122,7 +122,8 @@ static int find_event(const struct pmc_events *events, const char *name, bool sy
 	if (!pmc_events_add(parsed, name) && pmc_events_count(parsed) == 1)
 		wanted = pmc_events_get(parsed, 0);
 	for (size_t i = 0; i < pmc_events_count(events); i++) {
-		enum match match = match_event(pmc_events_get(events, i), name, wanted, system_wide);
+		enum match match =
+			match_event(pmc_events_get(events, i), name, wanted, system_wide);
 
 		if (match > best) {
 			best = match;
