@@ -115,7 +115,9 @@ static bool is_listed(const struct vm_area_struct *vma)
 
 static unsigned long code_pages(const struct vm_area_struct *vma)
 {
-	return (vma->vm_flags & (VM_EXEC | VM_WRITE | VM_STACK)) == VM_EXEC ? vma_pages(vma) : 0;
+	if ((vma->vm_flags & (VM_EXEC | VM_WRITE | VM_STACK)) != VM_EXEC)
+		return 0;
+	return (vma->vm_end - vma->vm_start) >> PAGE_SHIFT;
 }
 
 static bool is_same(const struct known_mapping *mapping, const struct vm_area_struct *vma)

@@ -85,7 +85,7 @@ TEST(no_call_costs_more_for_them)
 	EXPECT_NEAR(cost_of_calls(1), cost_of_calls(NR_THREADS), 5);
 }
 
-/* The driver lets exits in between two rows. */
+/* The driver lets exits in between two rows. The reader keeps a CPU of its own. */
 TEST(each_has_one_row_while_they_exit)
 {
 	struct gated gated = spawn_gated(NR_THREADS, SHORT_TURNS);
@@ -94,6 +94,8 @@ TEST(each_has_one_row_while_they_exit)
 	uint64_t sum = 0;
 
 	start_set(set);
+	pin(0, FIRST_CPU);
+	set_real_time(0, 1);
 	open_gate(gated);
 	do {
 		table = read_rows(set, 0);

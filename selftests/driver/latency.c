@@ -114,7 +114,7 @@ TEST(the_first_call_after_all_threads_have_run)
 	struct pmc_reading *readings = shared_memory(2 * (NR_THREADS + 1) * sizeof(*readings));
 	struct pmc_row *rows = shared_memory((NR_THREADS + 1) * sizeof(*rows));
 	struct pmc_rows request = rows_request(rows, readings, NR_THREADS + 1);
-	int set = open_known_set(0), cgroup = make_cgroup(mount_cgroups(), "latency");
+	int set, cgroup = make_cgroup(mount_cgroups(), "latency");
 	pid_t sleepers;
 
 	NEED_TEST_MACHINE();
@@ -125,6 +125,8 @@ TEST(the_first_call_after_all_threads_have_run)
 	await_sleepers();
 	move_to(cgroup, sleepers);
 
+	/* No child has this descriptor, so the close is the last. */
+	set = open_known_set(0);
 	EXPECT_PREEMPTIBLE(attach(set, PMC_TARGET_PROCESS, sleepers, PMC_ATTACH_INHERIT));
 	stir();
 	EXPECT_PREEMPTIBLE(start_set(set));

@@ -154,7 +154,7 @@ TEST_F(spy, another_process_in_the_same_set)
 	EXPECT_GT(OWN_COUNTS, self->scene->seen);
 }
 
-/* The second set keeps the PMU, so the close does not clear every register anyway. */
+/* Other sets keep the PMU and the thread, or the close would clear the registers anyway. */
 TEST_F(spy, the_thread_itself_once_its_stopped_set_is_closed)
 {
 	int set = on_self(open_known_set(0));
@@ -162,6 +162,7 @@ TEST_F(spy, the_thread_itself_once_its_stopped_set_is_closed)
 	open_known_set(0);
 	count_window(set, SECRET_TURNS);
 	count_window(set, SECRET_TURNS);
+	on_self(OPEN_SET(0, SOFTWARE(TASK_CLOCK)));
 	close(set);
 	look(self->scene);
 	EXPECT_EQ(0, self->scene->seen);

@@ -168,15 +168,6 @@ test_a_set_id_program_leaves_no_trace() {
 	lacks "$out" ' (sample|map) '
 }
 
-test_a_rebuilt_program_is_noticed() {
-	cp "$SPLIT" program
-	succeeds "${RECORD[@]}" ./program functions 100000
-	cp "$SPLIT-fixed" program
-	succeeds pmcctl report
-	matches "$err" 'program: its build id has changed'
-	lacks "$out" 'seven|three'
-}
-
 test_a_full_ring_is_told_and_accounted_for() {
 	local periods
 

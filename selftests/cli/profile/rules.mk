@@ -6,7 +6,7 @@ PROFILE_OUT := $(OUT)/profile
 # Unoptimised, so that every function has a frame.
 PROFILE_CFLAGS = $(ALL_CFLAGS) -I../tools/lib -O0 -g -Wl,--build-id
 
-all: $(addprefix $(PROFILE_OUT)/,split split-fixed compose many libseven.so libthree.so)
+all: $(addprefix $(PROFILE_OUT)/,split split-fixed compose many names libseven.so libthree.so)
 
 $(PROFILE_OUT)/split: PLACEMENT := -fPIE -pie
 $(PROFILE_OUT)/split-fixed: PLACEMENT := -fno-pie -no-pie
@@ -14,7 +14,7 @@ $(PROFILE_OUT)/split $(PROFILE_OUT)/split-fixed: cli/profile/split.c cli/profile
 	@mkdir -p $(@D)
 	$(CC) $(PROFILE_CFLAGS) $(PLACEMENT) -pthread -Wl,-rpath,'$$ORIGIN' -o $@ $< $(BUILD)/libpmc.a
 
-$(PROFILE_OUT)/compose $(PROFILE_OUT)/many: $(PROFILE_OUT)/%: cli/profile/%.c $(BUILD)/libpmc.a
+$(addprefix $(PROFILE_OUT)/,compose many names): $(PROFILE_OUT)/%: cli/profile/%.c $(BUILD)/libpmc.a
 	@mkdir -p $(@D)
 	$(CC) $(PROFILE_CFLAGS) -O2 -o $@ $(filter %.c %.a,$^)
 
