@@ -7,12 +7,14 @@ end
 for round = 1, 30 do
 	local sparse, words, seen = {}, {}, 0
 
+	for i = 1, 240 do
+		sparse[i * i * 7919 + round] = i
+	end
 	for i = 1, 120 do
-		sparse[i * 7919 + round] = i
 		words[i] = string.format("word %d of round %d", i * 37 % 101, round)
 	end
 	for i = 1, 1500 do
-		seen = seen + (sparse[i * 7919 + round] or 0)
+		seen = seen + (sparse[i * i * 7919 + round] or 0)
 	end
 	table.sort(words)
 	for word in table.concat(words, " "):upper():gmatch("%w+") do

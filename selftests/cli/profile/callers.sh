@@ -12,8 +12,9 @@ CALLERS=$PROGRAMS/callers
 START='^callers[^;]*;_start;[^ ]*;main'
 
 # unwound ARGUMENT...: record, and leave the folded stacks in out and the records in "records".
+# One ring holds all the snapshots, so none is lost however late pmcctl gets to run.
 unwound() {
-	succeeds "${RECORD[@]}" --call-graph dwarf "$@"
+	succeeds "${RECORD[@]}" --call-graph dwarf --ring-size 16384 "$@"
 	pmcctl dump >records
 	succeeds pmcctl report --folded
 }
@@ -118,7 +119,8 @@ test_the_profile_keeps_no_stack() {
 	TMPDIR=$PWD/spool unwound "$CALLERS" with_secret $TURNS
 	has_both "$START;with_secret"
 	lacks "$(<records)" ' snapshot '
-	equal "$(grep -ac own-secret pmc.data)$(ls -A spool)" 0
+	exits 1 grep -a own-secret pmc.data
+	equal "$(ls -A spool)" ''
 }
 
 test_a_spool_that_fills_loses_nothing() {
