@@ -87,8 +87,11 @@ TEST(ring_sizes_have_limits)
 
 TEST(flags_padding_and_the_index_are_checked)
 {
-	for (int bit = 1; bit < 32; bit++)
-		EXPECT_MALFORMED(SAMPLING(PERIOD, RING_SIZE, .flags = 1U << bit));
+	uint32_t valid_alone = PMC_SAMPLE_CALLERS | PMC_SAMPLE_OUTSIDERS | PMC_SAMPLE_MAP_CHANGES;
+
+	for (uint32_t flag = 1; flag; flag <<= 1)
+		if (!(flag & valid_alone))
+			EXPECT_MALFORMED(SAMPLING(PERIOD, RING_SIZE, .flags = flag));
 	EXPECT_MALFORMED(SAMPLING(PERIOD, RING_SIZE, .padding = 1));
 	EXPECT_MALFORMED(SAMPLING(PERIOD, RING_SIZE, .event = 1));
 	EXPECT_MALFORMED(SAMPLING(PERIOD, RING_SIZE, .event = 1U << 31));

@@ -283,9 +283,9 @@ test_only_the_least_period_on_all_cpus() {
 
 # A real program with symbols and a wide profile.
 test_only_shares_agree_with_perf() {
-	local program=(pmcctl report -i large --svg -o /dev/null) percent name compared=0
+	local program=(pmcctl report -i large --by object --svg -o /dev/null) percent name compared=0
 
-	"$PROGRAMS/many" 2000 large
+	"$PROGRAMS/many" 20000 large
 	# Or perf would take the emulator's slow interrupts as a reason to drop samples.
 	set_file /proc/sys/kernel/perf_cpu_time_max_percent 0
 	# And it would spend minutes on the kernel's symbols and modules.
