@@ -43,8 +43,8 @@ compare() {
 	local names=("$@") IFS=,
 
 	[[ $pmu == cpu ]] || names=("${names[@]/#/$pmu/}") names=("${names[@]/%//}")
-	succeeds "$PERF" stat record -o perf.data -e "${names[*]}" true
-	"$PERF" evlist -v -i perf.data | awk '
+	# perf 7.3 cannot read the file that its own "stat record" writes, but it reads the pipe.
+	"$PERF" stat record -o - -e "${names[*]}" true 2>perf.log | "$PERF" evlist -v -i - | awk '
 		function field(key) {
 			if (!match($0, " " key ": [0-9a-fx]+"))
 				return 0

@@ -296,7 +296,7 @@ test_only_shares_agree_with_perf() {
 	perf record -q -N -B --no-bpf-event -o perf.data -e instructions:u -c 20011 "${program[@]}"
 	perf report -q -i perf.data --stdio --sort symbol --dsos pmcctl --percentage absolute >by-perf
 	succeeds pmcctl record -e instructions -c 20011 "${program[@]}"
-	succeeds pmcctl report
+	succeeds pmcctl report --no-inline
 	while read -r percent _ name _ && ((compared < 4)); do
 		percent=$((10#${percent//[.%]/}))
 		between "$(share " $name ")" $((percent - 200)) $((percent + 200))
