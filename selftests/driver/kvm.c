@@ -164,6 +164,35 @@ TEST_F(kvm, a_guest_that_runs_while_a_thread_sleeps_leaves_it_nothing)
 	EXPECT_LT(TURNS, guest_turns(self->guest) - turns);
 }
 
+static void expect_no_time_from_before(struct __test_metadata *_metadata, pid_t tid)
+{
+	int set = OPEN_SET(0, SOFTWARE(TASK_CLOCK));
+	uint64_t start;
+
+	pin(0, SECOND_CPU);
+	usleep(300000);
+	start = clock_ns(CLOCK_MONOTONIC);
+	started_on(set, PMC_TARGET_THREAD, tid);
+	pin(0, FIRST_CPU);
+	usleep(10000);
+	stop_set(set);
+	EXPECT_GT(clock_ns(CLOCK_MONOTONIC) - start + 100 * NSEC_PER_MSEC, exact_value(set, 0));
+}
+
+/* A counted thread parks its counters for the vCPU's, which is not counted until much later. */
+TEST_F(kvm, a_thread_that_once_followed_a_counted_one_starts_its_own_clock)
+{
+	pid_t tids[2];
+
+	start_thread(run_guest_for_ever, self->guest);
+	wait_until(guest_turns(self->guest));
+	ASSERT_EQ(2, list_threads(getpid(), tids, 2));
+	started_on(open_known_set(0), PMC_TARGET_THREAD, 0);
+	for (int i = 0; i < 4; i++)
+		IN_CHILD
+			expect_no_time_from_before(_metadata, tids[1]);
+}
+
 TEST_F(kvm, a_guests_user_mode_counts_as_the_threads)
 {
 	int64_t added[2];

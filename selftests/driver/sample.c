@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 
 #include "../support/rings.h"
@@ -144,6 +145,58 @@ TEST(names_and_mappings_are_written_only_when_they_change)
 	drain(&rings);
 	EXPECT_EQ(mappings, rings.by_tag[PMC_TAG_MAP]);
 	EXPECT_EQ(2, rings.by_tag[PMC_TAG_COMM]);
+}
+
+static void map_own_program(void *address, int protection)
+{
+	int fd = must(open("/proc/self/exe", O_RDONLY));
+
+	check(mmap(address, PAGE_BYTES, protection, MAP_PRIVATE | (address ? MAP_FIXED : 0), fd,
+		   0) != MAP_FAILED);
+	close(fd);
+}
+
+/* Its list of mappings overflows its ring, after which every process's list is written again. */
+static pid_t spawn_overflower(int set, int gate)
+{
+	pid_t pid = fork_child();
+
+	if (!pid) {
+		pin(0, SECOND_CPU);
+		for (int i = 0; i < 500; i++)
+			map_own_program(NULL, PROT_READ | PROT_EXEC);
+		count_waiting_window(on_self(set), gate, PERIOD);
+		_exit(0);
+	}
+	return pid;
+}
+
+/* Writable code is no part of the code size, and unmapping an untouched page flushes no TLB. */
+TEST(a_mapping_that_went_without_a_trace_is_not_listed_again)
+{
+	struct rings rings = sample_instructions(PERIOD, PMC_MIN_RING_SIZE, 0);
+	char *pages = memset(shared_memory(3 * PAGE_BYTES), 1, 3 * PAGE_BYTES);
+	int gate = must(eventfd(0, 0));
+	pid_t child = spawn_overflower(rings.set, gate);
+	uint64_t first, both;
+
+	wait_until(!strncmp(read_text("/proc/%d/syscall", child), "0 ", 2));
+	pin(0, FIRST_CPU);
+	must(mlockall(MCL_CURRENT));
+	map_own_program(pages + PAGE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC);
+	count_window(on_self(rings.set), PERIOD);
+	drain(&rings);
+	first = rings.by_tag[PMC_TAG_MAP];
+
+	must(munmap(pages + PAGE_BYTES, PAGE_BYTES));
+	start_set(rings.set);
+	must(eventfd_write(gate, 1));
+	reap(child);
+	drain(&rings);
+	both = rings.by_tag[PMC_TAG_MAP];
+	count_window(rings.set, PERIOD);
+	drain(&rings);
+	EXPECT_EQ(first - 1, rings.by_tag[PMC_TAG_MAP] - both);
 }
 
 /*
