@@ -8,10 +8,13 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include "../support/cgroups.h"
 #include "../support/faults.h"
+#include "../support/rings.h"
 #include "../support/test.h"
 
 #define SHORT_TURNS	1000
+#define PERIOD		1000003
 
 static int fault_switch;
 static unsigned int nth, failures;
@@ -121,6 +124,8 @@ TEST_F(faults, configuring_a_named_set)
 	struct pmc_config config = named("starved", CONFIG(0, PRESET(INSTRUCTIONS, .label = "i"),
 							   APP("jobs", .label = "jobs")));
 
+	config.description = ADDRESS("text");
+	config.description_size = 4;
 	FOR_EACH_FAULT {
 		int set = open_device();
 
@@ -128,6 +133,18 @@ TEST_F(faults, configuring_a_named_set)
 		count_window(on_self(set), SHORT_TURNS);
 		EXPECT_EQ(WINDOW_INSTRUCTIONS(SHORT_TURNS),
 			  read_number(PMC_SYSFS "sets/starved/counts/i"));
+		close(set);
+	}
+}
+
+TEST_F(faults, sealing)
+{
+	FOR_EACH_FAULT {
+		int set = on_self(open_known_set(0));
+
+		EXPECT_RECOVERS(try_ioctl(set, PMC_IOC_SEAL, NULL), 0);
+		EXPECT_EQ(PMC_REASON_SEALED,
+			  try_attach(set, PMC_TARGET_THREAD, 0, 0).refusal.reason);
 		close(set);
 	}
 }
@@ -252,18 +269,6 @@ TEST_F(faults, mapping_the_page)
 	EXPECT_TRUE(rdpmc_faults(0));
 }
 
-static int try_sample(int set)
-{
-	struct pmc_sampling request = {
-		.size = sizeof(request),
-		.period = 100 * PMC_MIN_PERIOD,
-		.ring_size = PMC_MIN_RING_SIZE,
-	};
-	int error = try_ioctl(set, PMC_IOC_SAMPLE, &request);
-
-	return error_of((struct answer){ error, request.refusal });
-}
-
 static int try_map_rings(int set)
 {
 	return try_map(set, nr_cpus() * (PMC_RING_DATA + PMC_MIN_RING_SIZE), PROT_READ | PROT_WRITE,
@@ -275,6 +280,10 @@ static int try_map_rings(int set)
  */
 TEST(making_rings)
 {
+	struct pmc_sampling sampling = SAMPLING(PERIOD, PMC_MIN_RING_SIZE,
+						.flags = PMC_SAMPLE_STACKS,
+						.stack_size = PMC_MIN_STACK_SIZE);
+
 	NEED_TEST_MACHINE();
 	allow_faults();
 	use_private_dev();
@@ -284,7 +293,7 @@ TEST(making_rings)
 		FOR_EACH_FAULT {
 			int set = open_known_set(0);
 
-			EXPECT_RECOVERS(try_sample(set), EBADFD);
+			EXPECT_RECOVERS(error_of(try_sample(set, sampling)), EBADFD);
 			EXPECT_EQ(0, try_map_rings(set));
 			count_window(on_self(set), TURNS);
 			EXPECT_KNOWN(set, WINDOW, TURNS);
@@ -292,6 +301,32 @@ TEST(making_rings)
 		}
 	}
 	write_text("5", "/proc/sys/kernel/printk");
+}
+
+/* Returns an error if the sample's mappings were recorded as unknown: one empty mapping. */
+static int try_one_sample(struct rings *rings)
+{
+	count_window(rings->set, PERIOD * 3 / 4);
+	drain(rings);
+	return rings->by_tag[PMC_TAG_MAP] == 1 ? ENOMEM : 0;
+}
+
+/* This program has two mappings of code, its own and the vDSO. */
+TEST_F(faults, listing_a_samples_mappings)
+{
+	pin(0, FIRST_CPU);
+	FOR_EACH_FAULT {
+		struct rings rings = open_rings(open_known_set(0),
+						SAMPLING(PERIOD, PMC_MIN_RING_SIZE));
+		int error;
+
+		on_self(rings.set);
+		must(mlockall(MCL_CURRENT));
+		error = WITH_FAULT(try_one_sample(&rings));
+		try_one_sample(&rings);
+		EXPECT_EQ(error ? 3 : 2, rings.by_tag[PMC_TAG_MAP]);
+		close_rings(&rings);
+	}
 }
 
 static int try_sites(int fd)
@@ -391,6 +426,55 @@ TEST(counting_cpus)
 		EXPECT_EQ(nr_cpus(), read_rows(set, 0).nr_rows);
 		close(set);
 	}
+}
+
+#define CGROUP_CONFIG	CONFIG(PMC_CONFIG_CGROUP, PRESET(INSTRUCTIONS, .flags = PMC_EVENT_USER))
+
+TEST(attaching_to_a_cgroup)
+{
+	int cgroup;
+
+	NEED_TEST_MACHINE();
+	allow_faults();
+	cgroup = make_cgroup(mount_cgroups(), "starved");
+	FOR_EACH_FAULT {
+		struct gated gated = spawn_gated(3, SHORT_TURNS);
+		int set = open_set(CGROUP_CONFIG);
+
+		move_to(cgroup, gated.pid);
+		EXPECT_RECOVERS(error_of(try_attach(set, PMC_TARGET_CGROUP, cgroup, 0)), EEXIST);
+		EXPECT_EQ(3, read_rows(set, 0).nr_rows);
+		finish_gated(gated);
+		close(set);
+	}
+}
+
+/* The move's own failures are the kernel's, and leave the process where it was. */
+TEST(a_process_that_moves_in_is_counted_or_the_total_says_so)
+{
+	unsigned int labelled = 0;
+	int cgroup;
+
+	NEED_TEST_MACHINE();
+	allow_faults();
+	cgroup = make_cgroup(mount_cgroups(), "starved");
+	FOR_EACH_FAULT {
+		int set = started_on(open_set(CGROUP_CONFIG), PMC_TARGET_CGROUP, cgroup);
+		struct gated gated = spawn_gated(2, SHORT_TURNS);
+
+		if (WITH_FAULT(try_move(cgroup, gated.pid)))
+			move_to(cgroup, gated.pid);
+		if (reading_of(set, 0).status == PMC_STATUS_EXACT) {
+			EXPECT_EQ(2, read_rows(set, 0).nr_rows);
+		} else {
+			EXPECT_STATUS(reading_of(set, 0), PMC_STATUS_INCOMPLETE,
+				      PMC_REASON_NO_MEMORY);
+			labelled++;
+		}
+		finish_gated(gated);
+		close(set);
+	}
+	EXPECT_LE(4, labelled);
 }
 
 TEST_HARNESS_MAIN

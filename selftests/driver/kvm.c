@@ -3,79 +3,16 @@
  * Threads that run a KVM guest. KVM adds a preempt notifier of its own to such a thread on each
  * call and removes it again, so the driver shares that unlocked list with it.
  */
-#include <fcntl.h>
 #include <linux/kvm.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
+#include "../support/guests.h"
 #include "../support/rings.h"
 #include "../support/test.h"
 
 #define NR_ATTACHES	1000
 #define PERIOD		1000003
-
-#define CR0_PROTECTED	0x1
-#define FLAGS_IOPL_3	0x3002
-#define USER_RING	3
-
-/* Instructions in each turn of the guest's loop, which has one branch. */
-#define TURN_LENGTH	3
-
-/* The guest's memory, from its address 0. */
-struct guest {
-	uint8_t code[PAGE_BYTES];
-	uint32_t turns_per_exit;	/* 0 for 2^32 */
-	uint32_t turns;
-};
-
-extern const char guest_code[], guest_code_end[];
-
-/* 4096 and 4100 are the addresses of turns_per_exit and turns. */
-#define GUEST_CODE			\
-	"1:	mov 4096, %ecx\n"	\
-	"2:	incl 4100\n"		\
-	"	dec %ecx\n"		\
-	"	jnz 2b\n"		\
-	"	out %al, $0x80\n"	\
-	"	jmp 1b\n"
-
-asm(".pushsection .rodata; guest_code:.code32\n" GUEST_CODE "guest_code_end:.code64; .popsection");
-
-static struct kvm_segment flat_segment(uint8_t type, uint8_t ring)
-{
-	return (struct kvm_segment){
-		.limit = ~0U, .selector = 8 | ring, .type = type, .dpl = ring,
-		.present = 1, .db = 1, .s = 1, .g = 1,
-	};
-}
-
-/* Returns the descriptor of a vCPU that will run @guest in 32-bit protected mode, in @ring. */
-static int create_vcpu(struct guest *guest, int ring)
-{
-	struct kvm_userspace_memory_region memory = {
-		.memory_size = 2 * PAGE_BYTES,
-		.userspace_addr = ADDRESS(guest),
-	};
-	int vm = must(ioctl(must(open("/dev/kvm", O_RDWR)), KVM_CREATE_VM, 0)), vcpu;
-	struct kvm_sregs sregs;
-
-	memcpy(guest->code, guest_code, guest_code_end - guest_code);
-	must(ioctl(vm, KVM_SET_USER_MEMORY_REGION, &memory));
-	vcpu = must(ioctl(vm, KVM_CREATE_VCPU, 0));
-	must(ioctl(vcpu, KVM_GET_SREGS, &sregs));
-	sregs.cr0 |= CR0_PROTECTED;
-	sregs.cs = flat_segment(0xb, ring);
-	sregs.ds = flat_segment(0x3, ring);
-	sregs.ss = sregs.ds;
-	must(ioctl(vcpu, KVM_SET_SREGS, &sregs));
-	must(ioctl(vcpu, KVM_SET_REGS, &(struct kvm_regs){ .rflags = FLAGS_IOPL_3 }));
-	return vcpu;
-}
-
-static uint32_t guest_turns(const struct guest *guest)
-{
-	return __atomic_load_n(&guest->turns, __ATOMIC_SEQ_CST);
-}
 
 FIXTURE(kvm)
 {
@@ -93,8 +30,7 @@ FIXTURE_SETUP(kvm)
 	self->spinner = start_spinner(self->bystander, SECOND_CPU);
 	must(setpriority(PRIO_PROCESS, self->spinner->pid, 10));
 	self->guest = shared_memory(sizeof(*self->guest));
-	if (access("/dev/kvm", F_OK))
-		ASSERT_EQ(0, system("modprobe -d \"$PMC_KERNEL_DIR\" kvm_amd"));
+	open_kvm();
 }
 
 FIXTURE_TEARDOWN(kvm)

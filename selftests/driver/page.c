@@ -5,8 +5,6 @@
 /* More than page_total() and the calls around it can run. */
 #define READ_COST	200
 
-#define RDPMC_FIXED	(1U << 30)
-
 FIXTURE(mapped)
 {
 	const struct pmc_page *page;
@@ -181,19 +179,6 @@ TEST_F(mapped, keeps_the_set_until_it_is_unmapped)
 	EXPECT_STREQ("free", read_text(PMC_SYSFS "pmu/state"));
 }
 
-static uint64_t counters_or_together(void)
-{
-	uint64_t counters = device_info().counters, bits = 0;
-
-	for (uint32_t n = 0; n < PMC_FIRST_FIXED_BIT; n++) {
-		if (counters & GENERAL_COUNTER(n))
-			bits |= rdpmc(n);
-		if (counters & FIXED_COUNTER(n))
-			bits |= rdpmc(RDPMC_FIXED | n);
-	}
-	return bits;
-}
-
 /* With its own set stopped, a thread with rdpmc rights must find nothing of its neighbour's. */
 TEST_F(mapped, another_threads_counts_never_stay_in_a_register)
 {
@@ -204,7 +189,7 @@ TEST_F(mapped, another_threads_counts_never_stay_in_a_register)
 	stop_set(self->set);
 	for (int round = 0; round < 5; round++) {
 		let_spin(spinner, 1000);
-		EXPECT_EQ(0, counters_or_together());
+		EXPECT_EQ(0, largest_counter(device_info().counters));
 	}
 	finish_spinner(spinner);
 }
@@ -225,7 +210,7 @@ TEST(a_new_owner_reads_nothing_of_the_last_ones)
 	EXPECT_EXACT(WINDOW_INSTRUCTIONS(1), reading_of(keeper, 0));
 	/* The thread's own counter runs on until it is switched out. */
 	usleep(1000);
-	EXPECT_EQ(0, counters_or_together());
+	EXPECT_EQ(0, largest_counter(device_info().counters));
 }
 
 static uint32_t events_in_page(struct pmc_config config)
@@ -250,9 +235,9 @@ TEST(what_rdpmc_cannot_give_is_left_to_the_ioctl)
 TEST(every_read_is_left_to_the_ioctl_while_rdpmc_is_off)
 {
 	NEED_TEST_MACHINE();
-	set_user_rdpmc(false);
+	set_rdpmc_right(RDPMC_FOR_NONE);
 	EXPECT_EQ(0, events_in_page(KNOWN_CONFIG(0)));
-	set_user_rdpmc(true);
+	set_rdpmc_right(RDPMC_IF_MAPPED);
 }
 
 TEST(only_one_read_only_shared_page_of_a_set_on_the_caller_can_be_mapped)

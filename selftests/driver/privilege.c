@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Each kind of caller against each kind of target, mode, mapping and file. */
 #include <fcntl.h>
+#include <glob.h>
 #include <grp.h>
 #include <linux/capability.h>
 #include <sched.h>
@@ -8,6 +9,7 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
+#include "../support/cgroups.h"
 #include "../support/rings.h"
 #include "../support/test.h"
 
@@ -268,6 +270,66 @@ TEST_F(caller, kernel_mode_and_cpus_need_cap_perfmon)
 						 i ? PMC_TARGET_ALL_CPUS : PMC_TARGET_CPU, 0));
 		}
 	}
+}
+
+TEST_F(caller, a_cgroup_needs_cap_perfmon)
+{
+	NEED_TEST_MACHINE();
+	IN_CHILD {
+		int cgroup = make_cgroup(mount_cgroups(), "privilege");
+
+		become_caller(variant);
+		EXPECT_VERDICT(variant->capabilities & (PERFMON | SYS_ADMIN), CGROUP_DENIED,
+			       try_count(CONFIG(PMC_CONFIG_CGROUP, SOFTWARE(TASK_CLOCK)),
+					 PMC_TARGET_CGROUP, cgroup));
+	}
+}
+
+static void hold_set_for_readers(void *group)
+{
+	struct pmc_config config = CONFIG(PMC_CONFIG_READERS, SOFTWARE(TASK_CLOCK, .label = "c"));
+	char name[16];
+
+	become(BOB, 0);
+	config.readers = (uintptr_t)group;
+	config.description = ADDRESS("text");
+	config.description_size = 4;
+	snprintf(name, sizeof(name), "%u", config.readers);
+	on_self(open_set(named(name, config)));
+}
+
+static void expect_of_every_file(struct __test_metadata *_metadata, gid_t group, int error)
+{
+	unsigned int files = 0;
+	char pattern[64];
+	glob_t found;
+
+	snprintf(pattern, sizeof(pattern), PMC_SYSFS "sets/%u/{*,*/*}", group);
+	ASSERT_EQ(0, glob(pattern, GLOB_BRACE | GLOB_MARK, NULL, &found));
+	for (char **path = found.gl_pathv; *path; path++) {
+		if (strchr(*path, 0)[-1] == '/')
+			continue;
+		EXPECT_EQ(error, try_read("%s", *path))
+			TH_LOG("%s", *path);
+		EXPECT_GT(0, open(*path, O_WRONLY));
+		files++;
+	}
+	EXPECT_LE(15, files);
+}
+
+TEST_F(caller, reads_every_file_of_a_set_that_names_its_group_and_none_of_another)
+{
+	pid_t ours = spawn_sleeper(hold_set_for_readers, (void *)PMC_GROUP);
+	pid_t theirs = spawn_sleeper(hold_set_for_readers, (void *)PMC_GROUP + 1);
+
+	IN_CHILD {
+		become_caller(variant);
+		expect_of_every_file(_metadata, PMC_GROUP, 0);
+		expect_of_every_file(_metadata, PMC_GROUP + 1,
+				     variant->may_read_set == EVERYONE ? 0 : EACCES);
+	}
+	kill_and_reap(ours);
+	kill_and_reap(theirs);
 }
 
 TEST_F(caller, other_processes_their_published_counters_and_their_sets)

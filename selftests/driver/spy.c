@@ -7,9 +7,7 @@
 
 #include "../support/test.h"
 
-#define RDPMC_RIGHT	"/sys/bus/event_source/devices/cpu%s/rdpmc"
 #define EXEC_VARIABLE	"PMC_TEST_SPY"
-#define RDPMC_FIXED	(1U << 30)
 
 /* The victim counts over 1,000,000 at a time, and the spy itself far less. */
 #define SECRET_TURNS	TURNS
@@ -25,13 +23,9 @@ struct scene {
 
 static void look(struct scene *scene)
 {
-	for (uint64_t left = scene->counters; left; left &= left - 1) {
-		unsigned int bit = __builtin_ctzll(left);
-		uint64_t value = rdpmc(bit < PMC_FIRST_FIXED_BIT ? bit :
-				       RDPMC_FIXED | (bit - PMC_FIRST_FIXED_BIT));
+	uint64_t value = largest_counter(scene->counters);
 
-		scene->seen = value > scene->seen ? value : scene->seen;
-	}
+	scene->seen = value > scene->seen ? value : scene->seen;
 	scene->looks++;
 }
 
@@ -66,11 +60,6 @@ static void run_victim(int set, struct scene *scene)
 	__atomic_store_n(&scene->over, true, __ATOMIC_RELAXED);
 }
 
-static void allow_rdpmc(const char *whom)
-{
-	write_text(whom, RDPMC_RIGHT, device_info().nr_core_types > 1 ? "_core" : "");
-}
-
 FIXTURE(spy) {
 	struct scene *scene;
 };
@@ -79,14 +68,14 @@ FIXTURE_SETUP(spy)
 {
 	NEED_TEST_MACHINE();
 	pin(0, 0);
-	allow_rdpmc("2");
+	set_rdpmc_right(RDPMC_FOR_ALL);
 	self->scene = shared_memory(sizeof(*self->scene));
 	self->scene->counters = device_info().counters;
 }
 
 FIXTURE_TEARDOWN(spy)
 {
-	allow_rdpmc("1");
+	set_rdpmc_right(RDPMC_IF_MAPPED);
 }
 
 static void watch_from_thread(struct scene *scene)

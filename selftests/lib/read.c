@@ -290,14 +290,14 @@ TEST(a_second_target_is_not_left_out)
 TEST(with_rdpmc_switched_off_beforehand)
 {
 	NEED_TEST_MACHINE();
-	set_user_rdpmc(false);
+	set_rdpmc_right(RDPMC_FOR_NONE);
 	IN_CHILD {
 		struct pmc_set *set = started(FOUR_EVENTS);
 
 		EXPECT_FALSE(pmc_uses_rdpmc(set));
 		check_differences(set);
 	}
-	set_user_rdpmc(true);
+	set_rdpmc_right(RDPMC_IF_MAPPED);
 }
 
 static void *spin_in_real_time(void *state)

@@ -8,6 +8,8 @@
 #include "app.h"
 #include "check.h"
 
+#define RDPMC_FIXED	(1U << 30)
+
 #define barrier()	__atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 struct pmc_declare declare_request(const char *name, uint32_t kind)
@@ -130,6 +132,20 @@ uint64_t rdpmc(uint32_t index)
 	value = __builtin_ia32_rdpmc(index);
 	__builtin_ia32_lfence();
 	return value;
+}
+
+uint64_t largest_counter(uint64_t counters)
+{
+	uint64_t largest = 0;
+
+	for (; counters; counters &= counters - 1) {
+		unsigned int bit = __builtin_ctzll(counters);
+		uint64_t value = rdpmc(bit < PMC_FIRST_FIXED_BIT ? bit :
+				       RDPMC_FIXED | (bit - PMC_FIRST_FIXED_BIT));
+
+		largest = value > largest ? value : largest;
+	}
+	return largest;
 }
 
 static sigjmp_buf after_fault;

@@ -37,6 +37,9 @@ uint64_t page_total(const struct pmc_page *page, unsigned int event);
 
 uint64_t rdpmc(uint32_t index);
 
+/* The largest value that rdpmc finds among @counters, a mask as in struct pmc_info. */
+uint64_t largest_counter(uint64_t counters);
+
 /* Whether the caller's rdpmc of @index raises SIGSEGV. */
 bool rdpmc_faults(uint32_t index);
 

@@ -141,9 +141,9 @@ unsigned int nr_enabled_counters(int cpu)
 	return count;
 }
 
-void set_user_rdpmc(bool allowed)
+void set_rdpmc_right(enum rdpmc_right right)
 {
-	write_text(allowed ? "1" : "0", "/sys/bus/event_source/devices/%s/rdpmc",
+	write_text((char[]){ '0' + right, 0 }, "/sys/bus/event_source/devices/%s/rdpmc",
 		   is_hybrid() ? "cpu_core" : "cpu");
 }
 

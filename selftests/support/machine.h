@@ -37,7 +37,9 @@ void set_cpu_online(int cpu, bool online);
 void set_all_cpus_online(void);
 void suspend_to_ram(void);
 void set_watchdog(bool on);
-void set_user_rdpmc(bool allowed);
+
+enum rdpmc_right { RDPMC_FOR_NONE, RDPMC_IF_MAPPED, RDPMC_FOR_ALL };
+void set_rdpmc_right(enum rdpmc_right right);
 
 /* Whether the kernel is locked down for confidentiality. */
 bool is_locked_down(void);

@@ -2,7 +2,8 @@
 /*
  * The driver's fuzzer. In each round two workers, root and an unprivileged user, run
  * random operations from several threads on descriptors, mappings and children
- * that those threads share. A bystander counts a known loop meanwhile.
+ * that those threads share. A bystander counts a known loop meanwhile. In some rounds
+ * neither worker is root, and a spy reads every counter.
  */
 #ifndef PMC_FUZZ_H
 #define PMC_FUZZ_H
@@ -31,6 +32,8 @@
 #define AREAS		0x100000000000UL
 #define AREA_SIZE	0x100000UL
 #define NR_AREAS	6
+#define CODE		0x180000000000UL
+#define NR_CODE_PAGES	64
 #define SCRATCH(thread)	(0x200000000000UL + ((unsigned long)(thread) << 32))
 
 #define MAX_ROWS	16
@@ -40,6 +43,7 @@ struct shared {
 	uint64_t seed;
 	bool verbose;
 	bool faults;
+	bool guests;
 	int nr_cpus;
 	struct pmc_info info;
 	pid_t bystander;
@@ -53,6 +57,8 @@ struct shared {
 
 	uint64_t operations;
 	uint64_t windows;
+	uint64_t looks;
+	uint64_t guest_runs;
 	uint64_t calls[256], accepted[256];	/* by _IOC_NR() */
 };
 
@@ -84,6 +90,10 @@ void run_in_child(unsigned int operations);
 void run_bystander(int ready);
 void wake_bystander(void);
 
+/* spy.c */
+bool has_spy(void);
+void run_spy(void);
+
 /* events.c */
 const char *some_set_name(void);
 const char *some_app_name(void);
@@ -111,11 +121,11 @@ void op_seal(int fd), op_file_id(int fd), op_new_from(int fd), op_new_on_removed
 void op_new_set(int fd), op_new_own_set(int fd), op_new_sampler(int fd), op_new_publisher(int fd);
 
 void op_map(int fd), op_unmap(int fd), op_remap(int fd), op_protect(int fd), op_advise(int fd);
-void op_touch(int fd), op_rdpmc(int fd);
+void op_touch(int fd), op_rdpmc(int fd), op_change_code(int fd), op_run_code(int fd);
 
 void op_spin(int fd), op_yield(int fd), op_migrate(int fd), op_thread(int fd), op_fork(int fd);
 void op_signal(int fd), op_hotplug(int fd), op_perf(int fd), op_spin_off_stack(int fd);
-void op_move(int fd);
+void op_move(int fd), op_guest(int fd);
 
 void op_browse(int fd), op_reread(int fd);
 

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 
 #include "../../support/faults.h"
+#include "../../support/guests.h"
 #include "../../support/profile.h"
 #include "fuzz.h"
 
@@ -103,6 +104,30 @@ static pid_t start_bystander(void)
 	return pid;
 }
 
+static pid_t start_spy(void)
+{
+	pid_t pid;
+
+	set_rdpmc_right(RDPMC_FOR_ALL);
+	pid = fork_child();
+	if (!pid) {
+		random_state = shared->seed + shared->round;
+		run_spy();
+		_exit(0);
+	}
+	return pid;
+}
+
+/* If the spy has found something, it has failed the run already. */
+static void end_spy(pid_t pid)
+{
+	int status;
+
+	must(waitpid(pid, &status, 0));
+	check(!status || load_acquire(shared->failed));
+	set_rdpmc_right(RDPMC_IF_MAPPED);
+}
+
 /* A worker leads a process group, so that its children can be ended with it. */
 static pid_t start_worker(unsigned int worker)
 {
@@ -138,18 +163,21 @@ static void check_nothing_is_left(void)
 
 static bool run_round(void)
 {
-	pid_t workers[NR_WORKERS];
+	pid_t workers[NR_WORKERS], spy;
 	bool clean = true;
 	int status;
 
 	store_release(shared->round_over, false);
 	store_release(shared->bystander, start_bystander());
+	spy = has_spy() ? start_spy() : 0;
 	for (unsigned int i = 0; i < NR_WORKERS; i++)
 		workers[i] = start_worker(i);
 	for (unsigned int i = 0; i < NR_WORKERS; i++)
 		clean &= end_worker(workers[i]);
 
 	store_release(shared->round_over, true);
+	if (spy)
+		end_spy(spy);
 	wake_bystander();
 	must(waitpid(shared->bystander, &status, 0));
 	set_all_cpus_online();
@@ -171,6 +199,8 @@ static bool report_calls(void)
 	}
 	printf("# %lu operations; the bystander counted %lu loops exactly\n", shared->operations,
 	       shared->windows);
+	printf("# the spy looked %lu times, and guests ran %lu times\n", shared->looks,
+	       shared->guest_runs);
 	return all_accepted;
 }
 
@@ -199,6 +229,14 @@ static void make_cgroups(void)
 	shared->cgroups[2] = make_cgroup(root, "fuzzer-beside");
 }
 
+/* KVM rewrites the global control when it switches SVM on or off, so one guest always exists. */
+static void allow_guests(void)
+{
+	open_kvm();
+	create_vcpu(shared_memory(sizeof(struct guest)), USER_RING);
+	shared->guests = true;
+}
+
 int main(int argc, char **argv)
 {
 	bool passed;
@@ -215,6 +253,8 @@ int main(int argc, char **argv)
 	shared->info = device_info();
 	shared->wakeup = must(eventfd(0, EFD_CLOEXEC));
 	make_cgroups();
+	if (!is_intel())
+		allow_guests();
 	if (shared->faults)
 		allow_faults();
 	must(prctl(PR_SET_CHILD_SUBREAPER, 1));

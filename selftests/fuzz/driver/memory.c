@@ -10,6 +10,10 @@
 
 static __thread sigjmp_buf *after_fault;
 
+/* 1: dec %rdi; jnz 1b; ret */
+static const uint8_t loop_code[] = { 0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3 };
+static int code_file;
+
 static void leave_fault(int number)
 {
 	expect(after_fault, "signal %d", number);
@@ -32,6 +36,8 @@ void prepare_memory(void)
 
 	must(sigaction(SIGSEGV, &action, NULL));
 	must(sigaction(SIGBUS, &action, NULL));
+	code_file = must(memfd_create("code", MFD_CLOEXEC));
+	must(write(code_file, loop_code, sizeof(loop_code)));
 }
 
 void *some_area(void)
@@ -134,4 +140,36 @@ static void read_counter(void)
 void op_rdpmc(int fd)
 {
 	may_fault(read_counter);
+}
+
+static void *some_code(void)
+{
+	return (void *)CODE + below(NR_CODE_PAGES) * PAGE_BYTES;
+}
+
+/* A sampler lists these mappings. At times there are enough for it to write only the changes. */
+void op_change_code(int fd)
+{
+	int protection = PROT_READ | PROT_EXEC | sometimes(3, PROT_WRITE);
+
+	if (one_in(3))
+		must(munmap(some_code(), some_length()));
+	else if (one_in(4))
+		mprotect(some_code(), some_length(), one_in(2) ? protection : PROT_READ);
+	else
+		for (int i = one_in(16) ? NR_CODE_PAGES : 1; i; i--)
+			mmap(some_code(), PAGE_BYTES, protection, MAP_PRIVATE | MAP_FIXED,
+			     code_file, 0);
+}
+
+static void run_code(void)
+{
+	void (*loop)(unsigned long turns) = some_code();
+
+	loop(1 + below(20000));
+}
+
+void op_run_code(int fd)
+{
+	may_fault(run_code);
 }

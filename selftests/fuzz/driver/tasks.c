@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Operations on threads, children and CPUs. */
 #include <fcntl.h>
+#include <linux/kvm.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "../../support/guests.h"
 #include "../../support/loops.h"
 #include "fuzz.h"
 
@@ -66,6 +69,23 @@ void op_spin_off_stack(int fd)
 	asm volatile("xchg %1, %%rsp; 1: dec %0; jnz 1b; xchg %1, %%rsp"
 		     : "+r" (turns), "+r" (stack) : : "memory");
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+/* KVM adds a preempt notifier of its own, and runs the guest without a return to user mode. */
+void op_guest(int fd)
+{
+	static __thread struct guest *guest;
+	static __thread int vcpu;
+
+	if (!shared->guests)
+		return;
+	if (!guest) {
+		guest = shared_memory(sizeof(*guest));
+		vcpu = create_vcpu(guest, one_in(2) ? USER_RING : 0);
+	}
+	guest->turns_per_exit = 1 + below(20000);
+	must(TEMP_FAILURE_RETRY(ioctl(vcpu, KVM_RUN, 0)));
+	tally(shared->guest_runs);
 }
 
 void op_yield(int fd)

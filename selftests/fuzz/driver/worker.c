@@ -37,12 +37,13 @@ static const struct operation {
 	OPERATION(map, 200),		OPERATION(unmap, 100),
 	OPERATION(remap, 100),		OPERATION(protect, 100),
 	OPERATION(advise, 150),		OPERATION(touch, 400),
-	OPERATION(rdpmc, 100),
+	OPERATION(rdpmc, 100),		OPERATION(change_code, 150),
+	OPERATION(run_code, 150),
 
 	OPERATION(browse, 100),		OPERATION(reread, 300),
 
 	OPERATION(spin, 350),		OPERATION(spin_off_stack, 150),
-	OPERATION(yield, 300),
+	OPERATION(yield, 300),		PARENTS_OPERATION(guest, 100),
 	OPERATION(migrate, 150),	OPERATION(thread, 40),
 	PARENTS_OPERATION(fork, 25),	PARENTS_OPERATION(signal, 80),
 	PARENTS_OPERATION(hotplug, 2),	OPERATION(move, 40),
@@ -111,14 +112,14 @@ static void *worker_thread(void *number)
 	return NULL;
 }
 
-/* Worker 0 is root. It returns with everything still open, mapped and running. */
+/* Worker 0 is root, unless there is a spy. It returns with everything still open and running. */
 void run_worker(unsigned int worker, unsigned int threads, unsigned int count)
 {
 	pthread_t others[MAX_THREADS];
 
 	worker_number = worker;
 	operations_each = count;
-	if (worker) {
+	if (worker || has_spy()) {
 		use_private_dev();
 		become(ALICE, 0);
 	}
