@@ -280,11 +280,8 @@ static __always_inline bool run(struct pmc_target *target, bool direct)
 {
 	bool resumed;
 
-	/* A thread that has only just been attached may have done anything since that switch. */
-	if (unlikely(pmc_plan_outdated(target))) {
+	if (unlikely(pmc_plan_outdated(target)))
 		replan(target);
-		direct = false;
-	}
 
 	keep_timer_armed(target);
 	resumed = start_counting(target, direct);
@@ -313,6 +310,8 @@ bool pmc_target_resume(struct pmc_target *target, bool direct)
 	if (unlikely(target->unchecked_cpu != target->cpu)) {
 		request_check(target);
 		target->unchecked_cpu = target->cpu;
+		/* If it is new here, it may have followed that thread before it was attached. */
+		direct = false;
 	}
 	return run(target, direct);
 }

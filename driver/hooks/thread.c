@@ -122,8 +122,11 @@ static void link_thread(struct pmc_thread *thread, bool running)
 		hlist_add_head(&thread->notifier.link, &thread->target.task->preempt_notifiers);
 		thread->state = PMC_THREAD_LINKED;
 		atomic_dec(&nr_pending);
-		if (running)
+		if (running) {
+			/* It may be the heir, and its next sched_in must not think so. */
+			pmc_parking_take_heir();
 			pmc_target_load(&thread->target);
+		}
 	}
 	raw_spin_unlock_irqrestore(&thread->target.lock, flags);
 }

@@ -367,7 +367,7 @@ static bool record_unmapped(struct check *check, u64 start, u64 length)
 	return record_range(check->sampler, head, length);
 }
 
-/* Write the whole list with PMC_TAG_MAP, or else what is new in it. */
+/* Write the whole list with PMC_TAG_MAP, or else what is new in it. It has no stale mappings. */
 static bool record_mappings(struct check *check, u16 tag)
 {
 	struct known_mapping *mapping;
@@ -471,16 +471,18 @@ static bool check_mappings(struct check *check, const struct pmc_map_sample *sam
 		WRITE_ONCE(known->program, program);
 	}
 
-	if (known->changed || quick_hash != known->quick_hash || (vma && !is_known(known, vma))) {
+	/* Another thread's later sample may have been served first: that list starts too late. */
+	holds = !known->changed && known->epoch == sample->epoch && known->time <= sample->time;
+
+	/* A mapping can go without changing the hash, so look up each one before listing it. */
+	if (!holds || quick_hash != known->quick_hash || (vma && !is_known(known, vma))) {
 		remove_stale_mappings(check);
 		if ((vma && !add_mapping(check, vma)) || !search_mappings(check))
 			return false;
 		known->quick_hash = quick_hash;
 	}
 
-	/* Another thread's later sample may have been served first: that list starts too late. */
-	holds = !known->changed && known->epoch == sample->epoch && known->time <= sample->time;
-	if (!holds && !record_update(check, sample, generation))
+	if ((!holds || known->changed) && !record_update(check, sample, generation))
 		return false;
 
 	known->epoch = sample->epoch;

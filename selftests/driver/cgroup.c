@@ -67,15 +67,14 @@ static void move_and_exec(int cgroup, char *const *arguments)
 	long number = SYS_write, members = open_members(cgroup), size = 1;
 	int program = open_workload(arguments[0]);
 	const char *text = "0";
-	register long environment __asm__("r10") = 0;
-	register long flags __asm__("r8") = AT_EMPTY_PATH;
 
-	asm volatile("syscall; mov %[exec], %%eax; mov %[program], %%edi; inc %%rsi;"
+	asm volatile("xor %%r10d, %%r10d; mov %[flags], %%r8d;"
+		     "syscall; mov %[exec], %%eax; mov %[program], %%edi; inc %%rsi;"
 		     "mov %[arguments], %%rdx; syscall"
 		     : "+&a" (number), "+&D" (members), "+&S" (text), "+&d" (size)
 		     : [exec] "i" (SYS_execveat), [program] "r" (program),
-		       [arguments] "r" (arguments), "r" (environment), "r" (flags)
-		     : "rcx", "r11", "memory");
+		       [arguments] "r" (arguments), [flags] "i" (AT_EMPTY_PATH)
+		     : "rcx", "r8", "r10", "r11", "memory");
 	check(false);
 }
 

@@ -31,8 +31,13 @@ static __attribute__((noipa)) void inlined(void)
 	SPIN(3 * turns);
 }
 
-void legacy(void) __asm__("_ZN43_$LT$r..Grid$LT$T$GT$$u20$as$u20$r..Sum$GT$5seven17hbbe0855b6f9024c2E");
-void version_0(void) __asm__("_RNvXCs6GmmlP4bgsG_1rINtB2_4GridhENtB2_3Sum5threeB2_");
+#define LEGACY		"_ZN43_$LT$r..Grid$LT$T$GT$$u20$as$u20$r..Sum$GT$5seven17hbbe0855b6f9024c2E"
+#define VERSION_0	"_RNvXCs6GmmlP4bgsG_1rINtB2_4GridhENtB2_3Sum5threeB2_"
+
+void legacy(void)
+	__asm__(LEGACY);
+void version_0(void)
+	__asm__(VERSION_0);
 
 __attribute__((noipa)) void legacy(void)
 {

@@ -98,11 +98,11 @@ static size_t length_of(json_object *value)
 
 static bool parse_node(struct metric *metric, const char *text, size_t nr_events)
 {
+	long double value;
 	size_t index = metric->formula.count, event = INPUT_ELAPSED;
 	struct node *node = APPEND(metric->formula.nodes, metric->formula.count);
 	size_t *operands = node->operands;
 	unsigned int number, reason;
-	long double value;
 
 	if (sscanf(text, "c %Lg %u %u", &value, &number, &reason) == 3) {
 		if (!isfinite(value) || number > PMC_STATUS_NOT_SUPPORTED)
