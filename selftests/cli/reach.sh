@@ -15,6 +15,13 @@ CACHE_NAMES=(
 	L1-icache-{loads,load-misses,prefetches,prefetch-misses} {iTLB,branch}-{loads,load-misses}
 )
 
+# For these the kernel's tables keep an earlier core's code, which is not in the vendor's list.
+EARLIER_CODES='branch-load(s|-misses)/? perf=104c[45],0 pmc=100c[45],0'
+EARLIER_CODES+='|iTLB-load-misses/? perf=(1ff85,0 pmc=10f85|10481,0 pmc=10e85),0'
+
+# perf moves these general events to the fixed counter of reference cycles.
+MOVED='CPU_CLK_UNHALTED.REF(_TSC_P)?/? perf=10300,0 pmc=1013c,0'
+
 # The profile's list, and for each of its core types a CPU and perf's name.
 case $PMC_PROFILE in
 skylake)	LIST=skylake CORES=('0 cpu') ;;
@@ -39,19 +46,26 @@ listed_names() {
 }
 
 # compare NAME...: leave the verdicts of lib_registers on those names in the file verdicts.
+#
+# perf 7.3 cannot read the file that its own "stat record" writes. It reads the pipe, but that has
+# no names, so each event carries its number in config2.
 compare() {
-	local names=("$@") IFS=,
+	local name list='' number=0
 
-	[[ $pmu == cpu ]] || names=("${names[@]/#/$pmu/}") names=("${names[@]/%//}")
-	# perf 7.3 cannot read the file that its own "stat record" writes, but it reads the pipe.
-	"$PERF" stat record -o - -e "${names[*]}" true 2>perf.log | "$PERF" evlist -v -i - | awk '
+	for name; do
+		list+=,$pmu/$name,config2=$((++number))/
+		[[ $pmu == cpu ]] && echo "$name" || echo "$pmu/$name/"
+	done >names
+	"$PERF" stat record -o - -e "${list#,}" true 2>perf.log | "$PERF" evlist -v -i - | awk '
 		function field(key) {
 			if (!match($0, " " key ": [0-9a-fx]+"))
 				return 0
 			return substr($0, RSTART + length(key) + 3, RLENGTH - length(key) - 3)
 		}
-		{ print substr($1, 1, length($1) - 1), field("type"), field("config"),
-		  field("config1 }") }' >attributes
+		NR == FNR { names[sprintf("%#x", NR)] = $0; next }
+		field("config2 }") in names {
+			print names[field("config2 }")], field("type"), field("config"), field("config1 }")
+		}' names - >attributes
 	taskset -c "$cpu" "$PMC_BUILD/selftests/lib_registers" <attributes >verdicts
 	equal "$(wc -l <verdicts)" $#
 }
@@ -68,7 +82,7 @@ test_listed_events() {
 		grep -v ^same verdicts >&3 || true
 		between ${#names[@]} 200 4000
 		between $((100 * same / ${#names[@]})) 95 100
-		lacks "$(<verdicts)" 'differs|miscounted|unknown-event'
+		lacks "$(grep -vE "$MOVED" verdicts)" 'differs|miscounted|unknown-event'
 	done
 }
 
@@ -80,7 +94,7 @@ test_cache_names() {
 		compare "${CACHE_NAMES[@]}"
 		grep -vE '^(same|neither)' verdicts >&3 || true
 		between "$(grep -c ^same verdicts)" 8 ${#CACHE_NAMES[@]}
-		lacks "$(<verdicts)" 'differs|miscounted|unknown-event|only-perf'
+		lacks "$(grep -vE "$EARLIER_CODES" verdicts)" 'differs|miscounted|unknown-event|only-perf'
 	done
 }
 

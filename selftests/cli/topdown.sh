@@ -189,13 +189,19 @@ agree_with_perf() {
 		ours=$(share "$name")
 		echo "$PMC_PROFILE $pmu $name: ours $ours, perf's $theirs" >&3
 		matches "$theirs" '^[1-9][0-9]+$'
-		close "$ours" "$theirs" 100
-		close "$(share "$PERF_PREFIX${name//-/_}")" "$theirs" 100
+		close "$ours" "$theirs" $MARGIN
+		close "$(share "$PERF_PREFIX${name//-/_}")" "$theirs" $MARGIN
 	done
 }
 
-# perf reads 8-bit fractions from Ice Lake on, and may multiplex, so allow one point.
+# perf reads 8-bit fractions from Ice Lake on, so allow one point. On Skylake it multiplexes six
+# events, so its shares are estimates: within two points, given short turns and --icount.
 test_only_shares_agree_with_perf() {
+	MARGIN=100
+	if [[ $PMC_PROFILE == skylake ]]; then
+		MARGIN=200
+		set_file /sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms 1
+	fi
 	PERF=$("$HERE/../vm/perf" newest) PERF_PREFIX=tma_
 	[[ $PMC_PROFILE != zen* ]] || PERF_PREFIX=
 	for_each_core agree_with_perf

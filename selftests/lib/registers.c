@@ -119,7 +119,8 @@ static const char *judge(struct registers perf, struct registers ours, struct pm
 {
 	if (!ours.select)
 		return perf.select ? "only-perf" : "neither";
-	if (reading.status != PMC_STATUS_EXACT || reading.value != modelled(ours))
+	/* The emulator rounds its running totals down, so a fraction can add one. */
+	if (reading.status != PMC_STATUS_EXACT || reading.value - modelled(ours) > 1)
 		return "miscounted";
 	if (!perf.select)
 		return "only-pmc";

@@ -34,10 +34,21 @@ test_a_profile_reads_the_same_after_a_rebuild() {
 	matches "$out" 'main;functions;seven [0-9]+'
 }
 
-# The host has another program at the container's path.
+has_open() {
+	[[ $(find -L "/proc/$1/fd" -maxdepth 1 -samefile "$2" 2>/dev/null) ]]
+}
+
+# The host has another program at the container's path. The container's mounts end with its last
+# process, so that one waits until record has found the file.
 test_a_program_in_a_container() {
 	cp "$NAMES" program
-	profile_of unshare --mount sh -c "mount --bind $SPLIT program && ./program functions $TURNS"
+	mkfifo gate
+	background "${RECORD[@]}" unshare --mount \
+		sh -c "mount --bind $SPLIT program && ./program functions $TURNS && read line <gate"
+	await has_open "$job" "$SPLIT"
+	echo >gate
+	finish 0
+	succeeds pmcctl report
 	between "$(share ' seven ')" 6700 7100
 	lacks "$out" 'inlined|legacy|version_0|mappings'
 }

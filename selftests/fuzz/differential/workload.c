@@ -114,13 +114,18 @@ static void *exec_task(void *task)
 #define end_region()		((void)0)
 #endif
 
+/* Populated pages are only read: after another thread's fork, a write to each would fault. */
 static void use_pages(long pages, int flags)
 {
 	volatile char *memory = map(pages * PAGE_SIZE, flags);
 
 	call(SYS_madvise, (long)memory, pages * PAGE_SIZE, MADV_NOHUGEPAGE, 0);
-	for (long i = 0; i < pages; i++)
-		memory[i * PAGE_SIZE] = 1;
+	for (long i = 0; i < pages; i++) {
+		if (flags & MAP_POPULATE)
+			(void)memory[i * PAGE_SIZE];
+		else
+			memory[i * PAGE_SIZE] = 1;
+	}
 	call(SYS_munmap, (long)memory, pages * PAGE_SIZE, 0, 0);
 }
 
