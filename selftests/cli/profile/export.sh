@@ -174,11 +174,12 @@ test_mistakes() {
 	exits 4 pmcctl report --perf-data -o /dev/full
 }
 
-# Both give "SAMPLES THREAD FUNCTION" for the functions that have more than a few samples.
+# Both give "SAMPLES THREAD FUNCTION" for the functions that have more than a few samples. Of two
+# aliases in the C library they may choose either, so leading underscores are left out.
 check_recording() {
 	HOME=$PWD succeeds "$perf" report -i perf.data --kallsyms kallsyms --stdio --no-children \
 		--no-inline -g none -F sample,comm,sym
-	sed -En 's/^ *([0-9]{2,}) +([^ ]+) +\[.\] (.*[^ ]) *$/\1 \2 \3/p' out | sort | diff expected -
+	sed -En 's/^ *([0-9]{2,}) +([^ ]+) +\[.\] _*(.*[^ ]) *$/\1 \2 \3/p' out | sort | diff expected -
 	HOME=$PWD succeeds "$perf" script -i perf.data --kallsyms kallsyms --no-inline -F ip,sym
 	matches "$(awk '{ printf "%s;", $2 }' out)" ';do_syscall_64;entry_SYSCALL_64[a-z_]*;[_a-z]*getppid;'
 	HOME=$PWD succeeds "$perf" annotate -i perf.data --kallsyms kallsyms --stdio --dsos split seven
@@ -203,7 +204,7 @@ test_only_a_recording() {
 		at_exit rm "/tmp/$map"
 	done
 	pmcctl report --sort comm,symbol -x $'\t' |
-		awk -F '\t' '$2 > 9 { print $2, $6, $4 }' | sort >expected
+		awk -F '\t' '$2 > 9 { sub(/^_+/, "", $4); print $2, $6, $4 }' | sort >expected
 	matches "$(<expected)" ' seven seven.*'
 	matches "$(<expected)" ' split three'
 	matches "$(<expected)" ' split jitted seven'
