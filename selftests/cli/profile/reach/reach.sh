@@ -32,9 +32,9 @@ difflib.SequenceMatcher(None, text[:4000], text[2000:6000]).ratio()' ;;
 	esac >/dev/null
 }
 
-# The instructions of a command's own process, in both modes.
+# cost_of [-i] COMMAND...: its instructions in both modes; with -i, without its children's.
 cost_of() {
-	pmcctl stat -i -x, -e instructions:uk -o cost.csv -- "$@" >/dev/null
+	pmcctl stat -x, -e instructions:uk -o cost.csv "$@" >/dev/null
 	grep -m 1 instructions cost.csv | cut -d, -f1
 }
 
@@ -48,10 +48,11 @@ in_guest() {
 		run_under "$program" "${PERF[@]}" -o "$program.perf"
 		run_under "$program" pmcctl record "${SAMPLING[@]}" -o "$program.pmc"
 	done
+	# Both name inlined functions, for which perf starts addr2line.
 	{
-		cost_of pmcctl record "${SAMPLING[@]}" -o again "$OUT/c++"
+		cost_of -i pmcctl record "${SAMPLING[@]}" -o again "$OUT/c++"
 		cost_of pmcctl report -i again --children
-		cost_of perf report -i c++.perf --stdio --children --no-inline -g none
+		cost_of perf report -i c++.perf --stdio --children --inline -g none
 	} >costs
 	cp ./*.perf ./*.pmc costs "$PMC_SHARE"
 }
@@ -72,8 +73,8 @@ our_shares() {
 
 perfs_shares() {
 	perf script -f -i "$1" --no-inline --max-stack 1000 -F ip,sym | awk '
-		!NF	{ samples++; next }
-			{ sub(/^[ \t]*[0-9a-f]+ /, ""); sub(/[@(].*/, "") }
+		!NF	{ samples += frames > 0; frames = 0; next }
+			{ frames++; sub(/^[ \t]*[0-9a-f]+ /, ""); sub(/(@+GLIBC|\().*/, "") }
 		seen[$0] != samples + 1 { seen[$0] = samples + 1; sum[$0]++ }
 		END	{ for (name in sum) print 100 * sum[name] / samples "\t" name }'
 }
@@ -85,19 +86,22 @@ is_whole() {
 		END { printf ", %.1f%% below main", share; exit share < 95 }'
 }
 
-# Every function that both name, and that has 2% in either.
+# Every function that both name, and that has 2% in either, is within two points. The two runs are
+# sampled at different instructions, so three standard errors are allowed on top.
 agrees_with_perf() {
-	awk -F '\t' 'NR == FNR { ours[$2] = $1; next }
+	awk -F '\t' -v samples="$("$BUILD/pmcctl" dump -i "$1.pmc" | grep -c ' sample ')" '
+		NR == FNR { ours[$2] = $1; next }
 		$2 in ours && $2 !~ /^\[/ && ($1 >= 2 || ours[$2] >= 2) {
 			compared++
 			difference = $1 > ours[$2] ? $1 - ours[$2] : ours[$2] - $1
+			far += difference > 2 + 3 * sqrt(2 * $1 * (100 - $1) / samples)
 			if (difference >= worst) {
 				worst = difference
 				name = $2
 			}
 		} END {
 			printf "%d functions, at most %.2f points apart (%s)", compared, worst, name
-			exit compared < 3 || worst > 2
+			exit compared < 3 || far
 		}' <(our_shares "$1.pmc") <(perfs_shares "$1.perf")
 }
 
