@@ -10,8 +10,9 @@ EVENT_DATA ?= $(BUILD)/events.dat
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+# GCC 10 reports missing fields even in designated initialisers, if one ends in a compound literal.
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wundef \
-	    $(if $(WERROR),-Werror)
+	    -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -I../uapi -Ilib $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 # Before glibc 2.34, libc itself lacks these.

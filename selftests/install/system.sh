@@ -31,7 +31,7 @@ upgrade_packages() {
 }
 
 remove_packages() {
-	dpkg --remove pmc-dkms pmcctl libpmc-dev libpmc1
+	dpkg --remove pmc-dkms pmcctl pmc-event-data libpmc-dev libpmc1
 }
 
 install_clone() {
