@@ -228,10 +228,10 @@ test_it_builds_on_musl() {
 
 	mkdir "$root/mock/include"
 	ln -s -t "$root/mock/include" /usr/include/{linux,asm-generic,x86_64-linux-gnu/asm} \
-		/usr/include/{perfmon,elfutils,libelf.h,gelf.h,json-c,libsmartcols}
+		/usr/include/{perfmon,elfutils,dwarf.h,libelf.h,gelf.h,libiberty,json-c,libsmartcols}
 	mapfile -t objects < <(cd "$root/src/tools" &&
 		find pmcctl -name '*.c' | sed 's|^|/musl/obj/tools/|; s/c$/o/')
-	succeeds inside make -C /src/tools "${musl[@]}" lib "${objects[@]}"
+	succeeds inside make --silent --keep-going -C /src/tools "${musl[@]}" lib "${objects[@]}"
 
 	succeeds inside musl-gcc -o /musl/late /src/selftests/install/load-libpmc.c
 	succeeds inside /musl/late /musl/libpmc.so.1

@@ -6,6 +6,7 @@
 #include "compare/explain.h"
 #include "output/table.h"
 #include "util/events.h"
+#include "util/text.h"
 
 #define SHOWN_CALLERS	6
 
@@ -107,7 +108,7 @@ static void show_step(struct table *table, const char *relation, struct step ste
 
 	table_text(table, COL_RELATION, relation);
 	table_text(table, COL_FUNCTION, short_name(step.place));
-	table_text(table, COL_WHERE, where ? basename(where) : NULL);
+	table_text(table, COL_WHERE, where ? base_name(where) : NULL);
 	table_end_row(table);
 }
 

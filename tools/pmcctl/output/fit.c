@@ -9,6 +9,7 @@
 #include <wchar.h>
 
 #include "output/writer.h"
+#include "util/text.h"
 
 #define ELLIPSIS	"..."
 #define GAP		2	/* between columns */
@@ -83,7 +84,7 @@ static char *shorten_path(const char *path, size_t width)
 
 	if (tail)
 		return format(ELLIPSIS "%s", tail);
-	tail = basename(path);
+	tail = base_name(path);
 	return width_of(tail) <= width ? format("%s", tail) : shorten_name(tail, width);
 }
 

@@ -86,7 +86,7 @@ static struct code_frame *new_frame(enum place_kind kind, const char *object, co
 /* As in "gzip+0x4310". */
 static const char *name_by_address(const char *path, uint64_t start)
 {
-	const char *name = basename(path);
+	const char *name = base_name(path);
 
 	return intern_format("%.*s+%#" PRIx64, (int)undeleted_length(name), name, start);
 }

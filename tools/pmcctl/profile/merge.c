@@ -84,7 +84,7 @@ static struct group *thread_group(struct merger *merger, const struct place *thr
 
 static struct group *object_group(struct merger *merger, const struct place *code)
 {
-	return hash_obtain(&merger->objects.by_name, KEY(intern(basename(code->object)), 0),
+	return hash_obtain(&merger->objects.by_name, KEY(intern(base_name(code->object)), 0),
 			   sizeof(struct group));
 }
 
@@ -129,7 +129,7 @@ static struct place without_line(const struct place *code)
 		place.label = code->function;
 		place.short_label = code->short_function;
 	} else if (is_known(code->line)) {
-		place.label = intern_format("[%s]", basename(code->object));
+		place.label = intern_format("[%s]", base_name(code->object));
 		place.short_label = place.label;
 	}
 	place.line = NULL;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "profile/place.h"
+#include "util/text.h"
 
 /* @identity tells apart the places that have one label. */
 static struct place *unique(const struct place *like, uint64_t identity)
@@ -20,7 +21,7 @@ static struct place *unique(const struct place *like, uint64_t identity)
 
 static const char *object_label(const char *object)
 {
-	return *object == '[' ? object : intern_format("[%s]", basename(object));
+	return *object == '[' ? object : intern_format("[%s]", base_name(object));
 }
 
 static void add_to_labels(struct place *place, const char *text)
@@ -34,7 +35,7 @@ static void set_line(struct place *place, const struct code_frame *frame)
 	place->line = frame->file ? intern_format("%s:%u", frame->file, frame->line) :
 				    intern(UNKNOWN);
 	if (frame->file)
-		add_to_labels(place, intern_format(" (%s)", basename(place->line)));
+		add_to_labels(place, intern_format(" (%s)", base_name(place->line)));
 }
 
 static void set_address(struct place *place, const struct code_frame *frame, uint64_t address)
@@ -46,7 +47,7 @@ static void set_address(struct place *place, const struct code_frame *frame, uin
 	}
 	place->label = place->address;
 	if (frame->address)
-		place->label = intern_format("%s+%s", basename(frame->object), place->address);
+		place->label = intern_format("%s+%s", base_name(frame->object), place->address);
 	place->short_label = place->label;
 }
 

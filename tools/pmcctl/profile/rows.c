@@ -74,7 +74,7 @@ static const char *whole_name(const struct place *place)
 
 static const char *short_name(const struct place *place)
 {
-	return place->function ? place->short_function : basename(place->object);
+	return place->function ? place->short_function : base_name(place->object);
 }
 
 static bool has_name(const struct frame *frame, const char *name)

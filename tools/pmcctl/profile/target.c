@@ -16,6 +16,7 @@
 #include "profile/jit.h"
 #include "profile/target.h"
 #include "util/events.h"
+#include "util/text.h"
 
 #define DELETED		" (deleted)"
 #define STATUS_FIELDS	(STATX_BASIC_STATS | STATX_BTIME)
@@ -83,18 +84,37 @@ static uint64_t file_time(struct statx_timestamp time)
 	return monotonic(CLOCK_REALTIME, time.tv_sec, time.tv_nsec);
 }
 
+/* The last number in the line that begins with @label, or 0. */
+static uint64_t proc_number(const char *path, const char *label)
+{
+	FILE *file = fopen(path, "re");
+	uint64_t number = 0;
+	size_t capacity = 0;
+	char *line = NULL;
+
+	if (!file)
+		return 0;
+	while (getline(&line, &capacity, file) > 0)
+		if (!strncmp(line, label, strlen(label)))
+			number = strtoull(strrchr(line, '\t'), NULL, 10);
+	free(line);
+	fclose(file);
+	return number;
+}
+
 /* Holds the directory, so that it outlives the process. Returns NULL if it cannot be opened. */
 static const char *hold_root(const char *path, bool own)
 {
 	int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	struct statx status = {};
+	struct stat status = {};
 	const char *root;
 	struct key key;
 
 	if (fd < 0)
 		return NULL;
-	statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, &status);
-	key = KEY(status.stx_mnt_id, status.stx_ino);
+	fstat(fd, &status);
+	key = KEY(proc_number(intern_format("/proc/self/fdinfo/%d", fd), "mnt_id:\t"),
+		  status.st_ino);
 	root = hash_get(&target.roots, key);
 	if (root) {
 		close(fd);
@@ -123,18 +143,7 @@ void target_begin(struct pmc_writer *writer, uint64_t start_ns)
 
 uint64_t inner_pid(uint64_t pid)
 {
-	FILE *status = fopen(intern_format("/proc/%" PRIu64 "/status", pid), "re");
-	char *line = NULL;
-	size_t capacity = 0;
-
-	if (!status)
-		return pid;
-	while (getline(&line, &capacity, status) > 0)
-		if (!strncmp(line, "NSpid:\t", strlen("NSpid:\t")))
-			pid = strtoull(strrchr(line, '\t'), NULL, 10);
-	free(line);
-	fclose(status);
-	return pid;
+	return proc_number(intern_format("/proc/%" PRIu64 "/status", pid), "NSpid:\t") ?: pid;
 }
 
 static void read_start(struct target_process *process)
@@ -430,7 +439,7 @@ void target_note_mapping(const struct pmc_record_map *map, const char *path)
 		look_at(process);
 	process->last_list = map->head.time;
 	/* A runtime maps its jitdump file only to show where that is. */
-	if (fnmatch("jit-*.dump*", basename(path), 0))
+	if (fnmatch("jit-*.dump*", base_name(path), 0))
 		note_file(process, map, intern(path));
 	else if (find_file(&dump, process, map))
 		follow(process, dump.fd, &dump.status, path, true);

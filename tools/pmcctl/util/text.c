@@ -169,3 +169,10 @@ char *grouped_number(long double value, int decimals)
 	free(plain);
 	return grouped;
 }
+
+const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}

@@ -24,5 +24,7 @@ char *join_words(char *const *words);
 
 /* Allocated text, with commas between the thousands. */
 char *grouped_number(long double value, int decimals);
+/* What follows the last slash. Only the GNU C library has a basename() that takes a constant. */
+const char *base_name(const char *path);
 
 #endif
