@@ -186,6 +186,18 @@ static void intervals_add_up_and_each_has_its_own_scale(void **state)
 		check_intervals(trial & 1, trial & 2);
 }
 
+static void nothing_in_a_short_turn_is_no_estimate_of_zero(void **state)
+{
+	struct history brief = { .running_ns = 19013, .waiting_ns = 612000 };
+	struct history whole = { .running_ns = 2097152, .waiting_ns = 612000 };
+	struct count none = {};
+
+	assert_int_equal(count_since(read_history(brief), none).status, PMC_STATUS_NOT_COUNTED);
+	assert_int_equal(count_since(read_history(whole), none).status, PMC_STATUS_ESTIMATED);
+	brief.counted = 1;
+	assert_int_equal(count_since(read_history(brief), none).status, PMC_STATUS_ESTIMATED);
+}
+
 static void a_level_has_no_growth(void **state)
 {
 	struct pmc_reading before = { .value = 9, .app_kind = PMC_APP_GAUGE }, now = before;
@@ -210,6 +222,7 @@ int main(void)
 		cmocka_unit_test(marks_accumulate_and_an_absent_input_gives_no_number),
 		cmocka_unit_test(sums_are_exact_to_64_bits),
 		cmocka_unit_test(intervals_add_up_and_each_has_its_own_scale),
+		cmocka_unit_test(nothing_in_a_short_turn_is_no_estimate_of_zero),
 		cmocka_unit_test(a_level_has_no_growth),
 		cmocka_unit_test(only_counts_of_one_pass_give_an_exact_figure),
 	};

@@ -163,6 +163,18 @@ static inline long double count_eligible_ns(struct count interval, struct count 
 	return time < interval.enabled_ns ? time : interval.enabled_ns;
 }
 
+/* A turn this short can fall wholly into a system call or a fault, where user mode counts 0. */
+#define SHORT_TURN_NS	1000000
+
+/* Whether a rotated or partial interval gives nothing to estimate from. */
+static inline bool count_had_no_turn(struct count interval)
+{
+	if (!interval.running_ns)
+		return interval.enabled_ns;
+	return interval.marks & PMC_MARK_ESTIMATED && !interval.counted &&
+	       interval.running_ns < SHORT_TURN_NS && interval.running_ns < interval.enabled_ns;
+}
+
 /* What was counted between two totals of one event and target. A level is given as it is now. */
 static inline struct count count_since(struct count now, struct count before)
 {
@@ -181,7 +193,7 @@ static inline struct count count_since(struct count now, struct count before)
 	if (now.is_level) {
 		interval.value = now.value;
 	} else if (interval.marks & (PMC_MARK_ESTIMATED | PMC_MARK_PARTIAL) &&
-		   interval.enabled_ns && !interval.running_ns) {
+		   count_had_no_turn(interval)) {
 		return count_mark(interval, PMC_STATUS_NOT_COUNTED,
 				  interval.marks & PMC_MARK_ESTIMATED ? PMC_REASON_ROTATED :
 									PMC_REASON_OTHER_CORE_TYPE);
