@@ -271,6 +271,21 @@ test_a_jits_map_with_a_byte_order_mark_and_bare_returns() {
 	equal "$err" ''
 }
 
+# A search that went back through the entries to the wide one would take minutes.
+test_a_jits_map_with_an_entry_that_spans_the_rest() {
+	local pid=$((5000000 + BASHPID))
+
+	at_exit rm "/tmp/perf-$pid.map"
+	awk 'BEGIN { print "0 10000000 wide"; for (i = 1; i <= 200000; i++) printf "%x 10 f\n", 32 * i }' \
+		>"/tmp/perf-$pid.map"
+	awk -v pid=$pid 'BEGIN {
+		for (i = 1; i <= 400000; i++)
+			print "sample", 16 * (i + 1), 1, pid, pid, "0 1 0"
+	}' | compose
+	succeeds bash -c 'ulimit -t 10 && exec pmcctl report -x,'
+	equal "$(cut -d, -f2,4 out | sort | xargs)" '200000,f 200000,wide'
+}
+
 test_a_runtimes_records_stand_beside_its_samples() {
 	{
 		samples 7 0x1000 5 50 1@7
