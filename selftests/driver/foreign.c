@@ -116,8 +116,9 @@ static struct pmc_reading write_while_switched_out(uint32_t msr, uint64_t value,
 
 	stop_child(spinner->pid);
 	wait_until(strcmp(read_text("/proc/%d/syscall", spinner->pid), "running"));
-	write_msr(1, msr, value);
+	/* This clears any parked counters first. parking.c has the write that comes before that. */
 	pin(0, 1);
+	write_msr(1, msr, value);
 	count_window(NO_SET, TURNS);
 	must(kill(spinner->pid, SIGCONT));
 	let_spin(spinner, 1000);

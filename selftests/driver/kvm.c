@@ -122,7 +122,8 @@ TEST_F(kvm, a_thread_that_once_followed_a_counted_one_starts_its_own_clock)
 
 	start_thread(run_guest_for_ever, self->guest);
 	wait_until(guest_turns(self->guest));
-	ASSERT_EQ(2, list_threads(getpid(), tids, 2));
+	/* Later kernels give the guest a thread of their own, which is the third. */
+	ASSERT_LE(2, list_threads(getpid(), tids, 2));
 	started_on(open_known_set(0), PMC_TARGET_THREAD, 0);
 	for (int i = 0; i < 4; i++)
 		IN_CHILD
