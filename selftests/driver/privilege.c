@@ -171,8 +171,10 @@ TEST_F(caller, samples_itself_and_maps_its_rings)
 	}
 }
 
-#define AT_A_RATE(more, ...) \
-	SAMPLING(PERIOD, RING_SIZE, .flags = PMC_SAMPLE_RATE | (more), .rate = 1000, __VA_ARGS__)
+/* Small rings, which fit a user's quota however many CPUs there may be. */
+#define AT_A_RATE(more, ...)								\
+	SAMPLING(PERIOD, PMC_MIN_RING_SIZE, .flags = PMC_SAMPLE_RATE | (more), .rate = 1000,	\
+		 __VA_ARGS__)
 #define WITH_STACKS	AT_A_RATE(PMC_SAMPLE_STACKS, .stack_size = PMC_MIN_STACK_SIZE)
 
 TEST_F(caller, copies_its_own_stack_while_dumpable_or_with_cap_perfmon)
