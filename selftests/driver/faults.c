@@ -312,8 +312,10 @@ static int try_one_sample(struct rings *rings)
 }
 
 /* This program has two mappings of code, its own and the vDSO. */
-TEST_F(faults, listing_a_samples_mappings)
+TEST(listing_a_samples_mappings)
 {
+	NEED_TEST_MACHINE();
+	allow_faults();
 	pin(0, FIRST_CPU);
 	FOR_EACH_FAULT {
 		struct rings rings = open_rings(open_known_set(0),
