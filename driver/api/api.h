@@ -60,7 +60,7 @@ int pmc_read_rows(struct pmc_set *set, struct pmc_rows *request);
 /* Documentation/ABI/ describes each file in sysfs. */
 extern const struct attribute_group *pmc_sysfs_groups[];
 extern struct kobject *pmc_sets_directory;
-extern struct kset *pmc_apps_directory;
+extern struct kobject *pmc_apps_directory;
 
 void pmc_sysfs_list_presets(void);
 int pmc_sysfs_init(struct kobject *device);

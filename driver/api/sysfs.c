@@ -8,7 +8,7 @@
 #include "core/stats.h"
 
 struct kobject *pmc_sets_directory;
-struct kset *pmc_apps_directory;
+struct kobject *pmc_apps_directory;
 
 /* One of several files that share a show function. */
 struct numbered_attribute {
@@ -263,7 +263,7 @@ const struct attribute_group *pmc_sysfs_groups[] = {
 int __init pmc_sysfs_init(struct kobject *device)
 {
 	pmc_sets_directory = kobject_create_and_add("sets", device);
-	pmc_apps_directory = kset_create_and_add("apps", NULL, device);
+	pmc_apps_directory = kobject_create_and_add("apps", device);
 	if (pmc_sets_directory && pmc_apps_directory)
 		return 0;
 
@@ -273,6 +273,6 @@ int __init pmc_sysfs_init(struct kobject *device)
 
 void pmc_sysfs_exit(void)
 {
-	kset_unregister(pmc_apps_directory);
+	kobject_put(pmc_apps_directory);
 	kobject_put(pmc_sets_directory);
 }

@@ -9,6 +9,7 @@
 
 struct app_directory {
 	struct kobject kobj;
+	struct list_head node;	/* in directories, or empty once it has left sysfs */
 	struct pmc_publisher *publisher;
 	struct kobj_attribute files[PMC_MAX_APP_COUNTERS];
 };
@@ -17,6 +18,7 @@ struct app_directory {
 
 /* Held to add or remove a directory. Removal waits for readers, so they must not take it. */
 static DEFINE_MUTEX(directories_mutex);
+static LIST_HEAD(directories);
 
 /* A process can change its credentials, so file modes cannot stand for the access rule. */
 static ssize_t counter_show(struct kobject *kobj, struct kobj_attribute *file, char *buffer)
@@ -39,19 +41,27 @@ static pmc_kobj_type_t directory_type = {
 	.release = release_directory,
 };
 
+static void unlink_directory(struct app_directory *directory)
+{
+	lockdep_assert_held(&directories_mutex);
+
+	list_del_init(&directory->node);
+	kobject_del(&directory->kobj);
+}
+
 /*
  * A child can keep a publisher's descriptor open after that process has run
  * another program, or has gone and had its id reused. The old directory makes way.
  */
 static void remove_stale_directory(const char *name)
 {
-	struct kobject *stale = kset_find_obj(pmc_apps_directory, name);
+	struct app_directory *directory;
 
-	lockdep_assert_held(&directories_mutex);
-
-	if (stale) {
-		kobject_del(stale);
-		kobject_put(stale);
+	list_for_each_entry(directory, &directories, node) {
+		if (!strcmp(kobject_name(&directory->kobj), name)) {
+			unlink_directory(directory);
+			return;
+		}
 	}
 }
 
@@ -66,12 +76,14 @@ struct kobject *pmc_app_directory_add(struct pmc_publisher *publisher)
 		return ERR_PTR(-ENOMEM);
 
 	directory->publisher = publisher;
-	directory->kobj.kset = pmc_apps_directory;
 	snprintf(name, sizeof(name), "%d", pid_nr(publisher->process));
 
 	mutex_lock(&directories_mutex);
 	remove_stale_directory(name);
-	err = kobject_init_and_add(&directory->kobj, &directory_type, NULL, "%s", name);
+	err = kobject_init_and_add(&directory->kobj, &directory_type, pmc_apps_directory,
+				   "%s", name);
+	if (!err)
+		list_add(&directory->node, &directories);
 	mutex_unlock(&directories_mutex);
 
 	if (err) {
@@ -98,8 +110,8 @@ int pmc_app_directory_grow(struct kobject *kobj)
 void pmc_app_directory_remove(struct kobject *kobj)
 {
 	mutex_lock(&directories_mutex);
-	if (kobj->state_in_sysfs)
-		kobject_del(kobj);
+	if (!list_empty(&to_directory(kobj)->node))
+		unlink_directory(to_directory(kobj));
 	mutex_unlock(&directories_mutex);
 	kobject_put(kobj);
 }

@@ -50,6 +50,10 @@ TEST(on_a_cpu_too)
 	expect_estimates(_metadata, set, count, WINDOW_INSTRUCTIONS(STEADY_TURNS), 2);
 }
 
+/*
+ * The debug kernel leaves several phases between two children. Each event then sees a random half
+ * of the 400, with a standard error of 5%.
+ */
 TEST(short_lived_children_see_every_event)
 {
 	unsigned int count = 2 * nr_general_counters();
@@ -57,7 +61,8 @@ TEST(short_lived_children_see_every_event)
 
 	NEED_TEST_MACHINE();
 	run_forks(400, TURNS / 4);
-	expect_estimates(_metadata, set, count, FORKS_INSTRUCTIONS(400, TURNS / 4), 5);
+	expect_estimates(_metadata, set, count, FORKS_INSTRUCTIONS(400, TURNS / 4),
+			 is_debug_kernel() ? 20 : 5);
 }
 
 TEST(a_group_counts_at_the_same_times)
