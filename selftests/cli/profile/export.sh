@@ -182,7 +182,7 @@ check_recording() {
 	sed -En 's/^ *([0-9]{2,}) +([^ ]+) +\[.\] _*(.*[^ ]) *$/\1 \2 \3/p' out | sort | diff expected -
 	HOME=$PWD succeeds "$perf" script -i perf.data --kallsyms kallsyms --no-inline -F ip,sym
 	matches "$(awk '{ printf "%s;", $2 }' out)" ';do_syscall_64;entry_SYSCALL_64[a-z_]*;[_A-Za-z]*getppid;'
-	HOME=$PWD succeeds "$perf" annotate -i perf.data --kallsyms kallsyms --stdio --dsos split seven
+	HOME=$PWD succeeds "$perf" annotate -i perf.data --stdio --dsos split seven
 	matches "$out" ' [1-9][0-9]*\.[0-9]+ +: +[0-9a-f]+: +(dec|jne|nop)'
 }
 

@@ -10,5 +10,5 @@ void parse(const char *input, size_t size)
 	targets_option(&targets, "Cpt"[size % 3], input);
 	assert(targets.count);
 	for (size_t i = 0; i < targets.count; i++)
-		assert(targets.list[i].id >= !targets.on_cpus);
+		assert(targets.list[i].id >= (targets.scope != SCOPE_CPUS));
 }

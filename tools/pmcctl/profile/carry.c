@@ -15,9 +15,9 @@
 #define CHAIN_CACHE_SIZE	(1 << 16)
 
 struct object {
-	struct pmc_record_object record;
 	const char *path;
 	struct image *image;
+	struct pmc_record_object record;
 };
 
 struct carrier {

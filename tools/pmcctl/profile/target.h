@@ -20,8 +20,8 @@ struct target_file {
 
 	uint64_t first_mapped;
 	struct statx status;	/* when it was opened */
-	struct pmc_record_build_id id;
 	bool given_up;
+	struct pmc_record_build_id id;
 };
 
 /* Starts a recording, and lets go of the files of the one before. */
