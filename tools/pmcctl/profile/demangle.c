@@ -31,7 +31,8 @@ static void append(const char *text, size_t length, void *argument)
 
 	if (length > MAX_DEMANGLED_LENGTH - name->length)
 		longjmp(name->too_long, 1);
-	memcpy(name->text + name->length, text, length);
+	/* An empty identifier comes as NULL. */
+	memcpy(name->text + name->length, text ?: "", length);
 	name->length += length;
 	name->text[name->length] = '\0';
 }
