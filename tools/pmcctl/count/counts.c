@@ -165,15 +165,23 @@ struct snapshot snapshot_since(const struct snapshot *now, const struct snapshot
 		struct count *counts = snapshot_add_row(&since, row)->counts;
 
 		for (size_t i = 0; i < now->nr_counts; i++)
-			counts[i] = old ? count_since(row->counts[i], old->counts[i]) :
-					  row->counts[i];
+			counts[i] = count_since(row->counts[i],
+						old ? old->counts[i] : count_exact(0));
 	}
 	return since;
 }
 
 struct snapshot snapshot_copy(const struct snapshot *snapshot)
 {
-	return snapshot_since(snapshot, &(struct snapshot){});
+	struct snapshot copy = {
+		.nr_counts = snapshot->nr_counts,
+		.elapsed_ns = snapshot->elapsed_ns,
+	};
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++)
+		memcpy(snapshot_add_row(&copy, &snapshot->rows[i])->counts,
+		       snapshot->rows[i].counts, copy.nr_counts * sizeof(struct count));
+	return copy;
 }
 
 void snapshot_mark_disabled(struct snapshot *snapshot)
