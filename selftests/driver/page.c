@@ -209,7 +209,7 @@ TEST(a_new_owner_reads_nothing_of_the_last_ones)
 	count_window(keeper, 1);
 	EXPECT_EXACT(WINDOW_INSTRUCTIONS(1), reading_of(keeper, 0));
 	/* The thread's own counter runs on until it is switched out. */
-	usleep(1000);
+	switch_out();
 	EXPECT_EQ(0, largest_counter(device_info().counters));
 }
 

@@ -24,7 +24,7 @@ static uint64_t writes_of(void (*step)(int set), int set)
 
 static void block(int set)
 {
-	usleep(1000);
+	switch_out();
 }
 
 static void stop_and_start(int set)

@@ -13,6 +13,7 @@
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -97,6 +98,23 @@ void set_real_time(pid_t tid, int priority)
 	struct sched_param parameters = { .sched_priority = priority };
 
 	must(sched_setscheduler(tid, priority ? SCHED_FIFO : SCHED_OTHER, &parameters));
+}
+
+static long voluntary_switches(void)
+{
+	struct rusage usage;
+
+	must(getrusage(RUSAGE_THREAD, &usage));
+	return usage.ru_nvcsw;
+}
+
+/* On a busy host the emulator's timer can expire before the thread has reached the scheduler. */
+void switch_out(void)
+{
+	long before = voluntary_switches();
+
+	while (voluntary_switches() == before)
+		usleep(1000);
 }
 
 char task_state(pid_t tid)

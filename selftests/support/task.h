@@ -48,6 +48,9 @@ void pin(pid_t tid, int cpu);
 /* Make a thread SCHED_FIFO, or with @priority 0 an ordinary one. */
 void set_real_time(pid_t tid, int priority);
 
+/* Sleep briefly, until the caller has really been switched out. */
+void switch_out(void);
+
 /* The state letter of /proc/TID/stat. */
 char task_state(pid_t tid);
 
