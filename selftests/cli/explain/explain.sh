@@ -31,7 +31,10 @@ test_a_baseline_keeps_the_samples() {
 	compare 0 --explain --save base.json "$SPLIT 1500000"
 	compare 0 -j --explain --baseline base.json "$SPLIT 500000"
 	splits_seven_to_three
-	compare 1 --explain --baseline base.json --fail-if 'instructions>1%' "$SPLIT 3000000"
+	# Add one sample in seven() whose chain is broken, which must not make its caller the suspect.
+	jq '.commands[0].samples.frames |=
+		. + ["1 \(map(split(" ") | map(tonumber)) | max_by(.[2])[1]) 1 1 1"]' base.json >broken.json
+	compare 1 --explain --baseline broken.json --fail-if 'instructions>1%' "$SPLIT 3000000"
 	matches "$out" 'Where instructions changed by \+.*% +\+[0-9.]+M \+- .* in +seven +split\.c:'
 	sed 's/"frames": *\[/&"9 9 1 1 1",/' base.json >damaged.json
 	refuses 4 'damaged.json.*frames' pmcctl compare --explain --baseline damaged.json true

@@ -18,6 +18,7 @@
 #define THRESHOLD	4
 #define LEAST_PART	0.1	/* of the whole change, for a suspect */
 #define LARGEST_SHARE	0.9	/* of all samples, for callees: to name main() says nothing */
+#define BROKEN_SHARE	0.1	/* of the stacks, which a caller lacks if their chains are broken */
 #define MAX_ROUNDS	32
 
 enum extent { HELD, INCLUSIVE, NR_EXTENTS };
@@ -171,11 +172,17 @@ static void collect_parts(struct search *search, const struct suspect *suspect)
 	search->chosen = NULL;
 }
 
+/* A few broken chains must not make a caller seem narrower than the function that it calls. */
+static double breadth_of(const struct search *search, const struct suspect *suspect)
+{
+	return share_of(search, suspect) / (suspect->extent == HELD ? 1 : 1 - BROKEN_SHARE);
+}
+
 /* Of two suspects with the same stacks, the one that holds them, or else the deeper one. */
 static bool is_more_telling(struct search *search, const struct suspect *a, const struct suspect *b)
 {
-	if (share_of(search, a) != share_of(search, b))
-		return share_of(search, a) < share_of(search, b);
+	if (breadth_of(search, a) != breadth_of(search, b))
+		return breadth_of(search, a) < breadth_of(search, b);
 	if (a->extent != b->extent)
 		return a->extent == HELD;
 	collect_parts(search, a);
