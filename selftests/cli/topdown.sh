@@ -189,8 +189,8 @@ agree_with_perf() {
 		ours=$(share "$name")
 		echo "$PMC_PROFILE $pmu $name: ours $ours, perf's $theirs" >&3
 		matches "$theirs" '^[1-9][0-9]+$'
-		close "$ours" "$theirs" $MARGIN
-		close "$(share "$PERF_PREFIX${name//-/_}")" "$theirs" $MARGIN
+		close "$ours" "$theirs" "$MARGIN"
+		close "$(share "$PERF_PREFIX${name//-/_}")" "$theirs" "$MARGIN"
 	done
 }
 

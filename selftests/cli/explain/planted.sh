@@ -32,9 +32,11 @@ explain_lua() {
 	explain "$PLANTED/plain/lua $WORK" "$PLANTED/$1/lua $WORK"
 }
 
+# Making the copy is about half of the change, and a callee is named only if it has half or more.
 test_a_copy_by_value() {
 	explain "$PLANTED/plain/json" "$PLANTED/copy/json"
-	blames 'picojson::value::_serialize<' picojson.h '(.callee | test("basic_string"))'
+	blames 'picojson::value::_serialize<' picojson.h \
+		'(.callee == null or (.callee | test("basic_string")))'
 }
 
 test_an_inlined_helper() {
