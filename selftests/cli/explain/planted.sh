@@ -10,7 +10,9 @@ PLANTED=${PMCCTL%/*}/planted
 WORK=$HERE/explain/work.lua
 EVENT=instructions
 [[ $PMC_PROFILE != jitter ]] || EVENT=cycles
-COMPARE=(pmcctl compare --stable --explain -e "$EVENT" -r 4 -w 0 -j -o result)
+# The default of ten runs gives 6,000 samples or more. With four, a change of 4% is only just beyond
+# the four standard errors that a path needs.
+COMPARE=(pmcctl compare --stable --explain -e "$EVENT" -w 0 -j -o result)
 
 # explain ARGUMENT...
 explain() {
