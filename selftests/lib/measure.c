@@ -167,7 +167,7 @@ TEST(the_inline_read_agrees_with_the_driver)
 /* The signal's handler gives up the CPU, so the driver rewrites the page at each step. */
 static void sleep_a_moment(int signal)
 {
-	usleep(1);
+	switch_out();
 }
 
 TEST(the_inline_read_gives_up_when_it_is_single_stepped)
