@@ -178,13 +178,11 @@ static double breadth_of(const struct search *search, const struct suspect *susp
 	return share_of(search, suspect) / (suspect->extent == HELD ? 1 : 1 - BROKEN_SHARE);
 }
 
-/* Of two suspects with the same stacks, the one that holds them, or else the deeper one. */
+/* Of two suspects with the same breadth, the deeper one. */
 static bool is_more_telling(struct search *search, const struct suspect *a, const struct suspect *b)
 {
 	if (breadth_of(search, a) != breadth_of(search, b))
 		return breadth_of(search, a) < breadth_of(search, b);
-	if (a->extent != b->extent)
-		return a->extent == HELD;
 	collect_parts(search, a);
 	return has_ancestor(search->parts->frame, b->place);
 }
