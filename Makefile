@@ -23,6 +23,8 @@
 # make bench       the cost of pmc beside perf_events and PAPI: here if the module is loaded,
 #                  otherwise in the test machine (ONLY='ROW...' picks some)
 # make fuzz        fuzz each parser for FUZZ_SECONDS (ONLY=PATTERN picks some)
+# make mutate      plant MUTANTS small faults, one at a time, and see that the tests catch them
+#                  (SEED draws others; ONLY=PATTERN picks some)
 # make coverage    the share of the driver's lines that the tests on the debug kernel reach
 # make lint        style and static checks
 
@@ -51,7 +53,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 KBUILD_SETTINGS = $(foreach name,CC LD,$(if $(filter command,$(origin $(name))),$(name)="$$$(name)"))
 
 .PHONY: all tools event-data module load unload run shell guest-programs unit-programs test test-unit \
-	test-all bench fuzz coverage lint clean man install uninstall deb install-inputs other-perfs \
+	test-all bench fuzz mutate coverage lint clean man install uninstall deb install-inputs other-perfs \
 	released-programs
 
 all: tools module
@@ -149,6 +151,12 @@ fuzz:
 	@scripts/need tools fuzz
 	@+$(SUBMAKE) -C selftests/fuzz/parsers
 	@selftests/fuzz/parsers/run $(FUZZ_SECONDS) "$$ONLY"
+
+SEED ?= 1
+MUTANTS ?= 150
+
+mutate:
+	@selftests/mutate/run $(SEED) $(MUTANTS) "$$ONLY"
 
 coverage: guest-programs
 	@selftests/vm/debug/coverage "$$ONLY"
