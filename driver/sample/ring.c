@@ -5,16 +5,17 @@
 
 #include "ring.h"
 
-/* An NMI between the read and the write would leave a stale value published, so retry. */
+/*
+ * A reader must never see a value fall. If an NMI comes in between and publishes a later
+ * one, the exchange fails and leaves that.
+ */
 static void publish(u64 *shared, local_t *own)
 {
-	u64 value;
+	u64 old = READ_ONCE(*shared);
 
-	do {
-		value = local_read(own);
-		/* Pairs with the reader's acquire of the head. */
-		smp_store_release(shared, value);
-	} while (unlikely(value != local_read(own)));
+	barrier();
+	/* x86 keeps stores in order, so this pairs with the reader's acquire of the head. */
+	cmpxchg_local(shared, old, local_read(own));
 }
 
 void pmc_ring_lose(struct pmc_ring_writer *writer, enum pmc_loss loss, u64 count)
