@@ -101,7 +101,8 @@ static void check_cpu(void *data)
 	if (!is_loaded(check->caller->mm) || pmc_rdpmc_enabled())
 		return;
 
-	if (!current->mm) {
+	/* In Linux 5.10 an exiting thread clears its mm before the CPU's TLB mode is lazy. */
+	if (!current->mm && !(current->flags & PF_EXITING)) {
 		leave_mm();
 		return;
 	}

@@ -11,7 +11,9 @@
  *  - interrupted in user mode, in a guest, or while it was preemptible;
  *  - switched out, with the lock held that our own sched_in must take.
  */
+#include <linux/completion.h>
 #include <linux/hashtable.h>
+#include <linux/hrtimer.h>
 #include <linux/mutex.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
@@ -27,7 +29,7 @@
 #include "thread.h"
 #include "tracepoint.h"
 
-#define MAX_IPI_ATTEMPTS	64
+#define MAX_INTERRUPTS	64
 
 static DEFINE_HASHTABLE(threads, 12);
 static DEFINE_RAW_SPINLOCK(threads_lock);
@@ -233,7 +235,7 @@ static int need_switch_probe(void)
 }
 
 /*
- * In an IPI: whether the interrupted task cannot be editing its list. A vCPU thread
+ * In an interrupt: whether the task cannot be editing its list. A vCPU thread
  * runs its guest with preemption off, but does not edit the list meanwhile.
  *
  * A kernel without a preemption count cannot say whether kernel code was preemptible.
@@ -247,35 +249,54 @@ static bool interrupted_task_is_caught(void)
 	return get_irq_regs() && user_mode(get_irq_regs());
 }
 
-struct cpu_call {
+/* A call on another CPU, by a kernel without a preemption count; under link_mutex. */
+static struct {
 	smp_call_func_t function;
 	void *data;
-};
+	struct hrtimer timer;
+	struct completion done;
+} call;
 
-static int call_from_worker(void *data)
+static enum hrtimer_restart call_from_timer(struct hrtimer *timer)
 {
-	const struct cpu_call *call = data;
+	call.function(call.data);
+	complete(&call.done);
+	return HRTIMER_NORESTART;
+}
 
+static void start_call_timer(void *unused)
+{
+	hrtimer_start(&call.timer, NSEC_PER_USEC, HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+static int call_from_worker(void *unused)
+{
 	local_irq_disable();
-	call->function(call->data);
+	call.function(call.data);
 	local_irq_enable();
 	return 0;
 }
 
 /*
- * Call @function on @task's CPU with interrupts off, for the @attempt'th time. Without
- * a preemption count no IPI can catch a task that stays in the kernel, so after many
- * attempts a worker makes the call, which switches the task out.
+ * Call @function on @task's CPU with interrupts off, for the @attempt'th time.
+ *
+ * Without a preemption count a task can be caught only in user mode. An IPI does not
+ * set get_irq_regs(), so a timer makes the call. For a task that stays in the kernel
+ * a worker makes it in the end, which switches the task out.
  */
 static void call_on_task_cpu(struct task_struct *task, smp_call_func_t function, void *data,
 			     unsigned int attempt)
 {
-	struct cpu_call call = { function, data };
+	lockdep_assert_held(&link_mutex);
 
-	if (IS_ENABLED(CONFIG_PREEMPT_COUNT) || attempt < MAX_IPI_ATTEMPTS)
+	call.function = function;
+	call.data = data;
+	if (IS_ENABLED(CONFIG_PREEMPT_COUNT))
 		smp_call_function_single(task_cpu(task), function, data, true);
-	else
-		smp_call_on_cpu(task_cpu(task), call_from_worker, &call, false);
+	else if (attempt >= MAX_INTERRUPTS)
+		smp_call_on_cpu(task_cpu(task), call_from_worker, NULL, false);
+	else if (!smp_call_function_single(task_cpu(task), start_call_timer, NULL, true))
+		wait_for_completion(&call.done);
 	cond_resched();
 }
 
@@ -466,12 +487,15 @@ void pmc_thread_put_own(struct pmc_thread *thread)
 
 void __init pmc_threads_init(void)
 {
+	init_completion(&call.done);
+	hrtimer_setup(&call.timer, call_from_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 	pmc_parking_init();
 	preempt_notifier_inc();
 }
 
 void pmc_threads_exit(void)
 {
+	hrtimer_cancel(&call.timer);
 	cancel_delayed_work_sync(&drop_switch_probe_work);
 	if (switch_probe_registered)
 		pmc_probes_unregister(&switch_probe, 1);
