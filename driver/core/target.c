@@ -410,7 +410,8 @@ void pmc_target_sync(struct pmc_target *target)
  * It needs no lock. Only the CPU on which a target is loaded changes its slots, its
  * state and its contexts' totals, and interrupts are off there. Other CPUs may add
  * contexts behind the first, but those need an IPI to run; and so does a start or stop
- * by another thread, which therefore has the last word.
+ * by another thread, which therefore has the last word. So does the attach of the set's
+ * second target.
  *
  * Returns the caller's target or NULL, and needs interrupts off. A fast_set's
  * context has been planned, so it is neither provisional nor dormant.
