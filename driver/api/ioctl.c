@@ -212,7 +212,7 @@ static int serve_attach(struct pmc_file *file, union request *request)
 	int err;
 
 	if (set && request->attach.target == PMC_TARGET_CGROUP) {
-		struct pmc_move_listener listener = { find_publishers, file->subscriber };
+		struct pmc_listener listener = { find_publishers, file->subscriber };
 
 		return pmc_cgroup_attach(set, &request->attach, listener);
 	}
@@ -293,6 +293,12 @@ static noinline int serve_reset(struct pmc_file *file)
 	return 0;
 }
 
+static void stop_subscriber(void *subscriber)
+{
+	if (subscriber)
+		pmc_subscriber_run(subscriber, false);
+}
+
 static noinline int serve_seal(struct pmc_file *file)
 {
 	struct pmc_set *set = lock_set(file);
@@ -301,7 +307,7 @@ static noinline int serve_seal(struct pmc_file *file)
 	if (IS_ERR(set))
 		return PTR_ERR(set);
 
-	err = pmc_seal_add(set);
+	err = pmc_seal_add(set, (struct pmc_listener) { stop_subscriber, file->subscriber });
 	mutex_unlock(&set->mutex);
 	return err;
 }

@@ -35,13 +35,13 @@
  * @node: in the list that the probes walk under RCU; changed under cgroups_mutex
  * @set: owns this
  * @cgroup: holds a reference
- * @listener: is told of moves
+ * @listener: is told after threads have joined or left
  */
 struct pmc_cgroup {
 	struct list_head node;
 	struct pmc_set *set;
 	struct cgroup *cgroup;
-	struct pmc_move_listener listener;
+	struct pmc_listener listener;
 };
 
 /**
@@ -95,7 +95,7 @@ static bool is_misplaced(const struct pmc_cgroup *group, struct task_struct *tas
 
 static void note_lost_thread(struct pmc_set *set, u32 reason)
 {
-	/* This is one store of a value that nothing clears, so it can do without the set's lock. */
+	/* Only a failed attach clears this, after a grace period, so one store needs no lock. */
 	WRITE_ONCE(set->incomplete, reason);
 }
 
@@ -234,7 +234,7 @@ static void update_set(struct pmc_cgroup *group, const struct task_list *list, b
 	}
 	if (members)
 		pmc_contexts_commit(set);
-	group->listener.moved(group->listener.data);
+	group->listener.notify(group->listener.data);
 	mutex_unlock(&set->mutex);
 }
 
@@ -446,7 +446,7 @@ static void commit(struct pmc_cgroup *group)
 	pmc_set_unlock(set);
 
 	pmc_contexts_commit(set);
-	group->listener.moved(group->listener.data);
+	group->listener.notify(group->listener.data);
 }
 
 static int follow_cgroup(struct pmc_cgroup *group, struct pmc_attach *attach)
@@ -501,8 +501,7 @@ static int lock_and_follow(struct pmc_cgroup *group, struct pmc_attach *attach)
 	return err;
 }
 
-int pmc_cgroup_attach(struct pmc_set *set, struct pmc_attach *attach,
-		      struct pmc_move_listener listener)
+int pmc_cgroup_attach(struct pmc_set *set, struct pmc_attach *attach, struct pmc_listener listener)
 {
 	struct pmc_cgroup *group;
 	struct cgroup *cgroup;

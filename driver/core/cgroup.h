@@ -4,17 +4,10 @@
 
 #include "set.h"
 
-/* Called with the set's mutex held, after threads have joined or left through a move. */
-struct pmc_move_listener {
-	void (*moved)(void *data);
-	void *data;
-};
-
 #ifdef CONFIG_CGROUPS
 
 /* These two take the set's mutex themselves. */
-int pmc_cgroup_attach(struct pmc_set *set, struct pmc_attach *attach,
-		      struct pmc_move_listener listener);
+int pmc_cgroup_attach(struct pmc_set *set, struct pmc_attach *attach, struct pmc_listener listener);
 void pmc_cgroup_detach(struct pmc_set *set);
 
 /* Whether the set has a cgroup, and that has not been removed. */
@@ -26,7 +19,7 @@ void pmc_cgroups_exit(void);
 #else
 
 static inline int pmc_cgroup_attach(struct pmc_set *set, struct pmc_attach *attach,
-				    struct pmc_move_listener listener)
+				    struct pmc_listener listener)
 {
 	return -EOPNOTSUPP;
 }

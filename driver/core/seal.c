@@ -11,16 +11,20 @@
 #include "seal.h"
 #include "sharing.h"
 
+#define RETRY_MS	20
+
 /**
  * struct pmc_seal - watches a sealed set as a caller of poll() would
  * @set: owns this
  * @waiter: in the set's queue for poll()
  * @work: gives the PMU back, which may sleep
+ * @listener: is told when that has stopped the set
  */
 struct pmc_seal {
 	struct pmc_set *set;
 	struct wait_queue_entry waiter;
-	struct work_struct work;
+	struct delayed_work work;
+	struct pmc_listener listener;
 };
 
 static unsigned int online_targets(const struct pmc_set *set)
@@ -52,13 +56,13 @@ static bool has_ended(const struct pmc_set *set)
 	return !pmc_cgroup_exists(set) && !READ_ONCE(set->nr_contexts);
 }
 
-static void give_back(struct work_struct *work)
+static void give_back(struct pmc_seal *seal)
 {
-	struct pmc_set *set = container_of(work, struct pmc_seal, work)->set;
+	struct pmc_set *set = seal->set;
 
-	mutex_lock(&set->mutex);
 	/* A started set would become invalid at a foreign write, although it counts nothing. */
 	pmc_set_stop(set);
+	seal->listener.notify(seal->listener.data);
 	/* A sampler's interrupt and a page's right to rdpmc must not meet perf's counters. */
 	if (set->nr_groups && !set->sampler && !READ_ONCE(set->page.data)) {
 		/* A set holds the claim exactly while it has groups. */
@@ -66,7 +70,22 @@ static void give_back(struct work_struct *work)
 		pmc_sharing_shrink(set, 0);
 		pmc_claim_put();
 	}
-	mutex_unlock(&set->mutex);
+}
+
+/* A reader's page fault can hold the mutex for any time, and a shared worker must not wait. */
+static void try_to_give_back(struct work_struct *work)
+{
+	struct pmc_seal *seal = container_of(work, struct pmc_seal, work.work);
+
+	if (!mutex_trylock(&seal->set->mutex)) {
+		schedule_delayed_work(&seal->work, msecs_to_jiffies(RETRY_MS));
+		return;
+	}
+
+	/* A move that was under way may have added a context since, which will leave again. */
+	if (has_ended(seal->set))
+		give_back(seal);
+	mutex_unlock(&seal->set->mutex);
 }
 
 static int on_wake(struct wait_queue_entry *waiter, unsigned int mode, int flags, void *key)
@@ -74,11 +93,11 @@ static int on_wake(struct wait_queue_entry *waiter, unsigned int mode, int flags
 	struct pmc_seal *seal = container_of(waiter, struct pmc_seal, waiter);
 
 	if (has_ended(seal->set))
-		schedule_work(&seal->work);
+		schedule_delayed_work(&seal->work, 0);
 	return 0;
 }
 
-int pmc_seal_add(struct pmc_set *set)
+int pmc_seal_add(struct pmc_set *set, struct pmc_listener listener)
 {
 	struct pmc_seal *seal;
 
@@ -91,7 +110,8 @@ int pmc_seal_add(struct pmc_set *set)
 		return -ENOMEM;
 
 	seal->set = set;
-	INIT_WORK(&seal->work, give_back);
+	seal->listener = listener;
+	INIT_DELAYED_WORK(&seal->work, try_to_give_back);
 	init_waitqueue_func_entry(&seal->waiter, on_wake);
 	WRITE_ONCE(set->seal, seal);
 	add_wait_queue(set->wait, &seal->waiter);
@@ -99,7 +119,7 @@ int pmc_seal_add(struct pmc_set *set)
 	/* Pairs with wq_has_sleeper() at a thread's exit. */
 	smp_mb();
 	if (has_ended(set))
-		schedule_work(&seal->work);
+		schedule_delayed_work(&seal->work, 0);
 	return 0;
 }
 
@@ -112,6 +132,6 @@ void pmc_seal_remove(struct pmc_set *set)
 		return;
 
 	remove_wait_queue(set->wait, &seal->waiter);
-	cancel_work_sync(&seal->work);
+	cancel_delayed_work_sync(&seal->work);
 	kfree(seal);
 }

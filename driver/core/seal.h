@@ -5,7 +5,7 @@
 #include "set.h"
 
 /* This needs the set's mutex. */
-int pmc_seal_add(struct pmc_set *set);
+int pmc_seal_add(struct pmc_set *set, struct pmc_listener listener);
 void pmc_seal_remove(struct pmc_set *set);
 
 unsigned int pmc_live_targets(struct pmc_set *set);

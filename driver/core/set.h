@@ -25,12 +25,19 @@ enum pmc_ipi_state {
 	PMC_IPI_SENT,
 };
 
+/* Tells a higher layer of a change that no ioctl has made. It is called under the set's mutex. */
+struct pmc_listener {
+	void (*notify)(void *data);
+	void *data;
+};
+
 /**
  * struct pmc_set - the events that one descriptor counts, with their contexts and totals
  * @lock: covers everything down to @cursor. It is held across IPIs, so it is
  *	never taken with interrupts off. @running, @invalid, @incomplete,
  *	@generation, @foreign_writes, @serials and @nr_contexts are also read without it.
- *	The fast path writes @running, @invalid and @foreign_writes without it.
+ *	The fast path writes @running, @invalid and @foreign_writes without it; a cgroup's
+ *	probes and a failed attach write @incomplete and @attach_incomplete.
  * @running: the set is started
  * @closed: no context may be added
  * @invalid: a foreign write was found while the set was started
@@ -72,8 +79,8 @@ enum pmc_ipi_state {
  * @sharing: what other sets need to know of this one; under sets_mutex
  * @sharing.node: in the list of all sets, oldest first
  * @sharing.name_node: in the table of names, if it has one
- * @sharing.counters: reserved by any context that the set has had. An attach
- *	reads it under @mutex alone, since only an attach or the close changes it.
+ * @sharing.counters: reserved by any context that the set has had. Until the
+ *	close it changes under @mutex too, so an attach reads it under that alone.
  * @sharing.pid: the process that made the set
  * @sharing.comm: that process's name
  * @name: in sysfs, or empty

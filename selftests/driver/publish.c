@@ -119,6 +119,26 @@ TEST(a_sum_gives_its_growth_while_the_set_is_started)
 	expect_values(_metadata, set, 0, 30, 100);
 }
 
+static void *count_own_thread(void *set)
+{
+	started_on((long)set, PMC_TARGET_THREAD, 0);
+	return NULL;
+}
+
+TEST(a_sealed_set_keeps_its_totals_although_the_process_publishes_on)
+{
+	uint64_t *values = publish(100);
+	long set = open_set(named("job", CONFIG(0, APP("gc-runs", .label = "runs"))));
+
+	join_thread(start_thread(count_own_thread, (void *)set));
+	values[SUM] += 5;
+	ASSERT_EQ(0, try_ioctl(set, PMC_IOC_SEAL, NULL));
+	wait_until(!strcmp(read_text(PMC_SYSFS "sets/job/state"), "stopped"));
+	EXPECT_EQ(5, exact_value(set, 0));
+	values[SUM] += 1000;
+	EXPECT_EQ(5, exact_value(set, 0));
+}
+
 TEST(a_stopped_set_takes_no_level)
 {
 	int set = on_self(open_app_set());
