@@ -84,6 +84,17 @@ struct pmc_quota *pmc_quota_get(size_t bytes)
 	return quota;
 }
 
+/* Take another reference, for memory that can outlive the holder of the first. */
+struct pmc_quota *pmc_quota_hold(struct pmc_quota *quota)
+{
+	if (quota) {
+		mutex_lock(&quotas_mutex);
+		quota->users++;
+		mutex_unlock(&quotas_mutex);
+	}
+	return quota;
+}
+
 void pmc_quota_put(struct pmc_quota *quota, size_t bytes)
 {
 	pmc_quota_refund(quota, bytes);

@@ -8,6 +8,7 @@
 struct pmc_quota;
 
 struct pmc_quota *pmc_quota_get(size_t bytes);
+struct pmc_quota *pmc_quota_hold(struct pmc_quota *quota);
 void pmc_quota_put(struct pmc_quota *quota, size_t bytes);
 
 /* These two work in any context. */

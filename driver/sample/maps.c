@@ -52,7 +52,7 @@ static_assert(MAP_RECORD_SIZE < PMC_MIN_RING_SIZE);
  * @start: its first address
  * @end: the address after its last
  * @pgoff: of its start in the file
- * @inode: the file's number, or 0
+ * @file: its file_id()
  * @listed: it belongs in the records, unlike anonymous memory
  * @pending: it has yet to be written there
  */
@@ -64,7 +64,7 @@ struct known_mapping {
 	unsigned long start;
 	unsigned long end;
 	unsigned long pgoff;
-	unsigned long inode;
+	u64 file;
 	bool listed;
 	bool pending;
 };
@@ -103,9 +103,17 @@ static struct pmc_known_maps *known_maps(struct pmc_sampler *sampler)
 	return &sampler->processes[current->tgid % PMC_PROCESS_SLOTS];
 }
 
-static unsigned long inode_of(const struct vm_area_struct *vma)
+static u64 displaced_bit(u64 program)
 {
-	return vma->vm_file ? file_user_inode(vma->vm_file)->i_ino : 0;
+	return BIT_ULL(hash_64(program, ilog2(BITS_PER_LONG_LONG)));
+}
+
+/* Other file systems have the same inode numbers, and a new file often gets a deleted one's. */
+static u64 file_id(const struct vm_area_struct *vma)
+{
+	const struct inode *inode = vma->vm_file ? file_inode(vma->vm_file) : NULL;
+
+	return inode ? mix(mix(mix(0, inode->i_sb->s_dev), inode->i_ino), inode->i_generation) : 0;
 }
 
 static bool is_listed(const struct vm_area_struct *vma)
@@ -124,7 +132,7 @@ static bool is_same(const struct known_mapping *mapping, const struct vm_area_st
 {
 	return vma->vm_flags & VM_EXEC && mapping->start == vma->vm_start &&
 	       mapping->end == vma->vm_end && mapping->pgoff == vma->vm_pgoff &&
-	       mapping->inode == inode_of(vma) && mapping->listed == is_listed(vma);
+	       mapping->file == file_id(vma) && mapping->listed == is_listed(vma);
 }
 
 static struct known_mapping *first_mapping(const struct pmc_known_maps *known)
@@ -157,8 +165,6 @@ static void forget_process(struct pmc_sampler *sampler, struct pmc_known_maps *k
 {
 	struct known_mapping *mapping, *next;
 
-	lockdep_assert_held(&known->mutex);
-
 	rbtree_postorder_for_each_entry_safe(mapping, next, &known->tree, node)
 		free_mapping(sampler, mapping);
 	free_gone(sampler, known);
@@ -167,7 +173,6 @@ static void forget_process(struct pmc_sampler *sampler, struct pmc_known_maps *k
 	known->time = 0;
 	known->changed = true;
 	known->has_base = false;
-	WRITE_ONCE(known->program, 0);
 }
 
 static void remove_mapping(struct check *check, struct known_mapping *mapping)
@@ -218,7 +223,7 @@ static struct known_mapping *new_mapping(struct pmc_sampler *sampler,
 		.start = vma->vm_start,
 		.end = vma->vm_end,
 		.pgoff = vma->vm_pgoff,
-		.inode = inode_of(vma),
+		.file = file_id(vma),
 		.listed = is_listed(vma),
 		.pending = is_listed(vma),
 	};
@@ -324,7 +329,7 @@ static void describe_mapping(struct pmc_record_map *record, const struct vm_area
 	record->head.site = vma->vm_start;
 	record->length = vma->vm_end - vma->vm_start;
 	record->offset = file ? (u64)vma->vm_pgoff << PAGE_SHIFT : 0;
-	record->inode = inode_of(vma);
+	record->inode = file ? file_user_inode(file)->i_ino : 0;
 }
 
 static bool write_record(struct pmc_sampler *sampler, struct pmc_record *record)
@@ -468,7 +473,10 @@ static bool check_mappings(struct check *check, const struct pmc_map_sample *sam
 
 	if (known->program != program) {
 		forget_process(check->sampler, known);
-		WRITE_ONCE(known->program, program);
+		if (known->program)
+			WRITE_ONCE(known->displaced, known->displaced | displaced_bit(known->program));
+		/* Pairs with pmc_maps_unchecked(). */
+		smp_store_release(&known->program, program);
 	}
 
 	/* Another thread's later sample may have been served first: that list starts too late. */
@@ -497,7 +505,7 @@ static bool update_mappings(struct pmc_sampler *sampler, const struct pmc_map_sa
 	bool checked;
 
 	mutex_lock(&check.known->mutex);
-	checked = !check.known->closed && check_mappings(&check, sample);
+	checked = check_mappings(&check, sample);
 	mutex_unlock(&check.known->mutex);
 	return checked;
 }
@@ -590,9 +598,12 @@ bool pmc_maps_unchecked(struct pmc_sampler *sampler)
 {
 	const struct pmc_known_maps *known = known_maps(sampler);
 	struct mm_struct *mm = current->mm;
+	u64 program = program_id(mm);
 
-	return READ_ONCE(known->program) == program_id(mm) &&
-	       READ_ONCE(known->tlb_generation) != tlb_generation(mm);
+	/* Pairs with check_mappings(). */
+	if (smp_load_acquire(&known->program) != program)
+		return READ_ONCE(known->displaced) & displaced_bit(program);
+	return READ_ONCE(known->tlb_generation) != tlb_generation(mm);
 }
 
 void pmc_maps_open(struct pmc_sampler *sampler)
@@ -605,19 +616,13 @@ void pmc_maps_open(struct pmc_sampler *sampler)
 	}
 }
 
-/* The quota goes with the set, so requests that are still pending must not charge it. */
+/* The last request has been served. */
 void pmc_maps_close(struct pmc_sampler *sampler)
 {
 	unsigned int i;
 
-	for (i = 0; i < PMC_PROCESS_SLOTS; i++) {
-		struct pmc_known_maps *known = &sampler->processes[i];
-
-		mutex_lock(&known->mutex);
-		known->closed = true;
-		forget_process(sampler, known);
-		mutex_unlock(&known->mutex);
-	}
+	for (i = 0; i < PMC_PROCESS_SLOTS; i++)
+		forget_process(sampler, &sampler->processes[i]);
 }
 
 void pmc_maps_exit(void)

@@ -85,15 +85,18 @@ static bool write_name(struct pmc_sampler *sampler, const struct pmc_last_thread
 	return pmc_sampler_write_other(sampler, &record->head);
 }
 
+/* A thread that has been away may have had another name in another CPU's ring. */
 static void identify_current(struct pmc_sampler *sampler, struct pmc_last_thread *last, u64 time)
 {
 	if (likely(last->named && last->global_tid == current->pid &&
 		   last->start_time == current->start_time &&
+		   last->migrations == current->se.nr_migrations &&
 		   !__builtin_memcmp(last->comm, current->comm, TASK_COMM_LEN)))
 		return;
 
 	last->global_tid = current->pid;
 	last->start_time = current->start_time;
+	last->migrations = current->se.nr_migrations;
 	last->tid = pmc_sampler_id(sampler, current, PIDTYPE_PID);
 	last->pid = pmc_sampler_id(sampler, current, PIDTYPE_TGID);
 	memcpy(last->comm, current->comm, TASK_COMM_LEN);

@@ -145,6 +145,22 @@ static struct pmc_ring_pages *alloc_ring_pages(size_t size, gfp_t gfp)
 	return NULL;
 }
 
+static size_t rings_size(u32 ring_size)
+{
+	return (size_t)nr_cpu_ids * (PMC_RING_DATA + ring_size);
+}
+
+static size_t snapshot_room(u32 stack_size)
+{
+	return stack_size ? PAGE_ALIGN(sizeof(struct pmc_record_snapshot) + stack_size) : 0;
+}
+
+static size_t charge(size_t rings, u32 stack_size)
+{
+	return rings + roundup_pow_of_two(sizeof(struct pmc_sampler)) +
+	       nr_cpu_ids * (sizeof(struct pmc_sampler_cpu) + snapshot_room(stack_size));
+}
+
 static void free_sampler(struct kref *kref)
 {
 	struct pmc_sampler *sampler = container_of(kref, struct pmc_sampler, refcount);
@@ -160,6 +176,8 @@ static void free_sampler(struct kref *kref)
 	vfree(sampler->headers);
 	free_percpu(sampler->cpus);
 	put_pid_ns(sampler->pid_ns);
+	pmc_maps_close(sampler);
+	pmc_quota_put(sampler->quota, charge(sampler->rings_size, sampler->stack_size));
 	kvfree(sampler);
 }
 
@@ -167,22 +185,6 @@ static void free_sampler(struct kref *kref)
 void pmc_sampler_put(struct pmc_sampler *sampler)
 {
 	kref_put(&sampler->refcount, free_sampler);
-}
-
-static size_t rings_size(u32 ring_size)
-{
-	return (size_t)nr_cpu_ids * (PMC_RING_DATA + ring_size);
-}
-
-static size_t snapshot_room(u32 stack_size)
-{
-	return stack_size ? PAGE_ALIGN(sizeof(struct pmc_record_snapshot) + stack_size) : 0;
-}
-
-static size_t charge(size_t rings, u32 stack_size)
-{
-	return rings + roundup_pow_of_two(sizeof(struct pmc_sampler)) +
-	       nr_cpu_ids * (sizeof(struct pmc_sampler_cpu) + snapshot_room(stack_size));
 }
 
 /* Returns the space for @cpu's records, which is allocated if need be; or NULL. */
@@ -260,39 +262,39 @@ static bool alloc_rings(struct pmc_sampler *sampler, u32 ring_size)
 
 static struct pmc_sampler *alloc_sampler(struct pmc_set *set, const struct pmc_sampling *request)
 {
-	struct pmc_sampler *sampler = kvzalloc(sizeof(*sampler), GFP_KERNEL_ACCOUNT);
+	size_t bytes = charge(rings_size(request->ring_size), request->stack_size);
+	struct pmc_sampler *sampler;
 
-	if (!sampler)
-		return NULL;
+	if (!pmc_quota_charge(set->quota, bytes))
+		return ERR_PTR(-EDQUOT);
+
+	sampler = kvzalloc(sizeof(*sampler), GFP_KERNEL_ACCOUNT);
+	if (!sampler) {
+		pmc_quota_refund(set->quota, bytes);
+		return ERR_PTR(-ENOMEM);
+	}
 
 	kref_init(&sampler->refcount);
 	INIT_LIST_HEAD(&sampler->node);
 	RCU_INIT_POINTER(sampler->set, set);
 	sampler->pid_ns = get_pid_ns(set->pid_ns);
-	sampler->quota = set->quota;
+	sampler->quota = pmc_quota_hold(set->quota);
 	pmc_maps_open(sampler);
 	sampler->rings_size = rings_size(request->ring_size);
 	sampler->stack_size = request->stack_size;
 	if (!alloc_rings(sampler, request->ring_size)) {
 		pmc_sampler_put(sampler);
-		return NULL;
+		return ERR_PTR(-ENOMEM);
 	}
 	return sampler;
 }
 
 static int create(struct pmc_set *set, const struct pmc_sampling *request)
 {
-	size_t bytes = charge(rings_size(request->ring_size), request->stack_size);
-	struct pmc_sampler *sampler;
+	struct pmc_sampler *sampler = alloc_sampler(set, request);
 
-	if (!pmc_quota_charge(set->quota, bytes))
-		return -EDQUOT;
-
-	sampler = alloc_sampler(set, request);
-	if (!sampler) {
-		pmc_quota_refund(set->quota, bytes);
-		return -ENOMEM;
-	}
+	if (IS_ERR(sampler))
+		return PTR_ERR(sampler);
 
 	sampler->period = request->rate ? 1 : request->period;
 	sampler->interval_ns = request->rate ? NSEC_PER_SEC / request->rate : 0;
@@ -342,8 +344,6 @@ void pmc_sampler_close(struct pmc_set *set)
 	for_each_possible_cpu(cpu)
 		irq_work_sync(&per_cpu_ptr(sampler->cpus, cpu)->map_work);
 
-	pmc_maps_close(sampler);
-	pmc_quota_refund(set->quota, charge(sampler->rings_size, sampler->stack_size));
 	pmc_sampler_put(sampler);
 }
 

@@ -29,19 +29,19 @@ struct pmc_map_request {
 
 /**
  * struct pmc_known_maps - the executable mappings that were last seen in a process
- * @mutex: nests inside the process's mmap_lock. The NMI reads @program and
- *	@tlb_generation without it.
+ * @mutex: nests inside the process's mmap_lock. The NMI reads @program, @displaced
+ *	and @tlb_generation without it.
  * @tree: the mappings, by address
  * @gone: those that the records still have, although they are unmapped
  * @time: of the latest list or changes in the records
  * @quick_hash: of what can be seen of the mappings without looking them up
  * @program: tells the process's address space from others that use this slot
+ * @displaced: a bit, chosen by a hash, for each earlier @program
  * @tlb_generation: of that address space when it was last checked
  * @epoch: the sampler's @map_epoch at that time
  * @nr_listed: how many in @tree belong in the records
  * @changed: the records are behind @tree
  * @has_base: they hold something of this process for changes to build on
- * @closed: the set has gone
  */
 struct pmc_known_maps {
 	struct mutex mutex;	/* protects the rest */
@@ -50,17 +50,18 @@ struct pmc_known_maps {
 	u64 time;
 	u64 quick_hash;
 	u64 program;
+	u64 displaced;
 	u64 tlb_generation;
 	u32 epoch;
 	unsigned int nr_listed;
 	bool changed;
 	bool has_base;
-	bool closed;
 };
 
 /* Caches the ids of the thread in a CPU's last sample, and whether the ring has its name. */
 struct pmc_last_thread {
 	u64 start_time;
+	u64 migrations;
 	pid_t global_tid;
 	pid_t tid;
 	pid_t pid;
@@ -103,7 +104,7 @@ struct pmc_sampler_cpu {
  * @node: in the list of all samplers, for hotplug
  * @set: whose pollers to wake; NULL once it is closed
  * @pid_ns: in which records give their ids
- * @quota: the set's, which pays for the known mappings until the set is closed
+ * @quota: the set's, which pays for this and the known mappings; holds a reference
  * @period: events from one sample to the next; 1 when sampling at a rate
  * @interval_ns: the time between samples at that rate, or 0
  * @last_stride: the latest stride of any context at that rate

@@ -53,6 +53,10 @@ static long saved_from(struct pt_regs *regs, struct pt_regs *frame)
 
 	if (user_mode(regs))
 		return 0;
+	/* Linux 5.10's entry from int 0x80 keeps a kernel address in RDI until it has pushed it. */
+	if (regs->sp > (unsigned long)&frame->di && regs->sp <= (unsigned long)&frame->ip &&
+	    regs->di >= TASK_SIZE_MAX)
+		return -1;
 	if (regs->sp >= (unsigned long)task_stack_page(current) &&
 	    regs->sp <= (unsigned long)&frame->ip)
 		return max(regs->sp, start) - start;

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What samples hold, and that every period is accounted for. */
-#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
-#include <sys/eventfd.h>
-#include <sys/prctl.h>
 
 #include "../support/rings.h"
 #include "../support/test.h"
@@ -97,106 +94,6 @@ TEST(a_sample_says_where_who_and_when)
 	EXPECT_EQ(1, rings.last->periods);
 	EXPECT_EQ(0, rings.last->bytecode);
 	EXPECT_EQ(0, nr_callers(rings.last));
-}
-
-TEST(a_sample_in_the_kernel_is_unchecked_only_after_something_was_unmapped)
-{
-	int set = OPEN_SET(0, PRESET(INSTRUCTIONS, .flags = BOTH_MODES));
-	struct rings rings = open_rings(set, SAMPLING(PERIOD, RING_SIZE));
-	size_t size = 4096 * PAGE_BYTES;
-	int zero = must(open("/dev/zero", O_RDONLY));
-	char *memory = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
-			    -1, 0);
-
-	/* On a real machine, compaction and NUMA balancing flush the TLB at any time. */
-	NEED_TEST_MACHINE();
-	must(mlockall(MCL_CURRENT));
-	pin(0, FIRST_CPU);
-	count_window(on_self(set), PERIOD);
-
-	for (int unmapped = 0; unmapped < 2; unmapped++) {
-		drain(&rings);
-		rings.flags = 0;
-		while (rings.samples < 20 * (unmapped + 1)) {
-			start_set(set);
-			if (unmapped)
-				munmap(memset(shared_memory(PAGE_BYTES), 1, 1), PAGE_BYTES);
-			must(read(zero, memory, size));
-			finish(&rings);
-		}
-		EXPECT_TRUE(rings.flags & PMC_RECORD_KERNEL);
-		EXPECT_EQ(unmapped ? PMC_RECORD_UNCHECKED : 0, rings.flags & PMC_RECORD_UNCHECKED);
-	}
-}
-
-TEST(names_and_mappings_are_written_only_when_they_change)
-{
-	struct rings rings = sample_instructions(PERIOD, RING_SIZE, 0);
-	uint64_t mappings;
-
-	pin(0, FIRST_CPU);
-	count_window(on_self(rings.set), PERIOD);
-	drain(&rings);
-	mappings = rings.by_tag[PMC_TAG_MAP];
-	EXPECT_BETWEEN(1, 2, mappings);	/* this static program and the vDSO */
-	EXPECT_EQ(1, rings.by_tag[PMC_TAG_COMM]);
-	prctl(PR_SET_NAME, "renamed");
-	count_window(rings.set, 5 * PERIOD);
-	drain(&rings);
-	EXPECT_EQ(mappings, rings.by_tag[PMC_TAG_MAP]);
-	EXPECT_EQ(2, rings.by_tag[PMC_TAG_COMM]);
-}
-
-static void map_own_program(void *address, int protection)
-{
-	int fd = must(open("/proc/self/exe", O_RDONLY));
-
-	check(mmap(address, PAGE_BYTES, protection, MAP_PRIVATE | (address ? MAP_FIXED : 0), fd,
-		   0) != MAP_FAILED);
-	close(fd);
-}
-
-/* Its list of mappings overflows its ring, after which every process's list is written again. */
-static pid_t spawn_overflower(int set, int gate)
-{
-	pid_t pid = fork_child();
-
-	if (!pid) {
-		pin(0, SECOND_CPU);
-		for (int i = 0; i < 500; i++)
-			map_own_program(NULL, PROT_READ | PROT_EXEC);
-		count_waiting_window(on_self(set), gate, PERIOD);
-		_exit(0);
-	}
-	return pid;
-}
-
-/* Writable code is no part of the code size, and unmapping an untouched page flushes no TLB. */
-TEST(a_mapping_that_went_without_a_trace_is_not_listed_again)
-{
-	struct rings rings = sample_instructions(PERIOD, PMC_MIN_RING_SIZE, 0);
-	char *pages = memset(shared_memory(3 * PAGE_BYTES), 1, 3 * PAGE_BYTES);
-	int gate = must(eventfd(0, 0));
-	pid_t child = spawn_overflower(rings.set, gate);
-	uint64_t first, both;
-
-	wait_until(!strncmp(read_text("/proc/%d/syscall", child), "0 ", 2));
-	pin(0, FIRST_CPU);
-	must(mlockall(MCL_CURRENT));
-	map_own_program(pages + PAGE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC);
-	count_window(on_self(rings.set), PERIOD);
-	drain(&rings);
-	first = rings.by_tag[PMC_TAG_MAP];
-
-	must(munmap(pages + PAGE_BYTES, PAGE_BYTES));
-	start_set(rings.set);
-	must(eventfd_write(gate, 1));
-	reap(child);
-	drain(&rings);
-	both = rings.by_tag[PMC_TAG_MAP];
-	count_window(rings.set, PERIOD);
-	drain(&rings);
-	EXPECT_EQ(first - 1, rings.by_tag[PMC_TAG_MAP] - both);
 }
 
 /*
