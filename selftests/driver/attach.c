@@ -182,6 +182,27 @@ TEST(tasks_that_do_not_exist)
 	reap(zombie);
 }
 
+/* The check of the caller's rights takes the lock that an exec needs. */
+TEST(a_task_that_was_denied_can_still_exec)
+{
+	int set = open_known_set(0);
+	pid_t child = fork_child();
+
+	if (!child) {
+		raise(SIGSTOP);
+		exec_loop(1);
+	}
+	wait_until(task_state(child) == 'T');
+	IN_CHILD {
+		become(ALICE, 0);
+		EXPECT_REFUSED(try_attach(set, PMC_TARGET_THREAD, child, 0),
+			       EACCES, PMC_REASON_TASK_DENIED, NO_EVENT);
+	}
+	must(kill(child, SIGCONT));
+	wait_until(has_exited(child));
+	reap(child);
+}
+
 TEST(ids_are_those_of_the_callers_pid_namespace)
 {
 	pid_t outside = getpid();

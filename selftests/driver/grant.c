@@ -78,6 +78,18 @@ TEST_F(sibling, once_the_page_offers_rdpmc_it_works_on_every_cpu)
 	EXPECT_TRUE(rdpmc_works_once_offered(on_self(open_known_set(0)), variant->priority));
 }
 
+TEST_F(sibling, also_if_an_earlier_mapping_has_gone)
+{
+	int set = on_self(open_known_set(0));
+	const struct pmc_page *page = map_page(set);
+
+	start_set(set);
+	await_page(set, page);
+	stop_set(set);
+	must(munmap((void *)page, PAGE_BYTES));
+	EXPECT_TRUE(rdpmc_works_once_offered(set, variant->priority));
+}
+
 static __attribute__((constructor)) void resume_after_exec(void)
 {
 	if (getenv(PRIORITY_VARIABLE))

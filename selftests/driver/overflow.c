@@ -109,6 +109,27 @@ TEST(an_nmi_that_comes_after_its_set_has_closed_is_claimed)
 	EXPECT_EQ(0, nmis.passed_on);
 }
 
+static uint64_t irq_works_on_first_cpu(void)
+{
+	return strtoull(strstr(read_text("/proc/interrupts"), "IWI:") + 4, NULL, 10);
+}
+
+/* An irq_work starts the wait for a late NMI, during which the driver hides unknown ones. */
+TEST(no_late_nmi_is_expected_after_an_ordinary_sample)
+{
+	struct rings rings;
+	uint64_t before;
+
+	NEED_TEST_MACHINE();
+	pin(0, 0);
+	rings = sample_branches(PMC_EVENT_USER, PERIOD);
+	before = irq_works_on_first_cpu();
+	count_window(rings.set, 100 * PERIOD + PERIOD / 2);
+	drain(&rings);
+	EXPECT_EQ(100, rings.samples);
+	EXPECT_GT(before + 20, irq_works_on_first_cpu());
+}
+
 /*
  * The inner set counts kernel mode, which is mostly the NMI handler serving the outer set. Each
  * period puts the inner overflow at another point of that handler, and uses a new set so as not to

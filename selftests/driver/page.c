@@ -167,6 +167,12 @@ TEST_F(mapped, cannot_be_made_writable_or_larger_but_can_move)
 	EXPECT_NEAR(TURNS, branches_around_loop(elsewhere, TURNS), 1);
 }
 
+TEST_F(mapped, comes_back_after_madvise_has_dropped_it)
+{
+	must(madvise((void *)self->page, PAGE_BYTES, MADV_DONTNEED));
+	EXPECT_BETWEEN(TURNS, TURNS + READ_COST, branches_around_loop(self->page, TURNS));
+}
+
 TEST_F(mapped, keeps_the_set_until_it_is_unmapped)
 {
 	const struct pmc_page *second = map_page(self->set);

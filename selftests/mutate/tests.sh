@@ -16,75 +16,109 @@ FILES=(
 	tools/pmcctl/{count/counts,count/figures,metric/expression,metric/topdown}.c
 )
 
-try_counting() {
-	try guest 'selftests/run count software fast_path page cpus sharing grant foreign claim'
-	try guest 'selftests/run rows attach extra stalled_exec limits dozing parking spy'
-	try guest --icount 'selftests/run rotation overflow'
-	try guest --cpu=hybrid 'selftests/run hybrid'
-	try guest --cpu=nehalem-s5 'selftests/run page starved count'
-}
-
-try_sampling() {
-	try guest 'selftests/run sample_abi sample_stacks sample'
-	try guest --icount 'selftests/run overflow sample_rate'
+# try_programs 'PROGRAM...' [OPTION...]
+try_programs() {
+	try guest "${@:2}" "selftests/run $1"
 }
 
 try_failed_allocations() {
-	try guest --kernel=6.1-debug --memory=512 --timeout=300 'selftests/run faults'
+	try_programs faults --kernel=6.1-debug --memory=512 --timeout=300
+}
+
+try_model() {
+	try_programs 'count software fast_path page cpus sharing grant foreign claim rows attach'
+	try_programs 'extra sysfs dozing parking spy'
+	try_programs rotation --icount
+	try_programs hybrid --cpu=hybrid
+}
+
+try_driver_tests_of() {
+	case $1 in
+	api/mmap.c | hooks/rdpmc.c | core/page.c)
+		try_programs 'page grant publish sample_abi limits'
+		;;
+	api/read.c)
+		try_programs 'count fast_path rows structs foreign stalled_read dozing'
+		try_programs rotation --icount
+		try_programs hybrid --cpu=hybrid
+		;;
+	core/attach.c | core/quota.c | core/sharing.c)
+		try_programs 'sharing cpus malformed attach privilege limits sample_abi sysfs cgroup'
+		try_failed_allocations
+		;;
+	core/cgroup.c)
+		try_programs cgroup
+		try_failed_allocations
+		try_programs cgroup --kernel=6.1-rt --timeout=150
+		;;
+	core/context.c | core/set.c)
+		try_model
+		try_programs 'limits sample cgroup'
+		try_failed_allocations
+		;;
+	core/plan.c | core/target.c)
+		try_model
+		try_programs sample
+		;;
+	hooks/task.c)
+		try_programs 'count rows attach grant privilege sample'
+		try_programs 'count attach' --kernel=6.1-rt
+		;;
+	hooks/thread.c)
+		try_programs 'count attach fast_path parking spy races'
+		try_programs 'attach starved' --kernel=5.10
+		;;
+	pmu/assign.c)
+		try unit assign
+		;;
+	pmu/counters.c)
+		try_programs 'count extra foreign claim page parking spy'
+		try_programs 'encodings count foreign spy' --cpu=zen2
+		try_programs firmware --cpu=firmware-nhm --append=nmi_watchdog=0
+		;;
+	sample/maps.c)
+		try_programs 'sample_maps sample'
+		try guest selftests/cli/profile/names.sh
+		try guest --icount 'selftests/cli/profile/names.sh only_mappings_of_data_cost_nothing'
+		try_failed_allocations
+		;;
+	sample/nmi.c | sample/pace.c | pmu/overflow.c)
+		try_programs sample
+		try_programs 'overflow sample_rate' --icount
+		try_programs sample_storm
+		;;
+	sample/ring.c)
+		try unit ring
+		;&
+	sample/*)
+		try_programs 'sample_abi sample_stacks sample_maps sample limits memcg'
+		try_failed_allocations
+		;;
+	esac
 }
 
 try_tests_of() {
 	case $1 in
-	driver/core/cgroup.c)
-		try guest 'selftests/run cgroup'
-		try guest selftests/cli/cgroup.sh
-		try_failed_allocations
-		;;
-	driver/core/attach.c | driver/core/quota.c | driver/core/sharing.c)
-		try guest 'selftests/run sharing cpus malformed rows attach privilege limits sysfs'
-		try guest 'selftests/run extra stalled_exec cgroup'
-		try_failed_allocations
-		;;
-	driver/api/mmap.c | driver/hooks/rdpmc.c | driver/core/page.c)
-		try guest 'selftests/run page grant malformed sample_abi publish privilege'
-		try guest 'selftests/run lib_read'
-		;;
-	driver/pmu/assign.c)
-		try unit assign
-		;;
-	driver/sample/maps.c)
-		try guest 'selftests/run sample'
-		try guest selftests/cli/profile/names.sh
-		try guest --timeout=120 selftests/cli/profile/record.sh
-		try_failed_allocations
-		;;
-	driver/sample/ring.c)
-		try unit ring
-		;&
-	driver/sample/* | driver/pmu/overflow.c)
-		try_sampling
-		try guest --cpu=zen4 'selftests/run sample sample_storm'
-		;;
 	driver/*)
-		try_counting
-		try_sampling
-		try guest 'selftests/run structs malformed sysfs privilege races'
+		try_driver_tests_of "${1#driver/}"
 		;;
 	tools/lib/count.h)
 		try unit count
 		try unit expression
 		;;
 	tools/lib/*)
-		try guest 'selftests/run lib_measure lib_regions lib_collecting lib_region_stacks'
+		try_programs 'lib_measure lib_regions lib_collecting lib_region_stacks'
 		try guest selftests/cli/regions.sh
 		;;
 	tools/pmcctl/util/statistics.c)
 		try unit statistics
-		;&
+		;;
 	tools/pmcctl/compare/comparison.c)
 		try guest selftests/cli/compare.sh
+		try guest selftests/cli/metrics.sh
 		;;
 	tools/pmcctl/compare/causes.c)
+		try unit causes
 		try guest selftests/cli/explain/explain.sh
 		;;
 	tools/pmcctl/profile/calltree.c)
@@ -95,15 +129,15 @@ try_tests_of() {
 		try unit expression
 		try unit libpmc_topdown
 		try unit libpmc_vendor_metrics
-		try guest selftests/cli/metrics.sh
 		try guest selftests/cli/topdown.sh
+		try guest selftests/cli/metrics.sh
 		;;
 	tools/pmcctl/count/*)
 		try guest selftests/cli/output.sh
-		try guest selftests/cli/stat.sh
-		try guest --cpu=zen4 selftests/cli/passes.sh
+		try guest selftests/cli/perf-lines.sh
+		try guest selftests/cli/regions.sh
 		try guest selftests/cli/live.sh
-		try guest selftests/cli/metrics.sh
+		try guest selftests/cli/stat.sh
 		;;
 	esac
 }

@@ -201,9 +201,12 @@ static void nothing_in_a_short_turn_is_no_estimate_of_zero(void **state)
 static void a_level_has_no_growth(void **state)
 {
 	struct pmc_reading before = { .value = 9, .app_kind = PMC_APP_GAUGE }, now = before;
+	struct count level, earlier = count_from_reading(&before);
 
 	now.value = 4;
-	assert_true(count_since(count_from_reading(&now), count_from_reading(&before)).value == 4);
+	level = count_from_reading(&now);
+	assert_true(count_since(level, earlier).value == 4);
+	assert_true(count_since(count_add(count_exact(0), level), earlier).value == 4);
 }
 
 static void only_counts_of_one_pass_give_an_exact_figure(void **state)
