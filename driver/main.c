@@ -7,13 +7,12 @@
 
 #include "../version.h"
 #include "api/api.h"
-#include "core/cgroup.h"
 #include "hooks/cpu.h"
 #include "hooks/faults.h"
 #include "hooks/rdpmc.h"
 #include "hooks/task.h"
 #include "hooks/thread.h"
-#include "sample/maps.h"
+#include "hooks/work.h"
 #include "sample/nmi.h"
 
 /* The device can be opened a moment before its directories exist, and loading may yet fail. */
@@ -109,7 +108,7 @@ static void stop_counting(void)
 	pmc_faults_exit();
 	tracepoint_synchronize_unregister();
 	synchronize_rcu();
-	pmc_cgroups_exit();
+	pmc_work_exit();
 	pmc_cpus_exit();
 	pmc_rdpmc_exit();
 	pmc_fork_alloc_exit();
@@ -153,7 +152,6 @@ static void __exit pmc_exit(void)
 {
 	pmc_sysfs_exit();
 	misc_deregister(&pmc_device);
-	pmc_maps_exit();
 	pmc_nmi_exit();
 	pmc_task_hooks_exit();
 	stop_counting();

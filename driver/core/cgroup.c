@@ -14,7 +14,6 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
-#include <linux/wait_bit.h>
 #include <linux/workqueue.h>
 #include <trace/events/cgroup.h>
 
@@ -24,6 +23,7 @@
 #include "hooks/task.h"
 #include "hooks/thread.h"
 #include "hooks/tracepoint.h"
+#include "hooks/work.h"
 #include "refusal.h"
 #include "sharing.h"
 
@@ -68,8 +68,6 @@ struct task_list {
 
 static DEFINE_MUTEX(cgroups_mutex);
 static LIST_HEAD(cgroups);
-static atomic_t nr_moves;
-static bool ever_moved;
 
 static bool is_member(const struct pmc_cgroup *group, struct task_struct *task)
 {
@@ -284,8 +282,7 @@ static void follow_move(struct move *move)
 
 	put_task_struct(move->task);
 	kfree(move);
-	if (atomic_dec_and_test(&nr_moves))
-		wake_up_var(&nr_moves);
+	pmc_work_end();
 }
 
 static void follow_in_task(struct callback_head *task_work)
@@ -310,14 +307,13 @@ static void defer_move(struct task_struct *runner, struct task_struct *task, boo
 
 	move->task = get_task_struct(task);
 	move->whole_process = whole_process;
-	atomic_inc(&nr_moves);
-	WRITE_ONCE(ever_moved, true);
+	pmc_work_begin();
 
 	if (runner->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER | PF_EXITING)) {
 		INIT_WORK(&move->work, follow_in_worker);
 		schedule_work(&move->work);
 	} else {
-		pmc_task_work_push(runner, &move->task_work, follow_in_task);
+		pmc_task_work_add(runner, &move->task_work, follow_in_task);
 	}
 }
 
@@ -570,14 +566,4 @@ ssize_t pmc_cgroup_emit_path(const struct pmc_set *set, char *buffer)
 	if (length < 0 || length >= PAGE_SIZE - 1)
 		return -ENAMETOOLONG;
 	return length + sysfs_emit_at(buffer, length, "\n");
-}
-
-/* No probe is running any more. */
-void pmc_cgroups_exit(void)
-{
-	wait_var_event(&nr_moves, !atomic_read(&nr_moves));
-
-	/* The last move may have been preempted on its way out of this module's code. */
-	if (ever_moved)
-		synchronize_rcu_tasks();
 }

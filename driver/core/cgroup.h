@@ -14,8 +14,6 @@ void pmc_cgroup_detach(struct pmc_set *set);
 bool pmc_cgroup_exists(const struct pmc_set *set);
 ssize_t pmc_cgroup_emit_path(const struct pmc_set *set, char *buffer);
 
-void pmc_cgroups_exit(void);
-
 #else
 
 static inline int pmc_cgroup_attach(struct pmc_set *set, struct pmc_attach *attach,
@@ -27,7 +25,6 @@ static inline int pmc_cgroup_attach(struct pmc_set *set, struct pmc_attach *atta
 static inline void pmc_cgroup_detach(struct pmc_set *set) {}
 static inline bool pmc_cgroup_exists(const struct pmc_set *set) { return false; }
 static inline ssize_t pmc_cgroup_emit_path(const struct pmc_set *set, char *buffer) { return 0; }
-static inline void pmc_cgroups_exit(void) {}
 
 #endif /* CONFIG_CGROUPS */
 #endif /* PMC_CGROUP_H */

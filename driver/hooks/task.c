@@ -261,38 +261,6 @@ static struct pmc_probe probes[] = {
 	PMC_PROBE(sched_process_exit, on_exit),
 };
 
-/*
- * Have @task call @function before it next returns to user mode, or as it exits. It is
- * the caller, which is not exiting, or the caller's child that has yet to run.
- *
- * Linux does not export task_work_add(). The list is a lock-free stack, to which
- * anyone pushes with cmpxchg(), and which only an exiting task closes, after it
- * has set PF_EXITING. For these two tasks that flag cannot change meanwhile.
- */
-void pmc_task_work_push(struct task_struct *task, struct callback_head *work,
-			void (*function)(struct callback_head *))
-{
-	struct callback_head *first;
-
-	work->func = function;
-	do {
-		first = READ_ONCE(task->task_works);
-		work->next = first;
-	} while (cmpxchg(&task->task_works, first, work) != first);
-
-	set_tsk_thread_flag(task, TIF_NOTIFY_RESUME);
-}
-
-/* The same for the current task. Returns false if it is exiting already. */
-bool pmc_task_work_add(struct callback_head *work, void (*function)(struct callback_head *))
-{
-	if (current->flags & PF_EXITING)
-		return false;
-
-	pmc_task_work_push(current, work, function);
-	return true;
-}
-
 int __init pmc_task_hooks_init(void)
 {
 	return pmc_probes_register(probes, ARRAY_SIZE(probes));

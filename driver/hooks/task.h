@@ -9,10 +9,6 @@ void *pmc_fork_alloc(size_t size);
 void pmc_fork_alloc_prepare(size_t size);
 void pmc_fork_alloc_exit(void);
 
-bool pmc_task_work_add(struct callback_head *work, void (*function)(struct callback_head *));
-void pmc_task_work_push(struct task_struct *task, struct callback_head *work,
-			void (*function)(struct callback_head *));
-
 int pmc_task_hooks_init(void);
 void pmc_task_hooks_exit(void);
 

@@ -24,12 +24,11 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
-#include <linux/wait_bit.h>
 #include <asm/syscall.h>
 
 #include "compat.h"
 #include "core/quota.h"
-#include "hooks/task.h"
+#include "hooks/work.h"
 #include "maps.h"
 
 /* Check this often anyway: replacing a mapping that was never touched flushes nothing. */
@@ -77,10 +76,6 @@ struct check {
 	unsigned long code_pages;	/* found so far, as mm->exec_vm counts them */
 	struct pmc_record_map *record;	/* with the time and the process filled in */
 };
-
-/* Task work cannot be cancelled, so unloading waits for it. */
-static atomic_t nr_requests;
-static bool ever_requested;
 
 static u64 mix(u64 hash, u64 value)
 {
@@ -474,7 +469,8 @@ static bool check_mappings(struct check *check, const struct pmc_map_sample *sam
 	if (known->program != program) {
 		forget_process(check->sampler, known);
 		if (known->program)
-			WRITE_ONCE(known->displaced, known->displaced | displaced_bit(known->program));
+			WRITE_ONCE(known->displaced,
+				   known->displaced | displaced_bit(known->program));
 		/* Pairs with pmc_maps_unchecked(). */
 		smp_store_release(&known->program, program);
 	}
@@ -528,8 +524,7 @@ static void serve_request(struct callback_head *work)
 	/* Pairs with find_free_request(). */
 	smp_store_release(&request->sampler, NULL);
 	pmc_sampler_put(sampler);
-	if (atomic_dec_and_test(&nr_requests))
-		wake_up_var(&nr_requests);
+	pmc_work_end();
 }
 
 static struct pmc_map_request *find_free_request(struct pmc_sampler_cpu *cpu)
@@ -551,18 +546,16 @@ void pmc_maps_work(struct irq_work *work)
 
 	/* A thread that has begun a system call since could sleep there with the work queued. */
 	if (!request || cpu->map_task != current ||
-	    syscall_get_nr(current, task_pt_regs(current)) != -1 ||
-	    !pmc_task_work_add(&request->work, serve_request)) {
+	    syscall_get_nr(current, task_pt_regs(current)) != -1 || current->flags & PF_EXITING) {
 		give_up(cpu->sampler, &cpu->map_sample);
 		return;
 	}
 
-	/* Nothing runs the work before this interrupt returns. */
 	request->sample = cpu->map_sample;
 	request->sampler = cpu->sampler;
 	kref_get(&cpu->sampler->refcount);
-	atomic_inc(&nr_requests);
-	WRITE_ONCE(ever_requested, true);
+	pmc_work_begin();
+	pmc_task_work_add(current, &request->work, serve_request);
 }
 
 /* In the NMI, for a sample in user mode. */
@@ -623,13 +616,4 @@ void pmc_maps_close(struct pmc_sampler *sampler)
 
 	for (i = 0; i < PMC_PROCESS_SLOTS; i++)
 		forget_process(sampler, &sampler->processes[i]);
-}
-
-void pmc_maps_exit(void)
-{
-	wait_var_event(&nr_requests, !atomic_read(&nr_requests));
-
-	/* The last request may have been preempted on its way out of this module's code. */
-	if (ever_requested)
-		synchronize_rcu_tasks();
 }

@@ -9,6 +9,5 @@ bool pmc_maps_unchecked(struct pmc_sampler *sampler);
 void pmc_maps_work(struct irq_work *work);
 void pmc_maps_open(struct pmc_sampler *sampler);
 void pmc_maps_close(struct pmc_sampler *sampler);
-void pmc_maps_exit(void);
 
 #endif /* PMC_MAPS_H */
