@@ -32,13 +32,13 @@ _pmcctl_options()
 		s/^ +(-.), (--[a-z-]+) [^ ].*/\1=\n\2=/p
 		s/^ +(-.), (--[a-z-]+).*/\1\n\2/p
 		s/^ +(--[a-z-]+) [^ ].*/\1=/p
-		s/^ +(--[a-z-]+)( .*)?$/\1/p'
+		s/^ +(--[a-z-]+)([ [].*)?$/\1/p'
 }
 
 _pmcctl_value()
 {
 	case $prev in
-	-e | --event)
+	-e | --event | --explain)
 		_pmcctl_names "$1" events ;;
 	-M | --metrics)
 		_pmcctl_names "$1" metrics ;;
@@ -46,9 +46,15 @@ _pmcctl_value()
 		_pmcctl_offer <<<$'fp\ndwarf' ;;
 	--by)
 		_pmcctl_offer < <(printf '%s\n' function line address object thread region site) ;;
+	-s | --sort)
+		_pmcctl_offer "${cur%"${cur##*,}"}" < <(printf '%s\n' comm pid tid dso symbol srcline) ;;
+	--td-level)
+		_pmcctl_offer <<<$'1\n2' ;;
+	--regions)
+		_pmcctl_offer <<<$'flat\nnet\nflat,net' ;;
 	--readable-by)
 		_pmcctl_offer < <(compgen -g) ;;
-	-G | --cgroup)
+	-G | --cgroup | --for-each-cgroup)
 		_pmcctl_offer < <(cd /sys/fs/cgroup && compgen -d -- "$cur") ;;
 	-p | --pid | -t | --tid)
 		_pids ;;

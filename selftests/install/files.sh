@@ -158,6 +158,12 @@ test_completion() {
 	completes 'pmcctl stat -o ol' old.json
 	completes 'pmcctl stat -r ol'
 	completes 'pmcctl compare --baseline ol' old.json
+	completes 'pmcctl compare --expl' --explain
+	completes 'pmcctl compare --explain=context-s' context-switches
+	completes 'pmcctl stat --regions=n' net
+	completes 'pmcctl record --call-graph d' dwarf
+	completes 'pmcctl report --sort comm,s' comm,srcline comm,symbol
+	completes 'pmcctl report --base ol' old.json
 }
 
 test_lintian_finds_no_fault() {

@@ -25,7 +25,7 @@ test_make_run_counts_on_this_cpu() {
 }
 
 test_the_tour() {
-	sed -n '/^A tour$/,$s/^    //p' "$CLONE/Documentation/getting-started.rst" >tour
+	sed -n '/^A tour$/,/^The examples$/s/^    //p' "$CLONE/Documentation/getting-started.rst" >tour
 	succeeds bash -e tour
 	matches "$out" '% +[0-9]+ +/usr/bin/sha256sum'
 }
