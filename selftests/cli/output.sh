@@ -42,6 +42,10 @@ test_list() {
 	succeeds pmcctl list ' MISPREDICTED '
 	matches "$out" 'branch-misses +hardware.*branch-mpki +metric'
 	lacks "$out" 'task-clock'
+	succeeds pmcctl list --all -x,
+	matches "$out" 'INST_RETIRED.TOTAL_CYCLES_PS,model,no,bad-counters,'
+	refuses 125 "cannot count 'INST_RETIRED.TOTAL_CYCLES_PS': none of" \
+		pmcctl stat --passes -e INST_RETIRED.TOTAL_CYCLES_PS,"$(raw_events 5)" true
 	refuses 1 'no event or metric matches' pmcctl list 'zz*zz'
 }
 

@@ -86,6 +86,11 @@ test_listed_events() {
 	done
 }
 
+test_all_are_listed() {
+	succeeds pmcctl list --all -x,
+	between "$(grep -c ',model,yes,' out)" 200 4000
+}
+
 test_cache_names() {
 	local core cpu pmu
 

@@ -174,6 +174,11 @@ int pmc_events_query(const struct pmc_events *events, size_t index, struct pmc_q
 	pmc__to_driver_event(info, &event);
 	query->event_size = sizeof(event);
 	query->event = (uintptr_t)&event;
-	return pmc__ioctl_once(PMC_IOC_QUERY, query, NULL,
-			       &(struct request){ .action = "look the event up" });
+	if (!pmc__ioctl_once(PMC_IOC_QUERY, query, NULL,
+			     &(struct request){ .action = "look the event up" }))
+		return 0;
+	if (!query->reason)
+		return -1;
+	return pmc__fail(errno, query->reason, "cannot count '%s': %s", info->name,
+			 pmc_reason_text(query->reason));
 }

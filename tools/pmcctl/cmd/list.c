@@ -69,11 +69,15 @@ static void add_row(struct listing *listing, const char *name, const char *kind,
 static unsigned int why_absent(const struct listing *listing, const struct pmc_events *events,
 			       size_t index)
 {
-	struct pmc_query query;
+	struct pmc_query query = {};
+	int result;
 
 	if (!listing->has_driver)
 		return pmc_events_get(events, index)->absent;
-	checked(pmc_events_query(events, index, &query, sizeof(query)));
+	result = pmc_events_query(events, index, &query, sizeof(query));
+	/* The vendor's list may ask for counters that the driver refuses that event. */
+	if (!query.reason)
+		checked(result);
 	return query.reason;
 }
 
