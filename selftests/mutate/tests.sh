@@ -22,7 +22,7 @@ try_programs() {
 }
 
 try_failed_allocations() {
-	try_programs faults --kernel=6.1-debug --memory=512 --timeout=300
+	try_programs faults --slow --kernel=6.1-debug --memory=512
 }
 
 try_model() {
@@ -43,17 +43,19 @@ try_driver_tests_of() {
 		try_programs hybrid --cpu=hybrid
 		;;
 	core/attach.c | core/quota.c | core/sharing.c)
-		try_programs 'sharing cpus malformed attach privilege limits sample_abi sysfs cgroup'
+		try_programs 'sharing cpus malformed attach privilege limits sample_abi sysfs'
+		try_programs cgroup --slow
 		try_failed_allocations
 		;;
 	core/cgroup.c)
-		try_programs cgroup
+		try_programs cgroup --slow
 		try_failed_allocations
-		try_programs cgroup --kernel=6.1-rt --timeout=150
+		try_programs cgroup --slow --kernel=6.1-rt
 		;;
 	core/context.c | core/set.c)
 		try_model
-		try_programs 'limits sample cgroup'
+		try_programs 'limits sample'
+		try_programs cgroup --slow
 		try_failed_allocations
 		;;
 	core/plan.c | core/target.c)
@@ -79,7 +81,8 @@ try_driver_tests_of() {
 	sample/maps.c)
 		try_programs 'sample_maps sample'
 		try guest selftests/cli/profile/names.sh
-		try guest --icount 'selftests/cli/profile/names.sh only_mappings_of_data_cost_nothing'
+		try guest --slow --icount \
+			'selftests/cli/profile/names.sh only_mappings_of_data_cost_nothing'
 		try_failed_allocations
 		;;
 	sample/nmi.c | sample/pace.c | pmu/overflow.c)
