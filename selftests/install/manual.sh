@@ -39,7 +39,7 @@ follow() {
 make_cgroup() {
 	mountpoint --quiet /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
 	mkdir -p "/sys/fs/cgroup/$1"
-	while sleep 1; do :; done &
+	sh -c 'while sleep 1; do :; done' &
 	echo $! >"/sys/fs/cgroup/$1/cgroup.procs"
 }
 
