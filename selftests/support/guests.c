@@ -47,7 +47,7 @@ int create_vcpu(struct guest *guest, int ring)
 		.memory_size = 2 * PAGE_BYTES,
 		.userspace_addr = ADDRESS(guest),
 	};
-	int vm = must(ioctl(kvm, KVM_CREATE_VM, 0)), vcpu;
+	int vm = must(TEMP_FAILURE_RETRY(ioctl(kvm, KVM_CREATE_VM, 0))), vcpu;
 	struct kvm_sregs sregs;
 
 	memcpy(guest->code, guest_code, guest_code_end - guest_code);

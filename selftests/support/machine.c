@@ -141,10 +141,11 @@ unsigned int nr_enabled_counters(int cpu)
 	return count;
 }
 
+/* A kernel that is older than a hybrid CPU takes it for a plain one. */
 void set_rdpmc_right(enum rdpmc_right right)
 {
 	write_text((char[]){ '0' + right, 0 }, "/sys/bus/event_source/devices/%s/rdpmc",
-		   is_hybrid() ? "cpu_core" : "cpu");
+		   access("/sys/bus/event_source/devices/cpu", F_OK) ? "cpu_core" : "cpu");
 }
 
 bool is_locked_down(void)
