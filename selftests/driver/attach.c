@@ -119,6 +119,17 @@ TEST(threads_born_during_the_attach_count_once_each)
 	}
 }
 
+/* On PREEMPT_RT they are more than the fork probe's pool holds. */
+TEST(many_children_count_and_are_let_go_as_they_exit)
+{
+	int set = on_commands(open_known_set(0));
+	uint64_t threads = driver_stat("threads");
+
+	run_forks(300, 10);
+	EXPECT_KNOWN(set, FORKS, 300, 10);
+	EXPECT_EQ(threads, driver_stat("threads"));
+}
+
 TEST(children_count_only_if_inherited)
 {
 	int set = open_known_set(0);

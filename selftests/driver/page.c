@@ -219,6 +219,22 @@ TEST(a_new_owner_reads_nothing_of_the_last_ones)
 	EXPECT_EQ(0, largest_counter(device_info().counters));
 }
 
+TEST(nor_of_what_the_counters_held_before_the_claim)
+{
+	int set;
+
+	NEED_TEST_MACHINE();
+	pin(0, SECOND_CPU);
+	for (unsigned int i = 0; i < nr_general_counters(); i++)
+		write_msr(SECOND_CPU, counter_msr(i), 12345);
+
+	set = on_self(OPEN_SET(0, PRESET(INSTRUCTIONS)));
+	map_page(set);
+	count_window(set, 1);
+	switch_out();
+	EXPECT_EQ(0, largest_counter(device_info().counters));
+}
+
 static uint32_t events_in_page(struct pmc_config config)
 {
 	int set = on_self(open_set(config));
