@@ -62,7 +62,18 @@ TEST(a_sample_in_the_kernel_is_unchecked_only_after_something_was_unmapped)
 	EXPECT_EQ(PMC_RECORD_KERNEL | PMC_RECORD_UNCHECKED, flags_in_kernel(&rings, 20, true));
 }
 
-TEST(it_is_unchecked_too_once_another_process_has_displaced_its_list)
+TEST(a_process_that_has_no_list_has_none_to_doubt)
+{
+	int set = OPEN_SET(0, PRESET(INSTRUCTIONS, .flags = PMC_EVENT_KERNEL));
+	struct rings rings = open_rings(set, SAMPLING(PERIOD, RING_SIZE));
+
+	NEED_TEST_MACHINE();
+	must(mlockall(MCL_CURRENT));
+	on_self(set);
+	EXPECT_EQ(PMC_RECORD_KERNEL, flags_in_kernel(&rings, 3, false));
+}
+
+TEST(a_process_whose_list_was_displaced_is_unchecked)
 {
 	struct rings rings = sample_both_modes();
 	pid_t child;
