@@ -14,6 +14,7 @@ NEEDS_ROOT=' -[aG] |:uk|^pmcctl (show|stop)|^cat /sys'
 
 # A command follows a prompt, stands in a literal block, or is in a table's last column.
 commands_in() {
+	# shellcheck disable=SC2016 # the quotes are reStructuredText's
 	sed -En 's/^ *\$ //p; s/^ +((pmcctl|taskset|cat) )/\1/p
 		s/^``.*  ``(pmcctl [^`]*)``.*/\1/p' "$1"
 }

@@ -79,7 +79,8 @@ static void a_function_is_named_with_the_caller_that_has_most_of_its_change(void
 {
 	struct causes causes = CAUSES({ "t main parse hash", 1000, 3000 },
 				      { "t main emit hash", 1000, 1000 },
-				      { "t main parse", 3000, 3000 }, { "t main emit", 4000, 4000 });
+				      { "t main parse", 3000, 3000 },
+				      { "t main emit", 4000, 4000 });
 
 	assert_int_equal(causes.nr_paths, 1);
 	assert_path(causes.paths, "hash parse main", 2000);

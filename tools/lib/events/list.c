@@ -161,6 +161,7 @@ int pmc_events_query(const struct pmc_events *events, size_t index, struct pmc_q
 		     size_t size)
 {
 	const struct pmc_event_info *info = pmc__event_at(events, index);
+	struct request request = { .action = "look the event up" };
 	struct pmc_event event;
 
 	if (!info || pmc__check_size(size, offsetof(struct pmc_query, counters)))
@@ -174,8 +175,7 @@ int pmc_events_query(const struct pmc_events *events, size_t index, struct pmc_q
 	pmc__to_driver_event(info, &event);
 	query->event_size = sizeof(event);
 	query->event = (uintptr_t)&event;
-	if (!pmc__ioctl_once(PMC_IOC_QUERY, query, NULL,
-			     &(struct request){ .action = "look the event up" }))
+	if (!pmc__ioctl_once(PMC_IOC_QUERY, query, NULL, &request))
 		return 0;
 	if (!query->reason)
 		return -1;
