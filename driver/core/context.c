@@ -302,7 +302,7 @@ bool pmc_contexts_commit(struct pmc_set *set)
 	bool any = false, was_alone;
 
 	pmc_set_lock_all(set);
-	was_alone = set->serials == 1;
+	was_alone = set->serials <= 1;
 	while (!list_empty(&set->provisional)) {
 		context = list_first_entry(&set->provisional, struct pmc_context, set_node);
 		list_move_tail(&context->set_node, &set->contexts);
@@ -319,7 +319,7 @@ bool pmc_contexts_commit(struct pmc_set *set)
 		WRITE_ONCE(set->incomplete, set->attach_incomplete);
 
 	/* Wait for a start or stop on the fast path, which would leave the new contexts out. */
-	if (was_alone && !list_empty(&set->contexts))
+	if (was_alone && set->serials > 1 && !list_empty(&set->contexts))
 		pmc_set_sync_one(list_first_entry(&set->contexts, struct pmc_context, set_node));
 	pmc_set_sync(set);
 	pmc_set_unlock_all(set);

@@ -264,9 +264,13 @@ static enum hrtimer_restart call_from_timer(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
+/* A vCPU thread is caught at once, and may have left its guest by the time of the timer. */
 static void start_call_timer(void *unused)
 {
-	hrtimer_start(&call.timer, NSEC_PER_USEC, HRTIMER_MODE_REL_PINNED_HARD);
+	if (current->flags & PF_VCPU)
+		call_from_timer(&call.timer);
+	else
+		hrtimer_start(&call.timer, NSEC_PER_USEC, HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 static int call_from_worker(void *unused)
