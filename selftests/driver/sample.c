@@ -2,6 +2,7 @@
 /* What samples hold, and that every period is accounted for. */
 #include <poll.h>
 #include <sched.h>
+#include <sys/resource.h>
 
 #include "../support/rings.h"
 #include "../support/test.h"
@@ -232,15 +233,29 @@ TEST(a_full_ring_loses_samples_and_says_how_many)
 	EXPECT_EQ(exact_value(rings.set, 0) / SHORT_PERIOD, accounted_periods(&rings));
 }
 
-TEST(a_filling_ring_wakes_its_reader)
+static long sleeps(void)
+{
+	struct rusage usage;
+
+	must(getrusage(RUSAGE_THREAD, &usage));
+	return usage.ru_nvcsw;
+}
+
+TEST(a_filling_ring_wakes_its_reader_once)
 {
 	struct rings rings = sample_instructions(SHORT_PERIOD, PMC_MIN_RING_SIZE, 0);
 	struct pollfd set = { .fd = rings.set, .events = POLLIN };
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);
 	pid_t spinner = spawn_loop(0);
+	long before;
 
+	pin(0, FIRST_CPU);
+	pin(spinner, SECOND_CPU);
+	EXPECT_EQ(0, poll(&set, 1, 0));
 	started_on(rings.set, PMC_TARGET_PROCESS, spinner);
+	before = sleeps();
 	EXPECT_EQ(1, poll(&set, 1, PATIENCE_NS / NSEC_PER_MSEC));
+	EXPECT_GE(before + 1, sleeps());
 	EXPECT_GT(PATIENCE_NS, clock_ns(CLOCK_MONOTONIC) - start);
 	EXPECT_EQ(POLLIN, set.revents);
 	kill_and_reap(spinner);
