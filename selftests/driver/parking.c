@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Counters that a switch or a stop leaves running: what that saves, and how they are cleared. */
+#include <glob.h>
 #include <sched.h>
 #include <sys/eventfd.h>
 
@@ -72,6 +73,19 @@ TEST(counters_of_kernel_mode_are_never_left_running)
 	EXPECT_LT(0, writes_of(stop_and_start, set));
 }
 
+/* Any process that ran on CPU 1, such as the one that passes our output on, would end a parking. */
+static void pin_all_processes(int cpu)
+{
+	glob_t programs;
+	char byte;
+
+	check(!glob("/proc/[0-9]*/exe", GLOB_NOSORT, NULL, &programs));
+	for (char **path = programs.gl_pathv; *path; path++)
+		if (readlink(*path, &byte, 1) > 0)
+			pin(atoi(*path + strlen("/proc/")), cpu);
+	globfree(&programs);
+}
+
 /* A child that has counted a loop on CPU 1, and sleeps in a second window until it is let go. */
 FIXTURE(parked) {
 	int set, gate;
@@ -81,7 +95,7 @@ FIXTURE(parked) {
 FIXTURE_SETUP(parked)
 {
 	NEED_TEST_MACHINE();
-	pin(0, 0);
+	pin_all_processes(0);
 	self->set = OPEN_SET(0, PRESET(INSTRUCTIONS, .counters = GENERAL_COUNTER(0)));
 	self->gate = must(eventfd(0, 0));
 }
@@ -89,6 +103,7 @@ FIXTURE_SETUP(parked)
 FIXTURE_TEARDOWN(parked)
 {
 	set_all_cpus_online();
+	pin_all_processes(ANY_CPU);
 }
 
 static bool is_running(void)
