@@ -43,6 +43,14 @@ test_per_thread() {
 	matches "$err" '^forks-[0-9]+,'
 }
 
+test_a_row_that_is_incomplete_itself_needs_no_warning() {
+	share_device
+	install -m 4755 "$LOOP" set-id
+	succeeds "${NOBODY[@]}" pmcctl stat -x, --per-thread -e instructions env ./set-id 1
+	matches "$err" 'instructions,.*,incomplete: '
+	lacks "$err" 'rows do not show'
+}
+
 # Idle recordings leave a user under 512 KiB of the 64 MiB, on two CPUs.
 spend_quota() {
 	local kib

@@ -59,6 +59,16 @@ TEST_F(writer, a_read_finds_it_and_a_reset_recovers)
 	}
 }
 
+/* Without a global control the switch itself overwrites the select, and the write goes unseen. */
+TEST_F(writer, a_read_finds_it_on_a_cpu_that_the_thread_has_left)
+{
+	start_set(self->set);
+	write_msr(1, select_msr(0), FOREIGN_SELECT);
+	if (global_control_msr())
+		pin(0, 0);
+	EXPECT_INVALID(self->set);
+}
+
 TEST_F(writer, stop_finds_it_on_every_kind_of_counter)
 {
 	start_set(self->set);
