@@ -19,9 +19,12 @@ static void work(unsigned long turns)
 
 static void enter_empty_regions(unsigned long calls)
 {
+	/* A name near the end of a cache line would cost more than the net counts subtract. */
+	static const char name[] __attribute__((aligned(64))) = "empty";
+
 	while (calls--) {
-		pmc_region_begin("empty");
-		pmc_region_end("empty");
+		pmc_region_begin(name);
+		pmc_region_end(name);
 	}
 }
 

@@ -458,8 +458,13 @@ TEST(a_process_that_moves_in_is_counted_or_the_total_says_so)
 	int cgroup;
 
 	NEED_TEST_MACHINE();
-	allow_faults();
+	/*
+	 * The sweep would step over some of the driver's allocations if the number of the kernel's
+	 * varied. Those of pages do, and those for a cgroup's first member.
+	 */
+	allow_slab_faults();
 	cgroup = make_cgroup(mount_cgroups(), "starved");
+	move_to(cgroup, spawn_gated(1, SHORT_TURNS).pid);
 	FOR_EACH_FAULT {
 		int set = started_on(open_set(CGROUP_CONFIG), PMC_TARGET_CGROUP, cgroup);
 		struct gated gated = spawn_gated(2, SHORT_TURNS);
@@ -467,7 +472,7 @@ TEST(a_process_that_moves_in_is_counted_or_the_total_says_so)
 		if (WITH_FAULT(try_move(cgroup, gated.pid)))
 			move_to(cgroup, gated.pid);
 		if (reading_of(set, 0).status == PMC_STATUS_EXACT) {
-			EXPECT_EQ(2, read_rows(set, 0).nr_rows);
+			EXPECT_EQ(3, read_rows(set, 0).nr_rows);
 		} else {
 			EXPECT_STATUS(reading_of(set, 0), PMC_STATUS_INCOMPLETE,
 				      PMC_REASON_NO_MEMORY);

@@ -88,10 +88,12 @@ test_a_table_among_the_debug_sections_or_none() {
 	matches "$err" 'call chains are broken.*-fasynchronous-unwind-tables'
 }
 
+# The loader takes many page faults, and a sample that skids into their entry has no registers.
 test_the_dynamic_loader() {
 	succeeds pmcctl record -e instructions -c 5003 --call-graph dwarf "$CALLERS" functions 1
 	pmcctl dump >records
-	between "$(state_share whole)" 90 100
+	equal "$(state_share '(whole|no-registers)')" 100
+	between "$(state_share whole)" 50 100
 }
 
 test_a_deep_stack() {
