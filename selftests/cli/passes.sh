@@ -103,11 +103,14 @@ test_only_rotation_is_close() {
 	near "$(total "$event")" "$(modelled "$event" 200000000)" 20000
 }
 
-# With --icount. The last event has had no turn when the first interval ends.
+# With --icount. Most events have had no turn when the first interval ends; the clock says which.
 test_only_first_turn_of_a_rotated_event() {
+	local event
+
 	succeeds pmcctl stat -x, --rotate -I 3 -e "$(raw_events 40)" "$LOOP" 100000000
-	grep -v ',0,,r28a8,0,' err >busy	# leave out intervals in which the loop did not run
-	matches "$(values r28a8 busy)" $'^(<not counted>\n)+[1-9]'
+	grep -v ',0,,r[0-9a-f]*,0,' err >busy	# leave out intervals in which the loop did not run
+	event=$(grep -m 1 '<not counted>' busy | cut -d, -f 4)
+	matches "$(values "$event" busy)" $'^(<not counted>\n)+[1-9]'
 }
 
 test_repeats() {

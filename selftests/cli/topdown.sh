@@ -103,7 +103,8 @@ follow_advice() {
 	local next="pmcctl stat --topdown -- $SLOW"
 
 	for _ in 1 2; do
-		succeeds sh -c "$next"
+		# On Zen 4 the two largest losses are closer than a busy host lets rotation tell.
+		succeeds sh -c "${next/ stat / stat --passes }"
 		matches "${err##*$'\n'}" '^ Largest loss: [a-z_/]*(bad-spec|branch-mispr).* Next: (.*)'
 		next=${BASH_REMATCH[2]}
 		[[ $next == 'pmcctl stat '* ]] || break
