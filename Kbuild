@@ -8,8 +8,8 @@ pmc-y += $(addprefix driver/publish/, publisher.o subscriber.o)
 pmc-y += $(addprefix driver/core/, attach.o context.o event.o page.o plan.o quota.o seal.o \
 	set.o sharing.o target.o)
 pmc-$(CONFIG_CGROUPS) += driver/core/cgroup.o
-pmc-y += $(addprefix driver/hooks/, cpu.o faults.o parking.o rdpmc.o task.o thread.o \
-	tracepoint.o work.o)
+pmc-y += $(addprefix driver/hooks/, cpu.o faults.o parking.o rdpmc.o task.o tasklist.o \
+	thread.o tracepoint.o work.o)
 pmc-y += $(addprefix driver/sample/, maps.o nmi.o pace.o record.o ring.o sampler.o sites.o \
 	snapshot.o)
 pmc-y += $(addprefix driver/pmu/, amd.o assign.o claim.o counters.o detect.o encode.o extra.o \

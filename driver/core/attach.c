@@ -4,12 +4,12 @@
 #include <linux/cred.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
-#include <linux/slab.h>
 
 #include "attach.h"
 #include "compat.h"
 #include "hooks/cpu.h"
 #include "hooks/task.h"
+#include "hooks/tasklist.h"
 #include "hooks/thread.h"
 #include "refusal.h"
 #include "sample/snapshot.h"
@@ -17,16 +17,12 @@
 
 #define ATTACH_FLAGS	(PMC_ATTACH_INHERIT | PMC_ATTACH_FROM_EXEC)
 
-/* Spare room in a list of a process's threads, for those born while it is allocated. */
-#define SPARE_TASKS	32
-
 struct attachment {
 	struct pmc_set *set;
 	struct pmc_refusal *refusal;
 	struct pmc_context_request request;
 	bool added;
 	bool already_attached;
-	bool cut_short;		/* the last search of a process's threads */
 };
 
 /* Check the rights that the set's events and scope require, whatever the target. */
@@ -165,53 +161,41 @@ static int attach_task(struct attachment *attachment, struct task_struct *task)
 	return note_result(attachment, err);
 }
 
-/* Take a reference to each live thread that the set lacks. Returns how many fitted in @tasks. */
-static unsigned int list_missing(struct attachment *attachment, struct task_struct *process,
-				 struct task_struct **tasks, unsigned int room)
+/* Whether @task is a live thread that the set lacks. */
+static bool is_missing(struct task_struct *task, void *data)
 {
-	struct task_struct *task;
-	unsigned int count = 0;
+	struct attachment *attachment = data;
 
-	attachment->cut_short = false;
-	rcu_read_lock();
-	for_each_thread(process, task) {
-		attachment->cut_short = count == room || !pmc_rcu_break(task, task);
-		if (attachment->cut_short)
-			break;
-		if (pmc_thread_has(task, attachment->set, false))
-			attachment->already_attached |= !attachment->added;
-		else if (!(READ_ONCE(task->flags) & PF_EXITING))
-			tasks[count++] = get_task_struct(task);
+	if (pmc_thread_has(task, attachment->set, false)) {
+		attachment->already_attached |= !attachment->added;
+		return false;
 	}
-	rcu_read_unlock();
-	return count;
+	return !(READ_ONCE(task->flags) & PF_EXITING);
 }
 
 /* Returns an error, or 1 if some thread may have been missed. */
 static int attach_missing(struct attachment *attachment, struct task_struct *process)
 {
-	unsigned int i, count, room = get_nr_threads(process) + SPARE_TASKS;
-	struct task_struct **tasks = kvmalloc_array(room, sizeof(*tasks), GFP_KERNEL_ACCOUNT);
-	int err = 0;
+	struct pmc_task_list list;
+	unsigned int i;
+	int err;
 
-	if (!tasks)
-		return -ENOMEM;
+	err = pmc_list_tasks(&list, process, is_missing, attachment);
+	if (err)
+		return err;
 
-	count = list_missing(attachment, process, tasks, room);
-	for (i = 0; i < count; i++) {
-		if (!err)
-			err = fatal_signal_pending(current) ? -EINTR :
-			      attach_task(attachment, tasks[i]);
-		put_task_struct(tasks[i]);
+	for (i = 0; i < list.count && !err; i++) {
+		err = fatal_signal_pending(current) ? -EINTR :
+		      attach_task(attachment, list.tasks[i]);
 		cond_resched();
 	}
-	kvfree(tasks);
+	pmc_task_list_free(&list);
 
 	/*
 	 * A thread that lacked a context may have had a child meanwhile. Once all have one,
 	 * later children inherit theirs.
 	 */
-	return err ?: attachment->cut_short || (count && attachment->request.inherit);
+	return err ?: list.count && attachment->request.inherit;
 }
 
 static int attach_tasks(struct attachment *attachment, const struct pmc_attach *attach)

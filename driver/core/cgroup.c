@@ -21,14 +21,12 @@
 #include "cgroup.h"
 #include "compat.h"
 #include "hooks/task.h"
+#include "hooks/tasklist.h"
 #include "hooks/thread.h"
 #include "hooks/tracepoint.h"
 #include "hooks/work.h"
 #include "refusal.h"
 #include "sharing.h"
-
-/* Spare room in a list of threads, for those born while it is allocated. */
-#define SPARE_TASKS	32
 
 /**
  * struct pmc_cgroup - the cgroup of one set
@@ -60,12 +58,6 @@ struct move {
 	bool whole_process;
 };
 
-struct task_list {
-	struct task_struct **tasks;
-	unsigned int count;
-	unsigned int room;
-};
-
 static DEFINE_MUTEX(cgroups_mutex);
 static LIST_HEAD(cgroups);
 
@@ -95,75 +87,6 @@ static void note_lost_thread(struct pmc_set *set, u32 reason)
 {
 	/* Only a failed attach clears this, after a grace period, so one store needs no lock. */
 	WRITE_ONCE(set->incomplete, reason);
-}
-
-/* Counts every thread, and lists those for which there is room. */
-static void list_task(struct task_list *list, struct task_struct *task)
-{
-	if (list->count < list->room)
-		list->tasks[list->count] = get_task_struct(task);
-	list->count++;
-}
-
-static void free_tasks(struct task_list *list)
-{
-	unsigned int i;
-
-	for (i = 0; i < min(list->count, list->room); i++) {
-		put_task_struct(list->tasks[i]);
-		cond_resched();
-	}
-	kvfree(list->tasks);
-}
-
-/* These two return false if they must start again. */
-static bool search_process(struct task_list *list, struct task_struct *process)
-	__must_hold(RCU)
-{
-	struct task_struct *task;
-
-	for_each_thread(process, task) {
-		list_task(list, task);
-		if (!pmc_rcu_break(task, task))
-			return false;
-	}
-	return true;
-}
-
-static bool search_members(struct task_list *list, const struct pmc_cgroup *group)
-	__must_hold(RCU)
-{
-	struct task_struct *leader, *task;
-
-	for_each_process_thread(leader, task) {
-		if (is_member(group, task))
-			list_task(list, task);
-		if (!pmc_rcu_break(leader, task))
-			return false;
-	}
-	return true;
-}
-
-/* List the threads of @process or, if that is NULL, the members of @group. */
-static int list_tasks(struct task_list *list, struct task_struct *process,
-		      const struct pmc_cgroup *group)
-{
-	bool whole;
-
-	*list = (struct task_list) {};
-	do {
-		free_tasks(list);
-		list->room = list->count + list->count / 8 + SPARE_TASKS;
-		list->count = 0;
-		list->tasks = kvmalloc_array(list->room, sizeof(*list->tasks), GFP_KERNEL);
-		if (!list->tasks)
-			return -ENOMEM;
-
-		rcu_read_lock();
-		whole = process ? search_process(list, process) : search_members(list, group);
-		rcu_read_unlock();
-	} while (!whole || list->count > list->room);
-	return 0;
 }
 
 static int add_context(struct pmc_set *set, struct pmc_target *target, struct pmc_refusal *refusal)
@@ -205,7 +128,7 @@ static void leave(struct pmc_set *set, struct task_struct *task)
 }
 
 /* Let the members among @list join the set, or with !@members make the others leave it. */
-static void update_set(struct pmc_cgroup *group, const struct task_list *list, bool members)
+static void update_set(struct pmc_cgroup *group, const struct pmc_task_list *list, bool members)
 {
 	struct pmc_set *set = group->set;
 	unsigned int i = 0;
@@ -236,7 +159,7 @@ static void update_set(struct pmc_cgroup *group, const struct task_list *list, b
 	mutex_unlock(&set->mutex);
 }
 
-static void update_sets(const struct task_list *list)
+static void update_sets(const struct pmc_task_list *list)
 {
 	struct pmc_cgroup *group;
 	unsigned int i;
@@ -269,15 +192,15 @@ static void give_up(struct task_struct *task)
 
 static void follow_move(struct move *move)
 {
-	struct task_list list = { .tasks = &move->task, .count = 1 };
+	struct pmc_task_list list = { .tasks = &move->task, .count = 1 };
 
 	if (!move->whole_process) {
 		update_sets(&list);
-	} else if (list_tasks(&list, move->task, NULL)) {
+	} else if (pmc_list_tasks(&list, move->task, NULL, NULL)) {
 		give_up(move->task);
 	} else {
 		update_sets(&list);
-		free_tasks(&list);
+		pmc_task_list_free(&list);
 	}
 
 	put_task_struct(move->task);
@@ -410,14 +333,19 @@ static int hold_counters(struct pmc_set *set, struct pmc_refusal *refusal)
 	return err;
 }
 
+static bool filter_members(struct task_struct *task, void *group)
+{
+	return is_member(group, task);
+}
+
 /* One search is enough: the probes see to every thread that it may miss. */
 static int join_members(struct pmc_cgroup *group, struct pmc_refusal *refusal)
 {
-	struct task_list list;
+	struct pmc_task_list list;
 	unsigned int i;
 	int err;
 
-	err = list_tasks(&list, NULL, group);
+	err = pmc_list_tasks(&list, NULL, filter_members, group);
 	if (err)
 		return err;
 
@@ -426,7 +354,7 @@ static int join_members(struct pmc_cgroup *group, struct pmc_refusal *refusal)
 		      join(group->set, list.tasks[i], refusal);
 		cond_resched();
 	}
-	free_tasks(&list);
+	pmc_task_list_free(&list);
 	return err;
 }
 

@@ -9,7 +9,7 @@
 #include <linux/string.h>
 
 #include "core/quota.h"
-#include "hooks/task.h"
+#include "hooks/tasklist.h"
 #include "hooks/thread.h"
 #include "subscriber.h"
 

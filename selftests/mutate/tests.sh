@@ -5,7 +5,7 @@
 FILES=(
 	# Counting
 	driver/core/{cgroup,context,page,plan,set,target}.c driver/api/read.c
-	driver/hooks/{task,thread}.c driver/pmu/{assign,counters}.c
+	driver/hooks/{task,tasklist,thread}.c driver/pmu/{assign,counters}.c
 	# Access
 	driver/core/{attach,quota,sharing}.c driver/{api/mmap,hooks/rdpmc}.c
 	# Sampling
@@ -65,6 +65,11 @@ try_driver_tests_of() {
 	hooks/task.c)
 		try_programs 'count rows attach grant privilege sample'
 		try_programs 'count attach' --kernel=6.1-rt
+		;;
+	hooks/tasklist.c)
+		try_programs 'attach limits'
+		try_programs cgroup --slow
+		try_failed_allocations
 		;;
 	hooks/thread.c)
 		try_programs 'count attach fast_path parking spy races'
