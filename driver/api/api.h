@@ -52,9 +52,10 @@ void pmc_file_release(struct pmc_file *file);
 int pmc_mmap(struct file *filp, struct vm_area_struct *vma);
 
 long pmc_read_totals(struct pmc_file *file, const void __user *arg);
+void pmc_fill_readings(struct pmc_set *set, struct pmc_subscriber *subscriber,
+		       struct pmc_reading *readings);
 
-/* These two need the set's mutex. */
-void pmc_fill_readings(struct pmc_set *set, struct pmc_subscriber *subscriber);
+/* This needs the set's mutex. */
 int pmc_read_rows(struct pmc_set *set, struct pmc_rows *request);
 
 /* Documentation/ABI/ describes each file in sysfs. */

@@ -286,9 +286,11 @@ static noinline int serve_reset(struct pmc_file *file)
 	if (IS_ERR(set))
 		return PTR_ERR(set);
 
+	mutex_lock(&set->read_mutex);
 	pmc_set_reset(set);
 	if (file->subscriber)
 		pmc_subscriber_reset(file->subscriber);
+	mutex_unlock(&set->read_mutex);
 	mutex_unlock(&set->mutex);
 	return 0;
 }

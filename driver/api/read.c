@@ -87,32 +87,34 @@ static void make_reading(struct pmc_reading *reading, const struct pmc_set *set,
 	}
 }
 
-static noinline void mark_all(struct pmc_set *set, u32 status, u32 reason)
+static noinline void mark_all(struct pmc_reading *readings, unsigned int count, u32 status,
+			      u32 reason)
 {
-	unsigned int i;
-
-	for (i = 0; i < set->nr_events; i++)
-		pmc_reading_mark(&set->readings[i], status, reason);
+	while (count--)
+		pmc_reading_mark(readings++, status, reason);
 }
 
-/* Fill in set->readings with the totals over all targets. @subscriber may be NULL. */
-void pmc_fill_readings(struct pmc_set *set, struct pmc_subscriber *subscriber)
+/* Fill in @readings with the totals over all targets. @subscriber may be NULL. */
+void pmc_fill_readings(struct pmc_set *set, struct pmc_subscriber *subscriber,
+		       struct pmc_reading *readings)
 {
 	const struct pmc_set_event *event = set->events, *end = event + set->nr_events;
-	struct pmc_reading *reading = set->readings;
+	struct pmc_reading *reading = readings;
 	u32 incomplete;
 
+	mutex_lock(&set->read_mutex);
 	pmc_set_read(set);
 	for (; event < end; event++, reading++)
 		make_reading(reading, set, event, &event->total, set->total_ns);
 
 	incomplete = READ_ONCE(set->incomplete);
 	if (unlikely(incomplete))
-		mark_all(set, PMC_STATUS_INCOMPLETE, incomplete);
+		mark_all(readings, set->nr_events, PMC_STATUS_INCOMPLETE, incomplete);
 	if (unlikely(!READ_ONCE(set->serials)))
-		mark_all(set, PMC_STATUS_NOT_COUNTED, PMC_REASON_NO_TARGET);
+		mark_all(readings, set->nr_events, PMC_STATUS_NOT_COUNTED, PMC_REASON_NO_TARGET);
 	if (subscriber)
-		pmc_subscriber_read(subscriber, set->readings);
+		pmc_subscriber_read(subscriber, readings);
+	mutex_unlock(&set->read_mutex);
 }
 
 static noinline int put_readings(struct pmc_file *file, void __user *readings, u32 reading_size)
@@ -124,7 +126,7 @@ static noinline int put_readings(struct pmc_file *file, void __user *readings, u
 	if (mutex_lock_killable(&set->mutex))
 		return -EINTR;
 
-	pmc_fill_readings(set, file->subscriber);
+	pmc_fill_readings(set, file->subscriber, set->readings);
 	err = pmc_user_array_put(&to, set->readings, sizeof(*set->readings), set->nr_events);
 	mutex_unlock(&set->mutex);
 	return err;

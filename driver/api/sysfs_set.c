@@ -97,18 +97,28 @@ static ssize_t emit_field(char *buffer, const struct pmc_reading *reading, enum 
 	}
 }
 
+/* The caller frees the result, which is NULL if there is no memory. */
+static struct pmc_reading *take_readings(const struct set_directory *directory)
+{
+	struct pmc_reading *readings;
+
+	readings = kmalloc_array(directory->set->nr_events, sizeof(*readings), GFP_KERNEL);
+	if (readings)
+		pmc_fill_readings(directory->set, directory->subscriber, readings);
+	return readings;
+}
+
 static ssize_t field_show(struct kobject *kobj, struct kobj_attribute *attribute, char *buffer)
 {
 	const struct field_file *file = container_of(attribute, struct field_file, attribute);
-	struct pmc_set *set = to_directory(kobj)->set;
+	struct pmc_reading *readings = take_readings(to_directory(kobj));
 	ssize_t length;
 
-	if (mutex_lock_killable(&set->mutex))
-		return -EINTR;
+	if (!readings)
+		return -ENOMEM;
 
-	pmc_fill_readings(set, to_directory(kobj)->subscriber);
-	length = emit_field(buffer, &set->readings[file->event], file->field);
-	mutex_unlock(&set->mutex);
+	length = emit_field(buffer, &readings[file->event], file->field);
+	kfree(readings);
 	return length;
 }
 
@@ -187,15 +197,14 @@ static ssize_t read_constant(struct file *filp, struct kobject *kobj, pmc_bin_at
 static ssize_t read_readings(struct file *filp, struct kobject *kobj, pmc_bin_attribute_t *file,
 			     char *buffer, loff_t offset, size_t count)
 {
-	struct pmc_set *set = to_directory(kobj)->set;
+	struct pmc_reading *readings = take_readings(to_directory(kobj));
 
-	BUILD_BUG_ON(PMC_MAX_EVENTS * sizeof(struct pmc_reading) > PAGE_SIZE);
-	if (mutex_lock_killable(&set->mutex))
-		return -EINTR;
+	BUILD_BUG_ON(PMC_MAX_EVENTS * sizeof(*readings) > PAGE_SIZE);
+	if (!readings)
+		return -ENOMEM;
 
-	pmc_fill_readings(set, to_directory(kobj)->subscriber);
-	memcpy(buffer, (void *)set->readings + offset, count);
-	mutex_unlock(&set->mutex);
+	memcpy(buffer, (void *)readings + offset, count);
+	kfree(readings);
 	return count;
 }
 

@@ -48,7 +48,7 @@ struct pmc_total {
  * @absent: why this CPU cannot count the event, or PMC_REASON_NONE
  * @kernel_mode: the event counts ring 0, or would if it were present
  * @credited: what all its contexts have been credited with; under the set's totals_lock
- * @total: the same at the last pmc_set_read(); under the set's mutex
+ * @total: the same at the last pmc_set_read(); under the set's read_mutex
  * @fast_count: the count at the last pmc_fast_read(); see fast_ns in struct pmc_set
  */
 struct pmc_set_event {

@@ -89,6 +89,7 @@ static struct pmc_set *alloc_set(const struct pmc_config *config)
 
 	raw_spin_lock_init(&set->lock);
 	mutex_init(&set->mutex);
+	mutex_init(&set->read_mutex);
 	mutex_init(&set->walk_mutex);
 	raw_spin_lock_init(&set->totals_lock);
 	INIT_LIST_HEAD(&set->contexts);
@@ -116,6 +117,7 @@ static void free_set(struct pmc_set *set)
 	put_pid_ns(set->pid_ns);
 	pmc_quota_put(set->quota, set_charge(set->nr_events, set->name));
 	mutex_destroy(&set->walk_mutex);
+	mutex_destroy(&set->read_mutex);
 	mutex_destroy(&set->mutex);
 	kfree_rcu(set, rcu);
 }
@@ -424,6 +426,7 @@ void pmc_set_reset(struct pmc_set *set)
 	LIST_HEAD(exits);
 
 	lockdep_assert_held(&set->mutex);
+	lockdep_assert_held(&set->read_mutex);
 
 	pmc_set_lock_all(set);
 	zero_contexts(set, &exits);
@@ -440,7 +443,7 @@ void pmc_set_read(struct pmc_set *set)
 {
 	unsigned int i;
 
-	lockdep_assert_held(&set->mutex);
+	lockdep_assert_held(&set->read_mutex);
 
 	if (pmc_page_awaits_grant(set) && READ_ONCE(set->running))
 		pmc_page_refresh_grant(set);

@@ -62,9 +62,11 @@ struct pmc_listener {
  * @ipi_state: an enum pmc_ipi_state
  * @fast_ns: enabled time at the last pmc_fast_read(). It needs no lock, because
  *	only the set's one thread writes and reads it.
- * @mutex: held to attach, sample, reset and read, except on the fast path. A page
- *	fault can take mmap_lock under it, so mmap() must not take it.
- * @total_ns: enabled time of all contexts at the last pmc_set_read(); under @mutex
+ * @mutex: held by the ioctls that attach, sample, reset and read, except on the fast
+ *	path. A page fault can take mmap_lock under it, so mmap() must not take it. A fault
+ *	or a target's exec can hold it for any time, so sysfs must not take it either.
+ * @read_mutex: held to read or reset the totals; covers @total_ns and each event's total
+ * @total_ns: enabled time of all contexts at the last pmc_set_read()
  * @readings: room for one for each event, on their way to user space; under @mutex
  * @sampler: set at most once, before the first context; or NULL
  * @cgroup: set at most once, under @mutex; or NULL
@@ -120,7 +122,7 @@ struct pmc_set {
 	u32 nr_exits;
 	u64 lost_exits;
 	struct list_head *cursor;
-	struct mutex walk_mutex;	/* inside mutex */
+	struct mutex walk_mutex;	/* inside read_mutex */
 
 	raw_spinlock_t totals_lock;	/* inside a target's lock */
 	struct list_head awake;
@@ -131,6 +133,7 @@ struct pmc_set {
 	u64 fast_ns;
 
 	struct mutex mutex;	/* outside mmap_lock */
+	struct mutex read_mutex;	/* inside mutex, outside walk_mutex */
 	u64 total_ns;
 	struct pmc_reading *readings;
 	struct pmc_sampler *sampler;
@@ -294,10 +297,10 @@ void pmc_set_start(struct pmc_set *set);
 void pmc_set_stop(struct pmc_set *set);
 __poll_t pmc_set_poll(struct pmc_set *set);
 
-/* These need the set's mutex. */
-void pmc_set_reset(struct pmc_set *set);
+/* The first needs the set's read_mutex, the second its mutex, and the third both. */
 void pmc_set_read(struct pmc_set *set);
 void pmc_set_drop_exits(struct pmc_set *set, u32 count);
+void pmc_set_reset(struct pmc_set *set);
 
 /* This needs pmc_set_lock_all(), and may give up the set's lock meanwhile. */
 void pmc_set_sync(struct pmc_set *set);

@@ -15,6 +15,8 @@ void pmc_subscriber_destroy(struct pmc_subscriber *subscriber);
 void pmc_subscriber_scan(struct pmc_subscriber *subscriber);
 void pmc_subscriber_run(struct pmc_subscriber *subscriber, bool running);
 void pmc_subscriber_reset(struct pmc_subscriber *subscriber);
+
+/* This needs the set's read_mutex, as does a reset. */
 void pmc_subscriber_read(struct pmc_subscriber *subscriber, struct pmc_reading *readings);
 
 /* These need pmc_publish_mutex. */

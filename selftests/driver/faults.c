@@ -137,6 +137,17 @@ TEST_F(faults, configuring_a_named_set)
 	}
 }
 
+TEST_F(faults, reading_a_named_sets_files)
+{
+	static const char * const files[] = { "counts/instructions", "readings" };
+	int set = on_self(open_set(named("starved", KNOWN_CONFIG(0))));
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(files); i++)
+		FOR_EACH_FAULT
+			EXPECT_RECOVERS(try_read(PMC_SYSFS "sets/starved/%s", files[i]), 0);
+	close(set);
+}
+
 TEST_F(faults, sealing)
 {
 	FOR_EACH_FAULT {

@@ -84,11 +84,9 @@ static void publish_and_exec(int server)
 	exec_loop(1);
 }
 
-TEST(holds_up_neither_a_reader_nor_another_publisher)
+static pid_t spawn_stalled_exec(int server)
 {
-	int server = mount_stalling_file();
 	pid_t stalled = fork_child();
-	int fd;
 
 	if (!stalled)
 		publish_and_exec(server);
@@ -96,6 +94,14 @@ TEST(holds_up_neither_a_reader_nor_another_publisher)
 	serve_until_fsync(server);
 	while (!try_read(PMC_SYSFS "apps/%d/gc-runs", stalled))
 		usleep(1000);
+	return stalled;
+}
+
+TEST(holds_up_neither_a_reader_nor_another_publisher)
+{
+	int server = mount_stalling_file();
+	pid_t stalled = spawn_stalled_exec(server);
+	int fd;
 
 	EXPECT_EQ(ESRCH, try_read(PMC_SYSFS "apps/%d/gc-runs", stalled));
 	fd = open_device();
@@ -103,6 +109,26 @@ TEST(holds_up_neither_a_reader_nor_another_publisher)
 	close(fd);
 
 	EXPECT_STREQ("stalled_exec", read_text("/proc/%d/comm", stalled));
+	close(server);
+	reap(stalled);
+}
+
+TEST(an_attach_that_waits_for_it_does_not_hold_up_the_sets_files)
+{
+	int server = mount_stalling_file();
+	pid_t stalled = spawn_stalled_exec(server), attacher;
+	int set = on_self(open_set(named("waiting", KNOWN_CONFIG(0))));
+
+	count_window(set, TURNS);
+	attacher = fork_child();
+	if (!attacher)
+		_exit(try_attach(set, PMC_TARGET_THREAD, stalled, 0).error);
+	wait_until(has_exited(attacher) ||
+		   strstr(read_text("/proc/%d/stack", attacher), "pmc_access_begin"));
+
+	EXPECT_EQ(WINDOW_INSTRUCTIONS(TURNS),
+		  read_number(PMC_SYSFS "sets/waiting/counts/instructions"));
+	kill_and_reap(attacher);
 	close(server);
 	reap(stalled);
 }

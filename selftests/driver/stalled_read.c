@@ -8,6 +8,8 @@
 
 #include "../support/test.h"
 
+#define WAIT_SECONDS	20
+
 /* A child whose read of @set stalls until it is killed. */
 static pid_t spawn_stalled_reader(int set)
 {
@@ -72,6 +74,20 @@ TEST(another_reader_waits_and_can_be_killed)
 	EXPECT_FALSE(has_exited(waiting));
 	kill_and_reap(stalled);
 	reap(waiting);
+}
+
+TEST(the_sets_files_do_not_wait)
+{
+	int set = on_self(open_set(named("stalled", KNOWN_CONFIG(0))));
+	pid_t stalled;
+
+	count_window(set, TURNS);
+	stalled = spawn_stalled_reader(set);
+	alarm(WAIT_SECONDS);
+	EXPECT_EQ(WINDOW_INSTRUCTIONS(TURNS),
+		  read_number(PMC_SYSFS "sets/stalled/counts/instructions"));
+	EXPECT_EQ(0, try_read(PMC_SYSFS "sets/stalled/readings"));
+	kill_and_reap(stalled);
 }
 
 TEST(no_worker_waits_to_give_a_sealed_sets_counters_back)
