@@ -180,7 +180,7 @@ static int attach_missing(struct attachment *attachment, struct task_struct *pro
 	unsigned int i;
 	int err;
 
-	err = pmc_list_tasks(&list, process, is_missing, attachment);
+	err = pmc_list_tasks(&list, process, is_missing, attachment, true);
 	if (err)
 		return err;
 

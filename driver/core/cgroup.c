@@ -196,7 +196,7 @@ static void follow_move(struct move *move)
 
 	if (!move->whole_process) {
 		update_sets(&list);
-	} else if (pmc_list_tasks(&list, move->task, NULL, NULL)) {
+	} else if (pmc_list_tasks(&list, move->task, NULL, NULL, false)) {
 		give_up(move->task);
 	} else {
 		update_sets(&list);
@@ -345,7 +345,7 @@ static int join_members(struct pmc_cgroup *group, struct pmc_refusal *refusal)
 	unsigned int i;
 	int err;
 
-	err = pmc_list_tasks(&list, NULL, filter_members, group);
+	err = pmc_list_tasks(&list, NULL, filter_members, group, true);
 	if (err)
 		return err;
 

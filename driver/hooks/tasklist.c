@@ -80,20 +80,23 @@ static bool search_system(struct search *search)
 
 /*
  * List the threads that @filter accepts, of @process or, if that is NULL, of the whole
- * system. Without a @filter, list them all. On success, end with pmc_task_list_free().
+ * system. Without a @filter, list them all. With @for_ioctl, the caller's memory cgroup
+ * pays for the list, and a fatal signal ends the search. On success, end with
+ * pmc_task_list_free().
  */
 int pmc_list_tasks(struct pmc_task_list *list, struct task_struct *process,
-		   pmc_task_filter_t *filter, void *data)
+		   pmc_task_filter_t *filter, void *data, bool for_ioctl)
 {
 	struct search search = { .list = list, .filter = filter, .data = data };
+	gfp_t gfp = for_ioctl ? GFP_KERNEL_ACCOUNT : GFP_KERNEL;
 	bool whole;
 
 	search.found = process ? get_nr_threads(process) : 0;
-	for (;;) {
+	do {
 		search.room = max(search.room, search.found + search.found / 8 + SPARE_TASKS);
 		search.found = 0;
 		list->count = 0;
-		list->tasks = kvmalloc_array(search.room, sizeof(*list->tasks), GFP_KERNEL);
+		list->tasks = kvmalloc_array(search.room, sizeof(*list->tasks), gfp);
 		if (!list->tasks)
 			return -ENOMEM;
 
@@ -103,7 +106,8 @@ int pmc_list_tasks(struct pmc_task_list *list, struct task_struct *process,
 		if (whole && search.found == list->count)
 			return 0;
 		pmc_task_list_free(list);
-	}
+	} while (!for_ioctl || !fatal_signal_pending(current));
+	return -EINTR;
 }
 
 void pmc_task_list_free(struct pmc_task_list *list)

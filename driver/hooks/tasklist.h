@@ -14,7 +14,7 @@ struct pmc_task_list {
 typedef bool pmc_task_filter_t(struct task_struct *task, void *data);
 
 int pmc_list_tasks(struct pmc_task_list *list, struct task_struct *process,
-		   pmc_task_filter_t *filter, void *data);
+		   pmc_task_filter_t *filter, void *data, bool for_ioctl);
 void pmc_task_list_free(struct pmc_task_list *list);
 
 bool pmc_rcu_break(struct task_struct *leader, struct task_struct *task) __must_hold(RCU);
