@@ -52,8 +52,8 @@ void pmc_file_release(struct pmc_file *file);
 int pmc_mmap(struct file *filp, struct vm_area_struct *vma);
 
 long pmc_read_totals(struct pmc_file *file, const void __user *arg);
-void pmc_fill_readings(struct pmc_set *set, struct pmc_subscriber *subscriber,
-		       struct pmc_reading *readings);
+int pmc_fill_readings(struct pmc_set *set, struct pmc_subscriber *subscriber,
+		      struct pmc_reading *readings);
 
 /* This needs the set's mutex. */
 int pmc_read_rows(struct pmc_set *set, struct pmc_rows *request);

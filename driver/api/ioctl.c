@@ -255,14 +255,14 @@ static __always_inline void start_or_stop(struct pmc_set *set, bool start)
 /* A set has its own lock for this. The mutex is only to keep a subscriber in step with it. */
 static noinline int run_with_subscriber(struct pmc_file *file, bool start)
 {
-	struct pmc_set *set = lock_set(file);
+	struct pmc_set *set = file->set;
 
-	if (IS_ERR(set))
-		return PTR_ERR(set);
+	if (mutex_lock_killable(&set->read_mutex))
+		return -EINTR;
 
 	start_or_stop(set, start);
 	pmc_subscriber_run(file->subscriber, start);
-	mutex_unlock(&set->mutex);
+	mutex_unlock(&set->read_mutex);
 	return 0;
 }
 

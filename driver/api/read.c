@@ -95,14 +95,16 @@ static noinline void mark_all(struct pmc_reading *readings, unsigned int count, 
 }
 
 /* Fill in @readings with the totals over all targets. @subscriber may be NULL. */
-void pmc_fill_readings(struct pmc_set *set, struct pmc_subscriber *subscriber,
-		       struct pmc_reading *readings)
+int pmc_fill_readings(struct pmc_set *set, struct pmc_subscriber *subscriber,
+		      struct pmc_reading *readings)
 {
 	const struct pmc_set_event *event = set->events, *end = event + set->nr_events;
 	struct pmc_reading *reading = readings;
 	u32 incomplete;
 
-	mutex_lock(&set->read_mutex);
+	if (mutex_lock_killable(&set->read_mutex))
+		return -EINTR;
+
 	pmc_set_read(set);
 	for (; event < end; event++, reading++)
 		make_reading(reading, set, event, &event->total, set->total_ns);
@@ -115,6 +117,7 @@ void pmc_fill_readings(struct pmc_set *set, struct pmc_subscriber *subscriber,
 	if (subscriber)
 		pmc_subscriber_read(subscriber, readings);
 	mutex_unlock(&set->read_mutex);
+	return 0;
 }
 
 static noinline int put_readings(struct pmc_file *file, void __user *readings, u32 reading_size)
@@ -126,8 +129,8 @@ static noinline int put_readings(struct pmc_file *file, void __user *readings, u
 	if (mutex_lock_killable(&set->mutex))
 		return -EINTR;
 
-	pmc_fill_readings(set, file->subscriber, set->readings);
-	err = pmc_user_array_put(&to, set->readings, sizeof(*set->readings), set->nr_events);
+	err = pmc_fill_readings(set, file->subscriber, set->readings) ?:
+	      pmc_user_array_put(&to, set->readings, sizeof(*set->readings), set->nr_events);
 	mutex_unlock(&set->mutex);
 	return err;
 }

@@ -97,14 +97,21 @@ static ssize_t emit_field(char *buffer, const struct pmc_reading *reading, enum 
 	}
 }
 
-/* The caller frees the result, which is NULL if there is no memory. */
+/* Returns readings that the caller frees, or an ERR_PTR(). */
 static struct pmc_reading *take_readings(const struct set_directory *directory)
 {
 	struct pmc_reading *readings;
+	int err;
 
 	readings = kmalloc_array(directory->set->nr_events, sizeof(*readings), GFP_KERNEL);
-	if (readings)
-		pmc_fill_readings(directory->set, directory->subscriber, readings);
+	if (!readings)
+		return ERR_PTR(-ENOMEM);
+
+	err = pmc_fill_readings(directory->set, directory->subscriber, readings);
+	if (err) {
+		kfree(readings);
+		return ERR_PTR(err);
+	}
 	return readings;
 }
 
@@ -114,8 +121,8 @@ static ssize_t field_show(struct kobject *kobj, struct kobj_attribute *attribute
 	struct pmc_reading *readings = take_readings(to_directory(kobj));
 	ssize_t length;
 
-	if (!readings)
-		return -ENOMEM;
+	if (IS_ERR(readings))
+		return PTR_ERR(readings);
 
 	length = emit_field(buffer, &readings[file->event], file->field);
 	kfree(readings);
@@ -200,8 +207,8 @@ static ssize_t read_readings(struct file *filp, struct kobject *kobj, pmc_bin_at
 	struct pmc_reading *readings = take_readings(to_directory(kobj));
 
 	BUILD_BUG_ON(PMC_MAX_EVENTS * sizeof(*readings) > PAGE_SIZE);
-	if (!readings)
-		return -ENOMEM;
+	if (IS_ERR(readings))
+		return PTR_ERR(readings);
 
 	memcpy(buffer, (void *)readings + offset, count);
 	kfree(readings);

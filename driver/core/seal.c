@@ -61,8 +61,11 @@ static void give_back(struct pmc_seal *seal)
 	struct pmc_set *set = seal->set;
 
 	/* A started set would become invalid at a foreign write, although it counts nothing. */
+	mutex_lock(&set->read_mutex);
 	pmc_set_stop(set);
 	seal->listener.notify(seal->listener.data);
+	mutex_unlock(&set->read_mutex);
+
 	/* A sampler's interrupt and a page's right to rdpmc must not meet perf's counters. */
 	if (set->nr_groups && !set->sampler && !READ_ONCE(set->page.data)) {
 		/* A set holds the claim exactly while it has groups. */

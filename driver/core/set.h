@@ -65,7 +65,8 @@ struct pmc_listener {
  * @mutex: held by the ioctls that attach, sample, reset and read, except on the fast
  *	path. A page fault can take mmap_lock under it, so mmap() must not take it. A fault
  *	or a target's exec can hold it for any time, so sysfs must not take it either.
- * @read_mutex: held to read or reset the totals; covers @total_ns and each event's total
+ * @read_mutex: held to read or reset the totals, and to start or stop a set that has
+ *	published counters; covers @total_ns and each event's total
  * @total_ns: enabled time of all contexts at the last pmc_set_read()
  * @readings: room for one for each event, on their way to user space; under @mutex
  * @sampler: set at most once, before the first context; or NULL

@@ -32,7 +32,7 @@ static const char * const standard_names[] = {
 
 static_assert((PMC_APP_FIRST_CUSTOM + PMC_MAX_APP_COUNTERS) * sizeof(u64) <= PAGE_SIZE);
 
-/* Inside set->mutex and exec_update_lock, and outside target->lock. */
+/* Inside set->read_mutex and exec_update_lock, and outside target->lock. */
 DEFINE_MUTEX(pmc_publish_mutex);
 LIST_HEAD(pmc_publishers);
 

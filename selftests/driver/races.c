@@ -3,6 +3,7 @@
  * Things that happen at once. A bystander counts all the while and must stay
  * exact, and afterwards the driver must hold nothing.
  */
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -222,6 +223,60 @@ TEST_F(race, no_timer_outlives_its_set_or_its_thread)
 		if (!(i % 2))
 			close(set);
 	}
+}
+
+static void publish_in_windows(int set)
+{
+	int publisher = open_device();
+	uint32_t number = declare(publisher, "jobs", PMC_APP_SUM);
+	uint64_t *values = map_values(publisher);
+
+	pin(0, SECOND_CPU);
+	on_self(set);
+	for (;;) {
+		start_set(set);
+		values[number]++;
+		stop_set(set);
+		reset_set(set);
+	}
+}
+
+/* A reading of many events takes long enough for a start to fall inside it. */
+static int open_many_published(void)
+{
+	struct pmc_event events[PMC_MAX_EVENTS];
+
+	for (unsigned int i = 0; i < PMC_MAX_EVENTS; i++) {
+		events[i] = APP("jobs");
+		snprintf(events[i].label, sizeof(events[i].label), "jobs-%u", i);
+	}
+	return open_set(named("race", config_of(0, events, PMC_MAX_EVENTS)));
+}
+
+/* A job is only ever counted while the set is started, so it comes with some enabled time. */
+TEST(readings_in_sysfs_are_of_one_instant)
+{
+	int set = open_many_published();
+	int file = must(open(PMC_SYSFS "sets/race/readings", O_RDONLY));
+	uint64_t end = clock_ns(CLOCK_MONOTONIC) + 2000000000;
+	unsigned int with_a_job = 0, torn = 0;
+	pid_t publisher = fork_child();
+
+	if (!publisher)
+		publish_in_windows(set);
+
+	pin(0, FIRST_CPU);
+	while (clock_ns(CLOCK_MONOTONIC) < end || !with_a_job) {
+		struct pmc_reading reading;
+
+		must(pread(file, &reading, sizeof(reading), 0));
+		if (reading.status == PMC_STATUS_EXACT && reading.value) {
+			with_a_job++;
+			torn += !reading.enabled_ns;
+		}
+	}
+	EXPECT_EQ(0, torn);
+	kill_and_reap(publisher);
 }
 
 TEST_HARNESS_MAIN
