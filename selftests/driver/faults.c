@@ -314,12 +314,12 @@ TEST(making_rings)
 	write_text("5", "/proc/sys/kernel/printk");
 }
 
-/* Returns an error if the sample's mappings were recorded as unknown: one empty mapping. */
+/* Returns an error if the sample's mappings were recorded as unknown. */
 static int try_one_sample(struct rings *rings)
 {
 	count_window(rings->set, PERIOD * 3 / 4);
 	drain(rings);
-	return rings->by_tag[PMC_TAG_MAP] == 1 ? ENOMEM : 0;
+	return rings->unknown_lists ? ENOMEM : 0;
 }
 
 /* This program has two mappings of code, its own and the vDSO. */
@@ -336,6 +336,7 @@ TEST(listing_a_samples_mappings)
 		on_self(rings.set);
 		must(mlockall(MCL_CURRENT));
 		error = WITH_FAULT(try_one_sample(&rings));
+		EXPECT_EQ(error ? 1 : 2, rings.by_tag[PMC_TAG_MAP]);
 		try_one_sample(&rings);
 		EXPECT_EQ(error ? 3 : 2, rings.by_tag[PMC_TAG_MAP]);
 		close_rings(&rings);

@@ -75,6 +75,7 @@ static void drain_ring(struct rings *rings, unsigned int cpu)
 		check(!record.head.trap && !record.head.own_flags);
 		copy_out(rings, ring, record.bytes, record.head.size);
 		rings->by_tag[record.head.tag]++;
+		rings->unknown_lists += record.head.tag == PMC_TAG_MAP && !record.head.site;
 		rings->flags |= record.head.flags;
 		rings->kernel_addresses += record.head.site >> 63;
 		if (after_snapshot)

@@ -24,6 +24,7 @@ struct rings {
 	/* Since the rings were opened. drain() brings these up to date. */
 	uint64_t samples, periods, lost, throttled;
 	uint64_t by_tag[PMC_TAG_REGION + 1];
+	uint64_t unknown_lists;		/* of mappings: one empty mapping */
 	unsigned int flags;		/* of all records */
 	uint64_t kernel_addresses;	/* as sites and as callers */
 
