@@ -60,8 +60,8 @@ static void give_back(struct pmc_seal *seal)
 {
 	struct pmc_set *set = seal->set;
 
-	/* A started set would become invalid at a foreign write, although it counts nothing. */
 	mutex_lock(&set->read_mutex);
+	/* A started set would become invalid at a foreign write, although it counts nothing. */
 	pmc_set_stop(set);
 	seal->listener.notify(seal->listener.data);
 	mutex_unlock(&set->read_mutex);

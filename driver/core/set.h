@@ -298,8 +298,10 @@ void pmc_set_start(struct pmc_set *set);
 void pmc_set_stop(struct pmc_set *set);
 __poll_t pmc_set_poll(struct pmc_set *set);
 
-/* The first needs the set's read_mutex, the second its mutex, and the third both. */
+/* This needs the set's read_mutex. */
 void pmc_set_read(struct pmc_set *set);
+
+/* These need the set's mutex, and a reset its read_mutex too. */
 void pmc_set_drop_exits(struct pmc_set *set, u32 count);
 void pmc_set_reset(struct pmc_set *set);
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Lists threads for callers that must sleep on each, with no stretch that grows with them. */
+/*
+ * Lists threads, so that the caller can work on each outside RCU. The search lets the
+ * scheduler in, however many threads there are.
+ */
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
@@ -15,7 +18,7 @@ struct search {
 	pmc_task_filter_t *filter;
 	void *data;
 	unsigned int room;
-	unsigned int found;	/* those for which there is no room too */
+	unsigned int found;	/* may exceed room */
 };
 
 /*
